@@ -1,0 +1,21 @@
+"""What a table's directory holds, seen without any Paimon implementation."""
+
+import json
+
+
+def data_files(table):
+    return sorted(table.rglob("data-*.parquet"))
+
+
+def partition_directories(table):
+    return {file.parent.parent.relative_to(table).as_posix() for file in data_files(table)}
+
+
+def snapshots(table):
+    found = [json.loads(file.read_bytes()) for file in table.glob("snapshot/snapshot-*")]
+    return sorted(found, key=lambda snapshot: snapshot["id"])
+
+
+def latest_schema(table):
+    found = [json.loads(file.read_bytes()) for file in table.glob("schema/schema-*")]
+    return max(found, key=lambda schema: schema["id"])

@@ -1,0 +1,68 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.Collections;
+import java.util.Map;
+
+/**
+ * Runs Java Paimon for the interop tests, until its input ends.
+ *
+ * <p>Each line of input is a JSON request with {@code command}, {@code table} (a directory) and the
+ * command's arguments. Each is answered by one line, {@code {"result": ...}} or {@code {"error":
+ * "stack trace"}}. {@link Values} describes the rows.
+ */
+public final class Oracle {
+  private static final ObjectMapper JSON =
+      JsonMapper.builder()
+          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+          .disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
+          .build();
+
+  public static void main(String[] args) throws IOException {
+    PrintStream replies = System.out;
+    System.setOut(System.err); // Whatever a library prints must not pass for a reply.
+    BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+      replies.write(JSON.writeValueAsBytes(answer(line)));
+      replies.println();
+      replies.flush();
+    }
+    System.exit(0); // Paimon's pools may hold threads that are not daemons.
+  }
+
+  private static Map<String, Object> answer(String line) {
+    try {
+      return Collections.singletonMap("result", run(JSON.readTree(line)));
+    } catch (Exception | AssertionError | LinkageError failure) {
+      StringWriter trace = new StringWriter();
+      failure.printStackTrace(new PrintWriter(trace));
+      return Map.of("error", trace.toString());
+    }
+  }
+
+  private static Object run(JsonNode request) throws Exception {
+    String command = request.get("command").asText();
+    try (Location location = new Location(request.get("table").asText())) {
+      return switch (command) {
+        case "create" -> location.create(request.get("schema"));
+        case "alter" -> location.alter(request.get("changes"));
+        case "write" -> Writes.append(location.open(), request.get("rows"));
+        case "compact" -> Writes.compact(location.open());
+        case "read" -> Reads.rows(location.open(), request);
+        case "files" -> Metadata.files(location.open());
+        case "manifests" -> Metadata.manifests(location.open());
+        default -> throw new IllegalArgumentException("Unknown command " + command);
+      };
+    }
+  }
+}

@@ -1,0 +1,63 @@
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.paimon.predicate.Predicate;
+import org.apache.paimon.predicate.PredicateBuilder;
+import org.apache.paimon.table.Table;
+import org.apache.paimon.table.source.ReadBuilder;
+import org.apache.paimon.table.source.TableRead;
+import org.apache.paimon.types.RowType;
+
+/** The command that reads rows. */
+final class Reads {
+  private Reads() {}
+
+  /**
+   * Reads a table. The request has {@code options} that override the table's, such as {@code
+   * scan.snapshot-id}; {@code columns} or null; and {@code where}, null or {@code [column,
+   * operator, literal]}. The filter always prunes partitions, buckets, files, row groups and pages,
+   * but is applied to the remaining rows only if {@code exact} is true.
+   */
+  static List<Object> rows(Table table, JsonNode request) throws IOException {
+    for (Map.Entry<String, JsonNode> option : request.get("options").properties()) {
+      table = table.copy(Map.of(option.getKey(), option.getValue().asText()));
+    }
+    ReadBuilder builder = table.newReadBuilder();
+    if (request.hasNonNull("columns")) {
+      List<String> columns = new ArrayList<>();
+      request.get("columns").forEach(column -> columns.add(column.asText()));
+      builder.withReadType(table.rowType().project(columns));
+    }
+    if (request.hasNonNull("where")) {
+      builder.withFilter(predicate(table.rowType(), request.get("where")));
+    }
+    TableRead read = builder.newRead();
+    if (request.get("exact").asBoolean()) {
+      read = read.executeFilter();
+    }
+    RowType type = builder.readType();
+    List<Object> rows = new ArrayList<>();
+    read.createReader(builder.newScan().plan())
+        .forEachRemaining(row -> rows.add(Values.toJson(row, type)));
+    return rows;
+  }
+
+  private static Predicate predicate(RowType type, JsonNode where) {
+    PredicateBuilder builder = new PredicateBuilder(type);
+    int column = type.getFieldIndex(where.get(0).asText());
+    Object literal = Values.fromJson(where.get(2), type.getTypeAt(column));
+    return switch (where.get(1).asText()) {
+      case "=" -> builder.equal(column, literal);
+      case "<>" -> builder.notEqual(column, literal);
+      case "<" -> builder.lessThan(column, literal);
+      case "<=" -> builder.lessOrEqual(column, literal);
+      case ">" -> builder.greaterThan(column, literal);
+      case ">=" -> builder.greaterOrEqual(column, literal);
+      case "is null" -> builder.isNull(column);
+      case "is not null" -> builder.isNotNull(column);
+      default -> throw new IllegalArgumentException("Unknown operator in " + where);
+    };
+  }
+}

@@ -1,0 +1,71 @@
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.paimon.append.AppendCompactCoordinator;
+import org.apache.paimon.append.AppendCompactTask;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.manifest.BucketEntry;
+import org.apache.paimon.operation.BaseAppendFileStoreWrite;
+import org.apache.paimon.table.BucketMode;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.sink.BatchTableCommit;
+import org.apache.paimon.table.sink.BatchTableWrite;
+import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.types.RowType;
+
+/** The commands that commit. Each returns the id of the latest snapshot. */
+final class Writes {
+  private Writes() {}
+
+  /** Appends rows as one snapshot, without compacting on the way. */
+  static long append(FileStoreTable table, JsonNode rows) throws Exception {
+    FileStoreTable writeOnly = table.copy(Map.of("write-only", "true"));
+    RowType type = table.rowType();
+    try (IOManager io = IOManager.create(System.getProperty("java.io.tmpdir"));
+        BatchTableWrite write = writeOnly.newBatchWriteBuilder().newWrite()) {
+      write.withIOManager(io);
+      for (JsonNode row : rows) {
+        write.write((InternalRow) Values.fromJson(row, type));
+      }
+      return commit(table, write.prepareCommit());
+    }
+  }
+
+  /** Merges the small files of every bucket that has at least two. */
+  static long compact(FileStoreTable table) throws Exception {
+    FileStoreTable eager = table.copy(Map.of("compaction.min.file-num", "2"));
+    boolean unaware = table.bucketMode() == BucketMode.BUCKET_UNAWARE;
+    return commit(table, unaware ? compactUnaware(eager) : compactBuckets(eager));
+  }
+
+  private static List<CommitMessage> compactUnaware(FileStoreTable table) throws Exception {
+    BaseAppendFileStoreWrite write = (BaseAppendFileStoreWrite) table.store().newWrite("oracle");
+    try {
+      List<CommitMessage> messages = new ArrayList<>();
+      for (AppendCompactTask task : new AppendCompactCoordinator(table, false).run()) {
+        messages.add(task.doCompact(table, write));
+      }
+      return messages;
+    } finally {
+      write.close();
+    }
+  }
+
+  private static List<CommitMessage> compactBuckets(FileStoreTable table) throws Exception {
+    try (BatchTableWrite write = table.newBatchWriteBuilder().newWrite()) {
+      for (BucketEntry bucket : table.newSnapshotReader().bucketEntries()) {
+        write.compact(bucket.partition(), bucket.bucket(), true);
+      }
+      return write.prepareCommit();
+    }
+  }
+
+  private static long commit(FileStoreTable table, List<CommitMessage> messages) throws Exception {
+    try (BatchTableCommit commit = table.newBatchWriteBuilder().newCommit()) {
+      commit.commit(messages);
+    }
+    return table.snapshotManager().latestSnapshotId();
+  }
+}

@@ -1,0 +1,5 @@
+"""The implementations of Paimon, behind one interface.
+
+Each has `create(table, schema)`, `write(table, rows)` and `read(table)`, where `table` is the path
+of a table's directory, a schema comes from `schemas.define`, and rows are as in `rows`.
+"""

@@ -1,0 +1,55 @@
+"""Runs pypaimon for the interop tests: the Java oracle's protocol, with rows in IPC files."""
+
+import json
+import sys
+import traceback
+from pathlib import Path
+
+import pyarrow as pa
+from pypaimon import CatalogFactory, Schema
+from pypaimon.schema.data_types import DataField
+
+
+def create(catalog, identifier, schema):
+    fields = [DataField.from_dict(field) for field in schema["fields"]]
+    definition = Schema(fields, schema["partitionKeys"], schema["primaryKeys"], schema["options"])
+    catalog.create_database(identifier.partition(".")[0], True)
+    catalog.create_table(identifier, definition, False)
+
+
+def write(catalog, identifier, source):
+    builder = catalog.get_table(identifier).new_batch_write_builder()
+    writer, commit = builder.new_write(), builder.new_commit()
+    with pa.OSFile(source) as file:
+        writer.write_arrow(pa.ipc.open_stream(file).read_all())
+    commit.commit(writer.prepare_commit())
+    writer.close()
+    commit.close()
+
+
+def read(catalog, identifier, sink):
+    builder = catalog.get_table(identifier).new_read_builder()
+    data = builder.new_read().to_arrow(builder.new_scan().plan().splits())
+    with pa.ipc.new_stream(sink, data.schema) as stream:
+        stream.write(data)
+
+
+def run(command, table, **arguments):
+    path = Path(table)
+    catalog = CatalogFactory.create({"warehouse": str(path.parent.parent)})
+    action = {"create": create, "write": write, "read": read}[command]
+    return action(catalog, f"{path.parent.stem}.{path.name}", **arguments)
+
+
+def main():
+    replies, sys.stdout = sys.stdout, sys.stderr
+    for line in sys.stdin:
+        try:
+            reply = {"result": run(**json.loads(line))}
+        except Exception:
+            reply = {"error": traceback.format_exc()}
+        print(json.dumps(reply), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()

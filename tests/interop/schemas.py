@@ -1,0 +1,121 @@
+"""Table definitions in Paimon's JSON form, and the Arrow types that belong to them.
+
+A type is a string such as "DECIMAL(9, 2) NOT NULL", or a dict made by the functions below.
+"""
+
+import itertools
+import re
+
+import pyarrow as pa
+
+_PLAIN_TYPES = {
+    "BOOLEAN": pa.bool_(),
+    "TINYINT": pa.int8(),
+    "SMALLINT": pa.int16(),
+    "INT": pa.int32(),
+    "BIGINT": pa.int64(),
+    "FLOAT": pa.float32(),
+    "DOUBLE": pa.float64(),
+    "DATE": pa.date32(),
+    "TIME": pa.time32("ms"),
+    **dict.fromkeys(["CHAR", "VARCHAR", "STRING"], pa.string()),
+    **dict.fromkeys(["BINARY", "VARBINARY", "BYTES"], pa.binary()),
+    "VARIANT": pa.struct([pa.field(part, pa.binary(), False) for part in ("value", "metadata")]),
+}
+
+
+def array(element):
+    return {"type": "ARRAY", "element": element}
+
+
+def vector(element, length):
+    return {"type": "VECTOR", "element": element, "length": length}
+
+
+def multiset(element):
+    return {"type": "MULTISET", "element": element}
+
+
+def map_of(key, value):
+    return {"type": "MAP", "key": key, "value": value}
+
+
+def row(**fields):
+    return {"type": "ROW", "fields": [{"name": name, "type": t} for name, t in fields.items()]}
+
+
+def not_null(type_):
+    if isinstance(type_, str):
+        return f"{type_} NOT NULL"
+    return type_ | {"type": not_null(type_["type"])}
+
+
+def define(columns, partition_keys=(), options=None):
+    """Returns the schema of a table with an `id` column, followed by `columns` (name to type)."""
+    fields = row(id="BIGINT NOT NULL", **columns)["fields"]
+    return {
+        "fields": _with_ids(fields, itertools.count()),
+        "partitionKeys": list(partition_keys),
+        "primaryKeys": [],
+        "options": options or {},
+    }
+
+
+def _with_ids(node, ids):
+    if isinstance(node, list):
+        return [{"id": next(ids)} | _with_ids(field, ids) for field in node]
+    if isinstance(node, dict):
+        return {key: _with_ids(child, ids) for key, child in node.items()}
+    return node
+
+
+def spelling(type_):
+    return type_ if isinstance(type_, str) else type_["type"]
+
+
+def root(type_):
+    """Returns the type's first word, such as "DECIMAL"."""
+    return re.match(r"\w+", spelling(type_))[0]
+
+
+def parameters(type_):
+    """Returns the length, or the precision and scale."""
+    return [int(digits) for digits in re.findall(r"\d+", spelling(type_))]
+
+
+def is_binary(type_):
+    return arrow_type(type_) == pa.binary()
+
+
+def is_nullable(type_):
+    return not spelling(type_).endswith("NOT NULL")
+
+
+def arrow_schema(schema):
+    """Returns the Arrow form of a schema's or a ROW's fields."""
+    return pa.schema(_arrow_field(field["name"], field["type"]) for field in schema["fields"])
+
+
+def _arrow_field(name, type_):
+    return pa.field(name, arrow_type(type_), is_nullable(type_))
+
+
+def arrow_type(type_):
+    match root(type_):
+        case "DECIMAL":
+            return pa.decimal128(*parameters(type_))
+        case "TIMESTAMP":
+            unit = ["s", "ms", "us", "ns"][(parameters(type_)[0] + 2) // 3]
+            return pa.timestamp(unit, "UTC" if "ZONE" in type_ else None)
+        case "ARRAY":
+            return pa.list_(_arrow_field("item", type_["element"]))
+        case "VECTOR":
+            return pa.list_(arrow_type(type_["element"]), type_["length"])
+        case "MULTISET":
+            return pa.map_(arrow_type(type_["element"]), pa.int32())
+        case "MAP":
+            return pa.map_(arrow_type(type_["key"]), _arrow_field("value", type_["value"]))
+        case "ROW":
+            return pa.struct(list(arrow_schema(type_)))
+        case name:
+            return _PLAIN_TYPES[name]
