@@ -1,0 +1,55 @@
+BIN := .venv/bin
+DEMO_TABLE := build/demo/shop.db/orders
+
+.PHONY: build demo test interop packaging lint format docs bench clean
+
+## Installs what is missing, and builds .venv/bin/headrace and the Python package.
+build:
+	@scripts/setup
+
+## Loads a sample and prints it.
+demo: build
+	@rm -rf build/demo
+	$(BIN)/headrace write $(DEMO_TABLE) examples/orders.csv --partition-key country
+	$(BIN)/headrace info $(DEMO_TABLE)
+	$(BIN)/headrace read $(DEMO_TABLE)
+	@printf '\nNow load a file of your own:\n\n  %s\n\n' \
+	  '$(BIN)/headrace write warehouse/my.db/my_table my_file.csv'
+
+build/dev/tests/headrace_tests: build
+	@cmake --build build/dev --target headrace_tests
+
+## The C++ and Python tests that need no other implementation.
+test: build/dev/tests/headrace_tests
+	build/dev/tests/headrace_tests --gtest_brief=1
+	$(BIN)/pytest --quiet --ignore tests/interop --ignore tests/packaging
+
+## Exchanges tables with Java Paimon and pypaimon.
+interop: build
+	@scripts/install-packages default-jdk-headless maven ieee-data
+	tests/interop/setup-peers
+	$(BIN)/pytest --quiet tests/interop
+
+## Installs the wheel and the CMake package elsewhere, and uses them. Needs micromamba.
+packaging: build
+	$(BIN)/pytest --quiet tests/packaging
+
+## clang-format, ruff, mypy and clang-tidy. Needs micromamba.
+lint: build
+	scripts/lint
+
+format: build
+	scripts/lint --format
+
+## Regenerates docs/options.md.
+docs: build/dev/tests/headrace_tests
+	HEADRACE_WRITE_DOCS=1 build/dev/tests/headrace_tests --gtest_brief=1 --gtest_filter='OptionTable.*'
+
+## The figures of docs/benchmarks.md.
+bench: build
+	tests/interop/setup-peers pypaimon
+	$(BIN)/python bench/speed.py
+	$(BIN)/python bench/memory.py
+
+clean:
+	rm -rf build .venv

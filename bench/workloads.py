@@ -1,0 +1,112 @@
+"""The data of the benchmarks, and the ways of writing it, in the API that both libraries share."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TEXT = (
+    "slowly final deposits sleep above the ironic packages while pending requests wake across "
+    "bold accounts and quiet foxes haggle among even ideas after regular instructions nag"
+)
+
+
+def orders(random: np.random.Generator, rows: int) -> pa.Table:
+    """Order lines in the manner of TPC-H's lineitem, with ship months in random order."""
+
+    def pick(choices: list[str]) -> pa.Array:
+        return pa.array(choices).take(random.integers(0, len(choices), rows))
+
+    days = random.integers(8036, 10592, rows).astype("int32")
+    months = [f"{1992 + month // 12}-{month % 12 + 1:02}" for month in range(84)]
+    quantity = random.integers(1, 51, rows)
+    return pa.table(
+        {
+            "id": np.arange(rows),
+            "part": random.integers(1, 200_001, rows),
+            "supplier": random.integers(1, 10_001, rows),
+            "line": random.integers(1, 8, rows).astype("int32"),
+            "quantity": pa.array(quantity.astype("int32")).cast(pa.decimal128(15, 2)),
+            "price": quantity * random.integers(90_000, 200_000, rows) / 100,
+            "discount": random.integers(0, 11, rows) / 100,
+            "flag": pick(["A", "N", "R"]),
+            "shipped": pa.array(days, pa.date32()),
+            "month": pa.array(months).take((days - 8036) * 84 // 2556),
+            "seen": pa.array(
+                1_700_000_000_000_000 + np.cumsum(random.integers(0, 2000, rows)),
+                pa.timestamp("us"),
+            ),
+            "mode": pick(["AIR", "FOB", "MAIL", "RAIL", "REG AIR", "SHIP", "TRUCK"]),
+            "comment": pc.binary_join_element_wise(*(pick(TEXT.split()) for _ in range(4)), " "),
+        }
+    )
+
+
+def create_table(library: ModuleType, warehouse: str, schema: pa.Schema, **settings: Any) -> Any:
+    catalog = library.CatalogFactory.create({"warehouse": warehouse})
+    catalog.create_database("db", True)
+    catalog.create_table("db.t", library.Schema.from_pyarrow_schema(schema, **settings), False)
+    return catalog.get_table("db.t")
+
+
+def commit(table: Any, fill: Callable[[Any], None]) -> None:
+    builder = table.new_batch_write_builder()
+    write = builder.new_write()
+    fill(write)
+    builder.new_commit().commit(write.prepare_commit())
+    write.close()
+
+
+def in_batches(_library: ModuleType, table: Any, data: pa.Table) -> Callable[[], None]:
+    def fill(write: Any) -> None:
+        for batch in data.to_batches(max_chunksize=65_536):
+            write.write_arrow_batch(batch)
+
+    return lambda: commit(table, fill)
+
+
+def row_by_row(library: ModuleType, table: Any, data: pa.Table) -> Callable[[], None]:
+    if library.__name__ == "pypaimon":
+        library = importlib.import_module("pypaimon.table.row.generic_row")
+    rows = [list(row.values()) for row in data.to_pylist()]
+
+    def fill(write: Any) -> None:
+        for values in rows:
+            write.write_row(library.GenericRow(values, table.fields))
+
+    return lambda: commit(table, fill)
+
+
+@dataclass(frozen=True)
+class Workload:
+    rows: int
+    #: Gets ready, and returns the part that is timed.
+    plan: Callable[[ModuleType, Any, pa.Table], Callable[[], None]] = in_batches
+    partition_keys: tuple[str, ...] = ()
+
+
+WORKLOADS = {
+    "append": Workload(6_000_000),
+    "partitioned": Workload(3_000_000, partition_keys=("month",)),
+    "rows": Workload(20_000, row_by_row),
+}
+
+
+def added_peak_mib(work: Callable[[], None]) -> float:
+    """How far the resident memory of this process rises during `work`."""
+
+    def resident_mib(key: str) -> float:
+        lines = Path("/proc/self/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith(key)) / 1024
+
+    pa.default_memory_pool().release_unused()
+    Path("/proc/self/clear_refs").write_text("5")  # Restarts the peak at what is resident now.
+    before = resident_mib("VmRSS")
+    work()
+    return resident_mib("VmHWM") - before

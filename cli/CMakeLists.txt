@@ -1,0 +1,15 @@
+# The command is a library first, since the Python package runs it from its own module.
+add_library(headrace_cli STATIC
+  cell_text.cc command.cc info.cc output.cc progress_bar.cc write.cc)
+headrace_configure_target(headrace_cli)
+target_include_directories(headrace_cli PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(headrace_cli
+  PUBLIC headrace
+  PRIVATE Parquet::parquet_shared CLI11::CLI11 fmt::fmt-header-only)
+# Parsing a command line takes no time, but optimising the parser takes half a minute.
+set_source_files_properties(command.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(headrace_command main.cc)
+headrace_configure_target(headrace_command)
+target_link_libraries(headrace_command PRIVATE headrace_cli)
+set_target_properties(headrace_command PROPERTIES OUTPUT_NAME headrace)

@@ -1,0 +1,168 @@
+#include "cli/cell_text.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <arrow/array.h>
+#include <arrow/util/formatting.h>
+#include <arrow/util/string.h>
+#include <fmt/format.h>
+#include <headrace/value.h>
+
+namespace headrace::cli {
+namespace {
+
+using arrow::Type;
+
+template <typename ArrowType>
+auto ValueAt(const arrow::Array& column, int64_t row) {
+  return static_cast<const typename arrow::TypeTraits<ArrowType>::ArrayType&>(column).GetView(row);
+}
+
+// With a point, so that the text of a whole float is not taken for an integer when it is loaded.
+template <typename Float>
+std::string FloatText(Float value) {
+  const std::string text = fmt::to_string(value);
+  return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+}
+
+std::string TimestampText(const arrow::Array& column, int64_t row) {
+  return arrow::internal::StringFormatter<arrow::TimestampType>(column.type().get())(
+      ValueAt<arrow::TimestampType>(column, row),
+      [](std::string_view text) { return std::string(text); });
+}
+
+template <typename Item>
+std::string Bracketed(char open, int64_t begin, int64_t count, char close, const Item& item) {
+  std::string text(1, open);
+  for (int64_t i = begin; i < begin + count; ++i) text += (i == begin ? "" : ",") + item(i);
+  return text + close;
+}
+
+template <typename ListArray>
+std::string ListJson(const arrow::Array& column, int64_t row) {
+  const auto& lists = static_cast<const ListArray&>(column);
+  return Bracketed('[', lists.value_offset(row), lists.value_length(row), ']',
+                   [&](int64_t i) { return CellJson(*lists.values(), i); });
+}
+
+std::string MapJson(const arrow::MapArray& maps, int64_t row) {
+  return Bracketed('{', maps.value_offset(row), maps.value_length(row), '}', [&](int64_t i) {
+    return JsonString(CellText(*maps.keys(), i)) + ":" + CellJson(*maps.items(), i);
+  });
+}
+
+std::string StructJson(const arrow::StructArray& structs, int64_t row) {
+  return Bracketed('{', 0, structs.num_fields(), '}', [&](int64_t i) {
+    const auto field = static_cast<int>(i);
+    return JsonString(structs.type()->field(field)->name()) + ":" +
+           CellJson(*structs.field(field), row);
+  });
+}
+
+}  // namespace
+
+std::string CellText(const arrow::Array& column, int64_t row) {
+  switch (column.type_id()) {
+    case Type::BOOL:
+      return fmt::to_string(ValueAt<arrow::BooleanType>(column, row));
+    case Type::INT8:
+      return std::to_string(ValueAt<arrow::Int8Type>(column, row));
+    case Type::INT16:
+      return std::to_string(ValueAt<arrow::Int16Type>(column, row));
+    case Type::INT32:
+      return std::to_string(ValueAt<arrow::Int32Type>(column, row));
+    case Type::INT64:
+      return std::to_string(ValueAt<arrow::Int64Type>(column, row));
+    case Type::FLOAT:
+      return FloatText(ValueAt<arrow::FloatType>(column, row));
+    case Type::DOUBLE:
+      return FloatText(ValueAt<arrow::DoubleType>(column, row));
+    case Type::DECIMAL128: {
+      const arrow::Decimal128 unscaled(
+          static_cast<const arrow::Decimal128Array&>(column).Value(row));
+      return Value(
+                 Decimal{unscaled, static_cast<const arrow::DecimalType&>(*column.type()).scale()})
+          .ToString();
+    }
+    case Type::DATE32:
+      return Value(Date{ValueAt<arrow::Date32Type>(column, row)}).ToString();
+    case Type::TIME32:
+      return Value(Time{int64_t{ValueAt<arrow::Time32Type>(column, row)} * 1'000'000}).ToString();
+    case Type::TIMESTAMP:
+      return TimestampText(column, row);
+    case Type::STRING:
+      return std::string(ValueAt<arrow::StringType>(column, row));
+    case Type::BINARY:
+      return arrow::HexEncode(ValueAt<arrow::BinaryType>(column, row));
+    case Type::LIST:
+      return ListJson<arrow::ListArray>(column, row);
+    case Type::FIXED_SIZE_LIST:
+      return ListJson<arrow::FixedSizeListArray>(column, row);
+    case Type::MAP:
+      return MapJson(static_cast<const arrow::MapArray&>(column), row);
+    default:
+      return StructJson(dynamic_cast<const arrow::StructArray&>(column), row);
+  }
+}
+
+std::string CellJson(const arrow::Array& column, int64_t row) {
+  if (column.IsNull(row)) return "null";
+  const Type::type id = column.type_id();
+  const std::string text = CellText(column, row);
+  const bool is_finite = arrow::is_floating(id) && text.find('n') == std::string::npos;
+  const bool is_json =
+      is_finite || id == Type::BOOL || arrow::is_integer(id) || arrow::is_nested(id);
+  return is_json ? text : JsonString(text);
+}
+
+std::string JsonString(std::string_view text) {
+  std::string json = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') json += '\\';
+    if (static_cast<uint8_t>(c) < 0x20) {
+      json += c == '\n' ? "\\n" : fmt::format("\\u{:04x}", static_cast<int>(c));
+    } else {
+      json += c;
+    }
+  }
+  return json + '"';
+}
+
+std::string Printable(std::string_view text) {
+  std::string printable;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<uint8_t>(text[i]);
+    // U+0080 to U+009F are controls too.
+    if (byte == 0xC2 && i + 1 < text.size() && static_cast<uint8_t>(text[i + 1]) < 0xA0) {
+      printable += fmt::format("\\x{:02x}", static_cast<uint8_t>(text[++i]));
+    } else if (byte < 0x20 || byte == 0x7F) {
+      printable += byte == '\n' ? "\\n" : fmt::format("\\x{:02x}", byte);
+    } else {
+      printable += text[i];
+    }
+  }
+  return printable;
+}
+
+size_t WidthOf(std::string_view text) {
+  // fmt knows which characters are wide, and shows it by how much padding it leaves out.
+  const size_t ample = (2 * text.size()) + 1;
+  return ample - (fmt::formatted_size("{:<{}}", text, ample) - text.size());
+}
+
+std::string Count(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+}
+
+std::string SizeText(int64_t size_bytes) {
+  if (size_bytes < 1024) return Count(size_bytes, "byte");
+  constexpr auto kUnits = std::to_array<std::string_view>({"KiB", "MiB", "GiB", "TiB", "PiB"});
+  double size = static_cast<double>(size_bytes) / 1024;
+  size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < kUnits.size(); ++unit) size /= 1024;
+  return fmt::format("{:.1f} {}", size, kUnits[unit]);
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <arrow/type_fwd.h>
+
+namespace headrace::cli {
+
+/// A cell of a table's column that is not null: text as it is, bytes in hexadecimal, dates and
+/// times in ISO 8601, and nested values as JSON.
+std::string CellText(const arrow::Array& column, int64_t row);
+
+/// A cell as JSON. Decimals and non-finite floats are strings, so that no parser rounds them.
+std::string CellJson(const arrow::Array& column, int64_t row);
+std::string JsonString(std::string_view text);
+
+/// With control characters spelled out, so that it stays on one line and cannot drive a terminal.
+std::string Printable(std::string_view text);
+
+/// About how many columns of a terminal printable UTF-8 takes.
+size_t WidthOf(std::string_view text);
+
+/// "1 row", "1,200 rows".
+std::string Count(int64_t count, std::string_view noun);
+/// "3.4 MiB".
+std::string SizeText(int64_t size_bytes);
+
+}  // namespace headrace::cli

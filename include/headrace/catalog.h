@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "headrace/error.h"
+#include "headrace/schema.h"
+#include "headrace/table.h"
+
+namespace headrace {
+
+/// The name of a table in a catalog.
+struct Identifier {
+  std::string database;
+  std::string table;
+};
+
+/// Paimon's file system catalog: a table lives in `<warehouse>/<database>.db/<table>`.
+class Catalog {
+ public:
+  /// Takes `warehouse`, a path or file: URI, and optionally `metastore` = `filesystem`.
+  static Result<Catalog> Open(const Options& options);
+
+  const std::string& warehouse() const { return warehouse_; }
+
+  Status CreateDatabase(std::string_view name) const;
+  Result<std::vector<std::string>> ListDatabases() const;
+  /// Fails with kDatabaseNotEmpty if it holds tables, unless `cascade` drops them too.
+  Status DropDatabase(std::string_view name, bool cascade = false) const;
+
+  Result<Table> CreateTable(const Identifier& identifier, Schema schema) const;
+  Result<Table> GetTable(const Identifier& identifier) const;
+  Result<std::vector<std::string>> ListTables(std::string_view database) const;
+  /// Deletes the table's directory and everything in it.
+  Status DropTable(const Identifier& identifier) const;
+  Status RenameTable(const Identifier& source, const Identifier& target) const;
+
+ private:
+  explicit Catalog(std::string warehouse);
+
+  std::string warehouse_;
+};
+
+}  // namespace headrace

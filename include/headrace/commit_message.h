@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "headrace/value.h"
+
+namespace headrace {
+
+struct BucketIncrement;
+
+/// What a manifest records of one column of one file. Null bounds are unknown.
+struct ColumnStats {
+  Value min;
+  Value max;
+  std::optional<int64_t> null_count;
+};
+
+/// A finished data file.
+struct DataFile {
+  std::string file_name;
+  int64_t file_size_bytes = 0;
+  int64_t row_count = 0;
+  int64_t min_sequence_number = 0;
+  int64_t max_sequence_number = 0;
+  int64_t schema_id = 0;
+  int32_t level = 0;
+  /// One entry for each column of the table, cut down as `metadata.stats-mode` asks.
+  std::vector<ColumnStats> stats;
+};
+
+/// The new files of one bucket of one partition. They stay on disk, whatever becomes of the
+/// writer or of this object, until the message is committed or aborted.
+class CommitMessage {
+ public:
+  /// A value for each partition key.
+  const List& partition() const;
+  int32_t bucket() const;
+  /// The table's `bucket` option when the files were written.
+  int32_t total_buckets() const;
+  const std::vector<DataFile>& new_files() const;
+
+ private:
+  friend class BatchTableWrite;
+  friend class BatchTableCommit;
+  explicit CommitMessage(std::shared_ptr<const BucketIncrement> increment);
+
+  std::shared_ptr<const BucketIncrement> increment_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,15 @@
+// All of Headrace's public API.
+#pragma once
+
+#include "headrace/catalog.h"
+#include "headrace/commit_message.h"
+#include "headrace/error.h"
+#include "headrace/load.h"
+#include "headrace/read.h"
+#include "headrace/schema.h"
+#include "headrace/table.h"
+#include "headrace/transaction.h"
+#include "headrace/types.h"
+#include "headrace/value.h"
+#include "headrace/version.h"
+#include "headrace/write.h"

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/error.h"
+#include "headrace/schema.h"
+#include "headrace/transaction.h"
+
+namespace headrace {
+
+struct LoadOptions {
+  /// The keys of a new table. If the table exists they must be empty or equal its own.
+  std::vector<std::string> partition_keys = {};
+  std::vector<std::string> primary_keys = {};
+  /// Stored in a new table. If the table exists they hold for this load alone, as in Table::Copy.
+  Options options = {};
+  /// As BatchWriteBuilder::Overwrite.
+  bool overwrite = false;
+
+  InterruptCheck interrupt_check = {};
+  /// Is told each of Table::Warnings before any row is written.
+  std::function<void(const std::string&)> on_warning = {};
+};
+
+/// Writes `stream` to the table at `location` as one snapshot. A missing table is created from
+/// the stream's schema, but only once every row has been accepted.
+Result<CommitSummary> Load(std::string_view location, arrow::RecordBatchReader& stream,
+                           const LoadOptions& options = {});
+
+struct LoadProgress {
+  int64_t row_count = 0;  ///< Rows written so far.
+  double fraction = 0;    ///< How much of the work is done, from 0 to 1.
+};
+
+/// The same for local CSV and Parquet files, which docs/command.md describes.
+Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std::string>& paths,
+                                const LoadOptions& options = {},
+                                const std::function<void(const LoadProgress&)>& on_progress = {});
+
+}  // namespace headrace

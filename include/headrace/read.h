@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/error.h"
+#include "headrace/value.h"
+
+namespace headrace {
+
+struct BucketFiles;
+struct TableContext;
+
+/// The live files of one bucket of one partition.
+class Split {
+ public:
+  /// A value for each partition key.
+  const List& partition() const;
+  int32_t bucket() const;
+  int64_t row_count() const;
+  int64_t file_size_bytes() const;
+  std::vector<std::string> file_paths() const;
+
+ private:
+  friend class ReadBuilder;
+  explicit Split(std::shared_ptr<const BucketFiles> files);
+
+  std::shared_ptr<const BucketFiles> files_;
+};
+
+/// Chooses what to read: by default, every column of the latest snapshot.
+class ReadBuilder {
+ public:
+  /// These columns, in this order.
+  ReadBuilder& WithProjection(std::vector<std::string> columns);
+  /// That snapshot, under the schema it was committed with.
+  ReadBuilder& WithSnapshot(int64_t snapshot_id);
+  /// At most this many rows.
+  ReadBuilder& WithLimit(int64_t row_count);
+
+  Result<std::vector<Split>> Plan() const;
+
+  /// A stream that holds one file open at a time.
+  Result<std::shared_ptr<arrow::RecordBatchReader>> Read() const;
+  Result<std::shared_ptr<arrow::RecordBatchReader>> Read(const std::vector<Split>& splits) const;
+
+ private:
+  friend class Table;
+  explicit ReadBuilder(std::shared_ptr<const TableContext> table);
+
+  std::shared_ptr<const TableContext> table_;
+  std::optional<std::vector<std::string>> columns_;
+  std::optional<int64_t> snapshot_id_;
+  std::optional<int64_t> limit_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "headrace/error.h"
+#include "headrace/read.h"
+#include "headrace/schema.h"
+#include "headrace/write.h"
+
+namespace headrace {
+
+/// One published state of a table.
+struct Snapshot {
+  int64_t id = 0;
+  int64_t schema_id = 0;
+  std::string commit_user;
+  int64_t commit_identifier = 0;
+  std::string commit_kind;  ///< APPEND, COMPACT, OVERWRITE or ANALYZE.
+  int64_t time_millis = 0;
+  int64_t total_record_count = 0;
+  int64_t delta_record_count = 0;
+};
+
+/// A table, with the schema it had when it was opened. Cheap to copy, and safe to share between
+/// threads. A location is the path or file: URI of the table's directory.
+class Table {
+ public:
+  static Result<Table> Open(std::string_view location);
+
+  /// Fails with kTableExists if there is a table already, and refuses a schema that Headrace
+  /// could not write to.
+  static Result<Table> Create(std::string_view location, Schema schema);
+
+  /// The absolute path of the table's directory.
+  const std::string& path() const;
+  const Schema& schema() const;
+  int64_t schema_id() const;
+
+  /// A message for each option key that looks like a misspelling of a known one.
+  std::vector<std::string> Warnings() const;
+
+  /// A handle on the same table with some options overridden. Nothing is stored, and options that
+  /// decide where rows go cannot be changed.
+  Result<Table> Copy(const Options& overrides) const;
+
+  Result<std::optional<Snapshot>> LatestSnapshot() const;
+
+  BatchWriteBuilder NewBatchWriteBuilder() const;
+  ReadBuilder NewReadBuilder() const;
+
+ private:
+  friend struct TableAccess;
+  explicit Table(std::shared_ptr<const TableContext> context);
+
+  std::shared_ptr<const TableContext> context_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "headrace/error.h"
+#include "headrace/write.h"
+
+namespace headrace {
+
+/// What a commit added.
+struct CommitSummary {
+  /// Absent if there was nothing to publish.
+  std::optional<int64_t> snapshot_id;
+  int64_t row_count = 0;
+  int64_t file_count = 0;
+  int64_t size_bytes = 0;
+};
+
+/// A writer and its commit: one snapshot, or nothing and no files.
+class Transaction {
+ public:
+  static Result<Transaction> Begin(const BatchWriteBuilder& builder);
+
+  /// Where rows go. Leave its PrepareCommit to the transaction.
+  BatchTableWrite& writer() { return writer_; }
+
+  /// Ends the transaction. On failure its files are deleted, unless the outcome is unknown.
+  Result<CommitSummary> Commit();
+
+  /// Ends the transaction and deletes its files, as destroying it does.
+  void Abort() { writer_.Abort(); }
+
+ private:
+  Transaction(BatchTableWrite writer, BatchTableCommit commit);
+
+  BatchTableWrite writer_;
+  BatchTableCommit commit_;
+};
+
+}  // namespace headrace

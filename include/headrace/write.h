@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/commit_message.h"
+#include "headrace/error.h"
+#include "headrace/value.h"
+
+namespace headrace {
+
+class Committer;
+class TableWriter;
+struct TableContext;
+
+/// Turns rows into data files. It owns those files until PrepareCommit succeeds, and deletes them
+/// if it is aborted or destroyed before that. One thread may use it at a time.
+///
+/// Columns match by name, and values are cast where that loses nothing. Input refused as
+/// kInvalidData leaves the writer as it was, but for a stream, as noted below. After any other
+/// failure to write, the writer keeps returning that error and can only be aborted.
+///
+/// The writer keeps no reference to its input once a call returns.
+class BatchTableWrite {
+ public:
+  BatchTableWrite(BatchTableWrite&&) noexcept;
+  BatchTableWrite& operator=(BatchTableWrite&&) noexcept;
+  ~BatchTableWrite();
+
+  /// Accepts all of the rows or none of them.
+  Status Write(const arrow::RecordBatch& batch);
+  Status Write(const arrow::RecordBatchVector& batches);
+
+  /// Consumes `stream` as it goes. If the stream fails or is refused after some of its rows were
+  /// accepted, those cannot be taken back, so the writer fails for good.
+  Status Write(arrow::RecordBatchReader& stream);
+
+  /// Writes one row: a List with a value for each column, or Entries keyed by column name.
+  Status WriteRow(Value row);
+
+  /// Finishes every file and hands them all over. This succeeds once. After a failure no more rows
+  /// are taken, and another call does only what is left.
+  Result<std::vector<CommitMessage>> PrepareCommit();
+
+  /// Deletes the files that were not handed over, and closes the writer.
+  void Abort();
+
+ private:
+  friend class BatchWriteBuilder;
+  friend struct TableAccess;
+  explicit BatchTableWrite(std::unique_ptr<TableWriter> writer);
+
+  std::unique_ptr<TableWriter> writer_;
+};
+
+/// Publishes the files of any number of writers as one snapshot.
+class BatchTableCommit {
+ public:
+  BatchTableCommit(BatchTableCommit&&) noexcept;
+  BatchTableCommit& operator=(BatchTableCommit&&) noexcept;
+  ~BatchTableCommit();
+
+  /// Returns the id of the new snapshot once it is durable, or nothing if there was nothing to
+  /// publish. This succeeds once. After any error but kCommitUnknown the table is unchanged, and
+  /// the messages may be committed again or aborted.
+  Result<std::optional<int64_t>> Commit(const std::vector<CommitMessage>& messages);
+
+  /// Deletes the files of `messages`. Refused if any of them is, or may be, in a snapshot.
+  Status Abort(const std::vector<CommitMessage>& messages);
+
+ private:
+  friend class BatchWriteBuilder;
+  explicit BatchTableCommit(std::unique_ptr<Committer> committer);
+  static std::vector<const BucketIncrement*> Unwrap(const std::vector<CommitMessage>& messages);
+
+  std::unique_ptr<Committer> committer_;
+};
+
+/// Makes writers and committers that belong together.
+class BatchWriteBuilder {
+ public:
+  /// Replace rather than append: the partitions that get new rows, or the whole table if it is
+  /// unpartitioned or `dynamic-partition-overwrite` is false.
+  BatchWriteBuilder& Overwrite();
+
+  BatchWriteBuilder& WithInterruptCheck(InterruptCheck check);
+
+  /// Fails, naming it, if the table has an option or type that Headrace cannot honour.
+  Result<BatchTableWrite> NewWrite() const;
+  Result<BatchTableCommit> NewCommit() const;
+
+ private:
+  friend class Table;
+  explicit BatchWriteBuilder(std::shared_ptr<const TableContext> table);
+
+  std::shared_ptr<const TableContext> table_;
+  bool overwrite_ = false;
+  InterruptCheck interrupt_check_;
+};
+
+}  // namespace headrace

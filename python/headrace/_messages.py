@@ -1,0 +1,109 @@
+"""What writers hand to committers, and what a commit reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from . import _native
+from ._row import GenericRow
+from ._types import DataField
+
+
+@dataclass(frozen=True)
+class SimpleStats:
+    """Statistics with an entry for each column of the table. `None` means unknown."""
+
+    min_values: GenericRow
+    max_values: GenericRow
+    null_counts: list[int | None]
+
+
+@dataclass(frozen=True)
+class DataFileMeta:
+    """A finished data file. `file_size` is in bytes."""
+
+    file_name: str
+    file_size: int
+    row_count: int
+    min_sequence_number: int
+    max_sequence_number: int
+    schema_id: int
+    level: int
+    value_stats: SimpleStats
+
+
+class CommitMessage:
+    """The new files of one bucket of one partition. They stay until committed or aborted."""
+
+    def __init__(self, native: _native.CommitMessage, fields: list[DataField]) -> None:
+        self._native = native
+        self._fields = fields
+
+    @property
+    def partition(self) -> tuple[Any, ...]:
+        """A value for each partition key."""
+        return self._native.partition
+
+    @property
+    def bucket(self) -> int:
+        """0 in a table without buckets."""
+        return self._native.bucket
+
+    @property
+    def total_buckets(self) -> int:
+        """The table's `bucket` option when the files were written."""
+        return self._native.total_buckets
+
+    @cached_property
+    def new_files(self) -> list[DataFileMeta]:
+        """The files, in the order of their rows."""
+        return [self._describe(file) for file in self._native.new_files]
+
+    def is_empty(self) -> bool:
+        """Whether there are no files."""
+        return not self._native.new_files
+
+    def __repr__(self) -> str:
+        return (
+            f"CommitMessage(partition={self.partition}, bucket={self.bucket}, "
+            f"new_files={[file.file_name for file in self._native.new_files]})"
+        )
+
+    def _describe(self, file: _native.DataFile) -> DataFileMeta:
+        columns = file.stats
+        stats = SimpleStats(
+            GenericRow([column.min for column in columns], self._fields),
+            GenericRow([column.max for column in columns], self._fields),
+            [column.null_count for column in columns],
+        )
+        return DataFileMeta(
+            file.file_name,
+            file.file_size,
+            file.row_count,
+            file.min_sequence_number,
+            file.max_sequence_number,
+            file.schema_id,
+            file.level,
+            stats,
+        )
+
+
+def native_messages(messages: Iterable[CommitMessage]) -> list[_native.CommitMessage]:
+    return [message._native for message in messages]
+
+
+@dataclass(frozen=True)
+class CommitSummary:
+    """What a commit added. `snapshot_id` is `None` if there was nothing to publish."""
+
+    snapshot_id: int | None
+    row_count: int
+    file_count: int
+    size_bytes: int
+
+
+def summary_of(native: _native.CommitSummary) -> CommitSummary:
+    return CommitSummary(native.snapshot_id, native.row_count, native.file_count, native.size_bytes)

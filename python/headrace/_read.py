@@ -1,0 +1,104 @@
+"""Planning and reading."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self
+
+from . import _native
+from ._arguments import column_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+
+class Split:
+    """The live files of one bucket of one partition."""
+
+    def __init__(self, native: _native.Split) -> None:
+        self._native = native
+        #: A value for each partition key.
+        self.partition: tuple[Any, ...] = native.partition
+        self.bucket = native.bucket
+        self.row_count = native.row_count
+        #: Of all the files, in bytes.
+        self.file_size = native.file_size
+        self.file_paths = native.file_paths
+
+    def __repr__(self) -> str:
+        return f"Split(partition={self.partition}, bucket={self.bucket}, rows={self.row_count})"
+
+
+class Plan:
+    """The splits of one snapshot."""
+
+    def __init__(self, splits: list[Split]) -> None:
+        self._splits = splits
+
+    def splits(self) -> list[Split]:
+        """In the order in which their buckets were first written."""
+        return list(self._splits)
+
+
+class TableScan:
+    """Finds what there is to read."""
+
+    def __init__(self, native: _native.ReadBuilder) -> None:
+        self._native = native
+
+    def plan(self) -> Plan:
+        """Reads the manifests of the latest snapshot, or of `scan.snapshot-id`."""
+        return Plan([Split(split) for split in self._native.plan()])
+
+
+class TableRead:
+    """Reads splits."""
+
+    def __init__(self, native: _native.ReadBuilder) -> None:
+        self._native = native
+
+    def to_arrow_batch_reader(self, splits: Iterable[Split]) -> pa.RecordBatchReader:
+        """A stream that holds one file open at a time."""
+        return batch_reader_of(self._native.read([split._native for split in splits]))
+
+    def to_arrow(self, splits: Iterable[Split]) -> pa.Table:
+        """All of the rows at once."""
+        return self.to_arrow_batch_reader(splits).read_all()
+
+    def to_pandas(self, splits: Iterable[Split]) -> pd.DataFrame:
+        """The same, converted by pyarrow."""
+        return self.to_arrow(splits).to_pandas()
+
+
+class ReadBuilder:
+    """Chooses what to read: by default, every column of the latest snapshot."""
+
+    def __init__(self, native: _native.ReadBuilder) -> None:
+        self._native = native
+
+    def with_projection(self, projection: Iterable[str]) -> Self:
+        """These columns, in this order."""
+        self._native = self._native.with_projection(column_names(projection))
+        return self
+
+    def with_limit(self, limit: int) -> Self:
+        """At most this many rows."""
+        self._native = self._native.with_limit(limit)
+        return self
+
+    def new_scan(self) -> TableScan:
+        """A scan with the choices so far."""
+        return TableScan(self._native)
+
+    def new_read(self) -> TableRead:
+        """A read with the choices so far."""
+        return TableRead(self._native)
+
+
+def batch_reader_of(stream: _native.ArrowStream) -> pa.RecordBatchReader:
+    """Goes through a Python iterator, which keeps the types of exceptions and heeds Ctrl-C."""
+    import pyarrow as pa
+
+    batches = (pa.record_batch(batch) for batch in iter(stream.read_next, None))
+    return pa.RecordBatchReader.from_batches(pa.schema(stream), batches)

@@ -1,0 +1,194 @@
+"""Tables, and the two calls that most programs need."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _native
+from ._arguments import Location, OptionValues, column_names, option_texts, warn_caller
+from ._errors import InvalidArgumentError, TableNotExistException
+from ._identifier import Identifier
+from ._input import Data, to_input
+from ._messages import CommitSummary, summary_of
+from ._read import ReadBuilder, batch_reader_of
+from ._schema import PyarrowFieldParser, Schema, schema_from_json
+from ._write import BatchWriteBuilder, Transaction
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Mode = Literal["append", "overwrite"]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One published state of a table."""
+
+    id: int
+    schema_id: int
+    commit_user: str
+    commit_identifier: int
+    commit_kind: str
+    time_millis: int
+    total_record_count: int
+    delta_record_count: int
+
+
+class SnapshotManager:
+    """The snapshots of a table."""
+
+    def __init__(self, table: _native.Table) -> None:
+        self._table = table
+
+    def get_latest_snapshot(self) -> Snapshot | None:
+        """`None` before the first commit."""
+        native = self._table.latest_snapshot()
+        if native is None:
+            return None
+        return Snapshot(*(getattr(native, field.name) for field in fields(Snapshot)))
+
+
+class Table:
+    """A table, with the schema it had when it was opened. It is also an Arrow stream of its rows.
+
+    Get one from `open_table` or a catalog.
+    """
+
+    def __init__(self, native: _native.Table) -> None:
+        self._native = native
+        #: The absolute path of the table's directory.
+        self.table_path = native.path
+        self.table_schema = schema_from_json(native.schema_json)
+        self.fields = self.table_schema.fields
+        self.field_names = [field.name for field in self.fields]
+        self.partition_keys = self.table_schema.partition_keys
+        self.primary_keys = self.table_schema.primary_keys
+        self.options = self.table_schema.options
+
+    @staticmethod
+    def from_path(table_path: Location) -> Table:
+        """The same as `open_table`."""
+        return open_table(table_path)
+
+    @property
+    def identifier(self) -> Identifier:
+        """From the last two directories of the path."""
+        parent, table = os.path.split(self.table_path)
+        return Identifier(os.path.basename(parent).removesuffix(".db"), table)
+
+    @cached_property
+    def arrow_schema(self) -> pa.Schema:
+        """The Arrow schema in which the table is read, and which is written without a cast."""
+        return PyarrowFieldParser.from_paimon_schema(self.fields)
+
+    def schema(self) -> Schema:
+        """The same as `table_schema`."""
+        return self.table_schema
+
+    def copy(self, options: OptionValues) -> Table:
+        """A handle on the same table with some options overridden. Nothing is stored."""
+        return Table(self._native.copy(option_texts(options)))
+
+    def snapshot_manager(self) -> SnapshotManager:
+        """The table's snapshots."""
+        return SnapshotManager(self._native)
+
+    def transaction(self, *, mode: Mode = "append") -> Transaction:
+        """Begins one snapshot, to be filled by any number of writes. `mode` is as in `write`."""
+        builder = self._new_write_builder()
+        if _is_overwrite(mode):
+            builder.overwrite()
+        return Transaction(self, builder.new_transaction())
+
+    def new_batch_write_builder(self) -> BatchWriteBuilder:
+        """For writing and committing in separate steps."""
+        return BatchWriteBuilder(self, self._new_write_builder())
+
+    def new_read_builder(self) -> ReadBuilder:
+        """For planning and reading in separate steps."""
+        return ReadBuilder(self._native.new_read_builder())
+
+    def to_arrow_batch_reader(
+        self, columns: Iterable[str] | None = None, snapshot_id: int | None = None
+    ) -> pa.RecordBatchReader:
+        """Streams those columns, or all, of that snapshot, or the latest."""
+        return batch_reader_of(self._read(columns, snapshot_id))
+
+    def to_arrow(
+        self, columns: Iterable[str] | None = None, snapshot_id: int | None = None
+    ) -> pa.Table:
+        """The same rows, all at once."""
+        return self.to_arrow_batch_reader(columns, snapshot_id).read_all()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        return self._read(None, None).to_capsule()
+
+    def __repr__(self) -> str:
+        columns = ", ".join(f"{field.name} {field.type}" for field in self.fields)
+        return f"<Table {self.table_path} ({columns})>"
+
+    def _new_write_builder(self) -> _native.WriteBuilder:
+        for warning in self._native.warnings():
+            warn_caller(warning, depth=1)
+        return self._native.new_write_builder()
+
+    def _read(self, columns: Iterable[str] | None, snapshot_id: int | None) -> _native.ArrowStream:
+        builder = self._native.new_read_builder()
+        if columns is not None:
+            builder = builder.with_projection(column_names(columns))
+        if snapshot_id is not None:
+            builder = builder.with_snapshot(snapshot_id)
+        return builder.read(builder.plan())
+
+
+def open_table(table: Location) -> Table:
+    """Opens the table in that directory, such as `"warehouse/shop.db/orders"`."""
+    return Table(_native.Table.open(os.fspath(table)))
+
+
+def write(
+    table: Location,
+    data: Data,
+    *,
+    mode: Mode = "append",
+    partition_keys: Iterable[str] | None = None,
+    primary_keys: Iterable[str] | None = None,
+    options: OptionValues | None = None,
+) -> CommitSummary:
+    """Writes `data` to the table in that directory as one snapshot, or writes nothing.
+
+    Args:
+        table: If there is no table yet, it is created from the columns of `data`.
+        data: A pandas, polars or Arrow frame, a dict of columns, an iterable of such frames, or
+            any Arrow stream. Streams and iterables are consumed as the write goes.
+        mode: `"overwrite"` replaces the partitions that get rows, or all of an unpartitioned table.
+        partition_keys: Those of a new table. If the table exists they must be empty or its own.
+        primary_keys: The same. Tables with a primary key raise `UnsupportedError`.
+        options: Stored in a new table. If the table exists they hold for this write alone.
+    """
+    overwrite = _is_overwrite(mode)
+    try:
+        table_schema = open_table(table).arrow_schema
+    except TableNotExistException:
+        table_schema = None
+    return summary_of(
+        _native.load(
+            os.fspath(table),
+            to_input(data, table_schema).source,
+            column_names(partition_keys),
+            column_names(primary_keys),
+            option_texts(options),
+            overwrite,
+            warn_caller,
+        )
+    )
+
+
+def _is_overwrite(mode: str) -> bool:
+    if mode not in ("append", "overwrite"):
+        raise InvalidArgumentError(f"mode is {mode!r}, but must be 'append' or 'overwrite'")
+    return mode == "overwrite"

@@ -1,0 +1,195 @@
+"""Writers, committers and transactions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from . import _native
+from ._errors import InvalidDataError, InvalidStateError, UnsupportedError
+from ._input import Data, to_input
+from ._messages import CommitMessage, CommitSummary, native_messages, summary_of
+from ._row import GenericRow, RowKind
+from ._values import UnknownValueError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+    from ._table import Table
+
+Row = GenericRow | Mapping[str, Any] | Sequence[Any]
+
+
+class _RowSink:
+    """What a writer and a transaction share."""
+
+    def __init__(self, table: Table, native: _native.Writer | _native.Transaction) -> None:
+        self._table = table
+        self._sink = native
+
+    def _write(self, data: Data) -> None:
+        source, is_whole = to_input(data, self._table.arrow_schema)
+        if is_whole:
+            self._sink.write_whole(source)
+        else:
+            self._sink.write_stream(source)
+
+    def write_row(self, row: Row) -> None:
+        """Writes one row: a `GenericRow`, a dict by column name, or a value for each column.
+
+        A row that does not fit raises `InvalidDataError` at once, and the other rows are kept.
+        """
+        if isinstance(row, GenericRow):
+            if row.row_kind is not RowKind.INSERT:
+                raise InvalidDataError(f"an append table takes no row of the kind {row.row_kind}")
+            row = row.values if row.fields is self._table.fields else row.to_dict()
+        try:
+            self._sink.write_row(row)
+        except UnknownValueError as error:
+            name = dict(enumerate(self._table.field_names)).get(error.column, error.column)
+            place = "the row" if name is None else f"column {name!r}"
+            raise InvalidDataError(f"{place}: {error}") from None
+
+
+class BatchTableWrite(_RowSink):
+    """Turns rows into data files, which it deletes if it is closed before `prepare_commit`.
+
+    Columns match by name, and values are cast where that loses nothing. A frame that raises
+    `InvalidDataError` leaves the writer as it was. If a stream fails halfway, or storage fails,
+    the writer can only be aborted. Input may be changed or reused as soon as a call returns.
+    """
+
+    def __init__(self, table: Table, native: _native.Writer) -> None:
+        super().__init__(table, native)
+        self._native = native
+
+    def write_arrow(self, table: Data) -> None:
+        """Writes an Arrow table, or any other frame or stream that `headrace.write` takes."""
+        self._write(table)
+
+    def write_arrow_batch(self, data: pa.RecordBatch) -> None:
+        """Writes a record batch."""
+        self._write(data)
+
+    def write_pandas(self, dataframe: pd.DataFrame) -> None:
+        """Writes a frame. NaN becomes null, and the index is a column only if it has a name."""
+        self._write(dataframe)
+
+    def prepare_commit(self) -> list[CommitMessage]:
+        """Finishes every file and hands them all over. This succeeds once."""
+        fields = self._table.fields
+        return [CommitMessage(message, fields) for message in self._native.prepare_commit()]
+
+    def abort(self) -> None:
+        """Deletes the files that were not handed over, and closes the writer."""
+        self._native.abort()
+
+    def close(self) -> None:
+        """The same as `abort`: after `prepare_commit`, there is nothing left to delete."""
+        self.abort()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class BatchTableCommit:
+    """Publishes the files of any number of writers as one snapshot."""
+
+    def __init__(self, native: _native.Committer) -> None:
+        self._native = native
+        self._is_closed = False
+
+    def commit(self, commit_messages: Iterable[CommitMessage]) -> None:
+        """Returns once the snapshot is durable. An append of no rows makes none.
+
+        This succeeds once. After any error but `CommitUnknownError` the table is unchanged, and
+        the messages may be committed again or aborted.
+        """
+        if self._is_closed:
+            raise InvalidStateError("the commit is closed")
+        self._native.commit(native_messages(commit_messages))
+
+    def abort(self, commit_messages: Iterable[CommitMessage]) -> None:
+        """Deletes the messages' files. Refused if any of them is, or may be, in a snapshot."""
+        self._native.abort(native_messages(commit_messages))
+
+    def close(self) -> None:
+        """Takes no more commits. It deletes nothing."""
+        self._is_closed = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class BatchWriteBuilder:
+    """Makes writers and committers that belong together."""
+
+    def __init__(self, table: Table, native: _native.WriteBuilder) -> None:
+        self._table = table
+        self._native = native
+
+    def overwrite(self, static_partition: Mapping[str, Any] | None = None) -> Self:
+        """Replaces the partitions that get rows, or all of an unpartitioned table.
+
+        With `dynamic-partition-overwrite=false` it replaces the whole table. `static_partition`
+        must be empty.
+        """
+        if static_partition:
+            raise UnsupportedError(f"static_partition={static_partition!r} is not supported")
+        self._native.overwrite()
+        return self
+
+    def new_write(self) -> BatchTableWrite:
+        """Raises `UnsupportedError` if the table has an option that Headrace cannot honour."""
+        return BatchTableWrite(self._table, self._native.new_write())
+
+    def new_commit(self) -> BatchTableCommit:
+        """A committer for the messages of this builder's writers."""
+        return BatchTableCommit(self._native.new_commit())
+
+
+class Transaction(_RowSink):
+    """One snapshot, or nothing and no files.
+
+    As a context manager it commits when the block ends, and aborts on any exception, including
+    `KeyboardInterrupt`. Writes behave as those of `BatchTableWrite`.
+    """
+
+    def __init__(self, table: Table, native: _native.Transaction) -> None:
+        super().__init__(table, native)
+        self._native = native
+        self._has_ended = False
+        #: What the commit added, once it has succeeded.
+        self.summary: CommitSummary | None = None
+
+    def write(self, data: Data) -> None:
+        """Writes any frame or stream that `headrace.write` takes."""
+        self._write(data)
+
+    def commit(self) -> CommitSummary:
+        """Publishes the rows and ends the transaction."""
+        self._has_ended = True
+        self.summary = summary_of(self._native.commit())
+        return self.summary
+
+    def abort(self) -> None:
+        """Deletes the files and ends the transaction. After a commit it does nothing."""
+        self._has_ended = True
+        self._native.abort()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, exception_type: type[BaseException] | None, *details: object) -> None:
+        try:
+            if exception_type is None and not self._has_ended:
+                self.commit()
+        finally:
+            self.abort()

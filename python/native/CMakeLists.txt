@@ -1,0 +1,14 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS
+  arrow_bridge.cc errors.cc module.cc read.cc table.cc values.cc write.cc)
+headrace_configure_target(_native)
+target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/python)
+target_link_libraries(_native PRIVATE headrace headrace_cli)
+target_precompile_headers(_native PRIVATE
+  <arrow/record_batch.h> <arrow/util/decimal.h> <nanobind/nanobind.h>)
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/_arrow)
+
+install(TARGETS _native LIBRARY DESTINATION headrace)
+install(DIRECTORY ${HEADRACE_PRIVATE_ARROW}/ DESTINATION headrace/_arrow)

@@ -1,0 +1,29 @@
+// Arrow data crosses by the PyCapsule interface alone, since Python's Arrow is not ours.
+#pragma once
+
+#include <memory>
+
+#include <arrow/record_batch.h>
+
+#include "native/bindings.h"
+
+namespace headrace::python {
+
+/// Takes an object with `__arrow_c_schema__`.
+std::shared_ptr<arrow::Schema> ImportSchema(nb::handle schema);
+
+/// Takes an object with `__arrow_c_stream__`, or a pair of a schema and an iterator of objects with
+/// `__arrow_c_array__`. An exception from that iterator stops the stream, and is raised as it was.
+/// The stream may be read without the GIL, but must be destroyed with it.
+std::shared_ptr<arrow::RecordBatchReader> ImportStream(nb::handle source);
+
+/// These give Python the methods of the interface.
+struct ExportedSchema {
+  std::shared_ptr<arrow::Schema> schema;
+};
+
+struct ExportedStream {
+  std::shared_ptr<arrow::RecordBatchReader> stream;
+};
+
+}  // namespace headrace::python

@@ -1,0 +1,23 @@
+// The parts of the private module headrace._native. Its stub file describes them.
+#pragma once
+
+// Every file must see the same converters, so they are all included here.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+namespace headrace::python {
+
+namespace nb = nanobind;
+
+void BindArrow(nb::module_& module);
+void BindRead(nb::module_& module);
+void BindTable(nb::module_& module);
+void BindWrite(nb::module_& module);
+
+}  // namespace headrace::python

@@ -1,0 +1,98 @@
+#include "native/errors.h"
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+namespace headrace::python {
+namespace {
+
+class HeldException final : public arrow::StatusDetail {
+ public:
+  explicit HeldException(nb::python_error error) : error_(std::move(error)) {}
+
+  const char* type_id() const override { return "headrace::python::HeldException"; }
+  std::string ToString() const override { return "a Python exception"; }
+  nb::handle exception() const { return error_.value(); }
+
+ private:
+  nb::python_error error_;  // Takes the GIL by itself when it is destroyed.
+};
+
+const char* ClassNameOf(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kInvalidArgument:
+      return "InvalidArgumentError";
+    case ErrorKind::kInvalidData:
+      return "InvalidDataError";
+    case ErrorKind::kUnsupported:
+      return "UnsupportedError";
+    case ErrorKind::kInvalidState:
+      return "InvalidStateError";
+    case ErrorKind::kDatabaseNotFound:
+      return "DatabaseNotExistException";
+    case ErrorKind::kDatabaseExists:
+      return "DatabaseAlreadyExistException";
+    case ErrorKind::kDatabaseNotEmpty:
+      return "DatabaseNotEmptyException";
+    case ErrorKind::kTableNotFound:
+      return "TableNotExistException";
+    case ErrorKind::kTableExists:
+      return "TableAlreadyExistException";
+    case ErrorKind::kColumnNotFound:
+      return "ColumnNotExistException";
+    case ErrorKind::kSnapshotNotFound:
+      return "SnapshotNotExistException";
+    case ErrorKind::kCorruptTable:
+      return "CorruptTableError";
+    case ErrorKind::kStorage:
+      return "StorageError";
+    case ErrorKind::kCommitConflict:
+      return "CommitConflictError";
+    case ErrorKind::kCommitUnknown:
+      return "CommitUnknownError";
+    case ErrorKind::kInterrupted:
+    case ErrorKind::kOutOfMemory:
+    case ErrorKind::kInternal:
+      break;
+  }
+  return "HeadraceError";
+}
+
+}  // namespace
+
+void Raise(const Status& error) {
+  if (const auto* held = dynamic_cast<const HeldException*>(error.detail().get())) {
+    PyErr_SetObject(held->exception().type().ptr(), held->exception().ptr());
+    throw nb::python_error();
+  }
+  Raise(KindOf(error), error.message());
+}
+
+void Raise(ErrorKind kind, const std::string& message) {
+  const nb::object type = kind == ErrorKind::kOutOfMemory
+                              ? nb::borrow(PyExc_MemoryError)
+                              : nb::module_::import_("headrace._errors").attr(ClassNameOf(kind));
+  const nb::object text =
+      nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+  PyErr_SetObject(type.ptr(), text.ptr());
+  throw nb::python_error();
+}
+
+Status Hold(nb::python_error error) {
+  return {arrow::StatusCode::Cancelled, "stopped by a Python exception",
+          std::make_shared<HeldException>(std::move(error))};
+}
+
+Status CheckSignals() {
+  // Taking the GIL from a busy thread costs milliseconds, so it is not done at every step.
+  thread_local std::chrono::steady_clock::time_point next_check;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_check) return Status::OK();
+  next_check = now + std::chrono::milliseconds(50);
+
+  const nb::gil_scoped_acquire acquire;
+  return PyErr_CheckSignals() == 0 ? Status::OK() : Hold(nb::python_error());
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace {
+
+std::string AsciiLower(std::string_view text);
+
+/// Without the ASCII white space at either end.
+std::string_view Trim(std::string_view text);
+
+/// The parts between separators, untrimmed. Empty text has one empty part.
+std::vector<std::string> SplitText(std::string_view text, char separator);
+
+std::string JoinText(const std::vector<std::string>& parts, std::string_view separator);
+
+/// The number that is the whole of `text`, if it is one and fits.
+template <typename Number>
+std::optional<Number> ParseNumber(std::string_view text) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
+bool IsUtf8(std::string_view text);
+
+/// These take valid UTF-8.
+size_t CountCodePoints(std::string_view text);
+std::string_view FirstCodePoints(std::string_view text, size_t count);
+std::u32string DecodeUtf8(std::string_view text);
+std::string EncodeUtf8(std::u32string_view code_points);
+
+/// `text` in quotes for a message: cut short, with control characters and bad bytes escaped.
+std::string Quote(std::string_view text);
+
+}  // namespace headrace

@@ -1,0 +1,57 @@
+#include "base/work_queue.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace headrace {
+
+WorkQueue::~WorkQueue() {
+  std::unique_lock lock(mutex_);
+  error_ &= Status::Cancelled("the queue is closing");
+  progress_.wait(lock, [&] { return running_lanes_ == 0; });
+}
+
+void WorkQueue::Post(Lane& lane, int64_t memory_bytes, std::function<Status()> task) {
+  {
+    const std::scoped_lock lock(mutex_);
+    lane.tasks_.push_back({memory_bytes, std::move(task)});
+    held_bytes_ += memory_bytes;
+    if (std::exchange(lane.running_, true)) return;
+    ++running_lanes_;
+  }
+  if (!pool_->Spawn([this, &lane] { Run(lane); }).ok()) Run(lane);
+}
+
+void WorkQueue::Run(Lane& lane) {
+  std::unique_lock lock(mutex_);
+  while (!lane.tasks_.empty()) {
+    Task task = std::move(lane.tasks_.front());
+    lane.tasks_.pop_front();
+    const bool dropped = !error_.ok();
+    lock.unlock();
+    const Status status = dropped ? Status::OK() : CatchExceptions(task.run);
+    task.run = nullptr;
+    lock.lock();
+    error_ &= status;
+    held_bytes_ -= task.memory_bytes;
+    progress_.notify_all();
+  }
+  lane.running_ = false;
+  --running_lanes_;
+  progress_.notify_all();
+}
+
+Status WorkQueue::WaitUntilHolding(int64_t memory_bytes) {
+  std::unique_lock lock(mutex_);
+  progress_.wait(lock, [&] { return held_bytes_ <= memory_bytes; });
+  return error_;
+}
+
+Status WorkQueue::Drain() {
+  std::unique_lock lock(mutex_);
+  progress_.wait(lock, [&] { return running_lanes_ == 0; });
+  return error_;
+}
+
+}  // namespace headrace

@@ -1,0 +1,105 @@
+#include "base/worker_pool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
+#include <arrow/util/thread_pool.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace headrace {
+namespace {
+
+using arrow::internal::ThreadPool;
+
+// Helpers can start after the loop is over, so they share this; they then find nothing to claim
+// and never touch `body`.
+class SharedLoop {
+ public:
+  SharedLoop(size_t count, const std::function<Status(size_t)>& body)
+      : count_(count), body_(&body), failed_index_(count) {}
+
+  void Work() {
+    for (size_t index = next_++; index < count_; index = next_++) {
+      Status status = CatchExceptions([&] { return (*body_)(index); });
+      const std::scoped_lock lock(mutex_);
+      if (!status.ok() && index < failed_index_) {
+        failed_index_ = index;
+        error_ = std::move(status);
+      }
+      if (++finished_ == count_) all_finished_.notify_one();
+    }
+  }
+
+  Status Wait() {
+    std::unique_lock lock(mutex_);
+    all_finished_.wait(lock, [&] { return finished_ == count_; });
+    return error_;
+  }
+
+ private:
+  size_t count_;
+  const std::function<Status(size_t)>* body_;
+  std::atomic<size_t> next_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable all_finished_;
+  size_t finished_ = 0;
+  size_t failed_index_;
+  Status error_;
+};
+
+Result<int> ConfiguredThreadCount() {
+  const char* text = std::getenv("HEADRACE_THREADS");
+  if (text == nullptr || *text == '\0') return ThreadPool::DefaultCapacity();
+  const int count = ParseNumber<int>(text).value_or(0);
+  if (count < 1) {
+    return Error(ErrorKind::kInvalidArgument, "HEADRACE_THREADS is {}, not a positive number",
+                 Quote(text));
+  }
+  return count;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<WorkerPool>> WorkerPool::Shared() {
+  ARROW_ASSIGN_OR_RAISE(const int thread_count, ConfiguredThreadCount());
+  // Never destroyed, so that a writer may still use it while the process exits.
+  static const auto* const kPool = new Result<std::shared_ptr<WorkerPool>>(Make(thread_count));
+  return *kPool;
+}
+
+Result<std::shared_ptr<WorkerPool>> WorkerPool::Make(int thread_count) {
+  ARROW_ASSIGN_OR_RAISE(auto threads, ThreadPool::Make(thread_count));
+  return std::make_shared<WorkerPool>(std::move(threads));
+}
+
+WorkerPool::WorkerPool(std::shared_ptr<ThreadPool> threads) : threads_(std::move(threads)) {}
+
+int WorkerPool::thread_count() const { return threads_->GetCapacity(); }
+
+Status WorkerPool::Spawn(std::function<void()> task) {
+  return CatchExceptions([&] { return threads_->Spawn(std::move(task)); });
+}
+
+Status WorkerPool::ParallelFor(size_t count, const std::function<Status(size_t)>& body) {
+  return ParallelForIf(true, count, body);
+}
+
+Status WorkerPool::ParallelForIf(bool worth_sharing, size_t count,
+                                 const std::function<Status(size_t)>& body) {
+  const auto loop = std::make_shared<SharedLoop>(count, body);
+  const size_t workers = worth_sharing ? std::min<size_t>(count, thread_count()) : 1;
+  for (size_t helper = 1; helper < workers; ++helper) {
+    if (!Spawn([loop] { loop->Work(); }).ok()) break;  // This thread will do their share.
+  }
+  loop->Work();
+  return loop->Wait();
+}
+
+}  // namespace headrace

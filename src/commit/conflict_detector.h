@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "metadata/bucket_increment.h"
+#include "metadata/snapshot_store.h"
+
+namespace headrace {
+
+/// Compares new files with what was committed since their writers opened. It reads each such
+/// snapshot once, however often a commit is retried, and nothing older.
+class ConflictDetector {
+ public:
+  /// The table and the increments must outlive the detector.
+  ConflictDetector(const TableContext& table,
+                   const std::vector<const BucketIncrement*>& increments);
+
+  Status CatchUpTo(const SnapshotFile& latest);
+
+  /// An error if some of the files are in a snapshot already.
+  const Status& duplicate() const { return duplicate_; }
+
+  /// An error if a partition has got files of another bucket count.
+  const Status& bucket_count_clash() const { return bucket_count_clash_; }
+
+ private:
+  Status Inspect(const std::vector<ManifestFileMeta>& manifests);
+
+  const TableContext* table_;
+  int64_t checked_snapshot_id_;
+  std::unordered_set<std::string_view> file_names_;
+  std::unordered_map<std::string_view, const BucketIncrement*> by_partition_;
+  Status duplicate_;
+  Status bucket_count_clash_;
+};
+
+}  // namespace headrace

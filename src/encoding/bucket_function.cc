@@ -1,0 +1,185 @@
+#include "encoding/bucket_function.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <span>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "encoding/binary_row.h"
+#include "types/options.h"
+#include "types/type_traits.h"
+
+namespace headrace {
+namespace {
+
+uint32_t FoldHalves(uint64_t bits) { return static_cast<uint32_t>(bits ^ (bits >> 32)); }
+
+// Both zeros hash alike, and so do all NaNs.
+template <typename Float>
+Float CanonicalFloat(Float value) {
+  if (std::isnan(value)) return std::numeric_limits<Float>::quiet_NaN();
+  return value == 0 ? 0 : value;
+}
+
+uint32_t HiveHashOfBytes(std::string_view bytes) {
+  uint32_t hash = 0;
+  for (const char byte : bytes) hash = (31 * hash) + static_cast<int8_t>(byte);
+  return hash;
+}
+
+// What Java's BigDecimal gives once the fraction has no trailing zeros: the magnitude as digits in
+// base 2^32, folded in base 31, with the sign and scale mixed in.
+uint32_t HiveHashOfDecimal(Int128 unscaled, int32_t scale) {
+  for (; scale > 0 && unscaled % 10 == 0; --scale) unscaled /= 10;
+  const auto magnitude = static_cast<UInt128>(unscaled < 0 ? -unscaled : unscaled);
+  uint32_t hash = 0;
+  for (int shift = 96; shift >= 0; shift -= 32) {
+    hash = (31 * hash) + static_cast<uint32_t>(magnitude >> shift);
+  }
+  return (31 * (unscaled < 0 ? -hash : hash)) + scale;
+}
+
+template <typename Array, typename Hash>
+void MixColumn(const arrow::Array& column, std::span<uint32_t> hashes, const Hash& hash) {
+  const auto& values = static_cast<const Array&>(column);
+  for (int64_t i = 0; i < values.length(); ++i) {
+    hashes[i] = (31 * hashes[i]) + (values.IsNull(i) ? 0 : hash(values.GetView(i)));
+  }
+}
+
+void MixHiveHashes(const arrow::Array& column, const DataType& type, std::span<uint32_t> hashes) {
+  const auto itself = [](auto value) { return static_cast<uint32_t>(int32_t{value}); };
+  switch (type.kind()) {
+    case TypeKind::kBoolean:
+      return MixColumn<arrow::BooleanArray>(column, hashes, itself);
+    case TypeKind::kTinyInt:
+      return MixColumn<arrow::Int8Array>(column, hashes, itself);
+    case TypeKind::kSmallInt:
+      return MixColumn<arrow::Int16Array>(column, hashes, itself);
+    case TypeKind::kInt:
+      return MixColumn<arrow::Int32Array>(column, hashes, itself);
+    case TypeKind::kDate:
+      return MixColumn<arrow::Date32Array>(column, hashes, itself);
+    case TypeKind::kTime:
+      return MixColumn<arrow::Time32Array>(column, hashes, itself);
+    case TypeKind::kBigInt:
+      return MixColumn<arrow::Int64Array>(column, hashes, FoldHalves);
+    case TypeKind::kFloat:
+      return MixColumn<arrow::FloatArray>(column, hashes, [](float value) {
+        return std::bit_cast<uint32_t>(CanonicalFloat(value));
+      });
+    case TypeKind::kDouble:
+      return MixColumn<arrow::DoubleArray>(column, hashes, [](double value) {
+        return FoldHalves(std::bit_cast<uint64_t>(CanonicalFloat(value)));
+      });
+    case TypeKind::kDecimal:
+      return MixColumn<arrow::Decimal128Array>(column, hashes, [&](std::string_view bytes) {
+        return HiveHashOfDecimal(LoadBytes<Int128>(bytes.data()), type.scale());
+      });
+    default:
+      return MixColumn<arrow::BinaryArray>(column, hashes, HiveHashOfBytes);
+  }
+}
+
+template <typename Array>
+void TakeModulo(const arrow::Array& column, int32_t bucket_count, int32_t* buckets) {
+  const auto& values = static_cast<const Array&>(column);
+  for (int64_t i = 0; i < values.length(); ++i) {
+    buckets[i] =
+        values.IsNull(i) ? 0 : static_cast<int32_t>(FloorMod(values.Value(i), bucket_count));
+  }
+}
+
+}  // namespace
+
+int32_t HashBinaryRow(std::string_view row) {
+  uint32_t hash = 42;
+  for (size_t i = 0; i < row.size(); i += 4) {
+    hash ^= std::rotl(LoadBytes<uint32_t>(row.data() + i) * 0xCC9E2D51U, 15) * 0x1B873593U;
+    hash = (std::rotl(hash, 13) * 5) + 0xE6546B64U;
+  }
+  hash ^= static_cast<uint32_t>(row.size());
+  hash = (hash ^ (hash >> 16)) * 0x85EBCA6BU;
+  hash = (hash ^ (hash >> 13)) * 0xC2B2AE35U;
+  return static_cast<int32_t>(hash ^ (hash >> 16));
+}
+
+Result<BucketFunction> BucketFunction::Make(const Schema& schema) {
+  OptionReader reader(schema.options);
+  BucketFunction function;
+  function.bucket_count_ = static_cast<int32_t>(reader.Integer("bucket", -1));
+  function.kind_ = reader.Choice<Kind>(
+      "bucket-function.type",
+      {{"default", Kind::kMurmur}, {"mod", Kind::kModulo}, {"hive", Kind::kHive}});
+  const std::string key = reader.Text("bucket-key");
+  if (function.bucket_count_ == 0) reader.Refuse("bucket", "-1 or positive");
+  if (function.bucket_count_ < 0 && reader.IsSet("bucket-key")) {
+    reader.Refuse("bucket", "positive, as 'bucket-key' is set");
+  }
+  if (function.bucket_count_ > 0 && Trim(key).empty()) {
+    reader.Refuse("bucket-key", "one or more columns, as 'bucket' is positive");
+  }
+  ARROW_RETURN_NOT_OK(reader.status());
+  if (function.bucket_count_ > 0) {
+    ARROW_ASSIGN_OR_RAISE(function.key_,
+                          KeyColumns::Find(schema.fields, SplitText(key, ','), "bucket-key"));
+    ARROW_RETURN_NOT_OK(function.CheckKey(schema));
+  }
+  return function;
+}
+
+Status BucketFunction::CheckKey(const Schema& schema) const {
+  for (const DataField& field : key_.fields) {
+    const TypeKind kind = field.type.kind();
+    std::string_view fault;
+    if (std::ranges::count(schema.partition_keys, field.name) > 0) {
+      fault = "it is a partition key";
+    } else if (kind_ == Kind::kHive && IsTimestamp(kind)) {
+      fault = "the bucket-function.type 'hive' takes no timestamps";
+    } else if (kind_ == Kind::kModulo &&
+               (key_.fields.size() > 1 || (kind != TypeKind::kInt && kind != TypeKind::kBigInt))) {
+      fault = "the bucket-function.type 'mod' takes one INT or BIGINT column";
+    } else {
+      continue;
+    }
+    return Error(ErrorKind::kInvalidArgument, "{} cannot be a bucket-key: {}", Quote(field.name),
+                 fault);
+  }
+  return Status::OK();
+}
+
+PodVector<int32_t> BucketFunction::BucketsOf(const arrow::RecordBatch& batch) const {
+  const int64_t row_count = batch.num_rows();
+  PodVector<int32_t> buckets;
+  buckets.Fill(row_count, 0);
+  if (bucket_count_ <= 1) return buckets;
+
+  if (kind_ == Kind::kMurmur) {
+    const BinaryRows rows(batch, key_);
+    for (int64_t i = 0; i < row_count; ++i) {
+      buckets[i] = std::abs(HashBinaryRow(rows[i]) % bucket_count_);
+    }
+  } else if (kind_ == Kind::kHive) {
+    std::vector<uint32_t> hashes(row_count);
+    for (size_t i = 0; i < key_.fields.size(); ++i) {
+      MixHiveHashes(*batch.column(key_.indices[i]), key_.fields[i].type, hashes);
+    }
+    for (int64_t i = 0; i < row_count; ++i) {
+      buckets[i] = static_cast<int32_t>(hashes[i] & 0x7FFFFFFFU) % bucket_count_;
+    }
+  } else if (key_.fields[0].type.kind() == TypeKind::kInt) {
+    TakeModulo<arrow::Int32Array>(*batch.column(key_.indices[0]), bucket_count_, buckets.data());
+  } else {
+    TakeModulo<arrow::Int64Array>(*batch.column(key_.indices[0]), bucket_count_, buckets.data());
+  }
+  return buckets;
+}
+
+}  // namespace headrace

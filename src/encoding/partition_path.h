@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "headrace/schema.h"
+#include "headrace/value.h"
+#include "types/table_schema.h"
+
+namespace headrace {
+
+/// Spells partitions as directories. Readers rebuild a file's directory from the partition values
+/// in the manifest, so this must match Java character for character.
+class PartitionPaths {
+ public:
+  /// From the partition keys, `partition.legacy-name` and `partition.default-name`.
+  static Result<PartitionPaths> Make(const Schema& schema);
+
+  const KeyColumns& key() const { return key_; }
+
+  /// "k1=v1/k2=v2/", or nothing for an unpartitioned table.
+  std::string DirectoryOf(const List& values) const;
+
+  /// Refuses key types for which Java's own spelling varies from one JVM to the next.
+  Status CheckKeyIsWritable() const;
+
+  /// Refuses such values, and those that no directory can be named after.
+  Status CheckValuesAreWritable(const List& values) const;
+
+ private:
+  std::string NameOf(const DataField& field, const Value& value) const;
+
+  KeyColumns key_;
+  bool legacy_names_ = true;
+  std::string default_name_;
+};
+
+}  // namespace headrace

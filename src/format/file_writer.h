@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/commit_message.h"
+#include "headrace/error.h"
+#include "io/pending_file.h"
+
+namespace headrace {
+
+/// A finished, durable file that no snapshot names yet.
+struct WrittenFile {
+  PendingFile file;
+  int64_t size_bytes = 0;
+  int64_t row_count = 0;
+  std::vector<ColumnStats> stats;
+};
+
+struct WriterLoad {
+  int64_t size_bytes = 0;    ///< How large the current file would be if it ended now.
+  int64_t memory_bytes = 0;  ///< What the writer holds until it is flushed or finished.
+  int open_files = 0;
+};
+
+/// Turns canonical batches into files. Writers hold other writers, and only this interface is
+/// inherited. Dropping a writer that still has files is the abort: their owners delete them.
+class FileWriter {
+ public:
+  virtual ~FileWriter() = default;
+
+  /// `batch` has at least one row. After a failure of Write or Flush, rows may be lost, and the
+  /// writer is fit only to be dropped.
+  virtual Status Write(const arrow::RecordBatch& batch) = 0;
+
+  /// Moves what is held in memory to storage, without ending the file.
+  virtual Status Flush() = 0;
+
+  virtual WriterLoad load() const = 0;
+
+  /// May be called again after a failure. It then does only what is left, or, if rows were lost,
+  /// returns the same error.
+  virtual Status Finish() = 0;
+
+  /// After Finish. Does no I/O.
+  virtual void MoveFilesTo(std::vector<WrittenFile>& out) = 0;
+};
+
+/// Makes the writer of a next file. Creating the file itself waits until there are bytes for it.
+using FileWriterFactory = std::function<std::unique_ptr<FileWriter>()>;
+
+}  // namespace headrace

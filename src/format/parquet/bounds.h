@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "base/bytes.h"
+
+namespace headrace {
+
+/// The least and greatest of the items seen. With a NaN among them there are no bounds, since
+/// readers disagree on where NaN sorts and would skip rows that match.
+template <typename Item>
+class Bounds {
+  static constexpr bool kIsBytes = std::is_same_v<Item, std::string_view>;
+
+ public:
+  void Add(std::span<const Item> items) {
+    if (items.empty()) return;
+    Item min = items[0];
+    Item max = items[0];
+    if constexpr (kIsBytes) {
+      FindBytesBounds(items, min, max);
+    } else {
+      bool has_nan = false;
+      for (const Item item : items) {
+        min = std::min(min, item);
+        max = std::max(max, item);
+        if constexpr (std::is_floating_point_v<Item>) has_nan |= std::isnan(item);
+      }
+      has_nan_ |= has_nan;
+    }
+    Widen(min, max);
+  }
+
+  void Add(const Bounds& other) {
+    if (other.has_items_) Widen(other.min_, other.max_);
+    has_nan_ |= other.has_nan_;
+  }
+
+  bool exist() const { return has_items_ && !has_nan_; }
+
+  /// The two zeros compare equal here but not in Java, so a zero bound takes in both.
+  Item min() const {
+    if constexpr (std::is_floating_point_v<Item>) return min_ == 0 ? -Item{0} : min_;
+    return min_;
+  }
+  Item max() const {
+    if constexpr (std::is_floating_point_v<Item>) return max_ == 0 ? Item{0} : max_;
+    return max_;
+  }
+
+  int64_t memory_bytes() const {
+    if constexpr (kIsBytes) return std::ssize(min_) + std::ssize(max_);
+    return 0;
+  }
+
+ private:
+  void Widen(Item min, Item max) {
+    if (!has_items_ || min < min_) min_ = min;
+    if (!has_items_ || max_ < max) max_ = max;
+    has_items_ = true;
+  }
+
+  // The first 8 bytes as a number that orders as they do.
+  static uint64_t PrefixOf(std::string_view bytes) {
+    uint64_t prefix = 0;
+    CopyBytes(&prefix, bytes.substr(0, sizeof(prefix)));
+    return __builtin_bswap64(prefix);
+  }
+
+  // Most values are ruled out by their prefix, which is far cheaper than comparing them.
+  static void FindBytesBounds(std::span<const Item> items, Item& min, Item& max) {
+    uint64_t min_prefix = PrefixOf(min);
+    uint64_t max_prefix = PrefixOf(max);
+    for (const Item item : items) {
+      const uint64_t prefix = PrefixOf(item);
+      if (prefix <= min_prefix && item < min) {
+        min = item;
+        min_prefix = prefix;
+      }
+      if (prefix >= max_prefix && item > max) {
+        max = item;
+        max_prefix = prefix;
+      }
+    }
+  }
+
+  using Owned = std::conditional_t<kIsBytes, std::string, Item>;
+
+  Owned min_ = {};
+  Owned max_ = {};
+  bool has_items_ = false;
+  bool has_nan_ = false;
+};
+
+}  // namespace headrace

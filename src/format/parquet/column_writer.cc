@@ -1,0 +1,153 @@
+#include "format/parquet/column_writer.h"
+
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include <arrow/record_batch.h>
+#include <parquet/column_page.h>
+#include <parquet/column_writer.h>
+#include <parquet/metadata.h>
+#include <parquet/statistics.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "format/parquet/rle.h"
+#include "types/data_size.h"
+
+namespace headrace {
+namespace {
+
+using parquet::Encoding;
+
+constexpr int64_t kPageHeaderBytes = 24;  // Typically.
+
+// Bounds in the footer must be exact or absent, and long ones would bloat it.
+constexpr size_t kMaxFooterBoundBytes = 4096;
+
+// Page headers hold sizes in 32 bits, and compression may add a little.
+constexpr size_t kMaxPageBytes = size_t{7} << 28;
+
+// A 4-byte length, then the runs. Levels that can only be 0 are not stored.
+void WriteLevels(const ByteVector& levels, int max_level, ByteVector& page) {
+  if (max_level == 0) return;
+  const size_t start = page.size();
+  page.Extend(sizeof(uint32_t));
+  EncodeRle(levels.span(), static_cast<int>(std::bit_width(static_cast<unsigned>(max_level))),
+            page);
+  StoreBytes(page.data() + start, static_cast<uint32_t>(page.size() - start - sizeof(uint32_t)));
+}
+
+}  // namespace
+
+ColumnWriter::ColumnWriter(const Leaf& leaf, const ParquetSettings& settings)
+    : leaf_(&leaf),
+      settings_(&settings),
+      values_(ValueEncoder::Make(leaf.type, settings.max_dictionary_bytes)) {}
+
+Status ColumnWriter::Append(const arrow::RecordBatch& batch, WorkerPool& pool) {
+  const LeafView view(batch, *leaf_);
+  const size_t first_page = pages_.size();
+  Levels levels;
+  for (Run rows = {0, 0}; rows.end < batch.num_rows();) {
+    // Pages of one size compress better than full ones and a scrap.
+    rows = {rows.end, batch.num_rows()};
+    const int64_t bytes_left = view.BytesOf(rows);
+    const int64_t pages_left = 1 + ((bytes_left - 1) / settings_->page_bytes);
+    rows.end = FirstEndReaching(rows.begin, rows.end, bytes_left / pages_left,
+                                [&](int64_t end) { return view.BytesOf({rows.begin, end}); });
+    ARROW_ASSIGN_OR_RAISE(Page page, EncodePage(view, rows, levels));
+    pages_.push_back(std::move(page));
+  }
+
+  // Compression is most of the work, so a table of one heavy column still uses every core.
+  ARROW_RETURN_NOT_OK(pool.ParallelFor(pages_.size() - first_page,
+                                       [&](size_t i) { return Compress(pages_[first_page + i]); }));
+  for (size_t i = first_page; i < pages_.size(); ++i) {
+    page_bytes_ += kPageHeaderBytes + pages_[i].bytes->size();
+  }
+  return Status::OK();
+}
+
+Result<ColumnWriter::Page> ColumnWriter::EncodePage(const LeafView& view, Run rows,
+                                                    Levels& levels) {
+  view.Flatten(rows, levels);
+  const size_t level_count = levels.definition.size();
+  ByteVector bytes;
+  WriteLevels(levels.repetition, leaf_->max_repetition_level, bytes);
+  WriteLevels(levels.definition, leaf_->max_definition_level, bytes);
+  const bool has_indices = values_->EncodePage(view.values(), levels.values.span(), bytes);
+  if (bytes.size() > kMaxPageBytes || level_count > std::numeric_limits<int32_t>::max()) {
+    return Error(ErrorKind::kUnsupported, "a value of {} bytes is too large for a Parquet page",
+                 bytes.size());
+  }
+
+  chunk_null_count_ += static_cast<int64_t>(level_count);
+  for (const Run& run : levels.values.span()) chunk_null_count_ -= run.end - run.begin;
+  const auto size_bytes = static_cast<int64_t>(bytes.size());
+  return Page{bytes.Release(), size_bytes, static_cast<int32_t>(level_count), has_indices};
+}
+
+// A page is held until its row group ends, so it is copied into memory of just its size.
+Status ColumnWriter::Compress(Page& page) const {
+  ARROW_ASSIGN_OR_RAISE(const auto codec,
+                        arrow::util::Codec::Create(settings_->codec, settings_->codec_options));
+  if (codec) {
+    const arrow::Buffer& plain = *page.bytes;
+    const int64_t room = codec->MaxCompressedLen(plain.size(), plain.data());
+    ByteVector compressed;
+    ARROW_ASSIGN_OR_RAISE(const int64_t size, codec->Compress(plain.size(), plain.data(), room,
+                                                              compressed.Extend(room)));
+    compressed.Truncate(size);
+    page.bytes = compressed.Release();
+  }
+  return page.bytes->CopySlice(0, page.bytes->size()).Value(&page.bytes);
+}
+
+int64_t ColumnWriter::WriteChunk(const std::shared_ptr<arrow::io::OutputStream>& sink,
+                                 parquet::ColumnChunkMetaDataBuilder& metadata) {
+  ChunkSummary summary = values_->FinishChunk();
+  parquet::EncodedStatistics statistics;
+  statistics.set_null_count(chunk_null_count_);
+  statistics.set_is_signed(metadata.descr()->sort_order() == parquet::SortOrder::SIGNED);
+  if (auto& bounds = summary.bounds;
+      bounds && bounds->first.size() + bounds->second.size() <= kMaxFooterBoundBytes) {
+    statistics.set_min(std::move(bounds->first)).set_max(std::move(bounds->second));
+  }
+  metadata.SetStatistics(statistics);
+
+  const auto writer = parquet::PageWriter::Open(
+      sink, settings_->codec, &metadata, /*row_group_ordinal=*/-1, /*column_chunk_ordinal=*/-1,
+      arrow::default_memory_pool(), /*buffered_row_group=*/false, /*header_encryptor=*/nullptr,
+      /*data_encryptor=*/nullptr, settings_->page_checksums, /*column_index_builder=*/nullptr,
+      /*offset_index_builder=*/nullptr, settings_->codec_options);
+  const bool has_dictionary = summary.dictionary != nullptr;
+  int64_t uncompressed_bytes = 0;
+  if (has_dictionary) {
+    uncompressed_bytes += writer->WriteDictionaryPage(
+        parquet::DictionaryPage(summary.dictionary, summary.dictionary_size, Encoding::PLAIN));
+  }
+  for (const Page& page : pages_) {
+    uncompressed_bytes += writer->WriteDataPage(parquet::DataPageV1(
+        page.bytes, page.level_count, page.has_indices ? Encoding::RLE_DICTIONARY : Encoding::PLAIN,
+        Encoding::RLE, Encoding::RLE, page.uncompressed_bytes));
+  }
+  writer->Close(has_dictionary, /*fallback=*/has_dictionary && !pages_.back().has_indices);
+
+  pages_ = std::vector<Page>();
+  page_bytes_ = 0;
+  file_null_count_ += std::exchange(chunk_null_count_, 0);
+  return uncompressed_bytes;
+}
+
+ColumnStats ColumnWriter::stats() const {
+  auto [min, max] = values_->FileBounds();
+  return {std::move(min), std::move(max), file_null_count_};
+}
+
+int64_t ColumnWriter::memory_bytes() const {
+  constexpr int64_t kPageOverheadBytes = 256;  // Its buffer object and alignment.
+  return page_bytes_ + (kPageOverheadBytes * std::ssize(pages_)) + values_->memory_bytes();
+}
+
+}  // namespace headrace

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <arrow/io/type_fwd.h>
+#include <arrow/type_fwd.h>
+
+#include "base/worker_pool.h"
+#include "format/parquet/layout.h"
+#include "format/parquet/settings.h"
+#include "format/parquet/value_encoder.h"
+#include "headrace/commit_message.h"
+
+namespace parquet {
+class ColumnChunkMetaDataBuilder;
+}
+
+namespace headrace {
+
+/// One leaf of a file. It keeps the compressed pages of the current row group in memory, so the
+/// leaves of a file can be encoded side by side.
+class ColumnWriter {
+ public:
+  /// Both must outlive the writer.
+  ColumnWriter(const Leaf& leaf, const ParquetSettings& settings);
+
+  /// Adds version 1 data pages that begin and end on row boundaries.
+  Status Append(const arrow::RecordBatch& batch, WorkerPool& pool);
+
+  /// Writes the pages so far as a column chunk, and returns its uncompressed size. May throw.
+  int64_t WriteChunk(const std::shared_ptr<arrow::io::OutputStream>& sink,
+                     parquet::ColumnChunkMetaDataBuilder& metadata);
+
+  /// Exact statistics of all written chunks. Of use only for a leaf that is a whole column.
+  ColumnStats stats() const;
+
+  /// Of the chunk that is not yet written.
+  int64_t size_bytes() const { return page_bytes_ + values_->dictionary_bytes(); }
+  int64_t memory_bytes() const;
+
+ private:
+  struct Page {
+    std::shared_ptr<arrow::Buffer> bytes;
+    int64_t uncompressed_bytes;
+    int32_t level_count;
+    bool has_indices;
+  };
+
+  Result<Page> EncodePage(const LeafView& view, Run rows, Levels& levels);
+  Status Compress(Page& page) const;
+
+  const Leaf* leaf_;
+  const ParquetSettings* settings_;
+  std::unique_ptr<ValueEncoder> values_;
+  std::vector<Page> pages_;
+  int64_t page_bytes_ = 0;
+  int64_t chunk_null_count_ = 0;
+  int64_t file_null_count_ = 0;
+};
+
+}  // namespace headrace

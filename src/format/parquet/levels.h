@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "base/pod_vector.h"
+#include "format/parquet/layout.h"
+
+namespace headrace {
+
+/// Consecutive positions in an array.
+struct Run {
+  int64_t begin;
+  int64_t end;
+};
+
+/// Rows of one leaf as Parquet sees them: a pair of levels for every value, null and empty list,
+/// and where in the leaf's array the values are.
+struct Levels {
+  ByteVector definition;
+  ByteVector repetition;  ///< Empty unless the leaf is inside a list or map.
+  PodVector<Run> values;
+};
+
+/// The arrays of a canonical batch that lead down to one leaf.
+class LeafView {
+ public:
+  LeafView(const arrow::RecordBatch& batch, const Leaf& leaf);
+
+  const arrow::ArrayData& values() const { return *nodes_.back().array; }
+
+  /// About how many bytes these rows have in this leaf, before encoding.
+  int64_t BytesOf(Run rows) const;
+
+  /// Replaces the content of `levels`.
+  void Flatten(Run rows, Levels& levels) const;
+
+ private:
+  class Flattener;
+
+  struct Node {
+    const arrow::ArrayData* array;
+    bool nullable;
+    const uint8_t* validity;      // Null if no visited position is null.
+    const int32_t* list_offsets;  // Of a list or map.
+    int64_t list_size;            // Of a fixed-size list.
+
+    bool is_list() const { return list_offsets != nullptr || list_size > 0; }
+    // Where the children of `position` start in the next node.
+    int64_t ChildPosition(int64_t position) const;
+  };
+
+  std::vector<Node> nodes_;
+  bool repeats_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,126 @@
+#include "format/parquet/reader.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include <parquet/arrow/reader.h>
+#include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+#include <parquet/properties.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "types/conform.h"
+
+namespace headrace {
+namespace {
+
+constexpr int64_t kBatchBytes = int64_t{16} << 20;
+
+// Java writes negative nanoseconds of the day before 1970, so they are read as signed.
+bool FitsInNanoseconds(const parquet::Int96& timestamp) {
+  const Int128 days =
+      Int128{static_cast<int32_t>(timestamp.value[2])} - parquet::kJulianToUnixEpochDays;
+  const Int128 nanos = (days * parquet::kNanosecondsPerDay) + LoadBytes<int64_t>(&timestamp);
+  return nanos == static_cast<int64_t>(nanos);
+}
+
+// Arrow's nanosecond timestamps span the years 1677 to 2262, and its reader lets others wrap.
+Status CheckInt96Range(parquet::RowGroupReader& row_group, int leaf) {
+  constexpr int kCount = 4096;
+  std::vector<parquet::Int96> values(kCount);
+  std::vector<int16_t> definition(kCount);
+  std::vector<int16_t> repetition(kCount);
+  const auto reader = std::static_pointer_cast<parquet::Int96Reader>(row_group.Column(leaf));
+  int64_t count = 0;
+  while (reader->ReadBatch(kCount, definition.data(), repetition.data(), values.data(), &count) >
+         0) {
+    if (!std::all_of(values.begin(), values.begin() + count, FitsInNanoseconds)) {
+      return Error(ErrorKind::kUnsupported,
+                   "column {} holds a timestamp outside the years 1677 to 2262, which Arrow cannot "
+                   "give in nanoseconds",
+                   Quote(reader->descr()->path()->ToDotString()));
+    }
+  }
+  return Status::OK();
+}
+
+class RowGroupStream final : public ParquetStream {
+ public:
+  RowGroupStream(std::unique_ptr<parquet::arrow::FileReader> file, std::vector<int> leaves)
+      : file_(std::move(file)), leaves_(std::move(leaves)) {}
+
+  Status Start() {
+    ARROW_ASSIGN_OR_RAISE(const auto no_rows, file_->GetRecordBatchReader({}, leaves_));
+    schema_ = no_rows->schema();
+    return Status::OK();
+  }
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  int64_t row_count() const override { return file_->parquet_reader()->metadata()->num_rows(); }
+
+  Status ReadNext(BatchPtr* batch) override {
+    return CatchExceptions([&] {
+      for (*batch = nullptr;;) {
+        if (current_) ARROW_RETURN_NOT_OK(current_->ReadNext(batch));
+        if (*batch || next_row_group_ == file_->num_row_groups()) return Status::OK();
+        ARROW_RETURN_NOT_OK(OpenRowGroup(next_row_group_++));
+      }
+    });
+  }
+
+ private:
+  Status OpenRowGroup(int index) {
+    const auto row_group = file_->parquet_reader()->RowGroup(index);
+    const parquet::RowGroupMetaData& metadata = *row_group->metadata();
+    for (const int leaf : leaves_) {
+      if (metadata.schema()->Column(leaf)->physical_type() == parquet::Type::INT96) {
+        ARROW_RETURN_NOT_OK(CheckInt96Range(*row_group, leaf));
+      }
+    }
+    const int64_t row_bytes =
+        metadata.total_byte_size() / std::max<int64_t>(metadata.num_rows(), 1);
+    file_->set_batch_size(
+        std::clamp<int64_t>(kBatchBytes / std::max<int64_t>(row_bytes, 1), 1, kMaxBatchRows));
+    return file_->GetRecordBatchReader({index}, leaves_).Value(&current_);
+  }
+
+  std::unique_ptr<parquet::arrow::FileReader> file_;
+  std::vector<int> leaves_;
+  std::shared_ptr<arrow::Schema> schema_;
+  int next_row_group_ = 0;
+  std::unique_ptr<arrow::RecordBatchReader> current_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<ParquetStream>> OpenParquet(
+    const std::shared_ptr<arrow::io::RandomAccessFile>& file,
+    const std::vector<std::string>* columns) {
+  return CatchExceptions([&]() -> Result<std::shared_ptr<ParquetStream>> {
+    parquet::ReaderProperties file_properties;
+    file_properties.enable_buffered_stream();
+    file_properties.set_page_checksum_verification(true);
+    parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/true);
+    arrow_properties.set_pre_buffer(false);
+
+    parquet::arrow::FileReaderBuilder builder;
+    ARROW_RETURN_NOT_OK(builder.Open(file, file_properties));
+    ARROW_ASSIGN_OR_RAISE(auto reader, builder.properties(arrow_properties)->Build());
+
+    const auto metadata = reader->parquet_reader()->metadata();
+    std::vector<int> leaves;
+    for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
+      const std::string& column = metadata->schema()->GetColumnRoot(leaf)->name();
+      if (columns == nullptr || std::ranges::count(*columns, column) > 0) leaves.push_back(leaf);
+    }
+    const auto stream = std::make_shared<RowGroupStream>(std::move(reader), std::move(leaves));
+    ARROW_RETURN_NOT_OK(stream->Start());
+    return stream;
+  });
+}
+
+}  // namespace headrace

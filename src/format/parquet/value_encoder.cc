@@ -1,0 +1,190 @@
+#include "format/parquet/value_encoder.h"
+
+#include <algorithm>
+#include <bit>
+#include <string_view>
+#include <type_traits>
+
+#include "encoding/key_index.h"
+#include "format/parquet/bounds.h"
+#include "format/parquet/plain.h"
+#include "format/parquet/rle.h"
+#include "types/type_traits.h"
+
+namespace headrace {
+namespace {
+
+template <typename Item>
+Value ToValue(Item item, const DataType& type) {
+  const TypeKind kind = type.kind();
+  if constexpr (std::is_same_v<Item, std::string_view>) {
+    return IsText(kind) ? Value(std::string(item)) : Value(Bytes{std::string(item)});
+  } else if constexpr (std::is_floating_point_v<Item>) {
+    return double{item};
+  } else {
+    if (kind == TypeKind::kDecimal) return Decimal{ToDecimal128(item), type.scale()};
+    const auto number = static_cast<int64_t>(item);
+    if (kind == TypeKind::kBoolean) return number != 0;
+    if (kind == TypeKind::kDate) return Date{static_cast<int32_t>(number)};
+    if (kind == TypeKind::kTime) return Time{number * kNanosPerMilli};
+    if (!IsTimestamp(kind)) return number;
+    return TimestampFromTicks(number, std::max<int64_t>(TicksPerSecond(type), 1000),
+                              kind == TypeKind::kZonedTimestamp);
+  }
+}
+
+template <typename Plain>
+class TypedEncoder final : public ValueEncoder {
+  using Item = typename Plain::Item;
+  static constexpr bool kIsBytes = std::is_same_v<Item, std::string_view>;
+  using Index = std::conditional_t<kIsBytes, BytesIndex, NumberIndex<Item>>;
+
+ public:
+  TypedEncoder(Plain plain, const DataType& type, int64_t max_dictionary_bytes)
+      : plain_(plain), type_(&type), max_dictionary_bytes_(max_dictionary_bytes) {
+    StartChunk();
+  }
+
+  bool EncodePage(const arrow::ArrayData& array, std::span<const Run> runs,
+                  ByteVector& page) override {
+    PodVector<Item> items;
+    for (const Run& run : runs) Plain::Load(array, run, items.Extend(run.end - run.begin));
+    if (chunk_.index && EncodeIndices(items.span(), page)) return true;
+    chunk_.index.reset();
+    chunk_.bounds.Add(items.span());
+    plain_.Write(items.span(), page);
+    return false;
+  }
+
+  ChunkSummary FinishChunk() override {
+    ChunkSummary summary;
+    if (chunk_.has_indices) summary.dictionary = chunk_.dictionary.Release();
+    summary.dictionary_size = chunk_.dictionary_size;
+    // Parquet gives INT96 no order.
+    if (chunk_.bounds.exist() && !std::is_same_v<Plain, PlainInt96>) {
+      summary.bounds.emplace(Spell(chunk_.bounds.min()), Spell(chunk_.bounds.max()));
+    }
+    file_bounds_.Add(chunk_.bounds);
+    StartChunk();
+    return summary;
+  }
+
+  std::pair<Value, Value> FileBounds() const override {
+    if (!file_bounds_.exist()) return {};
+    return {ToValue(file_bounds_.min(), *type_), ToValue(file_bounds_.max(), *type_)};
+  }
+
+  int64_t dictionary_bytes() const override { return std::ssize(chunk_.dictionary); }
+
+  int64_t memory_bytes() const override {
+    return int64_t{sizeof(*this)} + (chunk_.index ? chunk_.index->memory_bytes() : 0) +
+           chunk_.dictionary.memory_bytes() + chunk_.bounds.memory_bytes() +
+           file_bounds_.memory_bytes();
+  }
+
+ private:
+  struct Chunk {
+    std::optional<Index> index;  // Gone once the dictionary has stopped paying.
+    ByteVector dictionary;
+    int32_t dictionary_size = 0;
+    bool has_indices = false;
+    int64_t index_bytes = 0;
+    int64_t plain_bytes = 0;  // What the indexed pages would have taken.
+    Bounds<Item> bounds;
+  };
+
+  void StartChunk() {
+    chunk_ = Chunk();
+    if (max_dictionary_bytes_ > 0) chunk_.index.emplace();
+  }
+
+  // Returns false, with the page and dictionary as they were, if the dictionary does not pay.
+  bool EncodeIndices(std::span<const Item> items, ByteVector& page) {
+    for (const Item item : items) chunk_.plain_bytes += plain_.SizeOf(item);
+    const int64_t allowance = (chunk_.plain_bytes / 2) - chunk_.index_bytes;
+    const int64_t max_bytes = std::min(max_dictionary_bytes_, allowance);
+
+    Index& index = *chunk_.index;
+    PodVector<Item> new_entries;
+    PodVector<uint32_t> indices;
+    uint32_t* next = indices.Extend(items.size());
+    auto entry_count = static_cast<uint32_t>(chunk_.dictionary_size);
+    int64_t entry_bytes = dictionary_bytes();
+    const auto bit_width = [&] { return std::bit_width(std::max(entry_count, 2U) - 1); };
+    const auto index_bytes = [&] {
+      return std::ssize(items) * static_cast<int64_t>(bit_width()) / 8;
+    };
+    for (const Item item : items) {
+      const uint32_t number = *next++ = index.FindOrAdd(item);
+      if (number < entry_count) continue;
+      ++entry_count;
+      entry_bytes += plain_.SizeOf(item);
+      if (entry_bytes > max_bytes || entry_bytes + index_bytes() > allowance) return false;
+      new_entries.Push(item);
+    }
+
+    const size_t size_before = page.size();
+    page.Push(static_cast<uint8_t>(bit_width()));
+    EncodeRle(indices.span(), static_cast<int>(bit_width()), page);
+    chunk_.index_bytes += static_cast<int64_t>(page.size() - size_before);
+    chunk_.has_indices = true;
+    chunk_.dictionary_size = static_cast<int32_t>(entry_count);
+    plain_.Write(new_entries.span(), chunk_.dictionary);
+    chunk_.bounds.Add(new_entries.span());
+    return true;
+  }
+
+  std::string Spell(Item item) const {
+    if constexpr (kIsBytes) return std::string(item);
+    ByteVector bytes;
+    plain_.Write({&item, 1}, bytes);
+    return std::string(AsText(bytes.data(), bytes.size()));
+  }
+
+  Plain plain_;
+  const DataType* type_;
+  int64_t max_dictionary_bytes_;
+  Chunk chunk_;
+  Bounds<Item> file_bounds_;
+};
+
+}  // namespace
+
+std::unique_ptr<ValueEncoder> ValueEncoder::Make(const DataType& type,
+                                                 int64_t max_dictionary_bytes) {
+  const auto make = [&]<typename Plain>(Plain plain) -> std::unique_ptr<ValueEncoder> {
+    const bool takes_dictionary = !std::is_same_v<Plain, PlainBooleans>;
+    return std::make_unique<TypedEncoder<Plain>>(plain, type,
+                                                 takes_dictionary ? max_dictionary_bytes : 0);
+  };
+  switch (type.kind()) {
+    case TypeKind::kBoolean:
+      return make(PlainBooleans());
+    case TypeKind::kTinyInt:
+      return make(PlainNumbers<int8_t, int32_t>());
+    case TypeKind::kSmallInt:
+      return make(PlainNumbers<int16_t, int32_t>());
+    case TypeKind::kInt:
+    case TypeKind::kDate:
+    case TypeKind::kTime:
+      return make(PlainNumbers<int32_t>());
+    case TypeKind::kBigInt:
+      return make(PlainNumbers<int64_t>());
+    case TypeKind::kFloat:
+      return make(PlainNumbers<float>());
+    case TypeKind::kDouble:
+      return make(PlainNumbers<double>());
+    case TypeKind::kDecimal:
+      if (type.precision() <= 9) return make(PlainNumbers<Int128, int32_t>());
+      if (type.precision() <= 18) return make(PlainNumbers<Int128, int64_t>());
+      return make(PlainWideDecimals{{}, DecimalByteWidth(type.precision())});
+    case TypeKind::kTimestamp:
+    case TypeKind::kZonedTimestamp:
+      if (type.precision() == 0) return make(PlainNumbers<int64_t, int64_t, 1000>());
+      return type.precision() <= 6 ? make(PlainNumbers<int64_t>()) : make(PlainInt96());
+    default:
+      return make(PlainBytes());
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,185 @@
+#include "format/parquet/writer.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/config.h>
+#include <parquet/file_writer.h>
+#include <parquet/metadata.h>
+#include <parquet/properties.h>
+
+#include "base/error.h"
+#include "format/output_file.h"
+#include "format/parquet/column_writer.h"
+#include "format/size_pacer.h"
+#include "headrace/version.h"
+#include "types/column_stats.h"
+#include "types/data_size.h"
+
+namespace headrace {
+namespace {
+
+using Sink = std::shared_ptr<arrow::io::OutputStream>;
+
+// Below this, waking other threads costs more than they save.
+constexpr int64_t kParallelBytes = int64_t{128} << 10;
+
+// About what libparquet holds for each column chunk until the footer is written.
+constexpr int64_t kFooterMemoryBytesPerChunk = 1536;
+
+// What all files of a table share.
+struct Blueprint {
+  Blueprint(const Schema& schema, Environment environment, ParquetSettings settings,
+            std::vector<StatsMode> stats_modes)
+      : environment(std::move(environment)),
+        settings(std::move(settings)),
+        stats_modes(std::move(stats_modes)),
+        layout(schema.fields),
+        properties(parquet::WriterProperties::Builder()
+                       .compression(this->settings.codec)
+                       ->created_by(Format("headrace version {} (build arrow-{})", Version(),
+                                           ARROW_VERSION_STRING))
+                       ->build()) {
+    descriptor.Init(layout.root);
+  }
+
+  Environment environment;
+  ParquetSettings settings;
+  std::vector<StatsMode> stats_modes;
+  ParquetLayout layout;
+  parquet::SchemaDescriptor descriptor;
+  std::shared_ptr<parquet::WriterProperties> properties;
+};
+
+class ParquetWriter final : public FileWriter {
+ public:
+  ParquetWriter(const Blueprint& blueprint, std::string path)
+      : blueprint_(&blueprint),
+        file_(blueprint.environment.storage, std::move(path)),
+        pacer_(blueprint.settings.row_group_bytes) {
+    columns_.reserve(blueprint.layout.leaves.size());
+    for (const Leaf& leaf : blueprint.layout.leaves)
+      columns_.emplace_back(leaf, blueprint.settings);
+  }
+
+  Status Write(const arrow::RecordBatch& batch) override {
+    for (int64_t begin = 0; begin < batch.num_rows();) {
+      const int64_t size_before = RowGroupBytes();
+      const auto rows = pacer_.NextRows(batch, begin, batch.num_rows(), size_before);
+      ARROW_RETURN_NOT_OK(Encode(*rows));
+      begin += rows->num_rows();
+      pacer_.Observe(*rows, RowGroupBytes() - size_before);
+      if (pacer_.IsReached(RowGroupBytes())) ARROW_RETURN_NOT_OK(Flush());
+    }
+    return Status::OK();
+  }
+
+  Status Flush() override {
+    if (row_group_rows_ == 0) return Status::OK();
+    return file_.Append([&](const Sink& sink) { return WriteRowGroup(sink); });
+  }
+
+  WriterLoad load() const override {
+    int64_t memory_bytes = row_group_count_ * std::ssize(columns_) * kFooterMemoryBytesPerChunk;
+    for (const ColumnWriter& column : columns_) memory_bytes += column.memory_bytes();
+    return {file_.size_bytes() + RowGroupBytes(), memory_bytes, file_.is_open() ? 1 : 0};
+  }
+
+  Status Finish() override {
+    return file_.Finish([&](const Sink& sink) {
+      if (row_group_rows_ > 0) ARROW_RETURN_NOT_OK(WriteRowGroup(sink));
+      parquet::WriteFileMetaData(*footer_->Finish(), sink.get());
+      return Status::OK();
+    });
+  }
+
+  // As in Java, a nested column has no statistics at all.
+  void MoveFilesTo(std::vector<WrittenFile>& out) override {
+    std::vector<ColumnStats> stats(blueprint_->stats_modes.size());
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const std::vector<PathStep>& path = blueprint_->layout.leaves[i].path;
+      if (path.size() > 1) continue;
+      const int column = path[0].child;
+      stats[column] = ApplyStatsMode(columns_[i].stats(), blueprint_->stats_modes[column]);
+    }
+    out.push_back(file_.Take(written_rows_, std::move(stats)));
+  }
+
+ private:
+  int64_t RowGroupBytes() const {
+    return std::transform_reduce(columns_.begin(), columns_.end(), int64_t{0}, std::plus(),
+                                 std::mem_fn(&ColumnWriter::size_bytes));
+  }
+
+  Status Encode(const arrow::RecordBatch& rows) {
+    // The heaviest columns so far go first, so that the threads end at about the same time.
+    std::vector<ColumnWriter*> order;
+    order.reserve(columns_.size());
+    for (ColumnWriter& column : columns_) order.push_back(&column);
+    std::ranges::sort(order, std::greater(), &ColumnWriter::size_bytes);
+
+    WorkerPool& pool = *blueprint_->environment.pool;
+    row_group_rows_ += rows.num_rows();
+    return pool.ParallelForIf(DataBytes(rows, 0, rows.num_rows()) > kParallelBytes, order.size(),
+                              [&](size_t i) { return order[i]->Append(rows, pool); });
+  }
+
+  Status WriteRowGroup(const Sink& sink) {
+    if (!footer_) {
+      ARROW_RETURN_NOT_OK(sink->Write(std::string_view("PAR1")));
+      footer_ = parquet::FileMetaDataBuilder::Make(&blueprint_->descriptor, blueprint_->properties);
+    }
+    parquet::RowGroupMetaDataBuilder& row_group = *footer_->AppendRowGroup();
+    int64_t uncompressed_bytes = 0;
+    for (ColumnWriter& column : columns_) {
+      uncompressed_bytes += column.WriteChunk(sink, *row_group.NextColumnChunk());
+    }
+    row_group.set_num_rows(row_group_rows_);
+    row_group.Finish(uncompressed_bytes);
+    written_rows_ += std::exchange(row_group_rows_, 0);
+    ++row_group_count_;
+    return Status::OK();
+  }
+
+  const Blueprint* blueprint_;
+  OutputFile file_;
+  SizePacer pacer_;
+  std::vector<ColumnWriter> columns_;
+  std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
+  int64_t row_group_rows_ = 0;
+  int64_t row_group_count_ = 0;
+  int64_t written_rows_ = 0;
+};
+
+class ParquetFormat final : public FileFormat {
+ public:
+  explicit ParquetFormat(std::unique_ptr<const Blueprint> blueprint)
+      : blueprint_(std::move(blueprint)) {}
+
+  std::string suffix() const override { return blueprint_->settings.suffix; }
+
+  std::unique_ptr<FileWriter> NewWriter(std::string path) const override {
+    return std::make_unique<ParquetWriter>(*blueprint_, std::move(path));
+  }
+
+ private:
+  std::unique_ptr<const Blueprint> blueprint_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<FileFormat>> MakeParquetFormat(const Schema& schema,
+                                                      const Environment& environment) {
+  ARROW_ASSIGN_OR_RAISE(auto settings, ParquetSettings::Read(schema.options));
+  ARROW_ASSIGN_OR_RAISE(auto stats_modes, StatsModesOf(schema));
+  return CatchExceptions([&]() -> Result<std::unique_ptr<FileFormat>> {
+    return std::make_unique<ParquetFormat>(std::make_unique<Blueprint>(
+        schema, environment, std::move(settings), std::move(stats_modes)));
+  });
+}
+
+}  // namespace headrace

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "format/file_format.h"
+
+namespace headrace {
+
+/// Parquet that every Java Paimon from 1.4 on reads: version 1 pages, plain or dictionary values,
+/// Java's physical types, field ids, and no empty row group.
+///
+/// Levels, values and statistics are encoded here in one pass. libparquet writes the page headers
+/// and the footer.
+Result<std::unique_ptr<FileFormat>> MakeParquetFormat(const Schema& schema,
+                                                      const Environment& environment);
+
+}  // namespace headrace

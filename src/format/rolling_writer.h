@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "format/file_writer.h"
+#include "format/size_pacer.h"
+
+namespace headrace {
+
+struct RollingTargets {
+  int64_t size_bytes = 0;
+  int64_t row_count = std::numeric_limits<int64_t>::max();
+};
+
+/// Spreads rows over files that end at either target, also in the middle of a batch. No file is
+/// empty. Finish ends the current file, and a later Write starts another.
+class RollingWriter final : public FileWriter {
+ public:
+  RollingWriter(FileWriterFactory next_writer, RollingTargets targets);
+
+  Status Write(const arrow::RecordBatch& batch) override;
+  Status Flush() override;
+  WriterLoad load() const override;
+  Status Finish() override;
+  void MoveFilesTo(std::vector<WrittenFile>& out) override;
+
+ private:
+  FileWriterFactory next_writer_;
+  int64_t target_row_count_;
+  SizePacer pacer_;
+  std::unique_ptr<FileWriter> current_;
+  int64_t current_row_count_ = 0;
+  std::vector<WrittenFile> finished_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,30 @@
+#include "format/size_pacer.h"
+
+#include <algorithm>
+
+#include <arrow/record_batch.h>
+
+#include "types/data_size.h"
+
+namespace headrace {
+
+std::shared_ptr<arrow::RecordBatch> SizePacer::NextRows(const arrow::RecordBatch& batch,
+                                                        int64_t begin, int64_t max_rows,
+                                                        int64_t encoded_bytes) const {
+  // Aiming a little high spares a tail of ever smaller steps.
+  const auto wanted_bytes = static_cast<double>(target_bytes_ - encoded_bytes) +
+                            (static_cast<double>(target_bytes_) / 64);
+  const double raw_bytes = std::min(wanted_bytes * raw_bytes_per_encoded_byte_, 1e18);
+  return batch.Slice(
+      begin, std::min(max_rows, RowsReaching(batch, begin, static_cast<int64_t>(raw_bytes))));
+}
+
+void SizePacer::Observe(const arrow::RecordBatch& rows, int64_t encoded_bytes) {
+  // The cap bounds the overshoot when very regular data is followed by noise.
+  constexpr double kMaxRatio = 16;
+  const auto raw_bytes = static_cast<double>(DataBytes(rows, 0, rows.num_rows()));
+  raw_bytes_per_encoded_byte_ = std::clamp(
+      raw_bytes / static_cast<double>(std::max<int64_t>(encoded_bytes, 1)), 1.0, kMaxRatio);
+}
+
+}  // namespace headrace

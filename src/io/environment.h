@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/clock.h"
+#include "base/worker_pool.h"
+#include "io/storage.h"
+
+namespace headrace {
+
+/// All that a table needs of the outside world, so that tests can replace any of it.
+struct Environment {
+  std::shared_ptr<Storage> storage;
+  std::shared_ptr<Clock> clock;
+  std::shared_ptr<WorkerPool> pool;
+  std::function<std::string()> new_uuid;
+};
+
+/// A place that a user named, and the environment that reaches it.
+struct Location {
+  Environment environment;
+  std::string path;  ///< Absolute, with no trailing slash.
+};
+
+/// Takes a path or a file: URI. As in Paimon, a URI is not percent-decoded.
+Result<Location> ResolveLocation(std::string_view text);
+
+/// The path of such a location alone.
+Result<std::string> ResolveLocalPath(std::string_view text);
+
+}  // namespace headrace

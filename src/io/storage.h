@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/io/type_fwd.h>
+#include <arrow/type_fwd.h>
+
+#include "headrace/error.h"
+
+namespace headrace {
+
+enum class PublishOutcome : uint8_t {
+  kPublished,      ///< The file is there, whole and durable.
+  kAlreadyExists,  ///< Another file has the name, and is untouched.
+  kFailed,         ///< The file is not there and never will be.
+  kUnknown,        ///< The file may be there, or may yet appear.
+};
+
+struct PublishResult {
+  PublishOutcome outcome;
+  Status error = {};  ///< For kFailed and kUnknown.
+};
+
+/// Where tables are kept. Paths are absolute, errors name them, and every method is thread-safe.
+class Storage {
+ public:
+  virtual ~Storage() = default;
+
+  /// Starts a file that must not exist, and any missing parents. A successful Close makes the
+  /// content durable; the name is durable once its directories are synced. A stream that is
+  /// dropped without Close leaves a partial file.
+  virtual Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) = 0;
+
+  /// Makes a whole file appear at once, only if the name is free. Its directory must exist.
+  virtual PublishResult Publish(const std::string& path, std::string_view content) = 0;
+
+  /// Replaces a file at once, with no promise of durability. For hints.
+  virtual Status Replace(const std::string& path, std::string_view content) = 0;
+
+  virtual Result<std::shared_ptr<arrow::io::RandomAccessFile>> Open(const std::string& path) = 0;
+
+  /// The size in bytes, or nothing if there is no such file.
+  virtual Result<std::optional<int64_t>> FileSize(const std::string& path) = 0;
+
+  virtual Result<bool> IsDirectory(const std::string& path) = 0;
+
+  /// The sorted names in a directory. A missing directory has none.
+  virtual Result<std::vector<std::string>> List(const std::string& directory) = 0;
+
+  /// Creates a directory and its missing parents, durably. Returns whether it was missing.
+  virtual Result<bool> CreateDirectory(const std::string& path) = 0;
+
+  /// Makes the names in a directory durable.
+  virtual Status SyncDirectory(const std::string& path) = 0;
+
+  /// Moves a directory to a name that is free, durably.
+  virtual Status MoveDirectory(const std::string& source, const std::string& target) = 0;
+
+  /// Deleting what is not there succeeds.
+  virtual Status Delete(const std::string& path) = 0;
+  virtual Status DeleteTree(const std::string& directory) = 0;
+
+  Result<std::shared_ptr<arrow::Buffer>> ReadAll(const std::string& path);
+};
+
+/// All but the last component of an absolute path.
+std::string ParentOf(std::string_view path);
+
+}  // namespace headrace

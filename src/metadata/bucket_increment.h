@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "headrace/commit_message.h"
+#include "metadata/manifest.h"
+
+namespace headrace {
+
+/// The content of a commit message: what a writer hands to a committer for one bucket.
+struct BucketIncrement {
+  std::string table_path;
+  List partition;
+  std::string partition_row;
+  int32_t bucket = 0;
+  int32_t total_buckets = -1;
+
+  /// The new files as the caller sees them, and as the manifest will hold them.
+  std::vector<DataFile> files;
+  std::vector<DataFileMeta> file_metas;
+
+  /// The latest snapshot when the writer opened, or 0. Only later ones can conflict.
+  int64_t base_snapshot_id = 0;
+  /// The writer ignored the files that were there, so these may only replace them.
+  bool for_overwrite = false;
+
+  /// A commit of these files ended with an unknown outcome, so they may never be deleted.
+  mutable std::atomic<bool> in_doubt = false;
+};
+
+}  // namespace headrace

@@ -1,0 +1,58 @@
+#include "metadata/manifest.h"
+
+#include <utility>
+
+#include "base/format.h"
+#include "base/text.h"
+#include "encoding/binary_row.h"
+
+namespace headrace {
+
+SimpleStats SimpleStats::Of(const std::vector<DataField>& fields,
+                            const std::vector<ColumnStats>& stats) {
+  List mins;
+  List maxes;
+  std::vector<std::optional<int64_t>> null_counts;
+  for (const ColumnStats& column : stats) {
+    mins.push_back(column.min);
+    maxes.push_back(column.max);
+    null_counts.push_back(column.null_count);
+  }
+  return {SerializeRow(fields, mins), SerializeRow(fields, maxes), std::move(null_counts)};
+}
+
+DataFileMeta DataFileMeta::Of(const DataFile& file, const std::vector<DataField>& fields,
+                              bool dense, int64_t creation_time_millis) {
+  std::vector<DataField> kept_fields;
+  std::vector<std::string> kept_names;
+  std::vector<ColumnStats> kept_stats;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (dense && !file.stats[i].null_count) continue;
+    kept_fields.push_back(fields[i]);
+    kept_names.push_back(fields[i].name);
+    kept_stats.push_back(file.stats[i]);
+  }
+
+  DataFileMeta meta;
+  meta.file_name = file.file_name;
+  meta.file_size_bytes = file.file_size_bytes;
+  meta.row_count = file.row_count;
+  meta.value_stats = SimpleStats::Of(kept_fields, kept_stats);
+  if (kept_names.size() < fields.size()) meta.value_stats_columns = std::move(kept_names);
+  meta.min_sequence_number = file.min_sequence_number;
+  meta.max_sequence_number = file.max_sequence_number;
+  meta.schema_id = file.schema_id;
+  meta.level = file.level;
+  meta.creation_time = Timestamp{creation_time_millis};
+  meta.delete_row_count = 0;
+  meta.file_source = 0;
+  return meta;
+}
+
+std::string ManifestEntry::Identity() const {
+  return Format("{} {} {}/{}/{}/{} {}{}", bucket, file.level, file.file_name,
+                JoinText(file.extra_files, ","), file.external_path.value_or(""),
+                partition_row.size(), partition_row, file.embedded_index.value_or(""));
+}
+
+}  // namespace headrace

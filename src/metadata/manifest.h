@@ -1,0 +1,89 @@
+// The records of manifests and manifest lists. Each keeps every field that Java writes, so that one
+// can be read and written again unchanged. A "row" is a serialized binary row.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "headrace/commit_message.h"
+#include "headrace/types.h"
+
+namespace headrace {
+
+/// The row of no fields.
+inline std::string EmptyRow() { return std::string(12, '\0'); }
+
+struct SimpleStats {
+  /// `stats` has an entry for each field.
+  static SimpleStats Of(const std::vector<DataField>& fields,
+                        const std::vector<ColumnStats>& stats);
+
+  std::string min_row = EmptyRow();
+  std::string max_row = EmptyRow();
+  std::optional<std::vector<std::optional<int64_t>>> null_counts{std::in_place};
+};
+
+struct DataFileMeta {
+  /// What a manifest records of a newly appended file. If `dense`, columns with no statistics at
+  /// all are left out of them.
+  static DataFileMeta Of(const DataFile& file, const std::vector<DataField>& fields, bool dense,
+                         int64_t creation_time_millis);
+
+  std::string file_name;
+  int64_t file_size_bytes = 0;
+  int64_t row_count = 0;
+  std::string min_key_row = EmptyRow();
+  std::string max_key_row = EmptyRow();
+  SimpleStats key_stats;
+  SimpleStats value_stats;
+  int64_t min_sequence_number = 0;
+  int64_t max_sequence_number = 0;
+  int64_t schema_id = 0;
+  int32_t level = 0;
+  std::vector<std::string> extra_files;
+  std::optional<Timestamp> creation_time;
+  std::optional<int64_t> delete_row_count;
+  std::optional<std::string> embedded_index;
+  std::optional<int32_t> file_source;  ///< 0 if appended, 1 if made by compaction.
+  std::optional<std::vector<std::string>> value_stats_columns;  ///< Absent means all.
+  std::optional<std::string> external_path;
+  std::optional<int64_t> first_row_id;
+  std::optional<std::vector<std::string>> write_columns;
+  std::optional<std::vector<int64_t>> write_column_sequences;
+};
+
+struct ManifestEntry {
+  static constexpr int32_t kAdd = 0;
+  static constexpr int32_t kDelete = 1;
+
+  /// Equal for an addition and the deletion that cancels it.
+  std::string Identity() const;
+
+  int32_t kind = kAdd;
+  std::string partition_row;
+  int32_t bucket = 0;
+  int32_t total_buckets = -1;
+  DataFileMeta file;
+};
+
+/// A manifest, as a manifest list describes it.
+struct ManifestFileMeta {
+  std::string file_name;
+  int64_t file_size_bytes = 0;
+  int64_t added_file_count = 0;
+  int64_t deleted_file_count = 0;
+  SimpleStats partition_stats;
+  int64_t schema_id = 0;
+  std::optional<int32_t> min_bucket;
+  std::optional<int32_t> max_bucket;
+  std::optional<int32_t> min_level;
+  std::optional<int32_t> max_level;
+  std::optional<int64_t> min_row_id;
+  std::optional<int64_t> max_row_id;
+  std::optional<int32_t> total_buckets;
+  std::optional<std::vector<std::string>> extra_files;
+};
+
+}  // namespace headrace

@@ -1,0 +1,100 @@
+#include "metadata/manifest_reader.h"
+
+#include <algorithm>
+#include <iterator>
+#include <unordered_set>
+
+#include <arrow/array/array_nested.h>
+#include <arrow/buffer.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "format/avro/reader.h"
+#include "metadata/manifest_records.h"
+
+namespace headrace {
+namespace {
+
+// A name from metadata must not lead out of its directory.
+Status CheckFileName(std::string_view name) {
+  if (!name.empty() && name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos) {
+    return Status::OK();
+  }
+  return Error(ErrorKind::kCorruptTable, "{} is not a file name", Quote(name));
+}
+
+// An Avro file that is cut off between blocks is still valid, and only its size gives it away.
+template <typename Record>
+Result<std::vector<Record>> Decode(std::string_view bytes, std::optional<int64_t> size_bytes) {
+  if (bytes.starts_with("ORC")) {
+    return Error(ErrorKind::kUnsupported, "manifests in ORC ('manifest.format') are not supported");
+  }
+  if (size_bytes && *size_bytes != std::ssize(bytes)) {
+    return Error(ErrorKind::kCorruptTable, "it has {} bytes instead of {}", bytes.size(),
+                 *size_bytes);
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto records, ReadAvro(bytes));
+  return RecordColumns<Record>::Read(*records);
+}
+
+template <typename Record>
+Result<std::vector<Record>> ReadRecords(const TableContext& table, const FileReference& file) {
+  ARROW_RETURN_NOT_OK(Annotate(CheckFileName(file.name), table.ManifestDirectory()));
+  const std::string path = table.ManifestPath(file.name);
+  ARROW_ASSIGN_OR_RAISE(const auto bytes, table.storage().ReadAll(path));
+  return Blame(Decode<Record>(std::string_view(*bytes), file.size_bytes), ErrorKind::kCorruptTable,
+               path);
+}
+
+Status CheckEntry(const ManifestEntry& entry) {
+  if (entry.kind != ManifestEntry::kAdd && entry.kind != ManifestEntry::kDelete) {
+    return Error(ErrorKind::kCorruptTable, "an entry has the unknown kind {}", entry.kind);
+  }
+  return CheckFileName(entry.file.file_name);
+}
+
+}  // namespace
+
+Result<std::vector<ManifestFileMeta>> ReadManifestList(const TableContext& table,
+                                                       const FileReference& list) {
+  return ReadRecords<ManifestFileMeta>(table, list);
+}
+
+Result<std::vector<ManifestFileMeta>> ReadManifestsOf(const TableContext& table,
+                                                      const SnapshotFile& snapshot) {
+  ARROW_ASSIGN_OR_RAISE(auto manifests, ReadManifestList(table, snapshot.base_manifest_list));
+  ARROW_ASSIGN_OR_RAISE(auto delta, ReadManifestList(table, snapshot.delta_manifest_list));
+  std::ranges::move(delta, std::back_inserter(manifests));
+  return manifests;
+}
+
+Result<std::vector<ManifestEntry>> ReadEntries(const TableContext& table,
+                                               const std::vector<ManifestFileMeta>& manifests) {
+  std::vector<std::vector<ManifestEntry>> parts(manifests.size());
+  ARROW_RETURN_NOT_OK(table.environment.pool->ParallelFor(manifests.size(), [&](size_t i) {
+    const FileReference file = {manifests[i].file_name, manifests[i].file_size_bytes};
+    ARROW_ASSIGN_OR_RAISE(parts[i], ReadRecords<ManifestEntry>(table, file));
+    Status status;
+    for (const ManifestEntry& entry : parts[i]) status &= CheckEntry(entry);
+    return Annotate(status, table.ManifestPath(file.name));
+  }));
+  std::vector<ManifestEntry> entries;
+  for (auto& part : parts) std::ranges::move(std::exchange(part, {}), std::back_inserter(entries));
+  return entries;
+}
+
+Result<std::vector<ManifestEntry>> ReadLiveEntries(const TableContext& table,
+                                                   const SnapshotFile& snapshot) {
+  ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestsOf(table, snapshot));
+  ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(table, manifests));
+  std::unordered_set<std::string> deleted;
+  for (const ManifestEntry& entry : entries) {
+    if (entry.kind == ManifestEntry::kDelete) deleted.insert(entry.Identity());
+  }
+  std::erase_if(entries, [&](const ManifestEntry& entry) {
+    return !deleted.empty() && deleted.contains(entry.Identity());
+  });
+  return entries;
+}
+
+}  // namespace headrace

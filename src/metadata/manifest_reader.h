@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "metadata/manifest.h"
+#include "metadata/snapshot_store.h"
+#include "metadata/table_context.h"
+
+namespace headrace {
+
+Result<std::vector<ManifestFileMeta>> ReadManifestList(const TableContext& table,
+                                                       const FileReference& list);
+
+/// The snapshot's base manifests, then its delta.
+Result<std::vector<ManifestFileMeta>> ReadManifestsOf(const TableContext& table,
+                                                      const SnapshotFile& snapshot);
+
+/// The additions and deletions in those manifests, in order.
+Result<std::vector<ManifestEntry>> ReadEntries(const TableContext& table,
+                                               const std::vector<ManifestFileMeta>& manifests);
+
+/// The files that make up a snapshot: additions that no deletion cancels, in manifest order.
+Result<std::vector<ManifestEntry>> ReadLiveEntries(const TableContext& table,
+                                                   const SnapshotFile& snapshot);
+
+}  // namespace headrace

@@ -1,0 +1,107 @@
+#include "metadata/manifest_writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/record_batch.h>
+
+#include "encoding/binary_row.h"
+#include "format/avro/writer.h"
+#include "format/rolling_writer.h"
+#include "metadata/manifest_records.h"
+#include "types/column_stats.h"
+#include "types/options.h"
+
+namespace headrace {
+namespace {
+
+template <typename Record>
+Result<std::vector<WrittenFile>> WriteRecords(std::span<const Record> records, FileWriter& writer) {
+  constexpr size_t kRecordsPerBatch = 4096;
+  for (size_t begin = 0; begin < records.size(); begin += kRecordsPerBatch) {
+    const size_t count = std::min(kRecordsPerBatch, records.size() - begin);
+    ARROW_ASSIGN_OR_RAISE(const auto batch,
+                          RecordColumns<Record>::Write(records.subspan(begin, count)));
+    ARROW_RETURN_NOT_OK(writer.Write(*batch));
+  }
+  ARROW_RETURN_NOT_OK(writer.Finish());
+  std::vector<WrittenFile> files;
+  writer.MoveFilesTo(files);
+  return files;
+}
+
+void Widen(int32_t value, std::optional<int32_t>& min, std::optional<int32_t>& max) {
+  min = std::min(min.value_or(value), value);
+  max = std::max(max.value_or(value), value);
+}
+
+}  // namespace
+
+Result<ManifestWriter> ManifestWriter::Make(const TableContext& table) {
+  OptionReader reader(table.schema.options);
+  const auto codec =
+      reader.Choice<AvroCodec>("manifest.compression", {{"zstd", AvroCodec::kZstd},
+                                                        {"zstandard", AvroCodec::kZstd},
+                                                        {"snappy", AvroCodec::kSnappy},
+                                                        {"deflate", AvroCodec::kDeflate},
+                                                        {"null", AvroCodec::kNull}});
+  ManifestWriter writer;
+  writer.table_ = &table;
+  writer.target_size_bytes_ = reader.SizeBytes("manifest.target-file-size");
+  ARROW_RETURN_NOT_OK(reader.status());
+  ARROW_ASSIGN_OR_RAISE(
+      writer.manifest_format_,
+      MakeAvroFormat(RecordColumns<ManifestEntry>::Fields(), codec, table.environment));
+  ARROW_ASSIGN_OR_RAISE(
+      writer.list_format_,
+      MakeAvroFormat(RecordColumns<ManifestFileMeta>::Fields(), codec, table.environment));
+  writer.namer_ = std::make_unique<FileNamer>(table.environment.new_uuid());
+  return writer;
+}
+
+Result<std::vector<ManifestFileMeta>> ManifestWriter::WriteManifests(
+    std::span<const ManifestEntry> entries, std::vector<PendingFile>& owners) {
+  RollingWriter writer(
+      [&] { return manifest_format_->NewWriter(table_->ManifestPath(namer_->Next("manifest-"))); },
+      {.size_bytes = target_size_bytes_});
+  ARROW_ASSIGN_OR_RAISE(auto files, WriteRecords(entries, writer));
+
+  std::vector<ManifestFileMeta> manifests;
+  for (WrittenFile& written : files) {
+    ARROW_ASSIGN_OR_RAISE(ManifestFileMeta manifest, Describe(entries.first(written.row_count)));
+    entries = entries.subspan(written.row_count);
+    manifest.file_name = written.file.name();
+    manifest.file_size_bytes = written.size_bytes;
+    manifests.push_back(std::move(manifest));
+    owners.push_back(std::move(written.file));
+  }
+  return manifests;
+}
+
+Result<FileReference> ManifestWriter::WriteList(std::span<const ManifestFileMeta> manifests,
+                                                std::vector<PendingFile>& owners) {
+  const auto writer = list_format_->NewWriter(table_->ManifestPath(namer_->Next("manifest-list-")));
+  ARROW_ASSIGN_OR_RAISE(auto files, WriteRecords(manifests, *writer));
+  owners.push_back(std::move(files[0].file));
+  return FileReference{owners.back().name(), files[0].size_bytes};
+}
+
+// Scans skip manifests by these, so partition bounds are whole whatever the table's stats mode.
+Result<ManifestFileMeta> ManifestWriter::Describe(std::span<const ManifestEntry> entries) const {
+  const std::vector<DataField>& key = table_->partitions.key().fields;
+  std::vector<ColumnStats> stats(key.size());
+  ManifestFileMeta manifest;
+  for (const ManifestEntry& entry : entries) {
+    ++(entry.kind == ManifestEntry::kAdd ? manifest.added_file_count : manifest.deleted_file_count);
+    manifest.schema_id = std::max(manifest.schema_id, entry.file.schema_id);
+    Widen(entry.bucket, manifest.min_bucket, manifest.max_bucket);
+    Widen(entry.file.level, manifest.min_level, manifest.max_level);
+    ARROW_ASSIGN_OR_RAISE(const List partition, DeserializeRow(key, entry.partition_row));
+    for (size_t i = 0; i < key.size(); ++i) AddToStats(partition[i], stats[i]);
+  }
+  for (ColumnStats& column : stats) column = ApplyStatsMode(std::move(column), StatsMode());
+  manifest.partition_stats = SimpleStats::Of(key, stats);
+  return manifest;
+}
+
+}  // namespace headrace

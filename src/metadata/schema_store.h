@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "io/storage.h"
+#include "types/table_schema.h"
+
+namespace headrace {
+
+/// The `schema/` directory of a table. A table exists once it has a schema.
+class SchemaStore {
+ public:
+  SchemaStore(Storage& storage, const std::string& table_path)
+      : storage_(&storage), directory_(table_path + "/schema") {}
+
+  Result<std::optional<int64_t>> LatestId() const;
+  Result<TableSchema> Read(int64_t id) const;
+
+  /// Stores `schema` durably under its id. Returns false if that id is taken.
+  Result<bool> Publish(const TableSchema& schema) const;
+
+ private:
+  std::string PathOf(int64_t id) const;
+
+  Storage* storage_;
+  std::string directory_;
+};
+
+}  // namespace headrace

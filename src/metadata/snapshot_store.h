@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "headrace/table.h"
+#include "metadata/table_context.h"
+
+namespace headrace {
+
+/// A metadata file as another one names it. Older snapshots give no size.
+struct FileReference {
+  std::string name;
+  std::optional<int64_t> size_bytes;
+};
+
+/// The content of a `snapshot/snapshot-<id>` file, less what a next snapshot does not inherit.
+struct SnapshotFile : Snapshot {
+  std::optional<std::string> uuid;
+  FileReference base_manifest_list;   ///< Every manifest of the snapshot before.
+  FileReference delta_manifest_list;  ///< The manifests that this commit added.
+  std::optional<std::string> index_manifest;
+  std::optional<int64_t> watermark;
+  std::optional<std::string> statistics;
+  std::optional<int64_t> next_row_id;
+};
+
+/// The `snapshot/` directory of a table.
+class SnapshotStore {
+ public:
+  explicit SnapshotStore(const TableContext& table);
+
+  Result<std::optional<int64_t>> LatestId() const;
+  Result<std::optional<SnapshotFile>> Latest() const;
+
+  /// Fails with kSnapshotNotFound if there is none of that id.
+  Result<SnapshotFile> Read(int64_t id) const;
+
+  /// Creates the snapshot only if its id is free.
+  PublishResult Publish(const SnapshotFile& snapshot) const;
+
+  /// Points the hints at a snapshot that is published. Readers manage without, so this cannot fail.
+  void UpdateHints(int64_t id) const;
+
+ private:
+  std::string PathOf(int64_t id) const;
+  Result<bool> Exists(int64_t id) const;
+
+  Storage* storage_;
+  std::string directory_;
+};
+
+}  // namespace headrace

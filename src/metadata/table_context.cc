@@ -1,0 +1,37 @@
+#include "metadata/table_context.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "types/options.h"
+
+namespace headrace {
+
+Result<std::shared_ptr<TableContext>> TableContext::Make(Location location, TableSchema schema) {
+  ARROW_ASSIGN_OR_RAISE(PartitionPaths partitions, PartitionPaths::Make(schema));
+  OptionReader reader(schema.options);
+  const std::string subdirectory = reader.Text("data-file.path-directory");
+  std::string data_directory = location.path;
+  for (const std::string& name : SplitText(subdirectory, '/')) {
+    if (name == ".." || subdirectory.starts_with('/') ||
+        name.find_first_of(std::string_view(":\0", 2)) != std::string::npos) {
+      reader.Refuse("data-file.path-directory", "a relative path inside the table");
+    }
+    if (!name.empty() && name != ".") data_directory += "/" + name;
+  }
+  ARROW_RETURN_NOT_OK(reader.status());
+  return std::make_shared<TableContext>(
+      TableContext{std::move(location.environment), std::move(location.path), std::move(schema),
+                   std::move(partitions), std::move(data_directory)});
+}
+
+std::string TableContext::ManifestPath(std::string_view name) const {
+  return Format("{}/{}", ManifestDirectory(), name);
+}
+
+std::string TableContext::BucketDirectory(const List& partition, int32_t bucket) const {
+  return Format("{}/{}bucket-{}", data_directory, partitions.DirectoryOf(partition), bucket);
+}
+
+}  // namespace headrace

@@ -1,0 +1,95 @@
+#include "headrace/table.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "metadata/schema_store.h"
+#include "metadata/snapshot_store.h"
+#include "metadata/table_context.h"
+#include "table/table_access.h"
+#include "types/options.h"
+
+namespace headrace {
+namespace {
+
+// Headrace expires no snapshots, but Flink and Spark refuse to open a table whose bounds cross.
+Status CheckRetention(const Options& options) {
+  OptionReader reader(options);
+  reader.Integer("snapshot.num-retained.max", reader.Integer("snapshot.num-retained.min", 1));
+  reader.DurationMillis("snapshot.time-retained");
+  return reader.status();
+}
+
+}  // namespace
+
+Result<Table> TableAccess::Open(Location location) {
+  const SchemaStore schemas(*location.environment.storage, location.path);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> id, schemas.LatestId());
+  if (!id) return Error(ErrorKind::kTableNotFound, "there is no table at {}", location.path);
+  ARROW_ASSIGN_OR_RAISE(TableSchema schema, schemas.Read(*id));
+  ARROW_ASSIGN_OR_RAISE(auto context, TableContext::Make(std::move(location), std::move(schema)));
+  return Table(std::move(context));
+}
+
+Result<Table> TableAccess::Draft(Location location, Schema schema) {
+  ARROW_ASSIGN_OR_RAISE(
+      TableSchema first,
+      TableSchema::First(std::move(schema), location.environment.clock->NowMillis()));
+  ARROW_RETURN_NOT_OK(CheckRetention(first.options));
+  ARROW_ASSIGN_OR_RAISE(auto context, TableContext::Make(std::move(location), std::move(first)));
+  context->awaits_creation = true;
+  Table table(std::move(context));
+
+  // Opening a writer and a committer checks every option that they read, and touches no file.
+  ARROW_RETURN_NOT_OK(table.NewBatchWriteBuilder().NewWrite());
+  ARROW_RETURN_NOT_OK(table.NewBatchWriteBuilder().NewCommit());
+  return table;
+}
+
+Result<Table> TableAccess::Create(Location location, Schema schema) {
+  ARROW_ASSIGN_OR_RAISE(const Table draft, Draft(std::move(location), std::move(schema)));
+  const auto context = std::make_shared<TableContext>(*draft.context_);
+  ARROW_ASSIGN_OR_RAISE(const bool created,
+                        SchemaStore(context->storage(), context->path).Publish(context->schema));
+  if (!created)
+    return Error(ErrorKind::kTableExists, "there is a table at {} already", context->path);
+  context->awaits_creation = false;
+  return Table(context);
+}
+
+Table::Table(std::shared_ptr<const TableContext> context) : context_(std::move(context)) {}
+
+Result<Table> Table::Open(std::string_view location) {
+  ARROW_ASSIGN_OR_RAISE(Location resolved, ResolveLocation(location));
+  return TableAccess::Open(std::move(resolved));
+}
+
+Result<Table> Table::Create(std::string_view location, Schema schema) {
+  ARROW_ASSIGN_OR_RAISE(Location resolved, ResolveLocation(location));
+  return TableAccess::Create(std::move(resolved), std::move(schema));
+}
+
+const std::string& Table::path() const { return context_->path; }
+const Schema& Table::schema() const { return context_->schema; }
+int64_t Table::schema_id() const { return context_->schema.id; }
+
+std::vector<std::string> Table::Warnings() const {
+  return MisspeltOptionWarnings(schema().options);
+}
+
+Result<Table> Table::Copy(const Options& overrides) const {
+  ARROW_RETURN_NOT_OK(CheckOverrides(schema().options, overrides));
+  const auto context = std::make_shared<TableContext>(*context_);
+  for (const auto& [key, value] : overrides) context->schema.options[key] = value;
+  return Table(context);
+}
+
+Result<std::optional<Snapshot>> Table::LatestSnapshot() const {
+  ARROW_ASSIGN_OR_RAISE(auto latest, SnapshotStore(*context_).Latest());
+  return std::optional<Snapshot>(std::move(latest));
+}
+
+BatchWriteBuilder Table::NewBatchWriteBuilder() const { return BatchWriteBuilder(context_); }
+ReadBuilder Table::NewReadBuilder() const { return ReadBuilder(context_); }
+
+}  // namespace headrace

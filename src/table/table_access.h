@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "headrace/table.h"
+#include "io/environment.h"
+
+namespace headrace {
+
+/// What the library and its tests may do with the public classes, but users may not.
+struct TableAccess {
+  /// As in Table, in the location's own environment.
+  static Result<Table> Open(Location location);
+  static Result<Table> Create(Location location, Schema schema);
+
+  /// A checked table that does not exist yet. Its first commit creates it.
+  static Result<Table> Draft(Location location, Schema schema);
+
+  static TableWriter& WriterOf(BatchTableWrite& write) { return *write.writer_; }
+};
+
+}  // namespace headrace

@@ -1,0 +1,38 @@
+#include "headrace/transaction.h"
+
+#include <utility>
+
+namespace headrace {
+
+Transaction::Transaction(BatchTableWrite writer, BatchTableCommit commit)
+    : writer_(std::move(writer)), commit_(std::move(commit)) {}
+
+Result<Transaction> Transaction::Begin(const BatchWriteBuilder& builder) {
+  ARROW_ASSIGN_OR_RAISE(BatchTableWrite writer, builder.NewWrite());
+  ARROW_ASSIGN_OR_RAISE(BatchTableCommit commit, builder.NewCommit());
+  return Transaction(std::move(writer), std::move(commit));
+}
+
+Result<CommitSummary> Transaction::Commit() {
+  const Result<std::vector<CommitMessage>> messages = writer_.PrepareCommit();
+  writer_.Abort();
+  ARROW_RETURN_NOT_OK(messages);
+
+  CommitSummary summary;
+  if (const Status status = commit_.Commit(*messages).Value(&summary.snapshot_id); !status.ok()) {
+    if (KindOf(status) != ErrorKind::kCommitUnknown) {
+      ARROW_WARN_NOT_OK(commit_.Abort(*messages), "Headrace left orphan files");
+    }
+    return status;
+  }
+  for (const CommitMessage& message : *messages) {
+    for (const DataFile& file : message.new_files()) {
+      summary.row_count += file.row_count;
+      summary.file_count += 1;
+      summary.size_bytes += file.file_size_bytes;
+    }
+  }
+  return summary;
+}
+
+}  // namespace headrace

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/types.h"
+
+namespace headrace {
+
+/// The one Arrow type that holds `type` inside Headrace. Arrays of such types are "canonical".
+std::shared_ptr<arrow::DataType> ToArrowType(const DataType& type);
+
+std::shared_ptr<arrow::Schema> ToArrowSchema(const std::vector<DataField>& fields);
+
+}  // namespace headrace

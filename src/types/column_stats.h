@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "headrace/commit_message.h"
+#include "headrace/schema.h"
+
+namespace headrace {
+
+/// How much of a column's statistics a manifest keeps.
+struct StatsMode {
+  bool null_count = true;
+  bool bounds = true;
+  /// Strings are cut to this many code points.
+  int32_t max_length = DataType::kMaxLength;
+};
+
+/// The mode of each column.
+Result<std::vector<StatsMode>> StatsModesOf(const Schema& schema);
+
+/// Cuts exact statistics down to what `mode` keeps. The bounds stay true.
+///
+/// Binary columns never keep bounds: Java 1.4 compares their bytes as signed and 2.x as unsigned,
+/// so one of them would skip files that hold a match.
+ColumnStats ApplyStatsMode(ColumnStats stats, const StatsMode& mode);
+
+/// Java's order for two non-null values of one scalar type: strings by their bytes, -0.0 before
+/// 0.0, and NaN last.
+bool ValueLess(const Value& left, const Value& right);
+
+/// Widens the bounds of `stats` to take in `value`, or counts it if it is null.
+void AddToStats(const Value& value, ColumnStats& stats);
+
+}  // namespace headrace

@@ -1,0 +1,78 @@
+#include "types/conform.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "types/arrow_mapping.h"
+#include "types/conform_array.h"
+
+namespace headrace {
+namespace {
+
+// Below this, waking other threads costs more than they save.
+constexpr int64_t kParallelCells = 100'000;
+
+std::string DescribeValue(const ArrayPtr& single) {
+  const Result<ArrayPtr> plain = ToPlainLayout(single);
+  if (!plain.ok() || (*plain)->IsNull(0)) return "";
+  const auto scalar = (*plain)->GetScalar(0);
+  return scalar.ok() ? ", value " + Quote((*scalar)->ToString()) : "";
+}
+
+}  // namespace
+
+BatchConformer::BatchConformer(std::vector<DataField> fields, std::shared_ptr<WorkerPool> pool)
+    : fields_(std::move(fields)), schema_(ToArrowSchema(fields_)), pool_(std::move(pool)) {}
+
+Result<BatchPtr> BatchConformer::ConformSome(const arrow::RecordBatch& batch, int64_t begin,
+                                             int64_t first_row_number) const {
+  ARROW_ASSIGN_OR_RAISE(const auto sources, MatchByName(fields_, batch.schema()->fields()));
+  if (begin == 0) ARROW_RETURN_NOT_OK(Blame(batch.Validate(), ErrorKind::kInvalidData, "batch"));
+  for (int64_t rows = std::min(kMaxBatchRows, batch.num_rows() - begin);; rows /= 2) {
+    std::vector<ArrayPtr> columns(fields_.size());
+    const auto conform = [&](size_t i) {
+      const ArrayPtr input = sources[i] < 0 ? std::make_shared<arrow::NullArray>(rows)
+                                            : batch.column(sources[i])->Slice(begin, rows);
+      return ConformColumn(input, static_cast<int>(i), first_row_number + begin).Value(&columns[i]);
+    };
+    const Status status =
+        pool_->ParallelForIf(rows * std::ssize(columns) > kParallelCells, columns.size(), conform);
+    if (status.ok()) return arrow::RecordBatch::Make(schema_, rows, std::move(columns));
+    if (!status.IsCapacityError() || rows <= 1) return status;
+  }
+}
+
+// The checks run on whole arrays. Only after one has failed do we halve our way to the row.
+Result<ArrayPtr> BatchConformer::ConformColumn(const ArrayPtr& input, int column,
+                                               int64_t first_row_number) const {
+  const DataField& field = fields_[column];
+  const auto conform = [&](const ArrayPtr& rows) {
+    return ConformArray(rows, field.type, schema_->field(column)->type(), Origin::kUser);
+  };
+  Result<ArrayPtr> result = conform(input);
+  if (result.ok() || result.status().IsOutOfMemory()) return result;
+  if (result.status().IsCapacityError() && input->length() > 1) return result;
+
+  const std::string name = "column " + Quote(field.name);
+  ARROW_RETURN_NOT_OK(Blame(conform(input->Slice(0, 0)).status(), ErrorKind::kInvalidData, name));
+  if (input->length() == 1) {
+    if (result.status().IsCapacityError()) {
+      return Error(ErrorKind::kInvalidData, "{}, row {}: the value is too large", name,
+                   first_row_number);
+    }
+    return Blame(result.status(), ErrorKind::kInvalidData,
+                 Format("{}, row {}{}", name, first_row_number, DescribeValue(input)));
+  }
+  const int64_t half = input->length() / 2;
+  ARROW_RETURN_NOT_OK(ConformColumn(input->Slice(0, half), column, first_row_number));
+  ARROW_RETURN_NOT_OK(ConformColumn(input->Slice(half), column, first_row_number + half));
+  return Status::CapacityError("each half fits, but not the whole");
+}
+
+}  // namespace headrace

@@ -1,0 +1,177 @@
+#include "types/layouts.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include <arrow/array.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/extension_type.h>
+#include <arrow/util/bitmap_ops.h>
+#include <arrow/util/ree_util.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/pod_vector.h"
+
+namespace headrace {
+namespace {
+
+using arrow::Type;
+
+constexpr int64_t kMaxCopyValues = int64_t{16} << 20;
+
+Status CheckSize(int64_t size_bytes, int64_t value_count, int64_t preferred_limit_bytes) {
+  if (size_bytes > std::numeric_limits<int32_t>::max() ||
+      (size_bytes > preferred_limit_bytes && value_count > 1)) {
+    return Status::CapacityError("too much text or binary data");
+  }
+  return Status::OK();
+}
+
+Result<ArrayPtr> MakeBytesArray(const arrow::Array& like, PodVector<int32_t> offsets,
+                                std::shared_ptr<arrow::Buffer> bytes) {
+  const Type::type id = like.type_id();
+  const bool is_text = id == Type::STRING || id == Type::LARGE_STRING || id == Type::STRING_VIEW;
+  ARROW_ASSIGN_OR_RAISE(auto validity, ValidityFromZero(like));
+  return arrow::MakeArray(arrow::ArrayData::Make(
+      is_text ? arrow::utf8() : arrow::binary(), like.length(),
+      {std::move(validity), offsets.Release(), std::move(bytes)}, like.null_count()));
+}
+
+// Copies the offsets alone.
+Result<ArrayPtr> NarrowOffsets(const arrow::LargeBinaryArray& array) {
+  const int64_t* wide = array.raw_value_offsets();
+  const int64_t size_bytes = wide[array.length()] - wide[0];
+  ARROW_RETURN_NOT_OK(CheckSize(size_bytes, array.length(), size_bytes));
+  PodVector<int32_t> offsets;
+  std::transform(
+      wide, wide + array.length() + 1, offsets.Extend(array.length() + 1),
+      [first = wide[0]](int64_t offset) { return static_cast<int32_t>(offset - first); });
+  return MakeBytesArray(array, std::move(offsets),
+                        size_bytes == 0 ? ByteVector().Release()
+                                        : SliceBuffer(array.value_data(), wide[0], size_bytes));
+}
+
+template <typename ArrayType>
+Result<ArrayPtr> CopyValues(const arrow::Array& like) {
+  const auto& array = static_cast<const ArrayType&>(like);
+  const auto bytes_at = [&](int64_t i) { return array.IsValid(i) ? array.GetView(i) : ""; };
+  int64_t size_bytes = 0;
+  for (int64_t i = 0; i < like.length(); ++i) size_bytes += std::ssize(bytes_at(i));
+  ARROW_RETURN_NOT_OK(CheckSize(size_bytes, like.length(), kMaxCopyValues));
+
+  PodVector<int32_t> offsets;
+  ByteVector bytes;
+  bytes.Reserve(size_bytes);
+  offsets.Push(0);
+  for (int64_t i = 0; i < like.length(); ++i) {
+    const std::string_view value = bytes_at(i);
+    bytes.Append(AsBytes(value), value.size());
+    offsets.Push(static_cast<int32_t>(bytes.size()));
+  }
+  return MakeBytesArray(like, std::move(offsets), bytes.Release());
+}
+
+// Views are taken as the 16-byte numbers they are, since Arrow's Take does not know them.
+Result<ArrayPtr> TakeViews(const ArrayPtr& values, const arrow::Array& indices) {
+  const auto slots = values->data()->Copy();
+  slots->type = arrow::fixed_size_binary(sizeof(arrow::BinaryViewType::c_type));
+  slots->buffers.resize(2);
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr taken,
+                        arrow::compute::Take(*arrow::MakeArray(slots), indices));
+  const auto views = taken->data()->Copy();
+  views->type = values->type();
+  const auto& buffers = values->data()->buffers;
+  views->buffers.insert(views->buffers.end(), buffers.begin() + 2, buffers.end());
+  return arrow::MakeArray(views);
+}
+
+Result<ArrayPtr> Decode(const ArrayPtr& values, const arrow::Array& indices) {
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr taken, arrow::is_binary_view_like(values->type_id())
+                                                  ? TakeViews(values, indices)
+                                                  : arrow::compute::Take(*values, indices));
+  return ToPlainLayout(taken);
+}
+
+template <typename RunEnd>
+Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array) {
+  const arrow::ArraySpan span(*array.data());
+  const arrow::ree_util::RunEndEncodedArraySpan<RunEnd> runs(span);
+  PodVector<int64_t> indices;
+  for (auto run = runs.begin(); !run.is_end(runs); ++run) {
+    indices.Fill(run.run_length(), run.index_into_array());
+  }
+  return Decode(array.values(), arrow::Int64Array(array.length(), indices.Release()));
+}
+
+Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array) {
+  switch (array.run_ends()->type_id()) {
+    case Type::INT16:
+      return DecodeRuns<int16_t>(array);
+    case Type::INT32:
+      return DecodeRuns<int32_t>(array);
+    default:
+      return DecodeRuns<int64_t>(array);
+  }
+}
+
+}  // namespace
+
+Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array) {
+  arrow::MemoryPool* pool = arrow::default_memory_pool();
+  switch (array->type_id()) {
+    case Type::EXTENSION:
+      return ToPlainLayout(static_cast<const arrow::ExtensionArray&>(*array).storage());
+    case Type::DICTIONARY: {
+      const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
+      return Decode(encoded.dictionary(), *encoded.indices());
+    }
+    case Type::RUN_END_ENCODED:
+      return DecodeRuns(static_cast<const arrow::RunEndEncodedArray&>(*array));
+    case Type::LARGE_STRING:
+    case Type::LARGE_BINARY:
+      return array->length() == 0
+                 ? CopyValues<arrow::LargeBinaryArray>(*array)
+                 : NarrowOffsets(static_cast<const arrow::LargeBinaryArray&>(*array));
+    case Type::STRING_VIEW:
+    case Type::BINARY_VIEW:
+      return CopyValues<arrow::BinaryViewArray>(*array);
+    case Type::FIXED_SIZE_BINARY:
+      return CopyValues<arrow::FixedSizeBinaryArray>(*array);
+    case Type::LIST_VIEW:
+      return arrow::ListArray::FromListView(static_cast<const arrow::ListViewArray&>(*array), pool);
+    case Type::LARGE_LIST_VIEW:
+      return arrow::LargeListArray::FromListView(
+          static_cast<const arrow::LargeListViewArray&>(*array), pool);
+    default:
+      return array;
+  }
+}
+
+Result<ArrayPtr> HideValues(const ArrayPtr& array, const uint8_t* visible, int64_t visible_offset) {
+  if (array->type_id() == Type::NA) return array;
+  const bool has_nulls = array->null_count() > 0;
+  const auto data = array->data()->Copy();
+  ARROW_ASSIGN_OR_RAISE(data->buffers[0],
+                        arrow::internal::BitmapAnd(
+                            arrow::default_memory_pool(), visible, visible_offset,
+                            has_nulls ? array->null_bitmap_data() : visible,
+                            has_nulls ? data->offset : visible_offset, data->length, data->offset));
+  data->null_count = arrow::kUnknownNullCount;
+  return arrow::MakeArray(data);
+}
+
+Result<std::shared_ptr<arrow::Buffer>> ValidityFromZero(const arrow::Array& array) {
+  if (array.null_count() == 0) return nullptr;
+  return arrow::internal::CopyBitmap(arrow::default_memory_pool(), array.null_bitmap_data(),
+                                     array.offset(), array.length());
+}
+
+ArrayPtr WithType(const ArrayPtr& array, std::shared_ptr<arrow::DataType> type) {
+  const auto data = array->data()->Copy();
+  data->type = std::move(type);
+  return arrow::MakeArray(data);
+}
+
+}  // namespace headrace

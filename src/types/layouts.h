@@ -1,0 +1,29 @@
+// Arrow can lay the same values out in several ways. These bring them to the plainest.
+#pragma once
+
+#include <memory>
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/error.h"
+
+namespace headrace {
+
+using ArrayPtr = std::shared_ptr<arrow::Array>;
+
+/// The same values without dictionary, run-end or extension encoding, with text and binary in
+/// arrays of 32-bit offsets, and list views as lists. Children are left as they are.
+///
+/// Fails with a CapacityError if that takes too much memory at once: try fewer rows.
+Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array);
+
+/// A plain `array` with nulls also where `visible`, a bitmap from `visible_offset`, is not set.
+Result<ArrayPtr> HideValues(const ArrayPtr& array, const uint8_t* visible, int64_t visible_offset);
+
+/// The validity of `array` as a bitmap that starts at bit 0, or null if there are no nulls.
+Result<std::shared_ptr<arrow::Buffer>> ValidityFromZero(const arrow::Array& array);
+
+/// The same buffers under another type of the same layout.
+ArrayPtr WithType(const ArrayPtr& array, std::shared_ptr<arrow::DataType> type);
+
+}  // namespace headrace

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <arrow/util/decimal.h>
+
+#include "base/bytes.h"
+#include "headrace/types.h"
+#include "headrace/value.h"
+
+namespace headrace {
+
+/// Deeper types are refused, which bounds every recursion over types and values.
+inline constexpr int kMaxNestingDepth = 64;
+
+inline constexpr int kMaxDecimalPrecision = 38;
+inline constexpr int64_t kNanosPerMilli = 1'000'000;
+inline constexpr int64_t kMillisPerDay = 86'400'000;
+
+inline bool IsInteger(TypeKind kind) {
+  return kind >= TypeKind::kTinyInt && kind <= TypeKind::kBigInt;
+}
+inline bool IsFloating(TypeKind kind) {
+  return kind == TypeKind::kFloat || kind == TypeKind::kDouble;
+}
+inline bool IsText(TypeKind kind) { return kind == TypeKind::kChar || kind == TypeKind::kVarChar; }
+inline bool IsBinary(TypeKind kind) {
+  return kind == TypeKind::kBinary || kind == TypeKind::kVarBinary;
+}
+inline bool IsTimestamp(TypeKind kind) {
+  return kind == TypeKind::kTimestamp || kind == TypeKind::kZonedTimestamp;
+}
+/// The types that can be keys and have bounds in statistics.
+inline bool IsScalar(TypeKind kind) { return kind <= TypeKind::kZonedTimestamp; }
+
+/// Whether `type` or any type inside it is of that kind.
+inline bool ContainsKind(const DataType& type, TypeKind kind) {
+  return type.kind() == kind || std::ranges::any_of(type.children(), [&](const DataField& child) {
+           return ContainsKind(child.type, kind);
+         });
+}
+
+/// Timestamps in Arrow count seconds, or thousandths, millionths or billionths of them.
+inline int64_t TicksPerSecond(const DataType& timestamp) {
+  int64_t ticks = 1;
+  for (int digits = 0; digits < timestamp.precision(); digits += 3) ticks *= 1000;
+  return ticks;
+}
+
+/// A count of seconds must be small enough to be a count of milliseconds too.
+inline Timestamp TimestampFromTicks(int64_t ticks, int64_t ticks_per_second, bool zoned) {
+  if (ticks_per_second == 1) return {ticks * 1000, 0, zoned};
+  const int64_t ticks_per_milli = ticks_per_second / 1000;
+  const int64_t nanos = FloorMod(ticks, ticks_per_milli) * (kNanosPerMilli / ticks_per_milli);
+  return {FloorDiv(ticks, ticks_per_milli), static_cast<int32_t>(nanos), zoned};
+}
+
+inline Int128 NanosSinceEpoch(const Timestamp& timestamp) {
+  return (Int128{timestamp.millis_since_epoch} * kNanosPerMilli) + timestamp.nanos_of_milli;
+}
+
+inline Int128 ToInt128(const arrow::Decimal128& decimal) {
+  return LoadBytes<Int128>(decimal.native_endian_bytes());
+}
+
+inline arrow::Decimal128 ToDecimal128(Int128 value) {
+  return {static_cast<int64_t>(value >> 64), static_cast<uint64_t>(value)};
+}
+
+inline Int128 PowerOfTen(int exponent) {
+  return ToInt128(arrow::Decimal128::GetScaleMultiplier(exponent));
+}
+
+}  // namespace headrace

@@ -1,0 +1,163 @@
+#include "write/bucket_set.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/record_batch.h>
+
+#include "types/conform.h"
+#include "types/data_size.h"
+
+namespace headrace {
+namespace {
+
+// Below this, waking other threads costs more than they save.
+constexpr int64_t kParallelCells = 100'000;
+
+}  // namespace
+
+BucketSet::BucketSet(std::shared_ptr<arrow::Schema> schema, const WriteSettings& settings,
+                     std::shared_ptr<WorkerPool> pool, OpenFiles open_files)
+    : schema_(std::move(schema)),
+      budget_bytes_(settings.budget_bytes),
+      chunk_bytes_(settings.chunk_bytes()),
+      pool_(std::move(pool)),
+      open_files_(std::move(open_files)),
+      load_{.max_open_files = settings.max_open_files},
+      queue_(*pool_) {}
+
+Status BucketSet::Write(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations) {
+  if (destinations.empty()) return WriteRange(batch, 0, batch.num_rows(), BucketOf(0));
+  for (int64_t begin = 0; begin < batch.num_rows();) {
+    const int64_t count = RowsReaching(batch, begin, chunk_bytes_);
+    PodVector<uint32_t> indices;
+    const std::vector<Share> shares = Deal(begin, destinations.subspan(begin, count), indices);
+    ARROW_RETURN_NOT_OK(shares.size() == 1
+                            ? WriteRange(batch, begin, begin + count, *shares[0].bucket)
+                            : Append(batch, shares));
+    begin += count;
+  }
+  return Status::OK();
+}
+
+BucketWriter& BucketSet::BucketOf(uint32_t destination) {
+  if (destination >= buckets_.size()) buckets_.resize(destination + 1);
+  std::unique_ptr<BucketWriter>& bucket = buckets_[destination];
+  if (!bucket) {
+    bucket = std::make_unique<BucketWriter>(schema_, open_files_(destination), queue_, load_);
+  }
+  return *bucket;
+}
+
+// Fills each chunk exactly, so that the files are the same however the rows were batched.
+Status BucketSet::WriteRange(const arrow::RecordBatch& batch, int64_t begin, int64_t end,
+                             BucketWriter& bucket) {
+  while (begin < end) {
+    const int64_t count =
+        std::min({end - begin, kMaxBatchRows - bucket.buffered_rows(),
+                  RowsReaching(batch, begin, chunk_bytes_ - bucket.buffered_data_bytes())});
+    ARROW_RETURN_NOT_OK(Append(batch, {{&bucket, {begin, count}}}));
+    begin += count;
+  }
+  return Status::OK();
+}
+
+// A counting sort, which keeps the order of rows within a bucket. The shares point into `indices`.
+std::vector<BucketSet::Share> BucketSet::Deal(int64_t begin, std::span<const uint32_t> destinations,
+                                              PodVector<uint32_t>& indices) {
+  row_counts_.resize(std::max<size_t>(row_counts_.size(), std::ranges::max(destinations) + 1));
+  std::vector<uint32_t> seen;
+  for (const uint32_t destination : destinations) {
+    if (row_counts_[destination]++ == 0) seen.push_back(destination);
+  }
+
+  uint32_t* sorted = indices.Extend(destinations.size());
+  std::vector<Share> shares;
+  uint32_t start = 0;
+  for (const uint32_t destination : seen) {
+    const uint32_t count = std::exchange(row_counts_[destination], start);
+    shares.push_back({&BucketOf(destination), {begin, count, sorted + start}});
+    start += count;
+  }
+  for (uint32_t row = 0; row < destinations.size(); ++row) {
+    sorted[row_counts_[destinations[row]]++] = row;
+  }
+  for (const uint32_t destination : seen) row_counts_[destination] = 0;
+  return shares;
+}
+
+Status BucketSet::Append(const arrow::RecordBatch& batch, const std::vector<Share>& shares) {
+  int64_t cell_count = 0;
+  for (const Share& share : shares) {
+    share.bucket->BeginAppend();
+    cell_count += share.rows.count * batch.num_columns();
+  }
+  const auto append_column = [&](size_t column) {
+    const arrow::ArrayData& array = *batch.column_data()[column];
+    for (const Share& share : shares) {
+      share.bucket->AppendColumn(static_cast<int>(column), array, share.rows);
+    }
+    return Status::OK();
+  };
+  ARROW_RETURN_NOT_OK(
+      pool_->ParallelForIf(cell_count > kParallelCells, batch.num_columns(), append_column));
+
+  for (const Share& share : shares) {
+    BucketWriter& bucket = *share.bucket;
+    bucket.EndAppend(share.rows.count);
+    if (bucket.buffered_rows() >= kMaxBatchRows || bucket.buffered_data_bytes() >= chunk_bytes_) {
+      bucket.Encode();
+    }
+  }
+  return StayWithinBudget();
+}
+
+Status BucketSet::StayWithinBudget() {
+  ARROW_RETURN_NOT_OK(queue_.WaitUntilHolding(budget_bytes_ / 4));
+  if (load_.buffered_bytes + load_.encoded_bytes <= budget_bytes_ / 4 * 3) return Status::OK();
+
+  for (BucketWriter* bucket : LargestFirst(&BucketWriter::buffered_memory_bytes)) {
+    if (load_.buffered_bytes <= budget_bytes_ / 8) break;
+    bucket->Encode();
+  }
+  ARROW_RETURN_NOT_OK(queue_.Drain());
+  int64_t encoded_bytes = load_.encoded_bytes;
+  if (encoded_bytes <= budget_bytes_ / 2) return Status::OK();
+
+  for (BucketWriter* bucket : LargestFirst(&BucketWriter::encoded_memory_bytes)) {
+    if (encoded_bytes <= budget_bytes_ / 8 * 3) break;
+    encoded_bytes -= bucket->encoded_memory_bytes();
+    bucket->Encode();
+    bucket->Spill();
+  }
+  return queue_.Drain();
+}
+
+std::vector<BucketWriter*> BucketSet::LargestFirst(int64_t (BucketWriter::*size)() const) const {
+  std::vector<BucketWriter*> order;
+  for (const auto& bucket : buckets_) {
+    if (bucket) order.push_back(bucket.get());
+  }
+  std::ranges::stable_sort(order, std::greater(), size);
+  return order;
+}
+
+Status BucketSet::EncodeAll() {
+  for (BucketWriter* bucket : LargestFirst(&BucketWriter::buffered_memory_bytes)) bucket->Encode();
+  return queue_.Drain();
+}
+
+Status BucketSet::Finish() {
+  const std::vector<BucketWriter*> order = LargestFirst(&BucketWriter::encoded_memory_bytes);
+  return pool_->ParallelFor(order.size(), [&](size_t i) { return order[i]->Finish(); });
+}
+
+std::vector<std::vector<WrittenFile>> BucketSet::TakeFiles() {
+  std::vector<std::vector<WrittenFile>> files(buckets_.size());
+  for (size_t i = 0; i < buckets_.size(); ++i) {
+    if (buckets_[i]) buckets_[i]->MoveFilesTo(files[i]);
+  }
+  return files;
+}
+
+}  // namespace headrace

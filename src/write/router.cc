@@ -1,0 +1,90 @@
+#include "write/router.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/record_batch.h>
+
+#include "base/error.h"
+#include "encoding/binary_row.h"
+
+namespace headrace {
+
+Router::Router(const TableContext& table, BucketFunction buckets,
+               const std::vector<ManifestEntry>& existing)
+    : table_(&table), buckets_(std::move(buckets)) {
+  for (const ManifestEntry& entry : existing) {
+    History& history = history_[entry.partition_row];
+    if (entry.total_buckets != bucket_count()) history.other_bucket_count = entry.total_buckets;
+    int64_t& next = history.next_sequence_numbers[entry.bucket];
+    next = std::max(next, entry.file.max_sequence_number + 1);
+  }
+}
+
+Result<PodVector<uint32_t>> Router::Route(const arrow::RecordBatch& batch,
+                                          int64_t first_row_number) {
+  const KeyColumns& key = table_->partitions.key();
+  PodVector<uint32_t> numbers;
+  if (key.fields.empty() && bucket_count() <= 1) {
+    ARROW_RETURN_NOT_OK(CheckRow({}));
+    destinations_.FindOrAdd(0);
+    return numbers;
+  }
+
+  const BinaryRows keys(batch, key);
+  const PodVector<int32_t> buckets = buckets_.BucketsOf(batch);
+  uint32_t* next = numbers.Extend(batch.num_rows());
+  for (int64_t row = 0; row < batch.num_rows(); ++row) {
+    const uint64_t partition = PartitionNumberOf(keys[row]);
+    if (const Status& refusal = partitions_[partition].refusal; !refusal.ok()) {
+      return Annotate(refusal, Format("row {}", first_row_number + row));
+    }
+    next[row] = destinations_.FindOrAdd((partition << 32) | static_cast<uint32_t>(buckets[row]));
+  }
+  return numbers;
+}
+
+Status Router::CheckRow(const List& row) {
+  const KeyColumns& key = table_->partitions.key();
+  List values;
+  for (const int index : key.indices) values.push_back(row[index]);
+  const uint32_t number = PartitionNumberOf(WithoutFieldCount(SerializeRow(key.fields, values)));
+  return partitions_[number].refusal;
+}
+
+Destination Router::DestinationOf(uint32_t number) const {
+  const Partition& partition = partitions_[destinations_[number] >> 32];
+  Destination destination{partition.values, partition.row,
+                          static_cast<int32_t>(destinations_[number])};
+  if (const auto history = history_.find(partition.row); history != history_.end()) {
+    const auto& numbers = history->second.next_sequence_numbers;
+    if (const auto next = numbers.find(destination.bucket); next != numbers.end()) {
+      destination.first_sequence_number = next->second;
+    }
+  }
+  return destination;
+}
+
+uint32_t Router::PartitionNumberOf(std::string_view key) {
+  const uint32_t number = partition_numbers_.FindOrAdd(key);
+  if (number == partitions_.size()) partitions_.push_back(Admit(key));
+  return number;
+}
+
+Router::Partition Router::Admit(std::string_view key) const {
+  const PartitionPaths& paths = table_->partitions;
+  Partition partition{{}, SerializeRow(paths.key().fields.size(), key), {}};
+  partition.refusal = DeserializeRow(paths.key().fields, partition.row).Value(&partition.values);
+  partition.refusal &= paths.CheckValuesAreWritable(partition.values);
+  if (const auto history = history_.find(partition.row);
+      history != history_.end() && history->second.other_bucket_count != 0) {
+    partition.refusal &= Error(
+        ErrorKind::kInvalidArgument,
+        "{}/{} has {} buckets, but option 'bucket' is {}; overwrite it to change their number",
+        table_->data_directory, paths.DirectoryOf(partition.values),
+        history->second.other_bucket_count, bucket_count());
+  }
+  return partition;
+}
+
+}  // namespace headrace

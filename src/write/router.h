@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "encoding/bucket_function.h"
+#include "encoding/key_index.h"
+#include "metadata/manifest.h"
+#include "metadata/table_context.h"
+
+namespace headrace {
+
+/// One bucket of one partition.
+struct Destination {
+  List partition;
+  std::string partition_row;
+  int32_t bucket = 0;
+  int64_t first_sequence_number = 0;
+};
+
+/// Finds the destination of each row. Destinations are numbered from 0 as they are first seen.
+class Router {
+ public:
+  /// `existing` are the live files that new ones will stand beside. Only a table of fixed buckets
+  /// needs them: it continues their sequence numbers, and must not mix bucket counts.
+  Router(const TableContext& table, BucketFunction buckets,
+         const std::vector<ManifestEntry>& existing);
+
+  /// The destination of each row of a canonical batch. Nothing stands for destination 0 throughout.
+  /// Messages give the first row the number `first_row_number`.
+  Result<PodVector<uint32_t>> Route(const arrow::RecordBatch& batch, int64_t first_row_number);
+
+  /// Whether Route will take this row of canonical values.
+  Status CheckRow(const List& row);
+
+  Destination DestinationOf(uint32_t number) const;
+  int32_t bucket_count() const { return buckets_.bucket_count(); }
+
+ private:
+  struct History {
+    int32_t other_bucket_count = 0;  // Of files that disagree with the table's option, if any.
+    std::map<int32_t, int64_t> next_sequence_numbers;
+  };
+
+  struct Partition {
+    List values;
+    std::string row;
+    Status refusal;
+  };
+
+  /// Takes a binary row without its field count.
+  uint32_t PartitionNumberOf(std::string_view key);
+  Partition Admit(std::string_view key) const;
+
+  const TableContext* table_;
+  BucketFunction buckets_;
+  std::unordered_map<std::string, History> history_;
+  BytesIndex partition_numbers_;
+  std::vector<Partition> partitions_;
+  NumberIndex<uint64_t> destinations_;  // The partition's number, then the bucket, in 32 bits each.
+};
+
+}  // namespace headrace

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "types/conform.h"
+#include "types/row_builder.h"
+#include "write/append_writer.h"
+
+namespace headrace {
+
+/// The lifecycle of a writer, and the gate that users' rows pass: all of a call's input is checked
+/// before any of it is accepted. BatchTableWrite states the contract.
+class TableWriter {
+ public:
+  static Result<std::unique_ptr<TableWriter>> Open(const std::shared_ptr<const TableContext>& table,
+                                                   bool for_overwrite,
+                                                   InterruptCheck interrupt_check);
+
+  TableWriter(const TableContext& table, std::unique_ptr<AppendWriter> files,
+              InterruptCheck interrupt_check);
+  TableWriter(const TableWriter&) = delete;
+  TableWriter& operator=(const TableWriter&) = delete;
+  ~TableWriter() { Abort(); }
+
+  /// Messages give the first row the number `first_row_number`.
+  Status Write(const std::vector<const arrow::RecordBatch*>& batches, int64_t first_row_number = 0);
+  Status Write(arrow::RecordBatchReader& stream);
+  Status WriteRow(Value row);
+
+  Result<Increments> Prepare();
+  void Abort();
+
+ private:
+  enum class State : uint8_t { kOpen, kPreparing, kPrepared, kAborted };
+
+  /// Part of a caller's batch that passed its checks.
+  struct Step;
+
+  Status CheckUsable(State latest_allowed) const;
+  Result<std::vector<Step>> Check(const std::vector<const arrow::RecordBatch*>& batches,
+                                  int64_t first_row_number);
+  Result<RoutedBatch> Stage(const arrow::RecordBatch& batch, int64_t begin,
+                            int64_t first_row_number);
+  Status Accept(std::vector<Step> steps);
+  Status AcceptSingleRows();
+
+  /// Runs a part that loses rows if it fails. The writer then fails for good.
+  template <typename Body>
+  Status Irrevocably(const Body& body);
+
+  DataType row_type_;
+  BatchConformer conformer_;
+  RowBuilder single_rows_;
+  int64_t single_row_bytes_ = 0;  // Of those in the builder.
+  int64_t single_row_count_ = 0;  // Since the writer opened, for messages.
+  std::unique_ptr<AppendWriter> files_;
+  InterruptCheck interrupt_check_;
+  State state_ = State::kOpen;
+  Status failure_;
+  pid_t process_;
+};
+
+}  // namespace headrace

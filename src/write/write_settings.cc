@@ -1,0 +1,23 @@
+#include "write/write_settings.h"
+
+#include "types/options.h"
+
+namespace headrace {
+
+Result<WriteSettings> WriteSettings::Read(const Options& options) {
+  OptionReader reader(options);
+  WriteSettings settings;
+  settings.budget_bytes = reader.SizeBytes("write-buffer-size");
+  settings.max_open_files = reader.Integer("headrace.max-open-files", 1);
+  settings.targets = {reader.SizeBytes("target-file-size"),
+                      reader.Integer("target-file-row-num", 1, OptionReader::kMaxLong)};
+  settings.file_prefix = reader.Text("data-file.prefix");
+  if (settings.file_prefix.find_first_of(std::string_view("/:\0", 3)) != std::string::npos) {
+    reader.Refuse("data-file.prefix", "the start of a file name");
+  }
+  settings.dense_stats = reader.Flag("metadata.stats-dense-store");
+  ARROW_RETURN_NOT_OK(reader.status());
+  return settings;
+}
+
+}  // namespace headrace

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+#include "format/rolling_writer.h"
+#include "headrace/schema.h"
+
+namespace headrace {
+
+/// The table options that shape a writer, whatever the file format.
+struct WriteSettings {
+  static Result<WriteSettings> Read(const Options& options);
+
+  /// How much of one bucket's rows is gathered before it is encoded.
+  int64_t chunk_bytes() const {
+    return std::clamp(budget_bytes / 16, int64_t{64} << 10, int64_t{16} << 20);
+  }
+
+  int64_t budget_bytes = 0;
+  int64_t max_open_files = 0;
+  RollingTargets targets;
+  std::string file_prefix;
+  bool dense_stats = true;
+};
+
+}  // namespace headrace

@@ -1,0 +1,18 @@
+find_package(GTest CONFIG REQUIRED)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cc)
+add_executable(headrace_tests EXCLUDE_FROM_ALL ${test_sources})
+headrace_configure_target(headrace_tests)
+target_include_directories(headrace_tests PRIVATE ${PROJECT_SOURCE_DIR}/src .)
+target_link_libraries(headrace_tests PRIVATE
+  headrace Parquet::parquet_shared GTest::gmock_main fmt::fmt-header-only
+  nlohmann_json::nlohmann_json)
+target_compile_definitions(headrace_tests PRIVATE HEADRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Tests spend their time in the library, and compile several times faster this way.
+target_compile_options(headrace_tests PRIVATE -O0)
+target_precompile_headers(headrace_tests PRIVATE
+  <filesystem> <random> <arrow/api.h> <fmt/format.h> <gmock/gmock.h>)
+
+# tests/packaging builds the example against an installation. This target is for the linter.
+add_executable(headrace_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/cpp/write_orders.cc)
+target_link_libraries(headrace_example PRIVATE headrace)

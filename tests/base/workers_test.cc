@@ -1,0 +1,84 @@
+#include <atomic>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include "base/error.h"
+#include "base/work_queue.h"
+#include "base/worker_pool.h"
+#include "support/tables.h"
+
+namespace headrace::testing {
+namespace {
+
+TEST(WorkerPool, NestedLoopsFinishOnFewerThreadsThanLoops) {
+  const auto pool = Ok(WorkerPool::Make(2));
+  std::atomic<int> calls = 0;
+  Ok(pool->ParallelFor(20, [&](size_t) {
+    return pool->ParallelFor(20, [&](size_t) {
+      ++calls;
+      return Status::OK();
+    });
+  }));
+  EXPECT_EQ(calls, 400);
+}
+
+TEST(WorkerPool, ReportsTheFirstFailureByIndexAndCatchesExceptions) {
+  const auto pool = Ok(WorkerPool::Make(4));
+  const Status status = pool->ParallelFor(100, [](size_t index) {
+    if (index == 7) throw std::bad_alloc();
+    return index > 7 ? Status::Invalid("later") : Status::OK();
+  });
+  EXPECT_EQ(KindOf(status), ErrorKind::kOutOfMemory);
+}
+
+TEST(WorkQueue, RunsEachLaneInOrder) {
+  const auto pool = Ok(WorkerPool::Make(4));
+  std::vector<WorkQueue::Lane> lanes(3);
+  std::vector<std::vector<int64_t>> seen(lanes.size());
+  WorkQueue queue(*pool);
+  for (int64_t i = 0; i < 3000; ++i) {
+    queue.Post(lanes[i % 3], 1, [&, i] {
+      seen[i % 3].push_back(i / 3);
+      return Status::OK();
+    });
+  }
+  Ok(queue.Drain());
+  EXPECT_THAT(seen, ::testing::Each(Range(0, 1000)));
+}
+
+TEST(WorkQueue, HoldsTheCallerBackUntilMemoryIsFreed) {
+  const auto pool = Ok(WorkerPool::Make(1));
+  WorkQueue::Lane lane;
+  std::promise<void> gate;
+  std::atomic<bool> has_run = false;
+  WorkQueue queue(*pool);
+  queue.Post(lane, 100, [&] {
+    gate.get_future().wait();
+    has_run = true;
+    return Status::OK();
+  });
+  Ok(queue.WaitUntilHolding(100));
+  EXPECT_FALSE(has_run);
+  const std::jthread opener([&] { gate.set_value(); });
+  Ok(queue.WaitUntilHolding(99));
+  EXPECT_TRUE(has_run);
+}
+
+TEST(WorkQueue, KeepsTheFirstFailureAndDropsLaterTasks) {
+  const auto pool = Ok(WorkerPool::Make(2));
+  WorkQueue::Lane lane;
+  bool has_run = false;
+  WorkQueue queue(*pool);
+  queue.Post(lane, 1, [] { return Error(ErrorKind::kStorage, "first"); });
+  queue.Post(lane, 1, [&] {
+    has_run = true;
+    return Status::OK();
+  });
+  EXPECT_TRUE(Fails(queue.Drain(), ErrorKind::kStorage, "first"));
+  EXPECT_TRUE(Fails(queue.WaitUntilHolding(0), ErrorKind::kStorage, "first"));
+  EXPECT_FALSE(has_run);
+}
+
+}  // namespace
+}  // namespace headrace::testing

@@ -1,0 +1,50 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Where a table is yet to be created."""
+    return tmp_path / "shop.db" / "orders"
+
+
+@pytest.fixture
+def files_in():
+    """Returns a function that lists the files below a directory, relative to it."""
+    return lambda root: sorted(str(p.relative_to(root)) for p in root.rglob("*") if p.is_file())
+
+
+@pytest.fixture(scope="session")
+def command():
+    return Path(sys.executable).parent / "headrace"
+
+
+@pytest.fixture
+def run(command):
+    """Returns a function that runs the command, and checks its exit code."""
+
+    def run(*arguments, code=0, text=True, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        result = subprocess.run([command, *map(str, arguments)], text=text, timeout=60, **options)
+        assert result.returncode == code, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The tables that Java wrote, which are kept beside the checkout."""
+    root = Path(os.environ.get("HEADRACE_SHARED", Path(__file__).parents[2] / "shared")) / "corpus"
+    if not root.is_dir():
+        required = os.environ.get("HEADRACE_REQUIRE_PEERS") == "1"
+        (pytest.fail if required else pytest.skip)(f"there is no corpus at {root}")
+    return root

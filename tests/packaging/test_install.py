@@ -1,0 +1,100 @@
+"""Each way of installing Headrace, into a clean place outside the checkout, runs the main job."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+# Work goes through both copies of Arrow, ours and pyarrow's, and data through both of their pools.
+MAIN_JOB = """
+import sys
+import {first}, {second}
+import headrace, pyarrow as pa, pyarrow.compute as pc, pyarrow.parquet as pq
+
+assert headrace.__file__.startswith(sys.prefix)
+frame = pa.table({{"id": range(200_000), "day": ["a", "b"] * 100_000}})
+headrace.write("orders", frame, partition_keys=["day"])
+table = headrace.open_table("orders")
+with table.transaction() as tx:
+    tx.write(frame.to_reader(1000))
+    tx.write_row([-1, "c"])
+assert table.to_arrow(snapshot_id=1).sort_by("id") == frame
+assert pc.sum(pa.table(table)["id"]).as_py() == 199_999 * 200_000 - 1
+(split,) = [s for s in table.new_read_builder().new_scan().plan().splits() if s.row_count == 1]
+assert pq.ParquetFile(split.file_paths[0]).read().to_pylist() == [{{"id": -1, "day": "c"}}]
+"""
+
+
+def call(*command, **options):
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def install(directory, *requirements):
+    call(sys.executable, "-m", "venv", directory / "venv")
+    call(directory / "venv/bin/pip", "install", "--no-cache-dir", *requirements, cwd=directory)
+    return directory / "venv/bin"
+
+
+def check_command(command, directory):
+    call(command, "write", "sample", ROOT / "examples/orders.csv", cwd=directory)
+    assert "01067" in call(command, "read", "sample", "--columns", "postcode", cwd=directory)
+
+
+def check_package(programs, directory):
+    for first, second in [("headrace", "pyarrow"), ("pyarrow", "headrace")]:
+        (directory / first).mkdir()
+        script = MAIN_JOB.format(first=first, second=second)
+        call(programs / "python", "-c", script, cwd=directory / first)
+    check_command(programs / "headrace", directory)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    """Built from the objects of the development build, which saves compiling it all again."""
+    directory = tmp_path_factory.mktemp("wheel")
+    pip_wheel = [sys.executable, "-m", "pip", "wheel", "--no-build-isolation", "--no-deps"]
+    call(*pip_wheel, "--config-settings", "build-dir=build/dev", "--wheel-dir", directory, ROOT)
+    return next(directory.glob("*.whl"))
+
+
+@pytest.mark.parametrize("beside", ["pyarrow==16.1.0", "pyarrow==19.0.1", "pyarrow"])
+def test_the_wheel_works_beside_any_pyarrow_in_either_import_order(wheel, tmp_path, beside):
+    programs = install(tmp_path, wheel, beside)
+    check_package(programs, tmp_path)
+    (private,) = programs.parent.glob("lib/*/site-packages/headrace/_arrow")
+    assert {"LICENSE.txt", "NOTICE.txt"} < {file.name for file in private.iterdir()}
+
+
+def test_pip_installs_from_a_git_url(tmp_path):
+    check_package(install(tmp_path, f"git+{ROOT.as_uri()}"), tmp_path)
+
+
+def test_the_example_builds_against_the_installed_package_and_conda_forges_arrow(tmp_path):
+    if shutil.which("micromamba") is None and os.environ.get("HEADRACE_REQUIRE_PEERS") != "1":
+        pytest.skip("micromamba is not installed")
+    arrow = call(ROOT / "scripts/conda-env", "libparquet=25").strip()
+    prefix = tmp_path / "prefix"
+
+    def build(source, directory):
+        # The flag lets the linker find the C++ runtime that conda-forge's libraries were built for.
+        settings = [f"-DCMAKE_PREFIX_PATH={prefix};{arrow}", f"-DCMAKE_INSTALL_PREFIX={prefix}"]
+        settings += [f"-DCMAKE_EXE_LINKER_FLAGS=-L{arrow}/lib", "-DCMAKE_BUILD_TYPE=Debug"]
+        call("cmake", "-S", source, "-B", directory, "-G", "Ninja", *settings)
+        call("cmake", "--build", directory)
+
+    build(ROOT, tmp_path / "library")
+    call("cmake", "--install", tmp_path / "library")
+    shutil.rmtree(tmp_path / "library")
+    build(shutil.copytree(ROOT / "examples/cpp", tmp_path / "source"), tmp_path / "example")
+
+    example = tmp_path / "example/write_orders"
+    assert f"{arrow}/lib/libarrow.so" in call("ldd", example)
+    assert call(example, tmp_path / "warehouse") == "Snapshot 1 has 3000 rows in 2 files\n"
+    check_command(prefix / "bin/headrace", tmp_path)

@@ -1,0 +1,137 @@
+"""What takes whole processes to show: races, signals, forks and limits."""
+
+import json
+import signal
+import subprocess
+import sys
+import textwrap
+
+import headrace
+import pyarrow.compute as pc
+import pytest
+
+
+def start(script, *arguments):
+    program = "import sys, headrace\npath = sys.argv[1]\n" + textwrap.dedent(script)
+    return subprocess.Popen(
+        [sys.executable, "-c", program, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(process):
+    try:
+        output, errors = process.communicate(timeout=120)
+    finally:
+        process.kill()
+    assert (process.returncode, errors) == (0, "")
+    return output
+
+
+def test_eight_processes_lose_no_commit(path):
+    script = """
+        for number in range(25):
+            headrace.write(path, {"id": [25 * int(sys.argv[2]) + number]})
+    """
+    for process in [start(script, path, worker) for worker in range(8)]:
+        finish(process)
+    assert sorted(headrace.open_table(path).to_arrow()["id"].to_pylist()) == list(range(200))
+    snapshots = [json.loads((path / f"snapshot/snapshot-{n}").read_text()) for n in range(1, 201)]
+    assert [(s["commitKind"], s["totalRecordCount"]) for s in snapshots] == [
+        ("APPEND", n) for n in range(1, 201)
+    ]
+    assert len(list(path.glob("manifest/*"))) == 3 * 200
+
+
+def test_many_partitions_need_few_descriptors_and_no_more_memory_for_a_longer_stream(path):
+    # Each batch is 4 MiB, so 80 of them are ten times the budget.
+    script = """
+        import resource
+        import numpy as np
+
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+        random = np.random.default_rng(1)
+
+        def batches():
+            for _ in range(int(sys.argv[2])):
+                columns = {f"v{i}": random.integers(0, 1000, 65_536) for i in range(7)}
+                yield {"part": random.integers(0, 2000, 65_536), **columns}
+
+        options = {"write-buffer-size": "32 mb"}
+        headrace.write(path, batches(), partition_keys=["part"], options=options)
+        print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
+    """
+    peak_mib = {n: int(finish(start(script, path / str(n), n))) / 1024 for n in (80, 160)}
+    assert peak_mib[160] < peak_mib[80] + 32, "320 MiB more input may not take a budget more"
+
+    table = headrace.open_table(path / "80")
+    assert table.snapshot_manager().get_latest_snapshot().id == 1
+    parts = table.to_arrow(["part"])["part"]
+    assert (len(parts), pc.count_distinct(parts).as_py()) == (80 * 65_536, 2000)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "pa.Table.from_batches([batch] * 100_000)",
+        "itertools.repeat(batch)",
+        "pa.RecordBatchReader.from_batches(batch.schema, itertools.repeat(batch))",
+    ],
+    ids=["table", "iterable", "reader"],
+)
+def test_ctrl_c_aborts_cleanly(path, files_in, source):
+    script = f"""
+        import glob, itertools, threading, time
+        import numpy as np, pyarrow as pa
+
+        def announce_first_file():
+            while not glob.glob(path + "/bucket-0/*"):
+                time.sleep(0.01)
+            print("writing", flush=True)
+
+        threading.Thread(target=announce_first_file, daemon=True).start()
+        batch = pa.record_batch({{"id": np.arange(100_000)}})
+        try:
+            headrace.write(path, {source}, options={{"target-file-size": "1 mb"}})
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    process = start(script, path)
+    assert process.stdout.readline() == "writing\n"
+    process.send_signal(signal.SIGINT)
+    assert finish(process) == "interrupted\n"
+    assert files_in(path) == []
+
+
+def test_a_forked_child_writes_by_itself_and_leaves_its_parents_writer_alone(path):
+    script = """
+        import os, warnings
+
+        warnings.simplefilter("ignore", DeprecationWarning)  # Of forking with threads.
+        headrace.write(path, {"id": [0]}, options={"target-file-row-num": 10_000})
+        with headrace.open_table(path).transaction() as tx:
+            tx.write({"id": range(1, 200_000)})
+            if os.fork() == 0:
+                headrace.write(path, {"id": range(200_000, 400_000)})
+                try:
+                    tx.write({"id": [-1]})
+                except headrace.InvalidStateError:
+                    sys.exit(0)
+                sys.exit(1)
+            assert os.wait()[1] == 0
+    """
+    finish(start(script, path))
+    assert sorted(headrace.open_table(path).to_arrow()["id"].to_pylist()) == list(range(400_000))
+
+
+def test_a_writer_that_is_still_open_at_exit_leaves_no_files(path, files_in):
+    headrace.write(path, {"id": [0]}, options={"target-file-row-num": 10_000})
+    before = files_in(path)
+    script = """
+        tx = headrace.open_table(path).transaction()
+        tx.write({"id": range(500_000)})
+    """
+    finish(start(script, path))
+    assert files_in(path) == before

@@ -1,0 +1,87 @@
+"""Reading our own tables, damaged ones, and those that Java wrote."""
+
+import json
+import shutil
+
+import headrace
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+
+@pytest.fixture
+def table(path):
+    headrace.write(path, {"a": [1, 2], "b": ["x", "y"]})
+    headrace.write(path, {"a": [3], "b": ["z"]})
+    return headrace.open_table(path)
+
+
+def test_a_snapshot_and_columns_can_be_chosen(table):
+    assert table.to_arrow(["b", "a"]).to_pydict() == {"b": ["x", "y", "z"], "a": [1, 2, 3]}
+    assert table.to_arrow(["a"], snapshot_id=1).to_pydict() == {"a": [1, 2]}
+    assert table.copy({"scan.snapshot-id": 1}).to_arrow().num_rows == 2
+    assert table.to_arrow([]).num_rows == 3
+
+
+def test_what_is_not_there_is_named(table):
+    with pytest.raises(headrace.ColumnNotExistException, match="'c'"):
+        table.to_arrow(["c"])
+    with pytest.raises(headrace.SnapshotNotExistException, match="snapshot 9"):
+        table.to_arrow(snapshot_id=9)
+
+
+def test_files_are_opened_only_when_the_stream_reaches_them(table, path):
+    stream = table.to_arrow_batch_reader()
+    assert stream.read_next_batch().num_rows == 2
+    shutil.rmtree(path / "bucket-0")
+    with pytest.raises(headrace.StorageError, match="bucket-0"):
+        stream.read_next_batch()
+
+
+@pytest.mark.parametrize(
+    "pattern", ["schema/*", "snapshot/snapshot-2", "manifest/manifest-*-0", "bucket-0/*"]
+)
+def test_a_cut_off_file_is_named(table, path, pattern):
+    victim = next(path.glob(pattern))
+    victim.write_bytes(victim.read_bytes()[:-20])
+    with pytest.raises(headrace.CorruptTableError, match=victim.name):
+        headrace.open_table(path).to_arrow()
+
+
+def test_a_flipped_bit_in_a_page_is_noticed(path):
+    headrace.write(path, {"a": ["needle"]}, options={"file.compression": "none"})
+    victim = next(path.glob("bucket-0/*"))
+    victim.write_bytes(victim.read_bytes().replace(b"needle", b"noodle", 1))
+    with pytest.raises(headrace.CorruptTableError, match=victim.name):
+        headrace.open_table(path).to_arrow()
+
+
+def test_a_timestamp_beyond_nanoseconds_is_refused_rather_than_wrapped(path):
+    headrace.write(path, {"t": pa.array([0], pa.timestamp("ns"))})
+    year_9999 = pa.table({"t": pa.array([253_370_764_800], pa.timestamp("s"))})
+    pq.write_table(year_9999, next(path.glob("bucket-0/*")), use_deprecated_int96_timestamps=True)
+    with pytest.raises(headrace.UnsupportedError, match="column 't'"):
+        headrace.open_table(path).to_arrow()
+
+
+def rows_in_any_order(table):
+    return sorted(map(repr, table.to_pylist()))
+
+
+def test_each_table_of_the_corpus_is_read_right_or_refused(corpus):
+    read = set()
+    for record in json.loads((corpus / "index.json").read_text()):
+        try:
+            found = headrace.open_table(corpus / "tables" / record["name"]).to_arrow()
+        except headrace.UnsupportedError:
+            continue
+        expected = pa.ipc.open_file(corpus / "expected" / f"{record['name']}.arrow").read_all()
+        assert rows_in_any_order(found) == rows_in_any_order(expected), record["name"]
+        read.add(record["name"])
+    assert read >= {
+        "parquet_append_complex_build_in_fieldid",
+        "parquet_append_complex_data",
+        "parquet_append_table_row_tracking_with_compact",
+        "parquet_append_table_with_alter_table",
+        "parquet_append_with_multiple_ts_precision_and_timezone",
+    }

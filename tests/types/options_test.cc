@@ -1,0 +1,112 @@
+#include "types/options.h"
+
+#include <cstdlib>
+#include <fstream>
+
+#include "base/format.h"
+#include "support/shared_files.h"
+#include "support/tables.h"
+#include "types/option_table.h"
+
+namespace headrace::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+TEST(OptionReader, TakesJavasSpellings) {
+  const Options options = {{"a", " 3 KB"}, {"b", "12"}, {"c", "2min"}, {"d", "TRUE"}};
+  OptionReader reader(options);
+  EXPECT_EQ(reader.SizeBytes("a"), 3072);
+  EXPECT_EQ(reader.SizeBytes("b"), 12);
+  EXPECT_EQ(reader.DurationMillis("c"), 120'000);
+  EXPECT_TRUE(reader.Flag("d"));
+  EXPECT_EQ(reader.SizeBytes("write-buffer-size"), 256 << 20);
+  Ok(reader.status());
+}
+
+TEST(OptionReader, RefusesWhatJavaCouldNotParse) {
+  for (const char* text : {"", "mb", "1.5 mb", "-1", "0", "1 MiB", "99999999999 tb"}) {
+    const Options options = {{"size", text}};
+    OptionReader reader(options);
+    reader.SizeBytes("size");
+    EXPECT_TRUE(Fails(reader.status(), ErrorKind::kInvalidArgument, "option 'size'")) << text;
+  }
+}
+
+TEST(Options, AreRefusedOnlyAwayFromTheirDefaultAndOnlyWhereTheyMatter) {
+  const auto check = [](const char* key, const char* value, Access access) {
+    return CheckSupported({.options = {{key, value}}}, access);
+  };
+  EXPECT_TRUE(Fails(check("row-tracking.enabled", "true", Access::kWrite), ErrorKind::kUnsupported,
+                    "'row-tracking.enabled'"));
+  EXPECT_TRUE(Fails(check("parquet.new.feature", "1", Access::kWrite), ErrorKind::kUnsupported,
+                    "'parquet.new.feature'"));
+  EXPECT_TRUE(Fails(check("deletion-vectors.enabled", "true", Access::kRead),
+                    ErrorKind::kUnsupported, "reading"));
+  Ok(check("row-tracking.enabled", "False", Access::kWrite));
+  Ok(check("row-tracking.enabled", "true", Access::kRead));
+  Ok(check("compaction.min.file-num", "3", Access::kWrite));
+  Ok(check("owner", "me", Access::kWrite));
+}
+
+TEST(Options, OverridesCannotMoveRowsOrHideFeatures) {
+  const Options stored = {{"bucket", "2"}, {"deletion-vectors.enabled", "true"}};
+  Ok(CheckOverrides(stored, {{"bucket", "2"}, {"partition.legacy-name", "true"}, {"owner", "me"}}));
+  for (const Options::value_type& change : Options{{"bucket", "4"},
+                                                   {"partition.legacy-name", "false"},
+                                                   {"deletion-vectors.enabled", "false"}}) {
+    EXPECT_TRUE(Fails(CheckOverrides(stored, {change}), ErrorKind::kInvalidArgument, change.first));
+  }
+}
+
+TEST(Options, NearMissesGetAWarning) {
+  EXPECT_THAT(
+      MisspeltOptionWarnings({{"Target_File_Size", "1"}, {"buckets", "1"}, {"owner", "me"}}),
+      ElementsAre(HasSubstr("mean 'target-file-size'"), HasSubstr("mean 'bucket'")));
+}
+
+TEST(OptionTable, NoEntryIsHiddenByAnEarlierPattern) {
+  for (const OptionSpec& spec : KnownOptions()) EXPECT_EQ(FindOption(spec.key), &spec) << spec.key;
+}
+
+std::string Code(std::string_view text) { return text.empty() ? "" : Format("`{}`", text); }
+
+std::string TableOf(Support support) {
+  std::string rows = "| Option | Default | Meaning |\n|---|---|---|\n";
+  for (const OptionSpec& spec : KnownOptions()) {
+    if (spec.support != support) continue;
+    rows += Format("| `{}` | {} | {} |\n", spec.key, Code(spec.default_value), spec.note);
+  }
+  return rows;
+}
+
+std::string ListOf(Support support) {
+  std::vector<std::string> items;
+  for (const OptionSpec& spec : KnownOptions()) {
+    if (spec.support != support) continue;
+    const std::string value = Code(spec.default_value);
+    items.push_back(Code(spec.key) + (value.empty() ? "" : " (" + value + ")"));
+  }
+  return JoinText(items, ",\n") + ".\n";
+}
+
+// `make docs` runs this with HEADRACE_WRITE_DOCS set, which rewrites the page.
+TEST(OptionTable, IsWhatTheDocsShow) {
+  const std::string path = HEADRACE_SOURCE_DIR "/docs/options.md";
+  const std::string page = ReadFile(path);
+  const std::string marker = "<!-- Generated from src/types/option_table.cc by `make docs`. -->\n";
+  const std::string expected =
+      page.substr(0, page.find(marker)) + marker +
+      Format(
+          "\n## Honoured\n\n{}\n## Honoured, and fixed for a table\n\n{}"
+          "\n## Refused for writing\n\n{}\n## Refused for reading\n\n{}"
+          "\n## Refused for both\n\n{}\n## Left to other jobs\n\n{}",
+          TableOf(Support::kHonoured), TableOf(Support::kLayout), ListOf(Support::kNoWriting),
+          ListOf(Support::kNoReading), ListOf(Support::kNoAccess), ListOf(Support::kHarmless));
+  if (std::getenv("HEADRACE_WRITE_DOCS") != nullptr) std::ofstream(path) << expected;
+  EXPECT_EQ(ReadFile(path), expected) << "run `make docs`";
+}
+
+}  // namespace
+}  // namespace headrace::testing
