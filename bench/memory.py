@@ -4,10 +4,9 @@ import multiprocessing
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 
+import headrace
 import numpy as np
 from workloads import added_peak_mib, orders
-
-import headrace
 
 BATCH_COUNTS = (100, 1000)  # Of 7.9 MiB each.
 LAYOUTS = {"none": [], "84": ["month"], "2,556": ["shipped"]}
@@ -17,7 +16,10 @@ def measure(partition_keys: list[str], budget_mib: int, batch_count: int) -> flo
     random = np.random.default_rng(1)
     batches = [orders(random, 65_536) for _ in range(10)]
     stream = (batches[number % 10] for number in range(batch_count))
-    settings = {"partition_keys": partition_keys, "options": {"write-buffer-size": f"{budget_mib} mb"}}
+    settings = {
+        "partition_keys": partition_keys,
+        "options": {"write-buffer-size": f"{budget_mib} mb"},
+    }
     with tempfile.TemporaryDirectory(dir="/dev/shm") as table:
         return added_peak_mib(lambda: headrace.write(table, stream, **settings))
 
@@ -25,7 +27,9 @@ def measure(partition_keys: list[str], budget_mib: int, batch_count: int) -> flo
 def main() -> None:
     print("| Partitions | Budget MiB | Added MiB, 0.8 GiB in | Added MiB, 7.7 GiB in |")
     print("|---|---|---|---|")
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
+    ) as fresh:
         for name, keys in LAYOUTS.items():
             for budget in (64, 256):
                 peaks = [fresh.submit(measure, keys, budget, n).result() for n in BATCH_COUNTS]

@@ -49,7 +49,10 @@ def compare(name: str, directory: str, repeats: int) -> str:
     pairs = [(run("headrace"), run("pypaimon")) for _ in range(repeats)]
     speedup = statistics.median(peer["wall"] / ours["wall"] for ours, peer in pairs)
     cells = [
-        " / ".join(f"{statistics.median(run[key] for run in side):.{digits}f}" for side in zip(*pairs, strict=True))
+        " / ".join(
+            f"{statistics.median(run[key] for run in side):.{digits}f}"
+            for side in zip(*pairs, strict=True)
+        )
         for key, digits in (("wall", 2), ("cpu", 2), ("memory", 0), ("stored", 2))
     ]
     return f"| {name} | {speedup:.1f}x | {' | '.join(cells)} |"

@@ -12,10 +12,12 @@
 
 #include <arrow/buffer.h>
 
+#include "base/memory.h"
+
 namespace headrace {
 
-/// A vector for the data path. It leaves new elements uninitialised, takes its memory from Arrow's
-/// pool, and becomes an Arrow buffer without a copy. Like std::vector it throws std::bad_alloc.
+/// A vector for the data path. It leaves new elements uninitialised, takes its memory from
+/// DataPool, and becomes an Arrow buffer without a copy. Like std::vector it throws std::bad_alloc.
 template <typename T>
 class PodVector {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -74,7 +76,7 @@ class PodVector {
  private:
   void Grow(size_t needed) {
     const size_t capacity = std::max({needed, capacity_ + (capacity_ / 2), 64 / sizeof(T)});
-    auto grown = arrow::AllocateBuffer(static_cast<int64_t>(capacity * sizeof(T)));
+    auto grown = arrow::AllocateBuffer(static_cast<int64_t>(capacity * sizeof(T)), DataPool());
     if (!grown.ok()) throw std::bad_alloc();
     T* data = (*grown)->template mutable_data_as<T>();
     if (size_ > 0) std::memcpy(data, data_, size_ * sizeof(T));

@@ -1,5 +1,7 @@
 #include "ingest/cell_parsing.h"
 
+#include <cstdlib>
+
 #include <arrow/type.h>
 #include <arrow/util/value_parsing.h>
 
@@ -35,15 +37,20 @@ std::optional<int32_t> ParseTimeMillis(std::string_view text) {
 
 std::optional<int64_t> ParseTimestamp(std::string_view text, arrow::TimeUnit::type unit,
                                       bool zoned) {
+  const auto parse = [&](arrow::TimeUnit::type as, std::string_view part, bool wants_offset) {
+    int64_t ticks = 0;
+    bool has_offset = false;
+    const bool ok =
+        arrow::internal::ParseTimestampISO8601(part.data(), part.size(), as, &ticks, &has_offset);
+    return ok && has_offset == wants_offset ? std::optional(ticks) : std::nullopt;
+  };
+  const std::optional<int64_t> ticks = parse(unit, text, zoned);
+  if (!ticks || unit != arrow::TimeUnit::NANO) return ticks;
+
   // Nanoseconds reach only from 1677 to 2262, and not every Arrow notices when they wrap.
-  const std::string_view day = text.substr(0, 10);
-  if (unit == arrow::TimeUnit::NANO && (day < "1677-09-23" || day > "2262-04-09"))
-    return std::nullopt;
-  int64_t ticks = 0;
-  bool has_offset = false;
-  const bool ok =
-      arrow::internal::ParseTimestampISO8601(text.data(), text.size(), unit, &ticks, &has_offset);
-  return ok && has_offset == zoned ? std::optional(ticks) : std::nullopt;
+  const int64_t day_seconds = parse(arrow::TimeUnit::SECOND, text.substr(0, 10), false).value_or(0);
+  const bool is_near_its_day = std::abs((*ticks / 1'000'000'000) - day_seconds) < 3 * 86'400;
+  return is_near_its_day ? ticks : std::nullopt;
 }
 
 }  // namespace headrace

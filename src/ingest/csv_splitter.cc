@@ -35,8 +35,9 @@ Result<CsvSplitter> CsvSplitter::Open(std::shared_ptr<arrow::io::RandomAccessFil
 Status CsvSplitter::ReadHeader() {
   ARROW_RETURN_NOT_OK(ReadMore());
   if (unparsed_.starts_with(kByteOrderMark)) unparsed_.erase(0, kByteOrderMark.size());
+  unparsed_.erase(0, unparsed_.find_first_not_of("\r\n"));
+  if (unparsed_.empty()) return Error(ErrorKind::kInvalidData, "it is empty, with no header");
   ARROW_ASSIGN_OR_RAISE(const CsvBlock block, Parse(1));
-  if (block.row_count() == 0) return Error(ErrorKind::kInvalidData, "it is empty, with no header");
   for (int column = 0; column < block.parser->num_cols(); ++column) {
     ARROW_RETURN_NOT_OK(block.ForEachCell(column, [&](const CsvCell& cell) {
       header_.emplace_back(cell.text);
@@ -78,7 +79,9 @@ Result<CsvBlock> CsvSplitter::Parse(int32_t max_rows) {
     uint32_t parsed_bytes = 0;
     const Status parsed = block.parser->Parse(text, &parsed_bytes);
     ARROW_RETURN_NOT_OK(ragged_row);
-    ARROW_RETURN_NOT_OK(Blame(parsed, ErrorKind::kInvalidData, NameOfRow(next_row_number_)));
+    // Arrow also fails when there is no whole row to count the columns of.
+    if (!header_.empty())
+      ARROW_RETURN_NOT_OK(Blame(parsed, ErrorKind::kInvalidData, NameOfRow(next_row_number_)));
     unparsed_.erase(0, parsed_bytes);
     next_row_number_ += block.row_count();
     if (block.row_count() > 0 || (at_end_ && unparsed_.empty())) return block;

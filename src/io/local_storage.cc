@@ -15,19 +15,12 @@
 
 #include "base/error.h"
 #include "base/ids.h"
+#include "io/system_error.h"
 
 namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
-
-Status SystemError(std::string_view action, std::string_view path, std::error_code code) {
-  return Error(ErrorKind::kStorage, "cannot {} {}: {}", action, path, code.message());
-}
-
-Status SystemError(std::string_view action, std::string_view path, int number = errno) {
-  return SystemError(action, path, std::error_code(number, std::generic_category()));
-}
 
 class LocalOutputStream final : public arrow::io::OutputStream {
  public:

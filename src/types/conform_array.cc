@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/pod_vector.h"
 #include "base/text.h"
+#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
@@ -132,13 +133,13 @@ class Conformer {
                            bool nullable, const Visibility& visibility) const {
     if (origin_ == Origin::kDataFile && input->type()->Equals(*target)) return input;
     ARROW_ASSIGN_OR_RAISE(ArrayPtr array, ToPlainLayout(input));
-    if (origin_ == Origin::kUser) {
-      if (visibility.hidden_count > 0) {
-        ARROW_ASSIGN_OR_RAISE(array, HideValues(array, visibility.bitmap, visibility.offset));
-      }
-      if (!nullable && array->null_count() > visibility.hidden_count) {
-        return Error(ErrorKind::kInvalidData, "null is not allowed");
-      }
+    // Of a data file's values, only the lengths of vectors are checked.
+    const bool is_users = origin_ == Origin::kUser;
+    if (visibility.hidden_count > 0 && (is_users || ContainsKind(type, TypeKind::kVector))) {
+      ARROW_ASSIGN_OR_RAISE(array, HideValues(array, visibility.bitmap, visibility.offset));
+    }
+    if (is_users && !nullable && array->null_count() > visibility.hidden_count) {
+      return Error(ErrorKind::kInvalidData, "null is not allowed");
     }
     if (array->type_id() == Type::NA) return arrow::MakeArrayOfNull(target, array->length());
     switch (target->id()) {

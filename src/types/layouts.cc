@@ -94,6 +94,21 @@ Result<ArrayPtr> Decode(const ArrayPtr& values, const arrow::Array& indices) {
   return ToPlainLayout(taken);
 }
 
+// Arrow's own FromListView misplaces the nulls of a slice.
+template <typename ViewArray>
+Result<ArrayPtr> ToLists(const ViewArray& views) {
+  PodVector<int64_t> offsets;
+  offsets.Push(0);
+  for (int64_t i = 0; i < views.length(); ++i) {
+    offsets.Push(offsets[i] + (views.IsValid(i) ? views.value_length(i) : 0));
+  }
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr elements, views.Flatten());
+  ARROW_ASSIGN_OR_RAISE(auto validity, ValidityFromZero(views));
+  return std::make_shared<arrow::LargeListArray>(arrow::large_list(elements->type()),
+                                                 views.length(), offsets.Release(), elements,
+                                                 std::move(validity));
+}
+
 template <typename RunEnd>
 Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array) {
   const arrow::ArraySpan span(*array.data());
@@ -119,7 +134,6 @@ Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array) {
 }  // namespace
 
 Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array) {
-  arrow::MemoryPool* pool = arrow::default_memory_pool();
   switch (array->type_id()) {
     case Type::EXTENSION:
       return ToPlainLayout(static_cast<const arrow::ExtensionArray&>(*array).storage());
@@ -140,10 +154,9 @@ Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array) {
     case Type::FIXED_SIZE_BINARY:
       return CopyValues<arrow::FixedSizeBinaryArray>(*array);
     case Type::LIST_VIEW:
-      return arrow::ListArray::FromListView(static_cast<const arrow::ListViewArray&>(*array), pool);
+      return ToLists(static_cast<const arrow::ListViewArray&>(*array));
     case Type::LARGE_LIST_VIEW:
-      return arrow::LargeListArray::FromListView(
-          static_cast<const arrow::LargeListViewArray&>(*array), pool);
+      return ToLists(static_cast<const arrow::LargeListViewArray&>(*array));
     default:
       return array;
   }

@@ -29,6 +29,9 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"target-file-row-num", kHonoured, "9223372036854775807", "A file ends at this many rows."},
     {"write-buffer-size", kHonoured, "256 mb",
      "The memory budget of a writer, over all partitions and buckets."},
+    {"write-buffer-spillable", kHonoured, "true",
+     "Rows spread over many buckets wait in a scratch file, rather than become tiny files."},
+    {"write-buffer-spill.max-disk-size", kHonoured, "", "The most that the scratch file holds."},
     {"headrace.max-open-files", kHonoured, "64",
      "How many files a writer keeps open between row groups."},
     {"metadata.stats-mode", kHonoured, "truncate(16)",
@@ -142,9 +145,9 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"read.batch-size", kHarmless, "1024"},
     {"write.batch-size", kHarmless, "1024"},
     {"write.batch-memory", kHarmless, "128 mb"},
-    {"write-buffer-spillable", kHarmless, "true"},
+
     {"write-buffer-for-append", kHarmless, "false"},
-    {"write-buffer-spill.max-disk-size", kHarmless},
+
     {"write-max-writers-to-spill", kHarmless, "10"},
     {"num-levels", kHarmless},
     {"ignore-delete", kHarmless, "false"},

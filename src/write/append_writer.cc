@@ -5,7 +5,6 @@
 #include "format/rolling_writer.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/snapshot_store.h"
-#include "types/arrow_mapping.h"
 #include "types/options.h"
 
 namespace headrace {
@@ -42,7 +41,7 @@ AppendWriter::AppendWriter(std::shared_ptr<const TableContext> table, WriteSetti
       namer_(table_->environment.new_uuid()),
       base_snapshot_id_(base_snapshot_id),
       for_overwrite_(for_overwrite),
-      buckets_(ToArrowSchema(table_->schema.fields), settings_, table_->environment.pool,
+      buckets_(*table_, settings_,
                [this](uint32_t destination) { return OpenFiles(destination); }) {}
 
 std::unique_ptr<FileWriter> AppendWriter::OpenFiles(uint32_t destination) {

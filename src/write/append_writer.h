@@ -36,13 +36,12 @@ class AppendWriter {
   /// Routing accepts no row, so its failure leaves the writer as it was.
   Router& router() { return router_; }
 
-  /// After a failure of either, rows are lost.
+  /// After a failure, rows are lost.
   Status Write(const RoutedBatch& batch) {
     return buckets_.Write(*batch.rows, batch.destinations.span());
   }
-  Status EncodeAll() { return buckets_.EncodeAll(); }
 
-  /// After EncodeAll. May be retried, as in FileWriter.
+  /// May be retried, as in FileWriter.
   Status Finish() { return buckets_.Finish(); }
 
   /// After Finish. Gives up the files, with no I/O.

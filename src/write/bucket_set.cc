@@ -5,7 +5,7 @@
 
 #include <arrow/record_batch.h>
 
-#include "types/conform.h"
+#include "types/arrow_mapping.h"
 #include "types/data_size.h"
 
 namespace headrace {
@@ -16,20 +16,17 @@ constexpr int64_t kParallelCells = 100'000;
 
 }  // namespace
 
-BucketSet::BucketSet(std::shared_ptr<arrow::Schema> schema, const WriteSettings& settings,
-                     std::shared_ptr<WorkerPool> pool, OpenFiles open_files)
-    : schema_(std::move(schema)),
-      budget_bytes_(settings.budget_bytes),
-      chunk_bytes_(settings.chunk_bytes()),
-      pool_(std::move(pool)),
+BucketSet::BucketSet(const TableContext& table, const WriteSettings& settings, OpenFiles open_files)
+    : pool_(table.environment.pool.get()),
       open_files_(std::move(open_files)),
-      load_{.max_open_files = settings.max_open_files},
+      commons_{ToArrowSchema(table.schema.fields), settings,
+               ScratchFile(table.storage(), table.path, settings.max_spill_bytes)},
       queue_(*pool_) {}
 
 Status BucketSet::Write(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations) {
   if (destinations.empty()) return WriteRange(batch, 0, batch.num_rows(), BucketOf(0));
   for (int64_t begin = 0; begin < batch.num_rows();) {
-    const int64_t count = RowsReaching(batch, begin, chunk_bytes_);
+    const int64_t count = RowsReaching(batch, begin, commons_.settings.chunk_bytes());
     PodVector<uint32_t> indices;
     const std::vector<Share> shares = Deal(begin, destinations.subspan(begin, count), indices);
     ARROW_RETURN_NOT_OK(shares.size() == 1
@@ -44,7 +41,7 @@ BucketWriter& BucketSet::BucketOf(uint32_t destination) {
   if (destination >= buckets_.size()) buckets_.resize(destination + 1);
   std::unique_ptr<BucketWriter>& bucket = buckets_[destination];
   if (!bucket) {
-    bucket = std::make_unique<BucketWriter>(schema_, open_files_(destination), queue_, load_);
+    bucket = std::make_unique<BucketWriter>(open_files_(destination), queue_, commons_);
   }
   return *bucket;
 }
@@ -53,9 +50,7 @@ BucketWriter& BucketSet::BucketOf(uint32_t destination) {
 Status BucketSet::WriteRange(const arrow::RecordBatch& batch, int64_t begin, int64_t end,
                              BucketWriter& bucket) {
   while (begin < end) {
-    const int64_t count =
-        std::min({end - begin, kMaxBatchRows - bucket.buffered_rows(),
-                  RowsReaching(batch, begin, chunk_bytes_ - bucket.buffered_data_bytes())});
+    const int64_t count = std::min(end - begin, bucket.RowsToFill(batch, begin));
     ARROW_RETURN_NOT_OK(Append(batch, {{&bucket, {begin, count}}}));
     begin += count;
   }
@@ -102,33 +97,31 @@ Status BucketSet::Append(const arrow::RecordBatch& batch, const std::vector<Shar
   ARROW_RETURN_NOT_OK(
       pool_->ParallelForIf(cell_count > kParallelCells, batch.num_columns(), append_column));
 
-  for (const Share& share : shares) {
-    BucketWriter& bucket = *share.bucket;
-    bucket.EndAppend(share.rows.count);
-    if (bucket.buffered_rows() >= kMaxBatchRows || bucket.buffered_data_bytes() >= chunk_bytes_) {
-      bucket.Encode();
-    }
-  }
+  for (const Share& share : shares) share.bucket->EndAppend(share.rows.count);
   return StayWithinBudget();
 }
 
+// Each limit is undercut by a margin, so that the buckets need not be ranked after every batch.
 Status BucketSet::StayWithinBudget() {
-  ARROW_RETURN_NOT_OK(queue_.WaitUntilHolding(budget_bytes_ / 4));
-  if (load_.buffered_bytes + load_.encoded_bytes <= budget_bytes_ / 4 * 3) return Status::OK();
-
-  for (BucketWriter* bucket : LargestFirst(&BucketWriter::buffered_memory_bytes)) {
-    if (load_.buffered_bytes <= budget_bytes_ / 8) break;
-    bucket->Encode();
+  const int64_t quarter = commons_.settings.budget_bytes / 4;
+  if (commons_.buffered_bytes > quarter) {
+    for (BucketWriter* bucket : LargestFirst(&BucketWriter::buffered_memory_bytes)) {
+      if (commons_.buffered_bytes <= quarter - (quarter / 4)) break;
+      bucket->Evict();
+    }
   }
-  ARROW_RETURN_NOT_OK(queue_.Drain());
-  int64_t encoded_bytes = load_.encoded_bytes;
-  if (encoded_bytes <= budget_bytes_ / 2) return Status::OK();
 
+  // More than a chunk for each thread would only wait.
+  ARROW_RETURN_NOT_OK(queue_.WaitUntilHolding(
+      std::min(quarter, commons_.settings.chunk_bytes() * pool_->thread_count())));
+  if (commons_.buffered_bytes + commons_.encoded_bytes <= 3 * quarter) return Status::OK();
+
+  ARROW_RETURN_NOT_OK(queue_.Drain());
+  int64_t encoded_bytes = commons_.encoded_bytes;
   for (BucketWriter* bucket : LargestFirst(&BucketWriter::encoded_memory_bytes)) {
-    if (encoded_bytes <= budget_bytes_ / 8 * 3) break;
+    if (encoded_bytes <= quarter + (quarter / 2)) break;
     encoded_bytes -= bucket->encoded_memory_bytes();
-    bucket->Encode();
-    bucket->Spill();
+    bucket->Flush();
   }
   return queue_.Drain();
 }
@@ -142,12 +135,8 @@ std::vector<BucketWriter*> BucketSet::LargestFirst(int64_t (BucketWriter::*size)
   return order;
 }
 
-Status BucketSet::EncodeAll() {
-  for (BucketWriter* bucket : LargestFirst(&BucketWriter::buffered_memory_bytes)) bucket->Encode();
-  return queue_.Drain();
-}
-
 Status BucketSet::Finish() {
+  ARROW_RETURN_NOT_OK(queue_.Drain());
   const std::vector<BucketWriter*> order = LargestFirst(&BucketWriter::encoded_memory_bytes);
   return pool_->ParallelFor(order.size(), [&](size_t i) { return order[i]->Finish(); });
 }

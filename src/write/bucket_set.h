@@ -8,6 +8,7 @@
 
 #include "base/pod_vector.h"
 #include "base/work_queue.h"
+#include "metadata/table_context.h"
 #include "write/bucket_writer.h"
 #include "write/write_settings.h"
 
@@ -15,26 +16,23 @@ namespace headrace {
 
 /// Deals rows out to the buckets of one writer, and keeps them all within one memory budget.
 ///
-/// Rows are held in three forms: gathered in a bucket, queued for an encoder, and encoded but not
-/// yet in storage. The queue may take a quarter of the budget before the caller is held back. When
-/// the other two pass three quarters, the largest buffers are encoded, which mostly suffices; if
-/// not, the largest encoded buckets end their row groups early.
+/// Rows are held in three forms: gathered in a bucket, queued, and encoded but not yet in storage.
+/// The gathered may take a quarter of the budget before the largest buckets are evicted, and the
+/// queue a quarter before the caller is held back. When the encoded leave too little for those two,
+/// the largest buckets end their row groups early.
 class BucketSet {
  public:
   /// Makes the file writer of the destination with that number.
   using OpenFiles = std::function<std::unique_ptr<FileWriter>(uint32_t)>;
 
-  BucketSet(std::shared_ptr<arrow::Schema> schema, const WriteSettings& settings,
-            std::shared_ptr<WorkerPool> pool, OpenFiles open_files);
+  /// `table` must outlive the set.
+  BucketSet(const TableContext& table, const WriteSettings& settings, OpenFiles open_files);
 
   /// Copies a canonical batch, each row to its destination; with no destinations, all to 0. After
   /// a failure, here or in the background, rows are lost.
   Status Write(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations);
 
-  /// Encodes every row so far, and waits for that. After a failure, rows are lost.
-  Status EncodeAll();
-
-  /// After EncodeAll, finishes every file. May be retried, as in FileWriter.
+  /// Encodes every row that is left, and finishes every file. May be retried, as in FileWriter.
   Status Finish();
 
   /// After Finish: the files of each destination, by its number.
@@ -55,12 +53,9 @@ class BucketSet {
   Status StayWithinBudget();
   std::vector<BucketWriter*> LargestFirst(int64_t (BucketWriter::*size)() const) const;
 
-  std::shared_ptr<arrow::Schema> schema_;
-  int64_t budget_bytes_;
-  int64_t chunk_bytes_;
-  std::shared_ptr<WorkerPool> pool_;
+  WorkerPool* pool_;
   OpenFiles open_files_;
-  SharedLoad load_;
+  BucketCommons commons_;
   std::vector<uint32_t> row_counts_;  // Scratch for Deal, by destination. All 0 between calls.
   std::vector<std::unique_ptr<BucketWriter>> buckets_;  // By destination. Null until it has rows.
   WorkQueue queue_;  // Last, so that its tasks end before anything they use.

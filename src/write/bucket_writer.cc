@@ -1,19 +1,23 @@
 #include "write/bucket_writer.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include "base/error.h"
+#include "types/data_size.h"
+
 namespace headrace {
 
-BucketWriter::BucketWriter(std::shared_ptr<arrow::Schema> schema, std::unique_ptr<FileWriter> files,
-                           WorkQueue& queue, SharedLoad& shared)
-    : schema_(std::move(schema)), queue_(&queue), shared_(&shared), files_(std::move(files)) {}
+BucketWriter::BucketWriter(std::unique_ptr<FileWriter> files, WorkQueue& queue,
+                           BucketCommons& commons)
+    : queue_(&queue), commons_(&commons), spilled_(commons.scratch), files_(std::move(files)) {}
 
 void BucketWriter::BeginAppend() {
   if (!buffer_.columns.empty()) return;
-  for (const auto& field : schema_->fields()) {
+  for (const auto& field : commons_->schema->fields()) {
     buffer_.columns.push_back(ColumnBuffer::Make(field->type()));
   }
 }
@@ -23,36 +27,73 @@ void BucketWriter::AppendColumn(int column, const arrow::ArrayData& array, const
 }
 
 void BucketWriter::EndAppend(int64_t row_count) {
-  shared_->buffered_bytes -= std::exchange(buffer_.memory_bytes, 0);
+  commons_->buffered_bytes -= std::exchange(buffer_.memory_bytes, 0);
   buffer_.row_count += row_count;
   buffer_.data_bytes = 0;
   for (const auto& column : buffer_.columns) {
     buffer_.data_bytes += column->data_bytes();
     buffer_.memory_bytes += column->memory_bytes();
   }
-  shared_->buffered_bytes += buffer_.memory_bytes;
+  commons_->buffered_bytes += buffer_.memory_bytes;
+  if (buffer_.row_count >= kMaxBatchRows ||
+      buffer_.data_bytes >= commons_->settings.chunk_bytes()) {
+    Evict();
+  }
 }
 
-void BucketWriter::Encode() {
-  if (buffer_.row_count == 0) return;
+int64_t BucketWriter::RowsToFill(const arrow::RecordBatch& batch, int64_t begin) const {
+  return std::min(
+      kMaxBatchRows - buffer_.row_count,
+      RowsReaching(batch, begin, commons_->settings.chunk_bytes() - buffer_.data_bytes));
+}
+
+BatchPtr BucketWriter::TakeBuffer() {
+  BeginAppend();
   const Buffer buffer = std::exchange(buffer_, {});
   arrow::ArrayDataVector columns;
   for (const auto& column : buffer.columns) columns.push_back(column->Finish());
-  shared_->buffered_bytes -= buffer.memory_bytes;
-  has_unspilled_rows_ = true;
-  queue_->Post(
-      lane_, buffer.memory_bytes,
-      [this, rows = arrow::RecordBatch::Make(schema_, buffer.row_count, std::move(columns))] {
-        ARROW_RETURN_NOT_OK(files_->Write(*rows));
-        return Account();
-      });
+  return arrow::RecordBatch::Make(commons_->schema, buffer.row_count, std::move(columns));
 }
 
-void BucketWriter::Spill() {
-  queue_->Post(lane_, 0, [this, flush = std::exchange(has_unspilled_rows_, false)] {
-    ARROW_RETURN_NOT_OK(flush ? files_->Flush() : files_->Finish());
-    return Account();
-  });
+void BucketWriter::Evict() {
+  // Encoders have an overhead for each column and page, which few rows would not outweigh.
+  const bool are_few = buffer_.row_count < kMaxBatchRows &&
+                       buffer_.data_bytes < commons_->settings.chunk_bytes() / 32;
+  const int64_t memory_bytes = buffer_.memory_bytes;
+  commons_->buffered_bytes -= memory_bytes;
+  queue_->Post(lane_, memory_bytes,
+               [this, rows = TakeBuffer(), are_few] { return Store(rows, are_few); });
+}
+
+void BucketWriter::Flush() {
+  queue_->Post(lane_, 0, [this] { return FlushNow(); });
+}
+
+// Rows that come back from disk were never counted against the budget, so they go straight on to
+// storage.
+Status BucketWriter::Store(BatchPtr rows, bool are_few) {
+  const bool joins_spill = are_few || !spilled_.empty();
+  const int64_t total_bytes = spilled_.size_bytes() + DataBytes(*rows, 0, rows->num_rows());
+  if (joins_spill && total_bytes < commons_->settings.chunk_bytes()) {
+    ARROW_ASSIGN_OR_RAISE(const bool is_spilled, spilled_.Add(*rows));
+    if (is_spilled) return Status::OK();
+  }
+  const bool came_from_disk = !spilled_.empty();
+  ARROW_RETURN_NOT_OK(Encode(std::move(rows)));
+  return came_from_disk ? FlushNow() : Account();
+}
+
+Status BucketWriter::Encode(BatchPtr rows) {
+  ARROW_ASSIGN_OR_RAISE(rows, spilled_.TakeWith(std::move(rows)));
+  return rows->num_rows() > 0 ? files_->Write(*rows) : Status::OK();
+}
+
+// What a flush cannot free is the footer, which grows with every row group.
+Status BucketWriter::FlushNow() {
+  const int64_t bytes_before = files_->load().memory_bytes;
+  ARROW_RETURN_NOT_OK(files_->Flush());
+  if (files_->load().memory_bytes > bytes_before / 2) ARROW_RETURN_NOT_OK(files_->Finish());
+  return Account();
 }
 
 // Buckets keep their files open first come, first served. Any other ends its file as soon as it
@@ -60,14 +101,21 @@ void BucketWriter::Spill() {
 Status BucketWriter::Account() {
   WriterLoad load = files_->load();
   const int opened = load.open_files - load_.open_files;
-  if ((shared_->open_files += opened) > shared_->max_open_files && opened > 0) {
-    shared_->open_files -= load.open_files;
+  const int64_t open_files = commons_->open_files += opened;
+  if (opened > 0 && open_files > commons_->settings.max_open_files) {
+    commons_->open_files -= load.open_files;
     ARROW_RETURN_NOT_OK(files_->Finish());
     load = files_->load();
   }
-  shared_->encoded_bytes += load.memory_bytes - load_.memory_bytes;
+  commons_->encoded_bytes += load.memory_bytes - load_.memory_bytes;
   load_ = load;
   return Status::OK();
+}
+
+Status BucketWriter::Finish() {
+  if (lost_rows_.ok()) lost_rows_ = CatchExceptions([&] { return Encode(TakeBuffer()); });
+  ARROW_RETURN_NOT_OK(lost_rows_);
+  return files_->Finish();
 }
 
 }  // namespace headrace

@@ -10,43 +10,47 @@
 #include "base/work_queue.h"
 #include "format/file_writer.h"
 #include "write/column_buffer.h"
+#include "write/spilled_rows.h"
+#include "write/write_settings.h"
 
 namespace headrace {
 
-/// What the buckets of one writer hold between them.
-struct SharedLoad {
-  int64_t max_open_files = 0;
-  int64_t buffered_bytes = 0;  ///< Rows not yet sent to be encoded. For the caller's thread.
+/// What the buckets of one writer have between them.
+struct BucketCommons {
+  std::shared_ptr<arrow::Schema> schema;
+  WriteSettings settings;
+  ScratchFile scratch;
+  int64_t buffered_bytes = 0;  ///< Rows not yet sent to the queue. For the caller's thread.
   std::atomic<int64_t> encoded_bytes = 0;
   std::atomic<int64_t> open_files = 0;
 };
 
-/// One bucket of an append table. The caller's thread gathers its rows; their encoding and writing
-/// happen in order on the work queue.
+/// One bucket of an append table. The caller's thread gathers its rows; all else happens in order
+/// on the work queue.
 class BucketWriter {
  public:
-  /// `shared` must outlive the writer, and the writer the tasks that it posts to `queue`.
-  BucketWriter(std::shared_ptr<arrow::Schema> schema, std::unique_ptr<FileWriter> files,
-               WorkQueue& queue, SharedLoad& shared);
+  /// `commons` must outlive the writer, and the writer the tasks that it posts to `queue`.
+  BucketWriter(std::unique_ptr<FileWriter> files, WorkQueue& queue, BucketCommons& commons);
 
-  /// Rows are added in three steps, so that the columns can be copied on different threads.
+  /// Rows are added in three steps, so that the columns can be copied on different threads. The
+  /// last evicts them if they fill a chunk.
   void BeginAppend();
   void AppendColumn(int column, const arrow::ArrayData& array, const Selection& rows);
   void EndAppend(int64_t row_count);
 
-  int64_t buffered_rows() const { return buffer_.row_count; }
-  int64_t buffered_data_bytes() const { return buffer_.data_bytes; }
+  /// How many rows of a canonical batch, from `begin`, would fill the chunk.
+  int64_t RowsToFill(const arrow::RecordBatch& batch, int64_t begin) const;
   int64_t buffered_memory_bytes() const { return buffer_.memory_bytes; }
 
-  /// Sends the gathered rows to be encoded.
-  void Encode();
+  /// Sends the gathered rows to be encoded or, if they are too few, to wait on disk for more.
+  void Evict();
 
-  /// Sends what is encoded to storage. If that was done already, only ending the file frees more.
-  void Spill();
+  /// Sends what is encoded to storage, and ends the file if that alone frees too little.
+  void Flush();
 
   /// These need the queue to be idle. Finish may be retried, as in FileWriter.
   int64_t encoded_memory_bytes() const { return load_.memory_bytes; }
-  Status Finish() { return files_->Finish(); }
+  Status Finish();
   void MoveFilesTo(std::vector<WrittenFile>& out) { files_->MoveFilesTo(out); }
 
  private:
@@ -57,18 +61,22 @@ class BucketWriter {
     int64_t memory_bytes = 0;
   };
 
+  BatchPtr TakeBuffer();
+  Status Store(BatchPtr rows, bool are_few);
+  Status Encode(BatchPtr rows);
+  Status FlushNow();
   Status Account();
 
-  std::shared_ptr<arrow::Schema> schema_;
   WorkQueue* queue_;
-  SharedLoad* shared_;
+  BucketCommons* commons_;
   Buffer buffer_;
-  bool has_unspilled_rows_ = false;
 
   // For the tasks of the lane.
   WorkQueue::Lane lane_;
+  SpilledRows spilled_;
   std::unique_ptr<FileWriter> files_;
   WriterLoad load_;
+  Status lost_rows_;
 };
 
 }  // namespace headrace

@@ -193,10 +193,7 @@ Status TableWriter::AcceptSingleRows() {
 Result<Increments> TableWriter::Prepare() {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kPreparing));
   state_ = State::kPreparing;
-  ARROW_RETURN_NOT_OK(Irrevocably([&] {
-    ARROW_RETURN_NOT_OK(AcceptSingleRows());
-    return files_->EncodeAll();
-  }));
+  ARROW_RETURN_NOT_OK(Irrevocably([&] { return AcceptSingleRows(); }));
   ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
   ARROW_RETURN_NOT_OK(CatchExceptions([&] { return files_->Finish(); }));
   ARROW_RETURN_NOT_OK(Poll(interrupt_check_));

@@ -9,6 +9,11 @@ Result<WriteSettings> WriteSettings::Read(const Options& options) {
   WriteSettings settings;
   settings.budget_bytes = reader.SizeBytes("write-buffer-size");
   settings.max_open_files = reader.Integer("headrace.max-open-files", 1);
+  if (reader.Flag("write-buffer-spillable")) {
+    constexpr std::string_view kMaxSpill = "write-buffer-spill.max-disk-size";
+    settings.max_spill_bytes =
+        reader.IsSet(kMaxSpill) ? reader.SizeBytes(kMaxSpill) : OptionReader::kMaxLong;
+  }
   settings.targets = {reader.SizeBytes("target-file-size"),
                       reader.Integer("target-file-row-num", 1, OptionReader::kMaxLong)};
   settings.file_prefix = reader.Text("data-file.prefix");

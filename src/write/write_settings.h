@@ -20,6 +20,7 @@ struct WriteSettings {
 
   int64_t budget_bytes = 0;
   int64_t max_open_files = 0;
+  int64_t max_spill_bytes = 0;
   RollingTargets targets;
   std::string file_prefix;
   bool dense_stats = true;

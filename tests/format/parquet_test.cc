@@ -101,7 +101,9 @@ TEST_F(ParquetTest, RandomTablesSurviveBeingDealtToPartitions) {
     fields.push_back({"part", Type("INT")});
     for (List& row : rows)
       row.emplace_back(&row < &rows[6] ? (&row - rows.data()) % 3 : random.Between(0, 2));
-    const Table table = Create({fields, {"part"}});
+    // With no budget, every row goes through the scratch file.
+    const Table table =
+        Create({fields, {"part"}, {}, {{"write-buffer-size", seed % 2 == 0 ? "1 b" : "1 gb"}}});
     const BatchPtr batch = BatchOf(fields, rows);
     Commit(table, {batch->Slice(0, 131), batch->Slice(131)});
 
@@ -146,8 +148,8 @@ TEST_F(ParquetTest, EachTimestampColumnHasThePhysicalTypeOfItsOwnPrecision) {
       {"s", Type("TIMESTAMP(0)")}, {"us", Type("TIMESTAMP(6)")}, {"ns", Type("TIMESTAMP(9)")}};
   const auto footer = FooterOf({fields}, {BatchOf(fields, "[[-1, -1, -1]]")});
   const parquet::SchemaDescriptor& columns = *footer->schema();
-  EXPECT_EQ(columns.Column(0)->converted_type(), parquet::ConvertedType::TIMESTAMP_MILLIS);
-  EXPECT_EQ(columns.Column(1)->converted_type(), parquet::ConvertedType::TIMESTAMP_MICROS);
+  EXPECT_THAT(columns.Column(0)->logical_type()->ToString(), ::testing::HasSubstr("milliseconds"));
+  EXPECT_THAT(columns.Column(1)->logical_type()->ToString(), ::testing::HasSubstr("microseconds"));
   EXPECT_EQ(columns.Column(2)->physical_type(), parquet::Type::INT96);
 }
 

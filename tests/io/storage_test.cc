@@ -1,8 +1,12 @@
 #include <filesystem>
 #include <optional>
 
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
 #include "io/environment.h"
 #include "io/pending_file.h"
+#include "io/scratch_file.h"
 #include "support/shared_files.h"
 #include "support/tables.h"
 
@@ -47,6 +51,16 @@ TEST_F(StorageTest, APendingFileIsDeletedByItsLastOwnerUnlessReleased) {
 
   create("/kept").Release();
   EXPECT_THAT(FilesUnder(directory()), ElementsAre(directory() + "/kept"));
+}
+
+TEST_F(StorageTest, AScratchFileHasNoNameAndKeepsToItsLimit) {
+  ScratchFile scratch(*environment().storage, directory() + "/new", 8192);
+  const auto first = Ok(scratch.Put(arrow::Buffer("first"))).value();
+  const auto second = Ok(scratch.Put(arrow::Buffer("second"))).value();
+  EXPECT_FALSE(Ok(scratch.Put(arrow::Buffer("third"))).has_value());
+  EXPECT_THAT(FilesUnder(directory()), IsEmpty());
+  EXPECT_EQ(Ok(scratch.Take(first))->ToString(), "first");
+  EXPECT_EQ(Ok(scratch.Take(second))->ToString(), "second");
 }
 
 TEST(Location, TakesPathsAndFileUris) {

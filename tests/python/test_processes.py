@@ -64,7 +64,7 @@ def test_many_partitions_need_few_descriptors_and_no_more_memory_for_a_longer_st
         print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
     """
     peak_mib = {n: int(finish(start(script, path / str(n), n))) / 1024 for n in (80, 160)}
-    assert peak_mib[160] < peak_mib[80] + 32, "320 MiB more input may not take a budget more"
+    assert peak_mib[160] < peak_mib[80] + 16, "twice the input adds 320 MiB"
 
     table = headrace.open_table(path / "80")
     assert table.snapshot_manager().get_latest_snapshot().id == 1

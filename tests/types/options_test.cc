@@ -105,7 +105,7 @@ TEST(OptionTable, IsWhatTheDocsShow) {
           TableOf(Support::kHonoured), TableOf(Support::kLayout), ListOf(Support::kNoWriting),
           ListOf(Support::kNoReading), ListOf(Support::kNoAccess), ListOf(Support::kHarmless));
   if (std::getenv("HEADRACE_WRITE_DOCS") != nullptr) std::ofstream(path) << expected;
-  EXPECT_EQ(ReadFile(path), expected) << "run `make docs`";
+  EXPECT_TRUE(ReadFile(path) == expected) << "run `make docs`";
 }
 
 }  // namespace

@@ -114,6 +114,22 @@ TEST_F(WriterTest, OpenFilesStayUnderTheCap) {
   EXPECT_EQ(Sorted(ReadIds(table)), Range(0, 100'000));
 }
 
+TEST_F(WriterTest, RowsSpreadThinWaitOnDiskRatherThanBecomeTinyFiles) {
+  const BatchPtr rows = NumberedRows(0, 100'000, 200);
+  std::vector<int64_t> expected = Range(0, 100'000);
+  std::ranges::stable_sort(expected, {}, [](int64_t id) { return id % 200; });
+  const auto count_files = [&](const char* key, const char* value) {
+    const Table table =
+        Create({NumberedFields(), {"part"}, {}, {{"write-buffer-size", "1 mb"}, {key, value}}});
+    const int64_t file_count = Commit(table, {rows}).file_count;
+    EXPECT_EQ(ReadIds(table), expected);
+    return file_count;
+  };
+  EXPECT_EQ(count_files("write-buffer-spillable", "true"), 200);
+  EXPECT_GT(count_files("write-buffer-spillable", "false"), 400);
+  EXPECT_GT(count_files("write-buffer-spill.max-disk-size", "100 kb"), 400);
+}
+
 TEST_F(WriterTest, RefusedInputLeavesTheWriterAsItWas) {
   std::vector<DataField> fields = NumberedFields();
   fields[0].type = Type("BIGINT NOT NULL");

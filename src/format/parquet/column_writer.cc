@@ -1,5 +1,6 @@
 #include "format/parquet/column_writer.h"
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 #include <utility>
@@ -93,15 +94,19 @@ Status ColumnWriter::Compress(Page& page) const {
   ARROW_ASSIGN_OR_RAISE(const auto codec,
                         arrow::util::Codec::Create(settings_->codec, settings_->codec_options));
   if (codec) {
-    const arrow::Buffer& plain = *page.bytes;
-    const int64_t room = codec->MaxCompressedLen(plain.size(), plain.data());
+    // Only Hadoop's LZ4 has a limit, and its frames can follow one another.
     ByteVector compressed;
-    ARROW_ASSIGN_OR_RAISE(const int64_t size, codec->Compress(plain.size(), plain.data(), room,
-                                                              compressed.Extend(room)));
-    compressed.Truncate(size);
+    for (int64_t begin = 0; begin < page.bytes->size(); begin += settings_->max_frame_bytes) {
+      const uint8_t* frame = page.bytes->data() + begin;
+      const int64_t frame_bytes = std::min(settings_->max_frame_bytes, page.bytes->size() - begin);
+      const int64_t room = codec->MaxCompressedLen(frame_bytes, frame);
+      ARROW_ASSIGN_OR_RAISE(const int64_t size,
+                            codec->Compress(frame_bytes, frame, room, compressed.Extend(room)));
+      compressed.Truncate(compressed.size() - room + size);
+    }
     page.bytes = compressed.Release();
   }
-  return page.bytes->CopySlice(0, page.bytes->size()).Value(&page.bytes);
+  return page.bytes->CopySlice(0, page.bytes->size(), DataPool()).Value(&page.bytes);
 }
 
 int64_t ColumnWriter::WriteChunk(const std::shared_ptr<arrow::io::OutputStream>& sink,
@@ -118,7 +123,7 @@ int64_t ColumnWriter::WriteChunk(const std::shared_ptr<arrow::io::OutputStream>&
 
   const auto writer = parquet::PageWriter::Open(
       sink, settings_->codec, &metadata, /*row_group_ordinal=*/-1, /*column_chunk_ordinal=*/-1,
-      arrow::default_memory_pool(), /*buffered_row_group=*/false, /*header_encryptor=*/nullptr,
+      DataPool(), /*buffered_row_group=*/false, /*header_encryptor=*/nullptr,
       /*data_encryptor=*/nullptr, settings_->page_checksums, /*column_index_builder=*/nullptr,
       /*offset_index_builder=*/nullptr, settings_->codec_options);
   const bool has_dictionary = summary.dictionary != nullptr;

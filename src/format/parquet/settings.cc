@@ -1,5 +1,6 @@
 #include "format/parquet/settings.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "types/options.h"
@@ -39,6 +40,12 @@ Result<ParquetSettings> ParquetSettings::Read(const Options& options) {
   if (reader.Flag("parquet.enable.dictionary")) {
     settings.max_dictionary_bytes =
         reader.Integer("parquet.dictionary.page.size", 1, kMaxPageBytes);
+  }
+  if (codec.type == Compression::LZ4_HADOOP) {
+    // Java decompresses a frame in buffers of 256 KiB, and libparquet makes a dictionary one frame.
+    settings.max_frame_bytes = int64_t{250} << 10;
+    settings.max_dictionary_bytes =
+        std::min(settings.max_dictionary_bytes, settings.max_frame_bytes);
   }
   settings.page_checksums = reader.Flag("parquet.page.write-checksum.enabled");
   ARROW_RETURN_NOT_OK(reader.status());

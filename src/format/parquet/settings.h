@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 
 #include <arrow/util/compression.h>
@@ -15,6 +16,7 @@ struct ParquetSettings {
 
   arrow::Compression::type codec = arrow::Compression::UNCOMPRESSED;
   arrow::util::CodecOptions codec_options;
+  int64_t max_frame_bytes = std::numeric_limits<int32_t>::max();  ///< Compressed in one piece.
   std::string suffix;
   int64_t row_group_bytes = 0;
   int64_t page_bytes = 0;

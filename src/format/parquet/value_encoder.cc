@@ -153,7 +153,9 @@ class TypedEncoder final : public ValueEncoder {
 std::unique_ptr<ValueEncoder> ValueEncoder::Make(const DataType& type,
                                                  int64_t max_dictionary_bytes) {
   const auto make = [&]<typename Plain>(Plain plain) -> std::unique_ptr<ValueEncoder> {
-    const bool takes_dictionary = !std::is_same_v<Plain, PlainBooleans>;
+    // Java 1.4 looks wide decimals up in a dictionary without padding them, and so skips matches.
+    const bool takes_dictionary =
+        !std::is_same_v<Plain, PlainBooleans> && !std::is_same_v<Plain, PlainWideDecimals>;
     return std::make_unique<TypedEncoder<Plain>>(plain, type,
                                                  takes_dictionary ? max_dictionary_bytes : 0);
   };

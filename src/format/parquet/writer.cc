@@ -8,6 +8,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/config.h>
+#include <parquet/exception.h>
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 #include <parquet/properties.h>
@@ -92,7 +93,7 @@ class ParquetWriter final : public FileWriter {
   Status Finish() override {
     return file_.Finish([&](const Sink& sink) {
       if (row_group_rows_ > 0) ARROW_RETURN_NOT_OK(WriteRowGroup(sink));
-      parquet::WriteFileMetaData(*footer_->Finish(), sink.get());
+      PARQUET_CATCH_NOT_OK(parquet::WriteFileMetaData(*footer_->Finish(), sink.get()));
       return Status::OK();
     });
   }
@@ -136,7 +137,8 @@ class ParquetWriter final : public FileWriter {
     parquet::RowGroupMetaDataBuilder& row_group = *footer_->AppendRowGroup();
     int64_t uncompressed_bytes = 0;
     for (ColumnWriter& column : columns_) {
-      uncompressed_bytes += column.WriteChunk(sink, *row_group.NextColumnChunk());
+      PARQUET_CATCH_NOT_OK(uncompressed_bytes +=
+                           column.WriteChunk(sink, *row_group.NextColumnChunk()));
     }
     row_group.set_num_rows(row_group_rows_);
     row_group.Finish(uncompressed_bytes);

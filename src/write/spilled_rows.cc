@@ -1,0 +1,52 @@
+#include "write/spilled_rows.h"
+
+#include <utility>
+
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/record_batch.h>
+
+#include "base/memory.h"
+#include "types/type_traits.h"
+
+namespace headrace {
+namespace {
+
+// A map is two levels to Arrow.
+constexpr int kMaxArrowDepth = 2 * (kMaxNestingDepth + 1);
+
+}  // namespace
+
+Result<bool> SpilledRows::Add(const arrow::RecordBatch& rows) {
+  auto options = arrow::ipc::IpcWriteOptions::Defaults();
+  options.memory_pool = DataPool();
+  options.max_recursion_depth = kMaxArrowDepth;
+  ARROW_ASSIGN_OR_RAISE(const auto bytes, arrow::ipc::SerializeRecordBatch(rows, options));
+  ARROW_ASSIGN_OR_RAISE(const auto extent, scratch_->Put(*bytes));
+  if (!extent) return false;
+  extents_.push_back(*extent);
+  size_bytes_ += extent->size_bytes;
+  return true;
+}
+
+Result<BatchPtr> SpilledRows::TakeWith(BatchPtr newer) {
+  if (empty()) return newer;
+  auto options = arrow::ipc::IpcReadOptions::Defaults();
+  options.max_recursion_depth = kMaxArrowDepth;
+  const arrow::ipc::DictionaryMemo no_dictionaries;
+  arrow::RecordBatchVector batches;
+  size_bytes_ = 0;
+  for (const ScratchFile::Extent& extent : std::exchange(extents_, {})) {
+    ARROW_ASSIGN_OR_RAISE(const auto bytes, scratch_->Take(extent));
+    arrow::io::BufferReader reader(bytes);
+    ARROW_ASSIGN_OR_RAISE(BatchPtr batch, arrow::ipc::ReadRecordBatch(
+                                              newer->schema(), &no_dictionaries, options, &reader));
+    batches.push_back(std::move(batch));
+  }
+  if (newer->num_rows() > 0) batches.push_back(std::move(newer));
+  return arrow::ConcatenateRecordBatches(batches, DataPool());
+}
+
+}  // namespace headrace

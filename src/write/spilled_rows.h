@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "io/scratch_file.h"
+#include "types/conform.h"
+
+namespace headrace {
+
+/// Rows of one bucket that wait on disk until there are enough of them to be worth a row group.
+class SpilledRows {
+ public:
+  /// `scratch` must outlive this.
+  explicit SpilledRows(ScratchFile& scratch) : scratch_(&scratch) {}
+
+  bool empty() const { return extents_.empty(); }
+  int64_t size_bytes() const { return size_bytes_; }
+
+  /// Returns false, having taken nothing, if there is no room.
+  Result<bool> Add(const arrow::RecordBatch& rows);
+
+  /// Removes all of the rows, and returns them with `newer` at their end.
+  Result<BatchPtr> TakeWith(BatchPtr newer);
+
+ private:
+  ScratchFile* scratch_;
+  std::vector<ScratchFile::Extent> extents_;
+  int64_t size_bytes_ = 0;
+};
+
+}  // namespace headrace
