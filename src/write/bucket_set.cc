@@ -103,24 +103,27 @@ Status BucketSet::Append(const arrow::RecordBatch& batch, const std::vector<Shar
 
 // Each limit is undercut by a margin, so that the buckets need not be ranked after every batch.
 Status BucketSet::StayWithinBudget() {
-  const int64_t quarter = commons_.settings.budget_bytes / 4;
-  if (commons_.buffered_bytes > quarter) {
+  const WriteSettings& settings = commons_.settings;
+  const int64_t part = settings.budget_bytes / 16;
+  const bool is_crowded = std::ssize(buckets_) * (settings.chunk_bytes() / 16) > 8 * part;
+  const int64_t max_buffered_bytes = (is_crowded ? 10 : 4) * part;
+  if (commons_.buffered_bytes > max_buffered_bytes) {
     for (BucketWriter* bucket : LargestFirst(&BucketWriter::buffered_memory_bytes)) {
-      if (commons_.buffered_bytes <= quarter - (quarter / 4)) break;
-      bucket->Evict();
+      if (commons_.buffered_bytes <= max_buffered_bytes - part) break;
+      bucket->Evict(/*may_spill=*/is_crowded);
     }
   }
 
   // More than a chunk for each thread would only wait.
-  ARROW_RETURN_NOT_OK(queue_.WaitUntilHolding(
-      std::min(quarter, commons_.settings.chunk_bytes() * pool_->thread_count())));
-  if (commons_.buffered_bytes + commons_.encoded_bytes <= 3 * quarter) return Status::OK();
+  ARROW_RETURN_NOT_OK(
+      queue_.WaitUntilHolding(std::min(4 * part, settings.chunk_bytes() * pool_->thread_count())));
+  if (commons_.buffered_bytes + commons_.encoded_bytes <= 12 * part) return Status::OK();
 
   ARROW_RETURN_NOT_OK(queue_.Drain());
-  int64_t encoded_bytes = commons_.encoded_bytes;
+  int64_t held_bytes = max_buffered_bytes + commons_.encoded_bytes;
   for (BucketWriter* bucket : LargestFirst(&BucketWriter::encoded_memory_bytes)) {
-    if (encoded_bytes <= quarter + (quarter / 2)) break;
-    encoded_bytes -= bucket->encoded_memory_bytes();
+    if (held_bytes <= 11 * part) break;
+    held_bytes -= bucket->encoded_memory_bytes();
     bucket->Flush();
   }
   return queue_.Drain();

@@ -37,7 +37,7 @@ void BucketWriter::EndAppend(int64_t row_count) {
   commons_->buffered_bytes += buffer_.memory_bytes;
   if (buffer_.row_count >= kMaxBatchRows ||
       buffer_.data_bytes >= commons_->settings.chunk_bytes()) {
-    Evict();
+    Evict(/*may_spill=*/false);
   }
 }
 
@@ -55,10 +55,8 @@ BatchPtr BucketWriter::TakeBuffer() {
   return arrow::RecordBatch::Make(commons_->schema, buffer.row_count, std::move(columns));
 }
 
-void BucketWriter::Evict() {
-  // Encoders have an overhead for each column and page, which few rows would not outweigh.
-  const bool are_few = buffer_.row_count < kMaxBatchRows &&
-                       buffer_.data_bytes < commons_->settings.chunk_bytes() / 32;
+void BucketWriter::Evict(bool may_spill) {
+  const bool are_few = may_spill && buffer_.data_bytes < commons_->settings.chunk_bytes() / 4;
   const int64_t memory_bytes = buffer_.memory_bytes;
   commons_->buffered_bytes -= memory_bytes;
   queue_->Post(lane_, memory_bytes,

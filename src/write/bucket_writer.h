@@ -42,8 +42,9 @@ class BucketWriter {
   int64_t RowsToFill(const arrow::RecordBatch& batch, int64_t begin) const;
   int64_t buffered_memory_bytes() const { return buffer_.memory_bytes; }
 
-  /// Sends the gathered rows to be encoded or, if they are too few, to wait on disk for more.
-  void Evict();
+  /// Sends the gathered rows to be encoded. If they `may_spill` and are few, they wait on disk for
+  /// more instead.
+  void Evict(bool may_spill);
 
   /// Sends what is encoded to storage, and ends the file if that alone frees too little.
   void Flush();
