@@ -4,9 +4,10 @@ import multiprocessing
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 
-import headrace
 import numpy as np
 from workloads import added_peak_mib, orders
+
+import headrace
 
 BATCH_COUNTS = (100, 1000)  # Of 7.9 MiB each.
 LAYOUTS = {"none": [], "84": ["month"], "2,556": ["shipped"]}

@@ -9,10 +9,11 @@ import subprocess
 import time
 from decimal import Decimal
 
-import headrace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+import headrace
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ import signal
 import subprocess
 from decimal import Decimal
 
-import headrace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+import headrace
 
 FLAT = pa.table(
     {

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import fastavro
-import headrace
 import pytest
+
+import headrace
 
 from . import disk
 from .checks import assert_same_rows

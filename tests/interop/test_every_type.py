@@ -1,8 +1,9 @@
 """Tables of every type, passed back and forth between Headrace and Java."""
 
-import headrace
 import pyarrow as pa
 import pytest
+
+import headrace
 
 from . import disk, samples
 from .checks import assert_each_value_is_found, assert_filter_finds, assert_same_rows

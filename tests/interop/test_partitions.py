@@ -3,8 +3,9 @@
 import math
 import struct
 
-import headrace
 import pytest
+
+import headrace
 
 from . import disk, samples
 from .checks import assert_each_value_is_found, assert_same_placement, assert_same_rows

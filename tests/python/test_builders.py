@@ -4,10 +4,11 @@ import datetime as dt
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
-import headrace
 import pandas as pd
 import pyarrow as pa
 import pytest
+
+import headrace
 from headrace import AtomicType, DataField, Schema
 
 ARROW = pa.schema({"day": pa.date32(), "price": pa.decimal128(9, 2), "note": pa.string()})

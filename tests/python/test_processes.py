@@ -6,9 +6,10 @@ import subprocess
 import sys
 import textwrap
 
-import headrace
 import pyarrow.compute as pc
 import pytest
+
+import headrace
 
 
 def start(script, *arguments):

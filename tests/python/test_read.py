@@ -3,10 +3,11 @@
 import json
 import shutil
 
-import headrace
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+import headrace
 
 
 @pytest.fixture

@@ -5,13 +5,14 @@ import re
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
-import headrace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
+import headrace
 
 ZONED = pa.timestamp("us", "UTC")
 NANOS = "2026-01-01T00:00:00.000000001"

@@ -3,12 +3,13 @@
 import datetime as dt
 from decimal import Decimal
 
-import headrace
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+
+import headrace
 
 COLUMNS = {"id": [1, 2, 3], "name": ["é", None, "longer than twelve bytes"]}
 FRAME = pa.table(COLUMNS)
