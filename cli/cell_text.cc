@@ -17,7 +17,8 @@ using arrow::Type;
 
 template <typename ArrowType>
 auto ValueAt(const arrow::Array& column, int64_t row) {
-  return static_cast<const typename arrow::TypeTraits<ArrowType>::ArrayType&>(column).GetView(row);
+  using Array = arrow::TypeTraits<ArrowType>::ArrayType;
+  return static_cast<const Array&>(column).GetView(row);
 }
 
 // With a point, so that the text of a whole float is not taken for an integer when it is loaded.

@@ -40,6 +40,12 @@ Status Read(const ReadArguments& arguments) {
   return PrintRows(*rows, arguments.format);
 }
 
+// CLI11 would take a leading zero for octal.
+std::string InDecimal(std::string number) {
+  while (number.size() > 1 && number.front() == '0') number.erase(0, 1);
+  return number;
+}
+
 CLI::App* DeclareWrite(CLI::App& app, WriteArguments& arguments) {
   CLI::App* verb = app.add_subcommand("write", "Load CSV or Parquet files as one snapshot");
   verb->footer(
@@ -74,8 +80,11 @@ CLI::App* DeclareRead(CLI::App& app, ReadArguments& arguments) {
       ->delimiter(',')
       ->allow_extra_args(false);
   verb->add_option("--snapshot", arguments.snapshot_id, "That snapshot, rather than the latest")
-      ->type_name("N");
-  verb->add_option("--limit", arguments.limit, "At most this many rows")->type_name("N");
+      ->type_name("N")
+      ->transform(InDecimal);
+  verb->add_option("--limit", arguments.limit, "At most this many rows")
+      ->type_name("N")
+      ->transform(InDecimal);
   return verb;
 }
 

@@ -21,8 +21,8 @@ struct TableContext;
 /// if it is aborted or destroyed before that. One thread may use it at a time.
 ///
 /// Columns match by name, and values are cast where that loses nothing. Input refused as
-/// kInvalidData leaves the writer as it was, but for a stream, as noted below. After any other
-/// failure to write, the writer keeps returning that error and can only be aborted.
+/// kInvalidData leaves the writer as it was, but for a stream, as noted below. After a failure
+/// that loses rows, the writer keeps returning that error and can only be aborted.
 ///
 /// The writer keeps no reference to its input once a call returns.
 class BatchTableWrite {
@@ -65,7 +65,7 @@ class BatchTableCommit {
   ~BatchTableCommit();
 
   /// Returns the id of the new snapshot once it is durable, or nothing if there was nothing to
-  /// publish. This succeeds once. After any error but kCommitUnknown the table is unchanged, and
+  /// publish. This succeeds once. After any error but kCommitUnknown no row is published, and
   /// the messages may be committed again or aborted.
   Result<std::optional<int64_t>> Commit(const std::vector<CommitMessage>& messages);
 

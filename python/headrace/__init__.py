@@ -4,7 +4,7 @@ Start with `write`, `open_table` and `Table.transaction`. The catalog and the bu
 have pypaimon's names and arguments.
 """
 
-from . import _native
+from . import _errors, _native
 from ._catalog import Catalog, CatalogFactory, Database
 from ._errors import (
     CatalogException,
@@ -103,6 +103,7 @@ __all__ = [
     "write",
 ]
 
-# Tracebacks and pickles name a class by its module, and the private ones may change.
-for _name in __all__:
-    globals()[_name].__module__ = __name__
+# Tracebacks and pickles name an exception by its module, and the private ones may change.
+for _error in vars(_errors).values():
+    if isinstance(_error, type):
+        _error.__module__ = __name__

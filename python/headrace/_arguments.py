@@ -1,8 +1,10 @@
 """Brings users' arguments to the forms that the native module takes."""
 
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Mapping
+from types import FrameType
 
 Location = str | os.PathLike[str]
 OptionValues = Mapping[str, str | int | float | bool | os.PathLike[str]]
@@ -23,6 +25,16 @@ def column_names(names: Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def warn_caller(message: str, depth: int = 0) -> None:
-    """Warns at the line that called Headrace, which is `depth` frames above our own caller's."""
-    warnings.warn(message, stacklevel=3 + depth)
+def is_instance(value: object, library: str, class_name: str) -> bool:
+    """Without importing the library: if nobody has, no value is of its classes."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, getattr(module, class_name))
+
+
+def warn_caller(message: str) -> None:
+    """Warns at the line that called Headrace."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)

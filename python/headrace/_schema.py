@@ -69,6 +69,8 @@ class PyarrowFieldParser:
 
 
 def schema_to_json(schema: Schema) -> str:
+    if not isinstance(schema, Schema) or not all(isinstance(f, DataField) for f in schema.fields):
+        raise TypeError("expected a Schema of DataFields; Schema.from_pyarrow_schema makes one")
     return json.dumps(
         {
             "fields": [field_to_json(field) for field in schema.fields],

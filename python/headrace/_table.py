@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
@@ -67,7 +68,8 @@ class Table:
         self.field_names = [field.name for field in self.fields]
         self.partition_keys = self.table_schema.partition_keys
         self.primary_keys = self.table_schema.primary_keys
-        self.options = self.table_schema.options
+        #: Read-only; see `copy`.
+        self.options = MappingProxyType(self.table_schema.options)
 
     @staticmethod
     def from_path(table_path: Location) -> Table:
@@ -133,7 +135,7 @@ class Table:
 
     def _new_write_builder(self) -> _native.WriteBuilder:
         for warning in self._native.warnings():
-            warn_caller(warning, depth=1)
+            warn_caller(warning)
         return self._native.new_write_builder()
 
     def _read(self, columns: Iterable[str] | None, snapshot_id: int | None) -> _native.ArrowStream:

@@ -43,6 +43,10 @@ def simplify(value: Any) -> Any:
         return bytes(value)
     if isinstance(value, GenericRow):
         return value.to_dict()
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return value._asdict()
+    if pandas and isinstance(value, pandas.Series):
+        return value.to_dict()
     if isinstance(value, Mapping):
         return dict(value)
     if numpy and isinstance(value, numpy.generic | numpy.ndarray):

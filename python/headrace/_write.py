@@ -106,7 +106,7 @@ class BatchTableCommit:
     def commit(self, commit_messages: Iterable[CommitMessage]) -> None:
         """Returns once the snapshot is durable. An append of no rows makes none.
 
-        This succeeds once. After any error but `CommitUnknownError` the table is unchanged, and
+        This succeeds once. After any error but `CommitUnknownError` no row is published, and
         the messages may be committed again or aborted.
         """
         if self._is_closed:
@@ -134,6 +134,7 @@ class BatchWriteBuilder:
     def __init__(self, table: Table, native: _native.WriteBuilder) -> None:
         self._table = table
         self._native = native
+        self._has_built = False
 
     def overwrite(self, static_partition: Mapping[str, Any] | None = None) -> Self:
         """Replaces the partitions that get rows, or all of an unpartitioned table.
@@ -143,15 +144,19 @@ class BatchWriteBuilder:
         """
         if static_partition:
             raise UnsupportedError(f"static_partition={static_partition!r} is not supported")
+        if self._has_built:
+            raise InvalidStateError("call overwrite() before new_write() and new_commit()")
         self._native.overwrite()
         return self
 
     def new_write(self) -> BatchTableWrite:
         """Raises `UnsupportedError` if the table has an option that Headrace cannot honour."""
+        self._has_built = True
         return BatchTableWrite(self._table, self._native.new_write())
 
     def new_commit(self) -> BatchTableCommit:
         """A committer for the messages of this builder's writers."""
+        self._has_built = True
         return BatchTableCommit(self._native.new_commit())
 
 

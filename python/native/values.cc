@@ -113,7 +113,7 @@ struct Place {
 Value Convert(nb::handle object, const Place& place) {
   if (place.depth > kMaxDepth) place.Refuse(object);
   if (std::optional<Value> scalar = ScalarOf(object)) return std::move(*scalar);
-  if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) {
+  if (PyList_Check(object.ptr()) || PyTuple_CheckExact(object.ptr())) {
     List values;
     values.reserve(nb::len(object));
     for (const nb::handle item : object)

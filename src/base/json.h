@@ -16,8 +16,17 @@ using Json = nlohmann::ordered_json;
 /// the wrong type, become errors of that `kind`.
 template <typename Read>
 auto ReadJson(std::string_view text, ErrorKind kind, const Read& read) -> decltype(read(Json())) {
+  // The library copies and prints values by recursion, which deep nesting would overflow.
+  constexpr int kMaxDepth = 512;
+  bool is_too_deep = false;
+  const auto keep = [&](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    is_too_deep |= depth > kMaxDepth;
+    return !is_too_deep;
+  };
   try {
-    return read(Json::parse(text));
+    const Json json = Json::parse(text, keep);
+    if (is_too_deep) return Error(kind, "bad JSON: it nests more than {} deep", kMaxDepth);
+    return read(json);
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     return Error(kind, "bad JSON: {}", message.substr(message.find(' ') + 1));

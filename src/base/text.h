@@ -23,9 +23,9 @@ std::string JoinText(const std::vector<std::string>& parts, std::string_view sep
 template <typename Number>
 std::optional<Number> ParseNumber(std::string_view text) {
   Number number{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && stop == text.data() + text.size() ? std::optional(number)
+                                                                   : std::nullopt;
 }
 
 bool IsUtf8(std::string_view text);

@@ -1,5 +1,6 @@
 #include "commit/committer.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
@@ -36,7 +37,7 @@ Committer::Committer(std::shared_ptr<const TableContext> table, CommitSettings s
   }
 }
 
-Result<std::optional<int64_t>> Committer::Commit(const Increments& increments) {
+Result<std::optional<int64_t>> Committer::Commit(const IncrementViews& increments) {
   if (is_used_up_) {
     return Error(ErrorKind::kInvalidState, "a batch commit is used once; make a new one");
   }
@@ -47,6 +48,7 @@ Result<std::optional<int64_t>> Committer::Commit(const Increments& increments) {
   std::optional<int64_t> snapshot_id;
   if (!increments.empty() || replaces_ == Replaces::kEverything ||
       (replaces_ == Replaces::kNothing && settings_.keeps_empty_commits)) {
+    ARROW_RETURN_NOT_OK(CheckTableIsTheSame(increments));
     ARROW_RETURN_NOT_OK(MakeDataDurable(increments));
     ARROW_ASSIGN_OR_RAISE(snapshot_id, PublishWithRetries(increments));
   }
@@ -54,17 +56,17 @@ Result<std::optional<int64_t>> Committer::Commit(const Increments& increments) {
   return snapshot_id;
 }
 
-Status Committer::CheckBelongHere(const Increments& increments) const {
+Status Committer::CheckBelongHere(const IncrementViews& increments) const {
   for (const BucketIncrement* increment : increments) {
-    if (increment->table_path != table_->path) {
+    if (increment->table->path != table_->path) {
       return Error(ErrorKind::kInvalidArgument, "a commit message is for {}, not for {}",
-                   increment->table_path, table_->path);
+                   increment->table->path, table_->path);
     }
   }
   return Status::OK();
 }
 
-Status Committer::CheckCommittable(const Increments& increments) const {
+Status Committer::CheckCommittable(const IncrementViews& increments) const {
   std::unordered_set<const BucketIncrement*> seen;
   std::map<std::string_view, int32_t> bucket_counts;
   for (const BucketIncrement* increment : increments) {
@@ -99,8 +101,30 @@ Status Committer::CreateTable() const {
   return Status::OK();
 }
 
+// A handle outlives its table. If another has taken the name, our schema id means something else.
+Status Committer::CheckTableIsTheSame(const IncrementViews& increments) const {
+  const SchemaStore schemas(table_->storage(), table_->path);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest_id, schemas.LatestId());
+  if (!latest_id) return Error(ErrorKind::kTableNotFound, "the table {} is gone", table_->path);
+
+  std::set<const TableSchema*> used = {&table_->schema};
+  for (const BucketIncrement* increment : increments) used.insert(&increment->table->schema);
+  for (const TableSchema* ours : used) {
+    ARROW_ASSIGN_OR_RAISE(const TableSchema stored, schemas.Read(std::min(ours->id, *latest_id)));
+    if (stored.id != ours->id || stored.fields != ours->fields ||
+        stored.partition_keys != ours->partition_keys ||
+        stored.primary_keys != ours->primary_keys ||
+        !CheckOverrides(stored.options, ours->options).ok() ||
+        !CheckOverrides(ours->options, stored.options).ok()) {
+      return Error(ErrorKind::kCommitConflict,
+                   "the table {} was replaced by another since it was opened", table_->path);
+    }
+  }
+  return Status::OK();
+}
+
 // Writers sync the content of their files. That leaves their names, up to the table's directory.
-Status Committer::MakeDataDurable(const Increments& increments) const {
+Status Committer::MakeDataDurable(const IncrementViews& increments) const {
   Storage& storage = table_->storage();
   std::set<std::string> directories = {table_->path};
   for (const BucketIncrement* increment : increments) {
@@ -122,7 +146,7 @@ Status Committer::MakeDataDurable(const Increments& increments) const {
       list.size() > 8, list.size(), [&](size_t i) { return storage.SyncDirectory(list[i]); });
 }
 
-Result<int64_t> Committer::PublishWithRetries(const Increments& increments) {
+Result<int64_t> Committer::PublishWithRetries(const IncrementViews& increments) {
   // Batch commits all have one identifier, so only a fresh user tells them apart.
   SnapshotBuilder builder(*table_, manifests_, replaces_,
                           settings_.user_prefix + table_->environment.new_uuid());
@@ -139,15 +163,17 @@ Result<int64_t> Committer::PublishWithRetries(const Increments& increments) {
     ARROW_ASSIGN_OR_RAISE(const SnapshotFile snapshot, builder.Propose(latest));
 
     const PublishResult result = Publish(snapshot);
+    if (result.outcome == PublishOutcome::kPublished ||
+        result.outcome == PublishOutcome::kUnknown) {
+      builder.Release();
+      is_used_up_ = true;
+      for (const BucketIncrement* increment : increments) increment->may_be_published = true;
+    }
     switch (result.outcome) {
       case PublishOutcome::kPublished:
-        builder.Release();
         snapshots.UpdateHints(snapshot.id);
         return snapshot.id;
       case PublishOutcome::kUnknown:
-        builder.Release();
-        is_used_up_ = true;
-        for (const BucketIncrement* increment : increments) increment->in_doubt = true;
         return Error(ErrorKind::kCommitUnknown,
                      "snapshot {} of {} may or may not be published; its commit user is {}: {}",
                      snapshot.id, table_->path, snapshot.commit_user, result.error.message());
@@ -184,12 +210,13 @@ PublishResult Committer::Publish(const SnapshotFile& snapshot) const {
   return result;
 }
 
-Status Committer::Abort(const Increments& increments) {
+Status Committer::Abort(const IncrementViews& increments) {
   ARROW_RETURN_NOT_OK(CheckBelongHere(increments));
   for (const BucketIncrement* increment : increments) {
-    if (increment->in_doubt) {
-      return Error(ErrorKind::kInvalidState,
-                   "cannot abort: a commit of these files had an unknown outcome");
+    if (increment->may_be_published) {
+      return Error(
+          ErrorKind::kInvalidState,
+          "cannot abort: the files are committed already, or their commit had an unknown outcome");
     }
   }
   ConflictDetector conflicts(*table_, increments);

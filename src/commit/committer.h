@@ -15,7 +15,7 @@ namespace headrace {
 /// Publishes one snapshot. BatchTableCommit states the contract, and docs/guarantees.md the steps.
 class Committer {
  public:
-  using Increments = std::vector<const BucketIncrement*>;
+  using IncrementViews = std::vector<const BucketIncrement*>;
 
   static Result<std::unique_ptr<Committer>> Open(std::shared_ptr<const TableContext> table,
                                                  bool overwrite, InterruptCheck interrupt_check);
@@ -23,15 +23,16 @@ class Committer {
   Committer(std::shared_ptr<const TableContext> table, CommitSettings settings,
             ManifestWriter manifests, bool overwrite, InterruptCheck interrupt_check);
 
-  Result<std::optional<int64_t>> Commit(const Increments& increments);
-  Status Abort(const Increments& increments);
+  Result<std::optional<int64_t>> Commit(const IncrementViews& increments);
+  Status Abort(const IncrementViews& increments);
 
  private:
-  Status CheckBelongHere(const Increments& increments) const;
-  Status CheckCommittable(const Increments& increments) const;
+  Status CheckBelongHere(const IncrementViews& increments) const;
+  Status CheckCommittable(const IncrementViews& increments) const;
   Status CreateTable() const;
-  Status MakeDataDurable(const Increments& increments) const;
-  Result<int64_t> PublishWithRetries(const Increments& increments);
+  Status CheckTableIsTheSame(const IncrementViews& increments) const;
+  Status MakeDataDurable(const IncrementViews& increments) const;
+  Result<int64_t> PublishWithRetries(const IncrementViews& increments);
   PublishResult Publish(const SnapshotFile& snapshot) const;
 
   std::shared_ptr<const TableContext> table_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "base/error.h"
 #include "metadata/manifest_reader.h"
@@ -20,28 +21,41 @@ ConflictDetector::ConflictDetector(const TableContext& table,
 
 Status ConflictDetector::CatchUpTo(const SnapshotFile& latest) {
   for (; checked_snapshot_id_ < latest.id; ++checked_snapshot_id_) {
-    const Result<SnapshotFile> next = SnapshotStore(*table_).Read(checked_snapshot_id_ + 1);
-    if (!next.ok() && KindOf(next.status()) == ErrorKind::kSnapshotNotFound) {
-      // It has expired, so all that is left to go by is the whole table.
-      ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestsOf(*table_, latest));
-      ARROW_RETURN_NOT_OK(Inspect(manifests));
-      checked_snapshot_id_ = latest.id;
-      break;
+    const auto delta = ReadDelta(checked_snapshot_id_ + 1);
+    if (delta.ok()) {
+      FindDuplicates(*delta);
+      FindBucketCountClashes(*delta);
+      continue;
     }
-    ARROW_RETURN_NOT_OK(next);
-    ARROW_ASSIGN_OR_RAISE(const auto delta, ReadManifestList(*table_, next->delta_manifest_list));
-    ARROW_RETURN_NOT_OK(Inspect(delta));
+    // It has expired, or is in the middle of that. All that is left to go by is the whole table.
+    ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestsOf(*table_, latest));
+    ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*table_, manifests));
+    FindDuplicates(entries);
+    FindBucketCountClashes(LiveEntriesAmong(std::move(entries)));
+    checked_snapshot_id_ = latest.id;
+    break;
   }
   return Status::OK();
 }
 
-Status ConflictDetector::Inspect(const std::vector<ManifestFileMeta>& manifests) {
-  ARROW_ASSIGN_OR_RAISE(const auto entries, ReadEntries(*table_, manifests));
+Result<std::vector<ManifestEntry>> ConflictDetector::ReadDelta(int64_t snapshot_id) const {
+  ARROW_ASSIGN_OR_RAISE(const SnapshotFile snapshot, SnapshotStore(*table_).Read(snapshot_id));
+  ARROW_ASSIGN_OR_RAISE(const auto manifests,
+                        ReadManifestList(*table_, snapshot.delta_manifest_list));
+  return ReadEntries(*table_, manifests);
+}
+
+void ConflictDetector::FindDuplicates(const std::vector<ManifestEntry>& entries) {
   for (const ManifestEntry& entry : entries) {
     if (file_names_.contains(entry.file.file_name)) {
       duplicate_ &=
           Error(ErrorKind::kInvalidState, "the file {} is committed already", entry.file.file_name);
     }
+  }
+}
+
+void ConflictDetector::FindBucketCountClashes(const std::vector<ManifestEntry>& entries) {
+  for (const ManifestEntry& entry : entries) {
     const auto ours = by_partition_.find(entry.partition_row);
     if (entry.kind == ManifestEntry::kAdd && ours != by_partition_.end() &&
         entry.total_buckets != ours->second->total_buckets &&
@@ -53,7 +67,6 @@ Status ConflictDetector::Inspect(const std::vector<ManifestFileMeta>& manifests)
                 entry.total_buckets, ours->second->total_buckets);
     }
   }
-  return Status::OK();
 }
 
 }  // namespace headrace

@@ -28,7 +28,9 @@ class ConflictDetector {
   const Status& bucket_count_clash() const { return bucket_count_clash_; }
 
  private:
-  Status Inspect(const std::vector<ManifestFileMeta>& manifests);
+  Result<std::vector<ManifestEntry>> ReadDelta(int64_t snapshot_id) const;
+  void FindDuplicates(const std::vector<ManifestEntry>& entries);
+  void FindBucketCountClashes(const std::vector<ManifestEntry>& entries);
 
   const TableContext* table_;
   int64_t checked_snapshot_id_;

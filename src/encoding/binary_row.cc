@@ -143,7 +143,7 @@ void WithColumnSetter(const arrow::Array& column, const DataType& type, const Ea
     });
   }
   const int64_t width = column.type()->byte_width();
-  const uint8_t* slots = column.data()->GetValues<uint8_t>(1, column.offset() * width);
+  const auto* slots = column.data()->GetValues<uint8_t>(1, column.offset() * width);
   if (kind == TypeKind::kDecimal) {
     return each_row([&](FieldWriter field, int64_t i) {
       field.SetDecimal(LoadBytes<Int128>(slots + (i * 16)));

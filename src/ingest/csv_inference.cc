@@ -36,7 +36,13 @@ std::string SignificantDigits(std::string_view text) {
   return digits.erase(0, digits.find_first_not_of('0'));
 }
 
+// These are numbers only in a column that has others.
+bool IsNonFinite(std::string_view text) {
+  return text == "nan" || text == "NaN" || text == "inf" || text == "-inf";
+}
+
 bool IsDouble(std::string_view text) {
+  if (IsNonFinite(text)) return true;
   const std::optional<double> number = ParseNumber<double>(text);
   if (!number || !StartsAsNumbersPrint(text)) return false;
   if (text.find_first_of(".+-", 1) == std::string_view::npos) {
@@ -86,10 +92,6 @@ Result<std::vector<size_t>> CsvInference::PositionsOf(const std::vector<std::str
   for (const std::string& name : header) {
     const auto position =
         static_cast<size_t>(std::ranges::find(columns_, name, &Column::name) - columns_.begin());
-    if (Trim(name).empty()) {
-      return Error(ErrorKind::kInvalidData, "column {} of the header has no name",
-                   positions.size() + 1);
-    }
     if (std::ranges::count(positions, position) > 0) {
       return Error(ErrorKind::kInvalidData, "column {} is given twice", Quote(name));
     }
@@ -107,11 +109,12 @@ Status CsvInference::AddFile(std::shared_ptr<arrow::io::RandomAccessFile> file,
   while (true) {
     ARROW_ASSIGN_OR_RAISE(const CsvBlock block, splitter.Next());
     if (block.row_count() == 0) return Status::OK();
+    has_rows_ = true;
     ARROW_RETURN_NOT_OK(pool->ParallelFor(positions.size(), [&](size_t i) {
       Column column = columns_[positions[i]];  // A copy, off the cache lines of its neighbours.
       ARROW_RETURN_NOT_OK(block.ForEachCell(static_cast<int>(i), [&](const CsvCell& cell) {
         if (!cell.text.empty()) {
-          column.has_values = true;
+          column.has_values |= !IsNonFinite(cell.text);
           column.candidates = Narrowed(column.candidates, cell.text);
         }
         return Status::OK();
@@ -124,6 +127,9 @@ Status CsvInference::AddFile(std::shared_ptr<arrow::io::RandomAccessFile> file,
 }
 
 Result<Schema> CsvInference::Finish() const {
+  if (!has_rows_)
+    return Error(ErrorKind::kInvalidData,
+                 "there are no rows from which to tell the types of a new table");
   Schema schema;
   for (const Column& column : columns_) {
     const auto best = static_cast<size_t>(std::countr_zero(column.candidates));

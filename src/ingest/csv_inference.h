@@ -34,6 +34,7 @@ class CsvInference {
   Result<std::vector<size_t>> PositionsOf(const std::vector<std::string>& header);
 
   std::vector<Column> columns_;
+  bool has_rows_ = false;
 };
 
 }  // namespace headrace

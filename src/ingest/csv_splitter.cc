@@ -1,6 +1,7 @@
 #include "ingest/csv_splitter.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include <arrow/buffer.h>
@@ -22,6 +23,36 @@ std::string NameOfRow(int64_t number) {
   return number == 0 ? "the header" : Format("row {}", number);
 }
 
+// Where the first quoted cell starts that has more text after its closing quote. Arrow takes that
+// text as part of the cell, so one stray quote would swallow every row up to the next.
+std::optional<size_t> FindOverrunQuote(std::string_view rows) {
+  const auto is_edge = [&](size_t i) {
+    return i >= rows.size() || rows[i] == ',' || rows[i] == '\n' || rows[i] == '\r';
+  };
+  for (size_t open = rows.find('"'); open != std::string_view::npos;) {
+    size_t close = open;
+    if (open == 0 || is_edge(open - 1)) {
+      close = rows.find('"', open + 1);
+      while (close < rows.size() - 1 && rows[close + 1] == '"') close = rows.find('"', close + 2);
+      if (close == std::string_view::npos || !is_edge(close + 1)) return open;
+    }
+    open = rows.find('"', close + 1);
+  }
+  return std::nullopt;
+}
+
+// What would make a header cell the wrong name, or show that the file is not plain CSV.
+std::string_view FaultOf(const CsvCell& name, bool is_alone) {
+  if (!IsUtf8(name.text) || name.text.find('\0') != std::string_view::npos)
+    return "is not UTF-8 text";
+  if (Trim(name.text).empty()) return "has no name; pandas leaves its index out with index=False";
+  if (name.quoted) return "";
+  if (name.text.find_first_of(is_alone ? ";\t|" : ";\t") != std::string_view::npos) {
+    return "is not separated by commas; quote it if it is one name";
+  }
+  return Trim(name.text) == name.text ? "" : "has a space at its edge; quote it if that is meant";
+}
+
 }  // namespace
 
 Result<CsvSplitter> CsvSplitter::Open(std::shared_ptr<arrow::io::RandomAccessFile> file) {
@@ -41,13 +72,11 @@ Status CsvSplitter::ReadHeader() {
   for (int column = 0; column < block.parser->num_cols(); ++column) {
     ARROW_RETURN_NOT_OK(block.ForEachCell(column, [&](const CsvCell& cell) {
       header_.emplace_back(cell.text);
-      if (IsUtf8(cell.text) && cell.text.find('\0') == std::string_view::npos) return Status::OK();
-      return Error(ErrorKind::kInvalidData, "the header {} is not UTF-8 text", Quote(cell.text));
+      const std::string_view fault = FaultOf(cell, block.parser->num_cols() == 1);
+      if (fault.empty()) return Status::OK();
+      return Error(ErrorKind::kInvalidData, "column {} of the header, {}, {}", column + 1,
+                   Quote(cell.text), fault);
     }));
-  }
-  if (header_.size() == 1 && header_[0].find_first_of(";\t|") != std::string::npos) {
-    return Error(ErrorKind::kInvalidData, "the header {} is not separated by commas",
-                 Quote(header_[0]));
   }
   return Status::OK();
 }
@@ -82,6 +111,12 @@ Result<CsvBlock> CsvSplitter::Parse(int32_t max_rows) {
     // Arrow also fails when there is no whole row to count the columns of.
     if (!header_.empty())
       ARROW_RETURN_NOT_OK(Blame(parsed, ErrorKind::kInvalidData, NameOfRow(next_row_number_)));
+    if (const std::optional<size_t> open = FindOverrunQuote(text.substr(0, parsed_bytes))) {
+      arrow::csv::BlockParser before(options, column_count, next_row_number_, max_rows);
+      ARROW_UNUSED(before.Parse(text.substr(0, *open), &parsed_bytes));
+      return Error(ErrorKind::kInvalidData, "{} has text after the closing quote of a cell: {}",
+                   NameOfRow(next_row_number_ + before.num_rows()), Quote(text.substr(*open, 200)));
+    }
     unparsed_.erase(0, parsed_bytes);
     next_row_number_ += block.row_count();
     if (block.row_count() > 0 || (at_end_ && unparsed_.empty())) return block;

@@ -62,7 +62,7 @@ class FileLoad {
   Status Write(const InputFile& file, const Schema& table, TableWriter& writer) {
     ARROW_ASSIGN_OR_RAISE(const auto rows, file.OpenRows(table));
     // The first batch is empty, so that wrong columns are refused also in a file of no rows.
-    ARROW_ASSIGN_OR_RAISE(BatchPtr batch, arrow::RecordBatch::MakeEmpty(rows->schema()));
+    ARROW_ASSIGN_OR_RAISE(BatchPtr batch, MakeEmptyBatch(rows->schema()));
     for (int64_t row_number = 1; batch;) {
       ARROW_RETURN_NOT_OK(writer.Write({batch.get()}, row_number));
       row_number += batch->num_rows();

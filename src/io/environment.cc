@@ -1,6 +1,5 @@
 #include "io/environment.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -43,7 +42,7 @@ Result<std::string> ResolveLocalPath(std::string_view text) {
   std::error_code code;
   std::filesystem::path path = std::filesystem::absolute(given, code);
   // After a symbolic link, ".." does not mean what the text suggests.
-  if (!code && std::find(path.begin(), path.end(), "..") != path.end()) {
+  if (!code && (path.string() + "/").find("/../") != std::string::npos) {
     path = std::filesystem::weakly_canonical(path, code);
   }
   if (code) return Error(ErrorKind::kStorage, "cannot resolve {}: {}", given, code.message());

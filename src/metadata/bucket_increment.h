@@ -2,17 +2,19 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "headrace/commit_message.h"
 #include "metadata/manifest.h"
+#include "metadata/table_context.h"
 
 namespace headrace {
 
 /// The content of a commit message: what a writer hands to a committer for one bucket.
 struct BucketIncrement {
-  std::string table_path;
+  std::shared_ptr<const TableContext> table;  ///< As the writer saw it.
   List partition;
   std::string partition_row;
   int32_t bucket = 0;
@@ -27,8 +29,8 @@ struct BucketIncrement {
   /// The writer ignored the files that were there, so these may only replace them.
   bool for_overwrite = false;
 
-  /// A commit of these files ended with an unknown outcome, so they may never be deleted.
-  mutable std::atomic<bool> in_doubt = false;
+  /// A commit of these files succeeded or had an unknown outcome, so abort may never delete them.
+  mutable std::atomic<bool> may_be_published = false;
 };
 
 }  // namespace headrace

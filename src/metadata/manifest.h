@@ -13,7 +13,10 @@
 namespace headrace {
 
 /// The row of no fields.
-inline std::string EmptyRow() { return std::string(12, '\0'); }
+inline std::string EmptyRow() {
+  std::string row(12, '\0');
+  return row;
+}
 
 struct SimpleStats {
   /// `stats` has an entry for each field.

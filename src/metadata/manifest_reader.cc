@@ -87,6 +87,10 @@ Result<std::vector<ManifestEntry>> ReadLiveEntries(const TableContext& table,
                                                    const SnapshotFile& snapshot) {
   ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestsOf(table, snapshot));
   ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(table, manifests));
+  return LiveEntriesAmong(std::move(entries));
+}
+
+std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries) {
   std::unordered_set<std::string> deleted;
   for (const ManifestEntry& entry : entries) {
     if (entry.kind == ManifestEntry::kDelete) deleted.insert(entry.Identity());

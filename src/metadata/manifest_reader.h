@@ -19,7 +19,10 @@ Result<std::vector<ManifestFileMeta>> ReadManifestsOf(const TableContext& table,
 Result<std::vector<ManifestEntry>> ReadEntries(const TableContext& table,
                                                const std::vector<ManifestFileMeta>& manifests);
 
-/// The files that make up a snapshot: additions that no deletion cancels, in manifest order.
+/// The additions that no deletion cancels, in order.
+std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries);
+
+/// The files that make up a snapshot.
 Result<std::vector<ManifestEntry>> ReadLiveEntries(const TableContext& table,
                                                    const SnapshotFile& snapshot);
 

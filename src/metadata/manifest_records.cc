@@ -174,7 +174,8 @@ bool ReadCell(const arrow::Array* column, int64_t row, T& member) {
     const auto* lists = dynamic_cast<const arrow::ListArray*>(column);
     return lists != nullptr && ReadItems(*lists, row, member);
   } else if constexpr (std::is_integral_v<T>) {
-    const auto* numbers = dynamic_cast<const typename arrow::CTypeTraits<T>::ArrayType*>(column);
+    using Array = arrow::CTypeTraits<T>::ArrayType;
+    const auto* numbers = dynamic_cast<const Array*>(column);
     if (numbers != nullptr) member = numbers->Value(row);
     return numbers != nullptr;
   } else if constexpr (std::is_same_v<T, std::string>) {

@@ -11,7 +11,6 @@
 namespace headrace {
 namespace {
 
-using ArrowTypePtr = std::shared_ptr<arrow::DataType>;
 using DataPtr = std::shared_ptr<arrow::ArrayData>;
 
 Result<DataPtr> Evolve(const DataPtr& array, const DataType& stored, const DataType& wanted,
@@ -20,7 +19,7 @@ Result<DataPtr> Evolve(const DataPtr& array, const DataType& stored, const DataT
 // `array` is a struct, a list, or the entries of a map.
 Result<DataPtr> EvolveChildren(const arrow::ArrayData& array, const DataType& stored,
                                const DataType& wanted, const ArrowTypePtr& target) {
-  const DataPtr evolved = array.Copy();
+  DataPtr evolved = array.Copy();
   evolved->type = target;
   evolved->child_data.resize(wanted.children().size());
   for (int i = 0; i < target->num_fields(); ++i) {
@@ -57,7 +56,7 @@ Result<DataPtr> Evolve(const DataPtr& array, const DataType& stored, const DataT
   }
   if (target->id() != arrow::Type::MAP) return EvolveChildren(*array, stored, wanted, target);
 
-  const DataPtr map = array->Copy();
+  DataPtr map = array->Copy();
   map->type = target;
   ARROW_ASSIGN_OR_RAISE(map->child_data[0], EvolveChildren(*array->child_data[0], stored, wanted,
                                                            target->field(0)->type()));

@@ -9,7 +9,9 @@
 #include "base/error.h"
 #include "encoding/binary_row.h"
 #include "metadata/manifest_reader.h"
+#include "metadata/schema_store.h"
 #include "metadata/snapshot_store.h"
+#include "types/options.h"
 
 namespace headrace {
 namespace {
@@ -45,6 +47,12 @@ Result<Splits> PlanSplits(const TableContext& table, std::optional<int64_t> snap
   }
   if (!snapshot_id) return Splits();
   ARROW_ASSIGN_OR_RAISE(const SnapshotFile snapshot, snapshots.Read(*snapshot_id));
+  if (snapshot.schema_id > table.schema.id) {
+    // Since this handle was opened, the table may have gained a feature that changes its rows.
+    ARROW_ASSIGN_OR_RAISE(const TableSchema newer,
+                          SchemaStore(table.storage(), table.path).Read(snapshot.schema_id));
+    ARROW_RETURN_NOT_OK(CheckSupported(newer, Access::kRead));
+  }
   ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(table, snapshot));
 
   std::map<std::pair<std::string_view, int32_t>, size_t> positions;

@@ -7,14 +7,20 @@
 #include "metadata/snapshot_store.h"
 #include "metadata/table_context.h"
 #include "table/table_access.h"
+#include "types/option_table.h"
 #include "types/options.h"
 
 namespace headrace {
 namespace {
 
-// Headrace expires no snapshots, but Flink and Spark refuse to open a table whose bounds cross.
-Status CheckRetention(const Options& options) {
+// Headrace does not use these, but Flink and Spark refuse to open a table that has them wrong.
+Status CheckOptionsOfOtherJobs(const Options& options) {
   OptionReader reader(options);
+  for (const auto& [key, value] : options) {
+    const OptionSpec* spec = FindOption(key);
+    if (spec != nullptr && (spec->default_value == "true" || spec->default_value == "false"))
+      reader.Flag(key);
+  }
   reader.Integer("snapshot.num-retained.max", reader.Integer("snapshot.num-retained.min", 1));
   reader.DurationMillis("snapshot.time-retained");
   return reader.status();
@@ -35,7 +41,7 @@ Result<Table> TableAccess::Draft(Location location, Schema schema) {
   ARROW_ASSIGN_OR_RAISE(
       TableSchema first,
       TableSchema::First(std::move(schema), location.environment.clock->NowMillis()));
-  ARROW_RETURN_NOT_OK(CheckRetention(first.options));
+  ARROW_RETURN_NOT_OK(CheckOptionsOfOtherJobs(first.options));
   ARROW_ASSIGN_OR_RAISE(auto context, TableContext::Make(std::move(location), std::move(first)));
   context->awaits_creation = true;
   Table table(std::move(context));
@@ -43,6 +49,7 @@ Result<Table> TableAccess::Draft(Location location, Schema schema) {
   // Opening a writer and a committer checks every option that they read, and touches no file.
   ARROW_RETURN_NOT_OK(table.NewBatchWriteBuilder().NewWrite());
   ARROW_RETURN_NOT_OK(table.NewBatchWriteBuilder().NewCommit());
+  ARROW_RETURN_NOT_OK(CheckSupported(table.schema(), Access::kRead));
   return table;
 }
 

@@ -52,7 +52,12 @@ class ArrowImporter {
  private:
   Result<DataType> TypeOf(const arrow::Field& field, int depth) {
     if (depth > kMaxNestingDepth) {
-      return Error(ErrorKind::kUnsupported, "types nest at most {} deep", kMaxNestingDepth);
+      return NestedTooDeep();
+    }
+    if (field.metadata() &&
+        field.metadata()->Get("ARROW:extension:name").ValueOr("") == "pandas.period") {
+      return Error(ErrorKind::kInvalidArgument,
+                   "a pandas Period is stored as a bare ordinal; convert it with to_timestamp()");
     }
     ARROW_ASSIGN_OR_RAISE(const DataType type, TypeOf(*field.type(), depth));
     return type.WithNullable(field.nullable());

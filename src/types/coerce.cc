@@ -55,7 +55,7 @@ bool CoerceFloating(Value& value, const DataType& type) {
     number = static_cast<double>(*integer);
     if (static_cast<Int128>(number) != *integer) return false;
   } else if (const auto* decimal = std::get_if<Decimal>(&value)) {
-    number = ParseNumber<double>(DecimalText(*decimal)).value_or(NAN);
+    number = DecimalToDouble(*decimal);
     if (Rescaled(AsDecimal(number), decimal->scale) != ToInt128(decimal->unscaled)) return false;
   } else {
     return false;

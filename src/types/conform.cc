@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <arrow/array.h>
+#include <arrow/array/util.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
 
@@ -15,17 +16,23 @@
 namespace headrace {
 namespace {
 
-// Below this, waking other threads costs more than they save.
-constexpr int64_t kParallelCells = 100'000;
-
 std::string DescribeValue(const ArrayPtr& single) {
-  const Result<ArrayPtr> plain = ToPlainLayout(single);
+  const Result<ArrayPtr> plain = ToPlainLayout(single, kMaxArrayBytes);
   if (!plain.ok() || (*plain)->IsNull(0)) return "";
   const auto scalar = (*plain)->GetScalar(0);
   return scalar.ok() ? ", value " + Quote((*scalar)->ToString()) : "";
 }
 
 }  // namespace
+
+// RecordBatch::MakeEmpty needs a builder for each type, and Arrow lacks some.
+Result<BatchPtr> MakeEmptyBatch(const std::shared_ptr<arrow::Schema>& schema) {
+  std::vector<ArrayPtr> columns(schema->num_fields());
+  for (int i = 0; i < schema->num_fields(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(columns[i], arrow::MakeArrayOfNull(schema->field(i)->type(), 0));
+  }
+  return arrow::RecordBatch::Make(schema, 0, std::move(columns));
+}
 
 BatchConformer::BatchConformer(std::vector<DataField> fields, std::shared_ptr<WorkerPool> pool)
     : fields_(std::move(fields)), schema_(ToArrowSchema(fields_)), pool_(std::move(pool)) {}

@@ -16,6 +16,12 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 /// The most rows that are conformed, routed or encoded at once.
 inline constexpr int64_t kMaxBatchRows = 65'536;
 
+/// Below this many cells, waking other threads costs more than they save.
+inline constexpr int64_t kParallelCells = 100'000;
+
+/// No rows, in any Arrow types.
+Result<BatchPtr> MakeEmptyBatch(const std::shared_ptr<arrow::Schema>& schema);
+
 /// Turns users' batches into canonical batches of a table, or says which cell does not fit.
 class BatchConformer {
  public:

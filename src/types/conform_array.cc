@@ -21,7 +21,6 @@ namespace headrace {
 namespace {
 
 using arrow::Type;
-using ArrowTypePtr = std::shared_ptr<arrow::DataType>;
 
 // Arrow lets anything lie beneath a null parent. Such hidden values are made null before they are
 // checked, and excused from NOT NULL.
@@ -127,12 +126,12 @@ Result<ArrayPtr> Assemble(const arrow::Array& input, const ArrowTypePtr& target,
 
 class Conformer {
  public:
-  explicit Conformer(Origin origin) : origin_(origin) {}
+  Conformer(Origin origin, int64_t max_bytes) : origin_(origin), max_bytes_(max_bytes) {}
 
   Result<ArrayPtr> Conform(const ArrayPtr& input, const DataType& type, const ArrowTypePtr& target,
                            bool nullable, const Visibility& visibility) const {
     if (origin_ == Origin::kDataFile && input->type()->Equals(*target)) return input;
-    ARROW_ASSIGN_OR_RAISE(ArrayPtr array, ToPlainLayout(input));
+    ARROW_ASSIGN_OR_RAISE(ArrayPtr array, ToPlainLayout(input, max_bytes_));
     // Of a data file's values, only the lengths of vectors are checked.
     const bool is_users = origin_ == Origin::kUser;
     if (visibility.hidden_count > 0 && (is_users || ContainsKind(type, TypeKind::kVector))) {
@@ -141,7 +140,7 @@ class Conformer {
     if (is_users && !nullable && array->null_count() > visibility.hidden_count) {
       return Error(ErrorKind::kInvalidData, "null is not allowed");
     }
-    if (array->type_id() == Type::NA) return arrow::MakeArrayOfNull(target, array->length());
+    if (array->type_id() == Type::NA) return MakeNulls(target, array->length(), max_bytes_);
     switch (target->id()) {
       case Type::STRUCT:
         return ConformStructs(*array, type, target);
@@ -227,13 +226,17 @@ class Conformer {
   }
 
   Origin origin_;
+  int64_t max_bytes_;
 };
 
 }  // namespace
 
 Result<ArrayPtr> ConformArray(const ArrayPtr& input, const DataType& type,
                               const ArrowTypePtr& target, Origin origin) {
-  return Conformer(origin).Conform(input, type, target, type.nullable(), {});
+  constexpr int64_t kPreferredBytes = int64_t{16} << 20;
+  const bool can_take_fewer_rows = origin == Origin::kUser && input->length() > 1;
+  return Conformer(origin, can_take_fewer_rows ? kPreferredBytes : kMaxArrayBytes)
+      .Conform(input, type, target, type.nullable(), {});
 }
 
 Result<std::vector<int>> MatchByName(const std::vector<DataField>& fields,

@@ -1,6 +1,7 @@
 #include "types/decimals.h"
 
 #include "base/format.h"
+#include "base/text.h"
 #include "types/type_traits.h"
 
 namespace headrace {
@@ -15,6 +16,16 @@ std::string DecimalText(const Decimal& decimal) {
   const std::string padded = Format("{:0>{}}", digits.substr(sign.size()), decimal.scale + 1);
   const size_t point = padded.size() - decimal.scale;
   return Format("{}{}.{}", sign, padded.substr(0, point), padded.substr(point));
+}
+
+double DecimalToDouble(const Decimal& decimal) {
+  // Within these bounds both operands are exact, so the one division rounds correctly.
+  constexpr Int128 kMaxExact = Int128{1} << 53;
+  const Int128 unscaled = ToInt128(decimal.unscaled);
+  if (unscaled > -kMaxExact && unscaled < kMaxExact && decimal.scale >= 0 && decimal.scale <= 22) {
+    return static_cast<double>(unscaled) / static_cast<double>(PowerOfTen(decimal.scale));
+  }
+  return ParseNumber<double>(DecimalText(decimal)).value_or(0);
 }
 
 std::optional<Decimal> DecimalFromText(std::string_view text) {

@@ -13,6 +13,9 @@ namespace headrace {
 /// With every digit of its scale, and no exponent.
 std::string DecimalText(const Decimal& decimal);
 
+/// The nearest double.
+double DecimalToDouble(const Decimal& decimal);
+
 /// Nothing unless `text` is a number of at most 38 digits.
 std::optional<Decimal> DecimalFromText(std::string_view text);
 

@@ -1,32 +1,27 @@
 #include "types/layouts.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/extension_type.h>
 #include <arrow/util/bitmap_ops.h>
+#include <arrow/util/byte_size.h>
 #include <arrow/util/ree_util.h>
 
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/pod_vector.h"
+#include "types/data_size.h"
 
 namespace headrace {
 namespace {
 
 using arrow::Type;
 
-constexpr int64_t kMaxCopyValues = int64_t{16} << 20;
-
-Status CheckSize(int64_t size_bytes, int64_t value_count, int64_t preferred_limit_bytes) {
-  if (size_bytes > std::numeric_limits<int32_t>::max() ||
-      (size_bytes > preferred_limit_bytes && value_count > 1)) {
-    return Status::CapacityError("too much text or binary data");
-  }
-  return Status::OK();
+Status CheckSize(int64_t size_bytes, int64_t max_bytes) {
+  return size_bytes <= max_bytes ? Status::OK() : Status::CapacityError("too much data at once");
 }
 
 Result<ArrayPtr> MakeBytesArray(const arrow::Array& like, PodVector<int32_t> offsets,
@@ -43,7 +38,7 @@ Result<ArrayPtr> MakeBytesArray(const arrow::Array& like, PodVector<int32_t> off
 Result<ArrayPtr> NarrowOffsets(const arrow::LargeBinaryArray& array) {
   const int64_t* wide = array.raw_value_offsets();
   const int64_t size_bytes = wide[array.length()] - wide[0];
-  ARROW_RETURN_NOT_OK(CheckSize(size_bytes, array.length(), size_bytes));
+  ARROW_RETURN_NOT_OK(CheckSize(size_bytes, kMaxArrayBytes));
   PodVector<int32_t> offsets;
   std::transform(
       wide, wide + array.length() + 1, offsets.Extend(array.length() + 1),
@@ -54,12 +49,12 @@ Result<ArrayPtr> NarrowOffsets(const arrow::LargeBinaryArray& array) {
 }
 
 template <typename ArrayType>
-Result<ArrayPtr> CopyValues(const arrow::Array& like) {
+Result<ArrayPtr> CopyValues(const arrow::Array& like, int64_t max_bytes) {
   const auto& array = static_cast<const ArrayType&>(like);
   const auto bytes_at = [&](int64_t i) { return array.IsValid(i) ? array.GetView(i) : ""; };
   int64_t size_bytes = 0;
   for (int64_t i = 0; i < like.length(); ++i) size_bytes += std::ssize(bytes_at(i));
-  ARROW_RETURN_NOT_OK(CheckSize(size_bytes, like.length(), kMaxCopyValues));
+  ARROW_RETURN_NOT_OK(CheckSize(size_bytes, max_bytes));
 
   PodVector<int32_t> offsets;
   ByteVector bytes;
@@ -87,11 +82,14 @@ Result<ArrayPtr> TakeViews(const ArrayPtr& values, const arrow::Array& indices) 
   return arrow::MakeArray(views);
 }
 
-Result<ArrayPtr> Decode(const ArrayPtr& values, const arrow::Array& indices) {
+Result<ArrayPtr> Decode(const ArrayPtr& values, const arrow::Array& indices, int64_t max_bytes) {
+  const int64_t mean_bytes =
+      arrow::util::TotalBufferSize(*values) / std::max<int64_t>(values->length(), 1);
+  ARROW_RETURN_NOT_OK(CheckSize(mean_bytes * indices.length(), max_bytes));
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr taken, arrow::is_binary_view_like(values->type_id())
                                                   ? TakeViews(values, indices)
                                                   : arrow::compute::Take(*values, indices));
-  return ToPlainLayout(taken);
+  return ToPlainLayout(taken, max_bytes);
 }
 
 // Arrow's own FromListView misplaces the nulls of a slice.
@@ -110,49 +108,49 @@ Result<ArrayPtr> ToLists(const ViewArray& views) {
 }
 
 template <typename RunEnd>
-Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array) {
+Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array, int64_t max_bytes) {
   const arrow::ArraySpan span(*array.data());
   const arrow::ree_util::RunEndEncodedArraySpan<RunEnd> runs(span);
   PodVector<int64_t> indices;
   for (auto run = runs.begin(); !run.is_end(runs); ++run) {
     indices.Fill(run.run_length(), run.index_into_array());
   }
-  return Decode(array.values(), arrow::Int64Array(array.length(), indices.Release()));
+  return Decode(array.values(), arrow::Int64Array(array.length(), indices.Release()), max_bytes);
 }
 
-Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array) {
+Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array, int64_t max_bytes) {
   switch (array.run_ends()->type_id()) {
     case Type::INT16:
-      return DecodeRuns<int16_t>(array);
+      return DecodeRuns<int16_t>(array, max_bytes);
     case Type::INT32:
-      return DecodeRuns<int32_t>(array);
+      return DecodeRuns<int32_t>(array, max_bytes);
     default:
-      return DecodeRuns<int64_t>(array);
+      return DecodeRuns<int64_t>(array, max_bytes);
   }
 }
 
 }  // namespace
 
-Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array) {
+Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array, int64_t max_bytes) {
   switch (array->type_id()) {
     case Type::EXTENSION:
-      return ToPlainLayout(static_cast<const arrow::ExtensionArray&>(*array).storage());
+      return ToPlainLayout(static_cast<const arrow::ExtensionArray&>(*array).storage(), max_bytes);
     case Type::DICTIONARY: {
       const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
-      return Decode(encoded.dictionary(), *encoded.indices());
+      return Decode(encoded.dictionary(), *encoded.indices(), max_bytes);
     }
     case Type::RUN_END_ENCODED:
-      return DecodeRuns(static_cast<const arrow::RunEndEncodedArray&>(*array));
+      return DecodeRuns(static_cast<const arrow::RunEndEncodedArray&>(*array), max_bytes);
     case Type::LARGE_STRING:
     case Type::LARGE_BINARY:
       return array->length() == 0
-                 ? CopyValues<arrow::LargeBinaryArray>(*array)
+                 ? CopyValues<arrow::LargeBinaryArray>(*array, max_bytes)
                  : NarrowOffsets(static_cast<const arrow::LargeBinaryArray&>(*array));
     case Type::STRING_VIEW:
     case Type::BINARY_VIEW:
-      return CopyValues<arrow::BinaryViewArray>(*array);
+      return CopyValues<arrow::BinaryViewArray>(*array, max_bytes);
     case Type::FIXED_SIZE_BINARY:
-      return CopyValues<arrow::FixedSizeBinaryArray>(*array);
+      return CopyValues<arrow::FixedSizeBinaryArray>(*array, max_bytes);
     case Type::LIST_VIEW:
       return ToLists(static_cast<const arrow::ListViewArray&>(*array));
     case Type::LARGE_LIST_VIEW:
@@ -160,6 +158,12 @@ Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array) {
     default:
       return array;
   }
+}
+
+Result<ArrayPtr> MakeNulls(const ArrowTypePtr& type, int64_t length, int64_t max_bytes) {
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr one, arrow::MakeArrayOfNull(type, 1));
+  ARROW_RETURN_NOT_OK(CheckSize(DataBytes(*one->data(), 0, 1) * length, max_bytes));
+  return arrow::MakeArrayOfNull(type, length);
 }
 
 Result<ArrayPtr> HideValues(const ArrayPtr& array, const uint8_t* visible, int64_t visible_offset) {

@@ -1,6 +1,8 @@
 // Arrow can lay the same values out in several ways. These bring them to the plainest.
 #pragma once
 
+#include <cstdint>
+#include <limits>
 #include <memory>
 
 #include <arrow/type_fwd.h>
@@ -10,12 +12,19 @@
 namespace headrace {
 
 using ArrayPtr = std::shared_ptr<arrow::Array>;
+using ArrowTypePtr = std::shared_ptr<arrow::DataType>;
+
+/// What 32-bit offsets reach.
+inline constexpr int64_t kMaxArrayBytes = std::numeric_limits<int32_t>::max();
 
 /// The same values without dictionary, run-end or extension encoding, with text and binary in
 /// arrays of 32-bit offsets, and list views as lists. Children are left as they are.
 ///
-/// Fails with a CapacityError if that takes too much memory at once: try fewer rows.
-Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array);
+/// Fails with a CapacityError if that takes more than about `max_bytes`: try fewer rows.
+Result<ArrayPtr> ToPlainLayout(const ArrayPtr& array, int64_t max_bytes);
+
+/// Nulls of a canonical type, under the same rule.
+Result<ArrayPtr> MakeNulls(const ArrowTypePtr& type, int64_t length, int64_t max_bytes);
 
 /// A plain `array` with nulls also where `visible`, a bitmap from `visible_offset`, is not set.
 Result<ArrayPtr> HideValues(const ArrayPtr& array, const uint8_t* visible, int64_t visible_offset);

@@ -69,6 +69,7 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"data-evolution.enabled", kNoAccess, "false"},
     {"deletion-vectors.enabled", kNoAccess, "false"},
     {"query-auth.enabled", kNoAccess, "false"},
+    {"scan.mode", kNoReading, "default"},
     {"scan.fallback-branch", kNoReading},
     {"scan.primary-branch", kNoReading},
     {"scan.tag-name", kNoReading},

@@ -14,7 +14,7 @@ namespace {
 
 template <typename Builder, typename Number>
 Status AppendNumber(arrow::ArrayBuilder& builder, Number number) {
-  return static_cast<Builder&>(builder).Append(static_cast<typename Builder::value_type>(number));
+  return static_cast<Builder&>(builder).Append(static_cast<Builder::value_type>(number));
 }
 
 Status AppendValue(const Value& value, const DataType& type, arrow::ArrayBuilder& builder);

@@ -9,29 +9,53 @@
 #include <arrow/type_traits.h>
 
 #include "base/error.h"
+#include "base/pod_vector.h"
 #include "base/text.h"
+#include "types/decimals.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 namespace {
 
 using arrow::Type;
-using ArrowTypePtr = std::shared_ptr<arrow::DataType>;
 
 bool IsNumber(Type::type id) { return arrow::is_numeric(id) || arrow::is_decimal(id); }
 
 bool Accepts(const DataType& type, const arrow::DataType& input, Type::type target) {
   const Type::type id = input.id();
   if (IsNumber(target)) return IsNumber(id);
-  if (type.kind() == TypeKind::kDate) return id == Type::DATE32 || id == Type::DATE64;
+  if (type.kind() == TypeKind::kDate) {
+    // pandas has no dates, and holds them as midnights.
+    const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(&input);
+    return id == Type::DATE32 || id == Type::DATE64 ||
+           (timestamp != nullptr && timestamp->timezone().empty());
+  }
   if (type.kind() == TypeKind::kTime) return id == Type::TIME32 || id == Type::TIME64;
   return id == target;
+}
+
+// Arrow's own cast is often one bit off: it makes 0.35000000000000003 of 0.35.
+Result<ArrayPtr> DecimalsToDoubles(const arrow::Array& input) {
+  const int32_t scale = static_cast<const arrow::DecimalType&>(*input.type()).scale();
+  ARROW_ASSIGN_OR_RAISE(
+      const ArrayPtr wide,
+      arrow::compute::Cast(input, arrow::decimal128(kMaxDecimalPrecision, scale)));
+  const auto& decimals = static_cast<const arrow::Decimal128Array&>(*wide);
+  PodVector<double> doubles;
+  for (int64_t i = 0; i < input.length(); ++i) {
+    doubles.Push(DecimalToDouble({arrow::Decimal128(decimals.Value(i)), scale}));
+  }
+  ARROW_ASSIGN_OR_RAISE(auto validity, ValidityFromZero(input));
+  return std::make_shared<arrow::DoubleArray>(input.length(), doubles.Release(),
+                                              std::move(validity));
 }
 
 // Arrow judges some casts by type alone, and lacks others; a wider type between them mends both.
 Result<ArrayPtr> CastThroughWider(ArrayPtr array, const ArrowTypePtr& target) {
   if (arrow::is_integer(array->type_id()) && arrow::is_decimal(target->id())) {
     ARROW_ASSIGN_OR_RAISE(array, arrow::compute::Cast(*array, arrow::decimal128(20, 0)));
+  } else if (arrow::is_decimal(array->type_id()) && arrow::is_floating(target->id())) {
+    ARROW_ASSIGN_OR_RAISE(array, DecimalsToDoubles(*array));
   } else if (array->type_id() == Type::HALF_FLOAT || target->id() == Type::HALF_FLOAT) {
     ARROW_ASSIGN_OR_RAISE(array, arrow::compute::Cast(*array, arrow::float64()));
   }
@@ -63,7 +87,7 @@ Result<ArrayPtr> WithZoneOf(const ArrayPtr& input, const DataType& type, Origin 
 // Null slots may hold anything, so only a failure of the fast scan makes us look at validity.
 template <typename T>
 bool AllWithin(const arrow::Array& array, T min, T max) {
-  const uint8_t* slots = array.data()->GetValues<uint8_t>(1, array.offset() * sizeof(T));
+  const auto* slots = array.data()->GetValues<uint8_t>(1, array.offset() * sizeof(T));
   for (int64_t i = 0; i < array.length(); ++i) {
     const T value = LoadBytes<T>(slots + (i * sizeof(T)));
     if ((value < min || value > max) && array.IsValid(i)) return false;
@@ -135,7 +159,7 @@ Result<ArrayPtr> CastScalars(const ArrayPtr& input, const DataType& type,
     }
     auto options = arrow::compute::CastOptions::Safe();
     options.allow_time_truncate = origin == Origin::kDataFile;
-    const Result<ArrayPtr> cast = IsNumber(target->id())
+    const Result<ArrayPtr> cast = IsNumber(target->id()) || type.kind() == TypeKind::kDate
                                       ? CastExactly(array, target)
                                       : arrow::compute::Cast(*array, target, options);
     if (!cast.ok()) return cast.status().IsOutOfMemory() ? cast.status() : DoesNotFit(type);

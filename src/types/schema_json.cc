@@ -14,7 +14,9 @@ constexpr int kSchemaVersion = 3;
 Json FieldsToJson(const std::vector<DataField>& fields);
 
 Json TypeToJson(const DataType& type) {
-  const auto name = [&](std::string kind) { return type.nullable() ? kind : kind + " NOT NULL"; };
+  const auto name = [&](const std::string& kind) {
+    return type.nullable() ? kind : kind + " NOT NULL";
+  };
   const auto child = [&](size_t index) { return TypeToJson(type.children()[index].type); };
   switch (type.kind()) {
     case TypeKind::kArray:
@@ -68,7 +70,7 @@ Result<DataType> NestedTypeFromJson(const std::string& name, const Json& json, i
 
 Result<DataType> TypeFromJson(const Json& json, int depth) {
   if (depth > kMaxNestingDepth) {
-    return Error(ErrorKind::kUnsupported, "types nest at most {} deep", kMaxNestingDepth);
+    return NestedTooDeep();
   }
   if (json.is_string()) return DataType::Parse(json.get<std::string>());
   const auto name = json.at("type").get<std::string>();

@@ -25,7 +25,7 @@ Status CheckFields(const std::vector<DataField>& fields, int depth, std::vector<
 
 Status CheckType(const DataType& type, int depth, std::vector<int32_t>& ids) {
   if (depth > kMaxNestingDepth) {
-    return Error(ErrorKind::kUnsupported, "types nest at most {} deep", kMaxNestingDepth);
+    return NestedTooDeep();
   }
   if (type.kind() == TypeKind::kRow) return CheckFields(type.children(), depth + 1, ids);
   if (type.kind() == TypeKind::kVector &&
@@ -62,6 +62,13 @@ Status CheckFields(const std::vector<DataField>& fields, int depth, std::vector<
     ARROW_RETURN_NOT_OK(Annotate(CheckType(field.type, depth, ids), column));
   }
   return Status::OK();
+}
+
+// Sorts them too.
+bool AreUsable(std::vector<int32_t>& ids) {
+  std::ranges::sort(ids);
+  return ids.front() >= 0 && ids.back() <= kMaxFieldId &&
+         std::ranges::adjacent_find(ids) == ids.end();
 }
 
 std::vector<DataField> Numbered(std::vector<DataField> fields, int32_t& next_id);
@@ -105,14 +112,21 @@ Result<TableSchema> TableSchema::First(Schema schema, int64_t time_millis) {
     }
   }
 
-  std::ranges::sort(ids);
   int32_t next_id = 0;
-  if (ids.front() < 0 || ids.back() > kMaxFieldId || std::ranges::adjacent_find(ids) != ids.end()) {
+  if (!AreUsable(ids)) {
     schema.fields = Numbered(std::move(schema.fields), next_id);
   } else {
     next_id = ids.back() + 1;
   }
   return TableSchema{std::move(schema), 0, next_id - 1, time_millis};
+}
+
+Status TableSchema::Check() const {
+  std::vector<int32_t> ids;
+  ARROW_RETURN_NOT_OK(CheckFields(fields, 1, ids));
+  if (AreUsable(ids)) return Status::OK();
+  return Error(ErrorKind::kCorruptTable, "field ids must be distinct, and from 0 to {}",
+               kMaxFieldId);
 }
 
 std::optional<int> FindField(const std::vector<DataField>& fields, std::string_view name) {

@@ -22,6 +22,9 @@ struct TableSchema : Schema {
   /// Fills in the options whose defaults were different in the file's version.
   static Result<TableSchema> FromFile(std::string_view json);
   std::string ToFile() const;
+
+  /// Whether the fields are sound enough to match columns by their ids.
+  Status Check() const;
 };
 
 std::optional<int> FindField(const std::vector<DataField>& fields, std::string_view name);

@@ -6,6 +6,7 @@
 #include <arrow/util/decimal.h>
 
 #include "base/bytes.h"
+#include "base/error.h"
 #include "headrace/types.h"
 #include "headrace/value.h"
 
@@ -13,6 +14,10 @@ namespace headrace {
 
 /// Deeper types are refused, which bounds every recursion over types and values.
 inline constexpr int kMaxNestingDepth = 64;
+
+inline Status NestedTooDeep() {
+  return Error(ErrorKind::kUnsupported, "types nest at most {} deep", kMaxNestingDepth);
+}
 
 inline constexpr int kMaxDecimalPrecision = 38;
 inline constexpr int64_t kNanosPerMilli = 1'000'000;

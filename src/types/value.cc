@@ -41,8 +41,8 @@ struct Printer {
 
   static std::string Items(size_t count, const auto& item) {
     constexpr size_t kShown = 16;
-    std::vector<std::string> items;
-    for (size_t i = 0; i < std::min(count, kShown); ++i) items.push_back(item(i));
+    std::vector<std::string> items(std::min(count, kShown));
+    for (size_t i = 0; i < items.size(); ++i) items[i] = item(i);
     if (count > kShown) items.emplace_back("...");
     return JoinText(items, ", ");
   }

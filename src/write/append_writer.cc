@@ -70,7 +70,7 @@ std::shared_ptr<BucketIncrement> AppendWriter::Describe(uint32_t destination,
                                                         std::vector<WrittenFile>& files) const {
   Destination where = router_.DestinationOf(destination);
   auto increment = std::make_shared<BucketIncrement>();
-  increment->table_path = table_->path;
+  increment->table = table_;
   increment->partition = std::move(where.partition);
   increment->partition_row = std::move(where.partition_row);
   increment->bucket = where.bucket;

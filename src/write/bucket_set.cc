@@ -9,12 +9,6 @@
 #include "types/data_size.h"
 
 namespace headrace {
-namespace {
-
-// Below this, waking other threads costs more than they save.
-constexpr int64_t kParallelCells = 100'000;
-
-}  // namespace
 
 BucketSet::BucketSet(const TableContext& table, const WriteSettings& settings, OpenFiles open_files)
     : pool_(table.environment.pool.get()),

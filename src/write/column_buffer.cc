@@ -10,11 +10,10 @@
 
 #include "base/bytes.h"
 #include "base/pod_vector.h"
+#include "types/layouts.h"
 
 namespace headrace {
 namespace {
-
-using ArrowTypePtr = std::shared_ptr<arrow::DataType>;
 
 // A bitmap that takes no memory while every bit is set.
 class Bits {

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
@@ -104,7 +105,7 @@ Status TableWriter::Write(const std::vector<const arrow::RecordBatch*>& batches,
 
 Status TableWriter::Write(arrow::RecordBatchReader& stream) {
   // A stream of the wrong columns is refused even if it has no batches.
-  ARROW_ASSIGN_OR_RAISE(BatchPtr batch, arrow::RecordBatch::MakeEmpty(stream.schema()));
+  ARROW_ASSIGN_OR_RAISE(BatchPtr batch, MakeEmptyBatch(stream.schema()));
   int64_t row_count = 0;
   Status status;
   while (status.ok() && batch) {

@@ -57,6 +57,8 @@ def test_an_empty_line_is_a_null_when_there_is_one_column(run, path, csv):
     [
         (["-1", "9223372036854775807"], "BIGINT"),
         (["1", "0.30000000000000004", "1e-07", "1.000000000000000056e-01"], "DOUBLE"),
+        (["1.5", "nan", "-inf"], "DOUBLE"),
+        (["nan"], "STRING"),
         (["true", "FALSE"], "BOOLEAN"),
         (["2026-01-02"], "DATE"),
         (["2026-01-02", "2026-01-02 03:04:05.5"], "TIMESTAMP(6)"),
@@ -125,7 +127,9 @@ def test_an_existing_table_decides_the_types(run, path, csv):
         ('id,code\n1,a\n2,"b\n3,c\n', "row 2 opens a quote that is never closed"),
         ("id,other\n", "column 'other' is not in the table"),
         ("code\n", "column 'id' is missing"),
-        ("id;code\n1;a\n", "the header 'id;code' is not separated by commas"),
+        ("id;code,x\n", "column 1 of the header, 'id;code', is not separated by commas"),
+        ("id, code\n", "column 2 of the header, ' code', has a space"),
+        ('id,code\n1,"a"\n2,"5 inch\n3,b\n4,"c"\n', "row 2 has text after the closing quote"),
         ("", "it is empty"),
     ],
 )
@@ -139,6 +143,7 @@ def test_files_that_cannot_be_loaded_are_named(run, path, csv):
     assert "missing.csv: No such file" in run("write", path, "missing.csv", code=1).stderr
     assert "a.json is not Parquet" in run("write", path, csv("{}", "a.json"), code=1).stderr
     assert "a.parquet: bad Parquet" in run("write", path, csv("PAR1", "a.parquet"), code=1).stderr
+    assert "no rows" in run("write", path, csv("a,b\n"), code=1).stderr
     assert not path.exists()
 
 

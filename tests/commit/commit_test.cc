@@ -189,6 +189,27 @@ TEST_F(CommitTest, AbortedOrForeignMessagesCannotBeCommitted) {
   EXPECT_THAT(FilesUnder(table.path()), ElementsAre(table.path() + "/schema/schema-0"));
 }
 
+TEST_F(CommitTest, AHandleCannotCommitIntoATableThatTookItsName) {
+  const Table old = Create({NumberedFields()});
+  std::filesystem::remove_all(old.path());
+  const Table table = Ok(Table::Create(old.path(), {NumberedFields(), {"part"}}));
+  EXPECT_TRUE(Fails(TryCommit(old, NumberedRows(0, 3)), ErrorKind::kCommitConflict, "replaced"));
+  EXPECT_TRUE(Fails(NewCommit(table).Commit(Prepare(old, NumberedRows(0, 3))),
+                    ErrorKind::kCommitConflict, "replaced"));
+}
+
+TEST_F(CommitTest, SnapshotsMayExpireDuringALongWrite) {
+  const Table table = Create({NumberedFields()});
+  const Messages messages = Prepare(table, NumberedRows(2, 1));
+  Commit(table, {NumberedRows(0, 1)});
+  Commit(table, {NumberedRows(1, 1)});
+  const Json first = Json::parse(ReadFile(table.path() + "/snapshot/snapshot-1"));
+  std::filesystem::remove(table.path() + "/manifest/" +
+                          first["deltaManifestList"].get<std::string>());
+  EXPECT_EQ(Ok(NewCommit(table).Commit(messages)), 3);
+  EXPECT_EQ(ReadIds(table), Range(0, 3));
+}
+
 TEST_F(CommitTest, NoRowsMakeNoSnapshotUnlessAskedFor) {
   const Table table = Create({NumberedFields()});
   EXPECT_EQ(Commit(table, {NumberedRows(0, 0)}).snapshot_id, std::nullopt);

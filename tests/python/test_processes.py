@@ -50,7 +50,7 @@ def test_many_partitions_need_few_descriptors_and_no_more_memory_for_a_longer_st
     # Each batch is 4 MiB, so 80 of them are ten times the budget.
     script = """
         import resource
-        import numpy as np
+        import numpy as np, pyarrow as pa
 
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
         random = np.random.default_rng(1)
@@ -58,7 +58,7 @@ def test_many_partitions_need_few_descriptors_and_no_more_memory_for_a_longer_st
         def batches():
             for _ in range(int(sys.argv[2])):
                 columns = {f"v{i}": random.integers(0, 1000, 65_536) for i in range(7)}
-                yield {"part": random.integers(0, 2000, 65_536), **columns}
+                yield pa.table({"part": random.integers(0, 2000, 65_536), **columns})
 
         options = {"write-buffer-size": "32 mb"}
         headrace.write(path, batches(), partition_keys=["part"], options=options)

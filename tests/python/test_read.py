@@ -49,6 +49,20 @@ def test_a_cut_off_file_is_named(table, path, pattern):
         headrace.open_table(path).to_arrow()
 
 
+def test_a_schema_with_repeated_ids_is_not_followed(table, path):
+    schema = path / "schema/schema-0"
+    schema.write_text(schema.read_text().replace('"id": 1', '"id": 0'))
+    with pytest.raises(headrace.CorruptTableError, match="schema-0: field ids"):
+        headrace.open_table(path)
+
+
+def test_wide_rows_behind_a_dictionary_come_in_small_batches(path):
+    words = pa.DictionaryArray.from_arrays([0] * 20_000, ["x" * 10_000])
+    headrace.write(path, {"a": words})
+    sizes = [batch.nbytes for batch in headrace.open_table(path).to_arrow_batch_reader()]
+    assert max(sizes) < 32 << 20 < sum(sizes)
+
+
 def test_a_flipped_bit_in_a_page_is_noticed(path):
     headrace.write(path, {"a": ["needle"]}, options={"file.compression": "none"})
     victim = next(path.glob("bucket-0/*"))

@@ -136,6 +136,13 @@ def test_generic_rows_match_by_name_and_must_be_inserts(path):
     assert table.to_arrow().to_pylist() == [{"a": 2, "b": 1}]
 
 
+def test_named_tuples_match_by_name(path):
+    table = table_of(path, a=pa.int8(), b=pa.int8())
+    with table.transaction() as tx:
+        tx.write_row(next(pd.DataFrame({"b": [1], "a": [2]}).itertuples(index=False)))
+    assert table.to_arrow().to_pylist() == [{"a": 2, "b": 1}]
+
+
 def test_a_partition_value_is_checked_with_its_row(path):
     headrace.write(path, {"p": ["a"]}, partition_keys=["p"])
     with headrace.open_table(path).transaction() as tx:

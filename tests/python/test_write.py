@@ -59,7 +59,7 @@ def test_a_table_is_a_stream_for_other_libraries_and_for_other_tables(path):
 def test_a_stream_is_consumed_as_the_write_goes(path):
     def batches():
         for start in range(0, 4_000_000, 100_000):
-            yield {"id": np.arange(start, start + 100_000)}
+            yield pa.table({"id": np.arange(start, start + 100_000)})
         assert list(path.glob("bucket-0/*"))
 
     options = {"target-file-row-num": 100_000, "write-buffer-size": "4 mb"}
@@ -90,6 +90,61 @@ def test_python_dicts_go_into_a_map_column_without_being_bent(path):
     assert rows_of(path) == {"m": [[[("a", 1)], [("b", None)]], None, []]}
     with pytest.raises(headrace.InvalidDataError, match="column 'm', row 1"):
         headrace.write(path, {"m": [[{"a": 1}], [{"a": 1.5}]]})
+
+
+def test_an_index_that_holds_data_is_never_dropped_silently(path):
+    frame = pd.DataFrame({"a": [1]}, index=pd.date_range("2026", periods=1))
+    with pytest.warns(UserWarning, match="unnamed index"):
+        headrace.write(path, frame)
+    with pytest.warns(UserWarning, match="index 'at'"):
+        headrace.write(path, frame.rename_axis("at"))
+    assert rows_of(path) == {"a": [1, 1]}
+
+
+NOON = dt.datetime(2026, 1, 1, 12)
+NANOS = pd.Timestamp("2026-01-01 00:00:00.000000001")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [NOON.date(), NOON],
+        [NOON.date(), 5],
+        [NOON, NOON.replace(tzinfo=dt.UTC)],
+        [dt.time(1, tzinfo=dt.UTC)],
+        [{"at": NANOS}],
+        pd.Series(pd.period_range("2026-01", periods=1, freq="M")),
+        pl.Series([object()]),
+    ],
+)
+def test_objects_that_arrow_would_bend_are_refused(path, values):
+    with pytest.raises(headrace.InvalidDataError, match="column 'c'"):
+        headrace.write(path, {"c": values})
+
+
+@pytest.mark.parametrize(
+    ("column_type", "values", "stored"),
+    [
+        (pa.timestamp("ns"), [NANOS, None], [NANOS, None]),
+        (pa.timestamp("ns"), pl.Series([NANOS.value]).cast(pl.Datetime("ns")), [NANOS]),
+        (pa.date32(), pd.to_datetime(["2026-01-01", None]), [NOON.date(), None]),
+        (pa.date32(), pd.Series([NOON.date(), pd.NaT]), [NOON.date(), None]),
+        (pa.string(), pd.Series([np.nan]), [None]),
+        (pa.decimal128(4, 2), pd.Series([19.99]), [Decimal("19.99")]),
+        (pa.list_(pa.float32(), 2), np.eye(2, dtype="float32"), [[1, 0], [0, 1]]),
+        (pa.struct({"x": pa.int8(), "y": pa.string()}), [(1, "a")], [{"x": 1, "y": "a"}]),
+        (pa.map_(pa.string(), pa.int8()), iter([{"x": 1}]), [[("x", 1)]]),
+    ],
+)
+def test_columns_as_people_have_them(path, column_type, values, stored):
+    headrace.write(path, pa.schema({"c": column_type}).empty_table())
+    headrace.write(path, {"c": values})
+    assert rows_of(path) == {"c": stored}
+
+
+def test_a_list_of_dicts_is_not_guessed_at(path):
+    with pytest.raises(TypeError, match="a row or columns"):
+        headrace.write(path, [{"a": [1, 2]}])
 
 
 def test_unsigned_and_unusual_types_widen_without_loss(path):
@@ -176,6 +231,7 @@ def test_wrong_columns_are_named(path, data, message):
         ({"options": {"row-tracking.enabled": True}}, headrace.UnsupportedError, "row-tracking"),
         ({"options": {"data-file.prefix": "../"}}, headrace.InvalidArgumentError, "prefix"),
         ({"options": {"data-file.path-directory": ".."}}, headrace.InvalidArgumentError, "path-"),
+        ({"options": {"write-only": "maybe"}}, headrace.InvalidArgumentError, "write-only"),
         ({"options": {"snapshot.num-retained.max": 3}}, headrace.InvalidArgumentError, "retained"),
     ],
 )

@@ -21,17 +21,10 @@ T Ok(Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
-inline const Status& StatusOf(const Status& status) { return status; }
-
-template <typename T>
-const Status& StatusOf(const Result<T>& result) {
-  return result.status();
-}
-
 /// Whether a Status or Result is an error of that kind, with `part` in its message.
 template <typename Outcome>
 ::testing::AssertionResult Fails(const Outcome& outcome, ErrorKind kind, const std::string& part) {
-  const Status& status = StatusOf(outcome);
+  const Status status = arrow::ToStatus(outcome);
   if (!status.ok() && KindOf(status) == kind && status.message().find(part) != std::string::npos) {
     return ::testing::AssertionSuccess();
   }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <arrow/type_fwd.h>
+#include <arrow/record_batch.h>
 #include <gtest/gtest.h>
 
 #include "headrace/headrace.h"

@@ -73,6 +73,35 @@ TEST(Conform, CastsByValue) {
   ExpectConforms(ArrayOf(arrow::null(), "[null]"), DataType::Array(Type("INT")), "[null]");
 }
 
+TEST(Conform, EveryPriceCastsBetweenDecimalAndDouble) {
+  std::vector<List> rows;
+  for (int cents = -2000; cents <= 2000; ++cents)
+    rows.push_back({Decimal{cents, 2}, cents / 100.0});
+  const BatchPtr both =
+      BatchOf({{"decimal", Type("DECIMAL(10, 2)")}, {"double", Type("DOUBLE")}}, rows);
+  EXPECT_TRUE(Ok(Conform(both->column(0), Type("DOUBLE")))->Equals(both->column(1)));
+  EXPECT_TRUE(Ok(Conform(both->column(1), Type("DECIMAL(10, 2)")))->Equals(both->column(0)));
+}
+
+TEST(Conform, OnlyMidnightIsADate) {
+  const auto seconds = arrow::timestamp(arrow::TimeUnit::SECOND);
+  ExpectConforms(ArrayOf(seconds, "[-86400]"), Type("DATE"), "[-1]");
+  ExpectRefused(ArrayOf(seconds, "[0, 1]"), Type("DATE"), ", row 1");
+}
+
+TEST(Conform, InputThatExpandsIsTakenAFewRowsAtATime) {
+  const ArrayPtr words = BatchOf({{"c", Type("STRING")}}, {{std::string(1 << 20, 'x')}})->column(0);
+  const ArrayPtr zeros = Ok(arrow::MakeArrayFromScalar(arrow::Int8Scalar(0), 1000));
+  EXPECT_LE(
+      Ok(Conform(Ok(arrow::DictionaryArray::FromArrays(zeros, words)), Type("STRING")))->length(),
+      16);
+  const auto one_long_list = arrow::FixedSizeListArray::FromArrays(
+      Ok(arrow::DictionaryArray::FromArrays(zeros->Slice(0, 20), words)), 20);
+  EXPECT_EQ(Ok(Conform(Ok(one_long_list), DataType::Array(Type("STRING"))))->length(), 1);
+  const DataType vector = DataType::Vector(Type("FLOAT"), 1 << 18);
+  EXPECT_LE(Ok(Conform(std::make_shared<arrow::NullArray>(1000), vector))->length(), 16);
+}
+
 TEST(Conform, NamesTheRowAndValueThatDoNotFit) {
   ExpectRefused(ArrayOf(arrow::int32(), "[1, 2, 300, 400]"), Type("TINYINT"),
                 ", row 2, value '300'");
@@ -119,7 +148,7 @@ TEST(Conform, JudgesNotNullByTheValuesAndNotByTheFlag) {
 
 TEST(Conform, IgnoresWhateverLiesBeneathANull) {
   const DataType small = Type("TINYINT NOT NULL");
-  const auto wide = arrow::int32();
+  const auto& wide = arrow::int32();
   ExpectConforms(HideFirstRow(ArrayOf(arrow::list(wide), "[[999, null], [1]]")),
                  DataType::Array(small), "[null, [1]]");
   ExpectConforms(HideFirstRow(ArrayOf(arrow::map(wide, wide), "[[[999, null]], [[1, 2]]]")),

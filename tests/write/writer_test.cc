@@ -151,7 +151,7 @@ TEST_F(WriterTest, AStreamThatFailsHalfwayCannotBeCommitted) {
   const BatchPtr rows = NumberedRows(0, 70'000);
   const auto stream = Ok(arrow::RecordBatchReader::MakeFromIterator(
       arrow::MakeFunctionIterator([&, calls = 0]() mutable -> Result<BatchPtr> {
-        if (calls++ == 0) return rows;
+        if (calls++ == 0) return rows->Slice(0);
         return Status::IOError("the source broke");
       }),
       rows->schema()));

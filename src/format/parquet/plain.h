@@ -28,6 +28,7 @@ struct PlainNumbers {
   static void Load(const arrow::ArrayData& array, Run run, Item* items) {
     const auto* slots = array.GetValues<uint8_t>(1, (array.offset + run.begin) * sizeof(Source));
     for (int64_t i = 0; i < run.end - run.begin; ++i) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a TINYINT is a signed number.
       items[i] = static_cast<Item>(LoadBytes<Source>(slots + (i * sizeof(Source))));
       if constexpr (kFactor != 1) items[i] *= kFactor;
     }

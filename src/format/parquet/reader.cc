@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include <arrow/util/byte_size.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
@@ -19,6 +20,9 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kBatchBytes = int64_t{16} << 20;
+
+// Dictionaries hide how large rows are, so a small batch finds out.
+constexpr int64_t kFirstBatchRows = 256;
 
 // Java writes negative nanoseconds of the day before 1970, so they are read as signed.
 bool FitsInNanoseconds(const parquet::Int96& timestamp) {
@@ -66,6 +70,8 @@ class RowGroupStream final : public ParquetStream {
     return CatchExceptions([&] {
       for (*batch = nullptr;;) {
         if (current_) ARROW_RETURN_NOT_OK(current_->ReadNext(batch));
+        if (*batch)
+          FitBatchSize(arrow::util::TotalBufferSize(**batch), (*batch)->num_rows(), kMaxBatchRows);
         if (*batch || next_row_group_ == file_->num_row_groups()) return Status::OK();
         ARROW_RETURN_NOT_OK(OpenRowGroup(next_row_group_++));
       }
@@ -73,6 +79,11 @@ class RowGroupStream final : public ParquetStream {
   }
 
  private:
+  void FitBatchSize(int64_t size_bytes, int64_t row_count, int64_t max_rows) {
+    const int64_t row_bytes = std::max<int64_t>(size_bytes / std::max<int64_t>(row_count, 1), 1);
+    file_->set_batch_size(std::clamp<int64_t>(kBatchBytes / row_bytes, 1, max_rows));
+  }
+
   Status OpenRowGroup(int index) {
     const auto row_group = file_->parquet_reader()->RowGroup(index);
     const parquet::RowGroupMetaData& metadata = *row_group->metadata();
@@ -81,10 +92,7 @@ class RowGroupStream final : public ParquetStream {
         ARROW_RETURN_NOT_OK(CheckInt96Range(*row_group, leaf));
       }
     }
-    const int64_t row_bytes =
-        metadata.total_byte_size() / std::max<int64_t>(metadata.num_rows(), 1);
-    file_->set_batch_size(
-        std::clamp<int64_t>(kBatchBytes / std::max<int64_t>(row_bytes, 1), 1, kMaxBatchRows));
+    FitBatchSize(metadata.total_byte_size(), metadata.num_rows(), kFirstBatchRows);
     return file_->GetRecordBatchReader({index}, leaves_).Value(&current_);
   }
 
@@ -117,7 +125,7 @@ Result<std::shared_ptr<ParquetStream>> OpenParquet(
       const std::string& column = metadata->schema()->GetColumnRoot(leaf)->name();
       if (columns == nullptr || std::ranges::count(*columns, column) > 0) leaves.push_back(leaf);
     }
-    const auto stream = std::make_shared<RowGroupStream>(std::move(reader), std::move(leaves));
+    auto stream = std::make_shared<RowGroupStream>(std::move(reader), std::move(leaves));
     ARROW_RETURN_NOT_OK(stream->Start());
     return stream;
   });

@@ -13,7 +13,7 @@ Result<ParquetSettings> ParquetSettings::Read(const Options& options) {
     Compression::type type;
     std::string_view suffix;
   };
-  constexpr int64_t kMaxPageBytes = int64_t{1} << 30;
+  constexpr int64_t kMaxOptionBytes = int64_t{1} << 30;
 
   OptionReader reader(options);
   ParquetSettings settings;
@@ -36,10 +36,10 @@ Result<ParquetSettings> ParquetSettings::Read(const Options& options) {
   settings.row_group_bytes = reader.IsSet("file.block-size")
                                  ? reader.SizeBytes("file.block-size")
                                  : reader.Integer("parquet.block.size", 1, OptionReader::kMaxLong);
-  settings.page_bytes = reader.Integer("parquet.page.size", 1, kMaxPageBytes);
+  settings.page_bytes = reader.Integer("parquet.page.size", 1, kMaxOptionBytes);
   if (reader.Flag("parquet.enable.dictionary")) {
     settings.max_dictionary_bytes =
-        reader.Integer("parquet.dictionary.page.size", 1, kMaxPageBytes);
+        reader.Integer("parquet.dictionary.page.size", 1, kMaxOptionBytes);
   }
   if (codec.type == Compression::LZ4_HADOOP) {
     // Java decompresses a frame in buffers of 256 KiB, and libparquet makes a dictionary one frame.

@@ -35,7 +35,7 @@ Value ToValue(Item item, const DataType& type) {
 
 template <typename Plain>
 class TypedEncoder final : public ValueEncoder {
-  using Item = typename Plain::Item;
+  using Item = Plain::Item;
   static constexpr bool kIsBytes = std::is_same_v<Item, std::string_view>;
   using Index = std::conditional_t<kIsBytes, BytesIndex, NumberIndex<Item>>;
 
