@@ -9,7 +9,7 @@ install(DIRECTORY include/headrace TYPE INCLUDE)
 install(EXPORT HeadraceTargets NAMESPACE Headrace:: DESTINATION ${package_dir})
 write_basic_package_version_file(HeadraceConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/HeadraceConfig.cmake.in HeadraceConfig.cmake @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/HeadraceConfig.cmake
+install(FILES cmake/ArrowRuntime.cmake ${PROJECT_BINARY_DIR}/HeadraceConfig.cmake
               ${PROJECT_BINARY_DIR}/HeadraceConfigVersion.cmake DESTINATION ${package_dir})
 
 if(HEADRACE_PRIVATE_ARROW)

@@ -138,6 +138,8 @@ def _times_in(value: Any) -> Iterator[Any]:
 
 def _check_times_survived(objects: list[Any], array: pa.Array) -> None:
     """Arrow fits every date and time to the type of the first, and drops what that cannot hold."""
+    if set(map(type, objects)) <= {dt.date, type(None)}:
+        return  # How pandas holds dates, and too common to check one by one.
     given = Counter(_times_in(objects))
     if NotImplemented in given:
         return  # Arrow converts numpy's own exactly, and refuses to mix them with others.

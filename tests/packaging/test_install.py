@@ -76,25 +76,37 @@ def test_pip_installs_from_a_git_url(tmp_path):
     check_package(install(tmp_path, f"git+{ROOT.as_uri()}"), tmp_path)
 
 
-def test_the_example_builds_against_the_installed_package_and_conda_forges_arrow(tmp_path):
+def build_example(directory, *arrow_prefixes):
+    """Installs the CMake package, builds the example against that alone, and runs both programs."""
+    prefix = directory / "prefix"
+    settings = [
+        f"-DCMAKE_PREFIX_PATH={';'.join(map(str, [prefix, *arrow_prefixes]))}",
+        f"-DCMAKE_INSTALL_PREFIX={prefix}",
+        f"-DPython_EXECUTABLE={sys.executable}",
+        "-DCMAKE_BUILD_TYPE=None",  # The quickest to compile.
+    ]
+
+    def build(source, target):
+        call("cmake", "-S", source, "-B", target, "-G", "Ninja", *settings)
+        call("cmake", "--build", target)
+
+    build(ROOT, directory / "library")
+    call("cmake", "--install", directory / "library")
+    shutil.rmtree(directory / "library")
+    build(shutil.copytree(ROOT / "examples/cpp", directory / "source"), directory / "example")
+
+    example = directory / "example/write_orders"
+    assert call(example, directory / "warehouse") == "Snapshot 1 has 3000 rows in 2 files\n"
+    check_command(prefix / "bin/headrace", directory)
+    return example
+
+
+def test_the_cmake_package_works_with_conda_forges_arrow(tmp_path):
     if shutil.which("micromamba") is None and os.environ.get("HEADRACE_REQUIRE_PEERS") != "1":
         pytest.skip("micromamba is not installed")
     arrow = call(ROOT / "scripts/conda-env", "libparquet=25").strip()
-    prefix = tmp_path / "prefix"
+    assert f"{arrow}/lib/libarrow.so" in call("ldd", build_example(tmp_path, arrow))
 
-    def build(source, directory):
-        # The flag lets the linker find the C++ runtime that conda-forge's libraries were built for.
-        settings = [f"-DCMAKE_PREFIX_PATH={prefix};{arrow}", f"-DCMAKE_INSTALL_PREFIX={prefix}"]
-        settings += [f"-DCMAKE_EXE_LINKER_FLAGS=-L{arrow}/lib", "-DCMAKE_BUILD_TYPE=Debug"]
-        call("cmake", "-S", source, "-B", directory, "-G", "Ninja", *settings)
-        call("cmake", "--build", directory)
 
-    build(ROOT, tmp_path / "library")
-    call("cmake", "--install", tmp_path / "library")
-    shutil.rmtree(tmp_path / "library")
-    build(shutil.copytree(ROOT / "examples/cpp", tmp_path / "source"), tmp_path / "example")
-
-    example = tmp_path / "example/write_orders"
-    assert f"{arrow}/lib/libarrow.so" in call("ldd", example)
-    assert call(example, tmp_path / "warehouse") == "Snapshot 1 has 3000 rows in 2 files\n"
-    check_command(prefix / "bin/headrace", tmp_path)
+def test_the_cmake_package_carries_pyarrows_arrow_if_there_is_no_other(tmp_path):
+    assert "prefix/lib/headrace/libheadrace-arrow.so" in call("ldd", build_example(tmp_path))
