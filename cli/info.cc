@@ -72,8 +72,9 @@ Status PrintInfo(const std::string& location) {
   }
 
   Lines columns;
-  for (const DataField& field : schema.fields)
+  for (const DataField& field : schema.fields) {
     columns.emplace_back(field.name, field.type.ToString());
+  }
   std::string text = Aligned(summary, "") + "\nColumns\n" + Aligned(columns, "  ");
   if (!schema.options.empty()) {
     text += "\nOptions\n" + Aligned({schema.options.begin(), schema.options.end()}, "  ");

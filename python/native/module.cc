@@ -21,8 +21,9 @@ NB_MODULE(_native, module) {
   module.def("run_command", [](const std::vector<nb::bytes>& arguments) {
     std::vector<std::string> copies;
     copies.reserve(arguments.size());
-    for (const nb::bytes& argument : arguments)
+    for (const nb::bytes& argument : arguments) {
       copies.emplace_back(argument.c_str(), argument.size());
+    }
     return headrace::cli::Run(std::move(copies));
   });
   ImportValueTypes();

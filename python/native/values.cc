@@ -116,8 +116,9 @@ Value Convert(nb::handle object, const Place& place) {
   if (PyList_Check(object.ptr()) || PyTuple_CheckExact(object.ptr())) {
     List values;
     values.reserve(nb::len(object));
-    for (const nb::handle item : object)
+    for (const nb::handle item : object) {
       values.push_back(Convert(item, place.Inside(values.size())));
+    }
     return values;
   }
   if (PyDict_Check(object.ptr())) {

@@ -42,8 +42,9 @@ std::vector<std::string> SplitText(std::string_view text, char separator) {
 
 std::string JoinText(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
-  for (const std::string& part : parts)
+  for (const std::string& part : parts) {
     text.append(&part == parts.data() ? "" : separator).append(part);
+  }
   return text;
 }
 

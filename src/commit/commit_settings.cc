@@ -13,12 +13,14 @@ Result<CommitSettings> CommitSettings::Read(const Options& options) {
   settings.max_retries = reader.IsSet("commit.max-retries")
                              ? reader.Integer("commit.max-retries", 0)
                              : kDefaultMaxRetries;
-  if (reader.IsSet("commit.timeout"))
+  if (reader.IsSet("commit.timeout")) {
     settings.timeout_millis = reader.DurationMillis("commit.timeout");
+  }
   settings.min_wait_millis = reader.DurationMillis("commit.min-retry-wait");
   settings.max_wait_millis = reader.DurationMillis("commit.max-retry-wait");
-  if (reader.IsSet("commit.user-prefix"))
+  if (reader.IsSet("commit.user-prefix")) {
     settings.user_prefix = reader.Text("commit.user-prefix") + "_";
+  }
   const bool forced = reader.Flag("commit.force-create-snapshot");
   settings.keeps_empty_commits = !reader.Flag("snapshot.ignore-empty-commit") || forced;
   settings.dynamic_overwrite = reader.Flag("dynamic-partition-overwrite");

@@ -43,8 +43,9 @@ std::optional<size_t> FindOverrunQuote(std::string_view rows) {
 
 // What would make a header cell the wrong name, or show that the file is not plain CSV.
 std::string_view FaultOf(const CsvCell& name, bool is_alone) {
-  if (!IsUtf8(name.text) || name.text.find('\0') != std::string_view::npos)
+  if (!IsUtf8(name.text) || name.text.find('\0') != std::string_view::npos) {
     return "is not UTF-8 text";
+  }
   if (Trim(name.text).empty()) return "has no name; pandas leaves its index out with index=False";
   if (name.quoted) return "";
   if (name.text.find_first_of(is_alone ? ";\t|" : ";\t") != std::string_view::npos) {
@@ -109,8 +110,9 @@ Result<CsvBlock> CsvSplitter::Parse(int32_t max_rows) {
     const Status parsed = block.parser->Parse(text, &parsed_bytes);
     ARROW_RETURN_NOT_OK(ragged_row);
     // Arrow also fails when there is no whole row to count the columns of.
-    if (!header_.empty())
+    if (!header_.empty()) {
       ARROW_RETURN_NOT_OK(Blame(parsed, ErrorKind::kInvalidData, NameOfRow(next_row_number_)));
+    }
     if (const std::optional<size_t> open = FindOverrunQuote(text.substr(0, parsed_bytes))) {
       arrow::csv::BlockParser before(options, column_count, next_row_number_, max_rows);
       ARROW_UNUSED(before.Parse(text.substr(0, *open), &parsed_bytes));

@@ -16,8 +16,9 @@ Result<std::optional<int64_t>> SchemaStore::LatestId() const {
 Result<TableSchema> SchemaStore::Read(int64_t id) const {
   ARROW_ASSIGN_OR_RAISE(const auto json, storage_->ReadAll(PathOf(id)));
   Result<TableSchema> schema = TableSchema::FromFile(std::string_view(*json));
-  if (const Status checked = schema.ok() ? schema->Check() : Status::OK(); !checked.ok())
+  if (const Status checked = schema.ok() ? schema->Check() : Status::OK(); !checked.ok()) {
     schema = checked;
+  }
   if (schema.ok() || KindOf(schema.status()) == ErrorKind::kUnsupported) {
     return Annotate(std::move(schema), PathOf(id));
   }

@@ -100,15 +100,17 @@ Result<std::optional<SnapshotFile>> SnapshotStore::Latest() const {
 Result<SnapshotFile> SnapshotStore::Read(int64_t id) const {
   const std::string path = PathOf(id);
   ARROW_ASSIGN_OR_RAISE(const bool exists, Exists(id));
-  if (!exists)
+  if (!exists) {
     return Error(ErrorKind::kSnapshotNotFound, "there is no snapshot {} in {}", id, directory_);
+  }
   ARROW_ASSIGN_OR_RAISE(const auto json, storage_->ReadAll(path));
   ARROW_ASSIGN_OR_RAISE(
       SnapshotFile snapshot,
       Annotate(ReadJson(std::string_view(*json), ErrorKind::kCorruptTable, SnapshotFromJson),
                path));
-  if (snapshot.id != id)
+  if (snapshot.id != id) {
     return Error(ErrorKind::kCorruptTable, "{}: its id is {}", path, snapshot.id);
+  }
   return snapshot;
 }
 

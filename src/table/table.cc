@@ -18,8 +18,9 @@ Status CheckOptionsOfOtherJobs(const Options& options) {
   OptionReader reader(options);
   for (const auto& [key, value] : options) {
     const OptionSpec* spec = FindOption(key);
-    if (spec != nullptr && (spec->default_value == "true" || spec->default_value == "false"))
+    if (spec != nullptr && (spec->default_value == "true" || spec->default_value == "false")) {
       reader.Flag(key);
+    }
   }
   reader.Integer("snapshot.num-retained.max", reader.Integer("snapshot.num-retained.min", 1));
   reader.DurationMillis("snapshot.time-retained");
@@ -58,8 +59,9 @@ Result<Table> TableAccess::Create(Location location, Schema schema) {
   const auto context = std::make_shared<TableContext>(*draft.context_);
   ARROW_ASSIGN_OR_RAISE(const bool created,
                         SchemaStore(context->storage(), context->path).Publish(context->schema));
-  if (!created)
+  if (!created) {
     return Error(ErrorKind::kTableExists, "there is a table at {} already", context->path);
+  }
   context->awaits_creation = false;
   return Table(context);
 }

@@ -57,8 +57,9 @@ Increments AppendWriter::HandOver() {
   std::vector<std::vector<WrittenFile>> files = buckets_.TakeFiles();
   Increments increments;
   for (uint32_t destination = 0; destination < files.size(); ++destination) {
-    if (!files[destination].empty())
+    if (!files[destination].empty()) {
       increments.push_back(Describe(destination, files[destination]));
+    }
   }
   for (std::vector<WrittenFile>& bucket : files) {
     for (WrittenFile& written : bucket) written.file.Release();

@@ -42,7 +42,7 @@ class AppendWriter {
   }
 
   /// May be retried, as in FileWriter.
-  Status Finish() { return buckets_.Finish(); }
+  Status Finish(const InterruptCheck& interrupt_check) { return buckets_.Finish(interrupt_check); }
 
   /// After Finish. Gives up the files, with no I/O.
   Increments HandOver();

@@ -5,6 +5,7 @@
 
 #include <arrow/record_batch.h>
 
+#include "base/error.h"
 #include "types/arrow_mapping.h"
 #include "types/data_size.h"
 
@@ -132,10 +133,16 @@ std::vector<BucketWriter*> BucketSet::LargestFirst(int64_t (BucketWriter::*size)
   return order;
 }
 
-Status BucketSet::Finish() {
+Status BucketSet::Finish(const InterruptCheck& interrupt_check) {
   ARROW_RETURN_NOT_OK(queue_.Drain());
   const std::vector<BucketWriter*> order = LargestFirst(&BucketWriter::encoded_memory_bytes);
-  return pool_->ParallelFor(order.size(), [&](size_t i) { return order[i]->Finish(); });
+  const size_t step = 32 * static_cast<size_t>(pool_->thread_count());
+  for (size_t begin = 0; begin < order.size(); begin += step) {
+    ARROW_RETURN_NOT_OK(Poll(interrupt_check));
+    ARROW_RETURN_NOT_OK(pool_->ParallelFor(std::min(step, order.size() - begin),
+                                           [&](size_t i) { return order[begin + i]->Finish(); }));
+  }
+  return Status::OK();
 }
 
 std::vector<std::vector<WrittenFile>> BucketSet::TakeFiles() {

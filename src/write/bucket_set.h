@@ -36,7 +36,7 @@ class BucketSet {
   Status Write(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations);
 
   /// Encodes every row that is left, and finishes every file. May be retried, as in FileWriter.
-  Status Finish();
+  Status Finish(const InterruptCheck& interrupt_check);
 
   /// After Finish: the files of each destination, by its number.
   std::vector<std::vector<WrittenFile>> TakeFiles();

@@ -195,8 +195,7 @@ Result<Increments> TableWriter::Prepare() {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kPreparing));
   state_ = State::kPreparing;
   ARROW_RETURN_NOT_OK(Irrevocably([&] { return AcceptSingleRows(); }));
-  ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
-  ARROW_RETURN_NOT_OK(CatchExceptions([&] { return files_->Finish(); }));
+  ARROW_RETURN_NOT_OK(CatchExceptions([&] { return files_->Finish(interrupt_check_); }));
   ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
 
   Increments increments;

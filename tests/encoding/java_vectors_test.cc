@@ -47,8 +47,9 @@ Value ValueOf(const Json& json, const DataType& type, bool bytes_are_hex) {
   const TypeKind kind = type.kind();
   if (json.is_null()) return {};
   if (IsTimestamp(kind)) return TimestampOf(json, kind == TypeKind::kZonedTimestamp);
-  if (IsInteger(kind))
+  if (IsInteger(kind)) {
     return json.is_string() ? std::stol(json.get<std::string>()) : json.get<int64_t>();
+  }
   if (IsText(kind)) return json.get<std::string>();
   if (IsBinary(kind)) return Bytes{bytes_are_hex ? FromHex(json) : json.get<std::string>()};
   if (kind == TypeKind::kDecimal) {
@@ -136,8 +137,9 @@ TEST_F(JavaVectors, PartitionPaths) {
   ASSERT_GE(vectors.size(), 16U);
   for (const Json& vector : vectors) {
     Schema schema{FieldsOf(vector["types"]), vector["keys"], {}, vector["options"]};
-    for (size_t i = 0; i < schema.fields.size(); ++i)
+    for (size_t i = 0; i < schema.fields.size(); ++i) {
       schema.fields[i].name = schema.partition_keys[i];
+    }
     EXPECT_EQ(Ok(PartitionPaths::Make(schema)).DirectoryOf(RowOf(vector["values"], schema.fields)),
               vector["path"].get<std::string>() + "/");
   }

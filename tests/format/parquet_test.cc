@@ -99,8 +99,9 @@ TEST_F(ParquetTest, RandomTablesSurviveBeingDealtToPartitions) {
     std::vector<DataField> fields = random.Fields();
     std::vector<List> rows = random.Rows(fields, 400);
     fields.push_back({"part", Type("INT")});
-    for (List& row : rows)
+    for (List& row : rows) {
       row.emplace_back(&row < &rows[6] ? (&row - rows.data()) % 3 : random.Between(0, 2));
+    }
     // With no budget, every row goes through the scratch file.
     const Table table =
         Create({fields, {"part"}, {}, {{"write-buffer-size", seed % 2 == 0 ? "1 b" : "1 gb"}}});

@@ -46,8 +46,9 @@ class WatchedStorage final : public Storage {
     return std::make_shared<Stream>(*this, std::move(stream), path);
   }
   PublishResult Publish(const std::string& path, std::string_view content) override {
-    if (Status status = Before("publish", path); !status.ok())
+    if (Status status = Before("publish", path); !status.ok()) {
       return {PublishOutcome::kFailed, status};
+    }
     const auto publish = [&] { return real_->Publish(path, content); };
     return publish_hook_ ? std::exchange(publish_hook_, nullptr)(publish) : publish();
   }

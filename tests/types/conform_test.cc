@@ -75,8 +75,9 @@ TEST(Conform, CastsByValue) {
 
 TEST(Conform, EveryPriceCastsBetweenDecimalAndDouble) {
   std::vector<List> rows;
-  for (int cents = -2000; cents <= 2000; ++cents)
+  for (int cents = -2000; cents <= 2000; ++cents) {
     rows.push_back({Decimal{cents, 2}, cents / 100.0});
+  }
   const BatchPtr both =
       BatchOf({{"decimal", Type("DECIMAL(10, 2)")}, {"double", Type("DOUBLE")}}, rows);
   EXPECT_TRUE(Ok(Conform(both->column(0), Type("DOUBLE")))->Equals(both->column(1)));

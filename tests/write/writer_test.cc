@@ -195,6 +195,23 @@ TEST_F(WriterTest, ARetriedPrepareRewritesNoFinishedFile) {
   EXPECT_EQ(Sorted(ReadIds(table)), Range(0, 100));
 }
 
+TEST_F(WriterTest, APrepareOfManyBucketsCanBeInterruptedAndResumed) {
+  environment().pool = Ok(WorkerPool::Make(1));
+  const Table table = Create({NumberedFields(), {"part"}});
+  bool stops = true;
+  const auto stop_after_first_file = [&] {
+    return stops && FilesUnder(table.path()).size() > 1 ? Status::Cancelled("stop") : Status::OK();
+  };
+  BatchTableWrite writer =
+      Ok(table.NewBatchWriteBuilder().WithInterruptCheck(stop_after_first_file).NewWrite());
+  Ok(writer.Write(*NumberedRows(0, 100, 100)));
+  EXPECT_TRUE(Fails(writer.PrepareCommit(), ErrorKind::kInterrupted, "stop"));
+  EXPECT_LT(FilesUnder(table.path()).size(), 100U);
+  stops = false;
+  CommitAll(table, writer);
+  EXPECT_EQ(ReadIds(table), Range(0, 100));
+}
+
 TEST_F(WriterTest, AFailedSyncIsFinal) {
   const auto storage = WatchedStorage::Install(environment());
   const Table table = Create({NumberedFields()});

@@ -122,8 +122,9 @@ Status ReadBlock(Decoder& file, const Header& header, arrow::ArrayBuilder& build
   if (count < 0 || file.Fixed(kAvroMarkerBytes).ValueOr("") != header.marker) return Damaged();
   ARROW_ASSIGN_OR_RAISE(const ByteVector bytes, DecompressAvroBlock(header.codec, block));
   Decoder records(AsText(bytes.data(), bytes.size()));
-  for (int64_t i = 0; i < count; ++i)
+  for (int64_t i = 0; i < count; ++i) {
     ARROW_RETURN_NOT_OK(records.AppendValue(header.type, builder));
+  }
   return records.at_end() ? Status::OK() : Damaged();
 }
 

@@ -70,8 +70,9 @@ class RowGroupStream final : public ParquetStream {
     return CatchExceptions([&] {
       for (*batch = nullptr;;) {
         if (current_) ARROW_RETURN_NOT_OK(current_->ReadNext(batch));
-        if (*batch)
+        if (*batch) {
           FitBatchSize(arrow::util::TotalBufferSize(**batch), (*batch)->num_rows(), kMaxBatchRows);
+        }
         if (*batch || next_row_group_ == file_->num_row_groups()) return Status::OK();
         ARROW_RETURN_NOT_OK(OpenRowGroup(next_row_group_++));
       }

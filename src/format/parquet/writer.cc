@@ -63,8 +63,9 @@ class ParquetWriter final : public FileWriter {
         file_(blueprint.environment.storage, std::move(path)),
         pacer_(blueprint.settings.row_group_bytes) {
     columns_.reserve(blueprint.layout.leaves.size());
-    for (const Leaf& leaf : blueprint.layout.leaves)
+    for (const Leaf& leaf : blueprint.layout.leaves) {
       columns_.emplace_back(leaf, blueprint.settings);
+    }
   }
 
   Status Write(const arrow::RecordBatch& batch) override {
