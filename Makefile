@@ -1,7 +1,7 @@
 BIN := .venv/bin
 DEMO_TABLE := build/demo/shop.db/orders
 
-.PHONY: build demo test interop packaging lint format docs bench clean
+.PHONY: build demo test interop packaging fuzz lint format docs bench clean
 
 ## Installs what is missing, and builds .venv/bin/headrace and the Python package.
 build:
@@ -33,6 +33,10 @@ interop: build
 ## Installs the wheel and the CMake package elsewhere, and uses them. Needs micromamba.
 packaging: build
 	$(BIN)/pytest --quiet tests/packaging
+
+## Ten minutes of each libFuzzer target. Needs micromamba.
+fuzz: build
+	scripts/fuzz
 
 ## clang-format, ruff, mypy and clang-tidy. Needs micromamba.
 lint: build

@@ -26,8 +26,8 @@ def measure(name: str, library_name: str, directory: str) -> dict[str, float]:
     workload, library = WORKLOADS[name], importlib.import_module(library_name)
     data = orders(np.random.default_rng(1), workload.rows)
     with tempfile.TemporaryDirectory(dir=directory) as warehouse:
-        keys = list(workload.partition_keys)
-        table = create_table(library, warehouse, data.schema, partition_keys=keys)
+        keys, options = list(workload.partition_keys), {"file.format": workload.file_format}
+        table = create_table(library, warehouse, data.schema, partition_keys=keys, options=options)
         write = workload.plan(library, table, data)
         figures = {}
 

@@ -89,12 +89,15 @@ class Workload:
     #: Gets ready, and returns the part that is timed.
     plan: Callable[[ModuleType, Any, pa.Table], Callable[[], None]] = in_batches
     partition_keys: tuple[str, ...] = ()
+    file_format: str = "parquet"
 
 
 WORKLOADS = {
     "append": Workload(6_000_000),
     "partitioned": Workload(3_000_000, partition_keys=("month",)),
     "rows": Workload(20_000, row_by_row),
+    "orc": Workload(2_000_000, file_format="orc"),
+    "avro": Workload(300_000, file_format="avro"),
 }
 
 

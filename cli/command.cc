@@ -27,6 +27,7 @@ struct ReadArguments {
   std::string format = "table";
   std::vector<std::string> columns;
   std::optional<int64_t> snapshot_id;
+  std::optional<std::string> tag;
   std::optional<int64_t> limit;
 };
 
@@ -35,6 +36,7 @@ Status Read(const ReadArguments& arguments) {
   ReadBuilder builder = table.NewReadBuilder();
   if (!arguments.columns.empty()) builder.WithProjection(arguments.columns);
   if (arguments.snapshot_id) builder.WithSnapshot(*arguments.snapshot_id);
+  if (arguments.tag) builder.WithTag(*arguments.tag);
   if (arguments.limit) builder.WithLimit(*arguments.limit);
   ARROW_ASSIGN_OR_RAISE(const auto rows, builder.Read());
   return PrintRows(*rows, arguments.format);
@@ -82,6 +84,9 @@ CLI::App* DeclareRead(CLI::App& app, ReadArguments& arguments) {
   verb->add_option("--snapshot", arguments.snapshot_id, "That snapshot, rather than the latest")
       ->type_name("N")
       ->transform(InDecimal);
+  verb->add_option("--tag", arguments.tag, "The snapshot of that tag")
+      ->type_name("NAME")
+      ->excludes("--snapshot");
   verb->add_option("--limit", arguments.limit, "At most this many rows")
       ->type_name("N")
       ->transform(InDecimal);

@@ -1,6 +1,7 @@
 find_package(GTest CONFIG REQUIRED)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cc)
+list(FILTER test_sources EXCLUDE REGEX "/fuzz/[^/]*$")
 add_executable(headrace_tests EXCLUDE_FROM_ALL ${test_sources})
 headrace_configure_target(headrace_tests)
 target_include_directories(headrace_tests PRIVATE ${PROJECT_SOURCE_DIR}/src .)
@@ -16,3 +17,11 @@ target_precompile_headers(headrace_tests PRIVATE
 # tests/packaging builds the example against an installation. This target is for the linter.
 add_executable(headrace_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/cpp/write_orders.cc)
 target_link_libraries(headrace_example PRIVATE headrace)
+
+# These link only with clang, as scripts/fuzz sets it up. Other builds have them for the linter.
+foreach(name IN ITEMS avro binary_row orc)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL fuzz/${name}.cc)
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src .)
+  target_link_libraries(fuzz_${name} PRIVATE headrace fmt::fmt-header-only)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

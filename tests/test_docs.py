@@ -11,7 +11,13 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize(
-    ("page", "table", "row_count"), [("README.md", "visits", 5), ("docs/python.md", "returns", 3)]
+    ("page", "table", "row_count"),
+    [
+        ("README.md", "visits", 5),
+        ("docs/python.md", "returns", 3),
+        ("docs/reading.md", "orders", 6),
+        ("docs/schema-changes.md", "orders", 2),
+    ],
 )
 def test_the_python_examples_run(page, table, row_count, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

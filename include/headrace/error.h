@@ -33,6 +33,9 @@ enum class ErrorKind : uint8_t {
   kInterrupted,
   kOutOfMemory,
   kInternal,
+  kColumnExists,
+  kTagNotFound,
+  kTagExists,
 };
 
 /// The kind of `error`, which must not be OK.

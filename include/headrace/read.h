@@ -4,11 +4,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <arrow/type_fwd.h>
 
 #include "headrace/error.h"
+#include "headrace/predicate.h"
+#include "headrace/types.h"
 #include "headrace/value.h"
 
 namespace headrace {
@@ -16,7 +19,7 @@ namespace headrace {
 struct BucketFiles;
 struct TableContext;
 
-/// The live files of one bucket of one partition.
+/// Live files of one bucket of one partition.
 class Split {
  public:
   /// A value for each partition key.
@@ -40,8 +43,18 @@ class ReadBuilder {
   ReadBuilder& WithProjection(std::vector<std::string> columns);
   /// That snapshot, under the schema it was committed with.
   ReadBuilder& WithSnapshot(int64_t snapshot_id);
-  /// At most this many rows.
+  /// The snapshot of that tag, in the same way. It takes the place of WithSnapshot.
+  ReadBuilder& WithTag(std::string name);
+
+  /// Exactly the rows that pass. Partitions, files, row groups and stripes are skipped where their
+  /// statistics allow. The columns need not be in the projection. It replaces an earlier filter.
+  ReadBuilder& WithFilter(Predicate predicate);
+
+  /// At most this many rows, counted after the filter.
   ReadBuilder& WithLimit(int64_t row_count);
+
+  /// The columns that a projection or filter may name.
+  Result<std::vector<DataField>> Fields() const;
 
   Result<std::vector<Split>> Plan() const;
 
@@ -55,7 +68,8 @@ class ReadBuilder {
 
   std::shared_ptr<const TableContext> table_;
   std::optional<std::vector<std::string>> columns_;
-  std::optional<int64_t> snapshot_id_;
+  std::variant<std::monostate, int64_t, std::string> version_;
+  std::optional<Predicate> filter_;
   std::optional<int64_t> limit_;
 };
 

@@ -10,6 +10,7 @@
 #include "headrace/error.h"
 #include "headrace/read.h"
 #include "headrace/schema.h"
+#include "headrace/schema_change.h"
 #include "headrace/write.h"
 
 namespace headrace {
@@ -24,6 +25,13 @@ struct Snapshot {
   int64_t time_millis = 0;
   int64_t total_record_count = 0;
   int64_t delta_record_count = 0;
+};
+
+struct TagOptions {
+  /// By default the latest.
+  std::optional<int64_t> snapshot_id = {};
+  /// Such as "7 d". After that long, Paimon's own jobs delete the tag.
+  std::optional<std::string> time_retained = {};
 };
 
 /// A table, with the schema it had when it was opened. Cheap to copy, and safe to share between
@@ -48,7 +56,20 @@ class Table {
   /// decide where rows go cannot be changed.
   Result<Table> Copy(const Options& overrides) const;
 
+  /// Makes all of the changes to the table's latest schema, in order, or none of them. Returns a
+  /// handle with the new schema; this one, and its writers, go on under the old.
+  Result<Table> Alter(const std::vector<SchemaChange>& changes) const;
+
   Result<std::optional<Snapshot>> LatestSnapshot() const;
+
+  /// A tag names a snapshot, and keeps its files when the snapshot expires.
+  Status CreateTag(std::string_view name, const TagOptions& options = {}) const;
+
+  /// Their names, sorted.
+  Result<std::vector<std::string>> ListTags() const;
+
+  /// Deletes no data file.
+  Status DeleteTag(std::string_view name) const;
 
   BatchWriteBuilder NewBatchWriteBuilder() const;
   ReadBuilder NewReadBuilder() const;

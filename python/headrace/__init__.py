@@ -4,10 +4,14 @@ Start with `write`, `open_table` and `Table.transaction`. The catalog and the bu
 have pypaimon's names and arguments.
 """
 
-from . import _errors, _native
+import atexit as _atexit
+
+from . import _errors, _native, _plugins
 from ._catalog import Catalog, CatalogFactory, Database
+from ._changes import Move, SchemaChange
 from ._errors import (
     CatalogException,
+    ColumnAlreadyExistException,
     ColumnNotExistException,
     CommitConflictError,
     CommitUnknownError,
@@ -23,10 +27,13 @@ from ._errors import (
     StorageError,
     TableAlreadyExistException,
     TableNotExistException,
+    TagAlreadyExistException,
+    TagNotExistException,
     UnsupportedError,
 )
 from ._identifier import Identifier
 from ._messages import CommitMessage, CommitSummary, DataFileMeta, SimpleStats
+from ._predicate import Predicate, PredicateBuilder
 from ._read import Plan, ReadBuilder, Split, TableRead, TableScan
 from ._row import GenericRow, RowKind
 from ._schema import PyarrowFieldParser, Schema
@@ -57,6 +64,7 @@ __all__ = [
     "Catalog",
     "CatalogException",
     "CatalogFactory",
+    "ColumnAlreadyExistException",
     "ColumnNotExistException",
     "CommitConflictError",
     "CommitMessage",
@@ -78,13 +86,17 @@ __all__ = [
     "InvalidDataError",
     "InvalidStateError",
     "MapType",
+    "Move",
     "MultisetType",
     "Plan",
+    "Predicate",
+    "PredicateBuilder",
     "PyarrowFieldParser",
     "ReadBuilder",
     "RowKind",
     "RowType",
     "Schema",
+    "SchemaChange",
     "SimpleStats",
     "Snapshot",
     "SnapshotManager",
@@ -96,6 +108,8 @@ __all__ = [
     "TableNotExistException",
     "TableRead",
     "TableScan",
+    "TagAlreadyExistException",
+    "TagNotExistException",
     "Transaction",
     "UnsupportedError",
     "VectorType",
@@ -107,3 +121,7 @@ __all__ = [
 for _error in vars(_errors).values():
     if isinstance(_error, type):
         _error.__module__ = __name__
+
+for _format, _plugin in _plugins.PLUGINS.items():
+    _native.register_plugin(_format, _plugin)
+_atexit.register(_native.close_plugins)

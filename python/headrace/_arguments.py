@@ -7,15 +7,17 @@ from collections.abc import Iterable, Mapping
 from types import FrameType
 
 Location = str | os.PathLike[str]
-OptionValues = Mapping[str, str | int | float | bool | os.PathLike[str]]
+OptionValue = str | int | float | bool | os.PathLike[str]
+OptionValues = Mapping[str, OptionValue]
+
+
+def option_text(value: OptionValue) -> str:
+    """Options are text in Paimon, where booleans are lower case."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def option_texts(options: OptionValues | None) -> dict[str, str]:
-    """Options are text in Paimon, where booleans are lower case."""
-    return {
-        key: str(value).lower() if isinstance(value, bool) else str(value)
-        for key, value in (options or {}).items()
-    }
+    return {key: option_text(value) for key, value in (options or {}).items()}
 
 
 def column_names(names: Iterable[str] | None) -> list[str]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from . import _native
 from ._arguments import OptionValues, option_texts, warn_caller
+from ._changes import SchemaChange
 from ._errors import (
     DatabaseAlreadyExistException,
     DatabaseNotExistException,
@@ -75,6 +76,16 @@ class Catalog:
     def get_table(self, identifier: str | Identifier) -> Table:
         """Raises `TableNotExistException` if there is none."""
         return Table(self._native.get_table(*_names_of(identifier)))
+
+    def alter_table(
+        self,
+        identifier: str | Identifier,
+        changes: Iterable[SchemaChange],
+        ignore_if_not_exists: bool = False,
+    ) -> None:
+        """As `Table.alter`."""
+        with _ignoring(TableNotExistException, ignore_if_not_exists):
+            self.get_table(identifier).alter(changes)
 
     def list_tables(self, database_name: str) -> list[str]:
         """Their names, without the database's."""

@@ -64,9 +64,21 @@ class TableAlreadyExistException(CatalogException):
     """The table is there already."""
 
 
-class ColumnNotExistException(CatalogException):
+class ColumnNotExistException(CatalogException, ValueError):
     """The table has no such column."""
 
 
-class SnapshotNotExistException(CatalogException):
+class ColumnAlreadyExistException(CatalogException):
+    """The table has a column of that name already."""
+
+
+class TagNotExistException(CatalogException, ValueError):
+    """The table has no such tag."""
+
+
+class TagAlreadyExistException(CatalogException, ValueError):
+    """The table has a tag of that name already."""
+
+
+class SnapshotNotExistException(CatalogException, ValueError):
     """The table has no such snapshot, or has it no longer."""

@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 from . import _native
 from ._arguments import column_names
+from ._errors import InvalidArgumentError
+from ._predicate import Predicate, PredicateBuilder
+from ._schema import schema_from_json
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    from ._table import Table
+
 
 class Split:
-    """The live files of one bucket of one partition."""
+    """Live files of one bucket of one partition."""
 
     def __init__(self, native: _native.Split) -> None:
         self._native = native
@@ -48,7 +53,7 @@ class TableScan:
         self._native = native
 
     def plan(self) -> Plan:
-        """Reads the manifests of the latest snapshot, or of `scan.snapshot-id`."""
+        """Reads the manifests of the latest snapshot, or of the one that the options name."""
         return Plan([Split(split) for split in self._native.plan()])
 
 
@@ -74,8 +79,31 @@ class TableRead:
 class ReadBuilder:
     """Chooses what to read: by default, every column of the latest snapshot."""
 
-    def __init__(self, native: _native.ReadBuilder) -> None:
+    def __init__(self, table: Table, native: _native.ReadBuilder) -> None:
+        self._table = table
         self._native = native
+        self._filter: Predicate | None = None
+        self._partition_filter: Predicate | None = None
+
+    def new_predicate_builder(self) -> PredicateBuilder:
+        """For filters on any column, whether or not it is in the projection."""
+        return PredicateBuilder(schema_from_json(self._native.schema_json()).fields)
+
+    def with_filter(self, predicate: Predicate | None) -> Self:
+        """Exactly the rows that pass. It replaces an earlier filter.
+
+        Partitions, files, row groups and stripes are skipped where their statistics allow.
+        """
+        self._filter = predicate
+        return self
+
+    def with_partition_filter(self, partition_filter: Predicate | None) -> Self:
+        """A second filter, on partition keys alone."""
+        columns = partition_filter._columns if partition_filter else ()
+        for name in sorted(set(columns) - set(self._table.partition_keys)):
+            raise InvalidArgumentError(f"column {name!r} is not a partition key")
+        self._partition_filter = partition_filter
+        return self
 
     def with_projection(self, projection: Iterable[str]) -> Self:
         """These columns, in this order."""
@@ -83,17 +111,21 @@ class ReadBuilder:
         return self
 
     def with_limit(self, limit: int) -> Self:
-        """At most this many rows."""
+        """At most this many rows, counted after the filter."""
         self._native = self._native.with_limit(limit)
         return self
 
     def new_scan(self) -> TableScan:
         """A scan with the choices so far."""
-        return TableScan(self._native)
+        return TableScan(self._filtered())
 
     def new_read(self) -> TableRead:
         """A read with the choices so far."""
-        return TableRead(self._native)
+        return TableRead(self._filtered())
+
+    def _filtered(self) -> _native.ReadBuilder:
+        both = PredicateBuilder.and_predicates(filter(None, [self._filter, self._partition_filter]))
+        return self._native if both is None else self._native.with_filter(both._native)
 
 
 def batch_reader_of(stream: _native.ArrowStream) -> pa.RecordBatchReader:

@@ -11,7 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
 from ._arguments import Location, OptionValues, column_names, option_texts, warn_caller
-from ._errors import InvalidArgumentError, TableNotExistException
+from ._changes import SchemaChange, native_changes
+from ._errors import (
+    InvalidArgumentError,
+    TableNotExistException,
+    TagAlreadyExistException,
+    TagNotExistException,
+)
 from ._identifier import Identifier
 from ._input import Data, to_input
 from ._messages import CommitSummary, summary_of
@@ -95,6 +101,45 @@ class Table:
         """A handle on the same table with some options overridden. Nothing is stored."""
         return Table(self._native.copy(option_texts(options)))
 
+    def alter(self, changes: Iterable[SchemaChange]) -> Table:
+        """Makes all of the changes to the table's latest schema, in order, or none of them.
+
+        Returns a handle with the new schema. This one, and its writers, go on under the old.
+        """
+        altered = self._native.alter(native_changes(changes))
+        for warning in altered.warnings():
+            warn_caller(warning)
+        return Table(altered)
+
+    def create_tag(
+        self,
+        tag_name: str,
+        snapshot_id: int | None = None,
+        ignore_if_exists: bool = False,
+        time_retained: str | None = None,
+    ) -> None:
+        """Names that snapshot, or the latest, and keeps its files when it expires.
+
+        After `time_retained`, such as `"7 d"`, Paimon's own jobs delete the tag.
+        """
+        try:
+            self._native.create_tag(tag_name, snapshot_id, time_retained)
+        except TagAlreadyExistException:
+            if not ignore_if_exists:
+                raise
+
+    def list_tags(self) -> list[str]:
+        """Their names, sorted."""
+        return self._native.list_tags()
+
+    def delete_tag(self, tag_name: str) -> bool:
+        """Returns whether there was such a tag. It deletes no data file."""
+        try:
+            self._native.delete_tag(tag_name)
+        except TagNotExistException:
+            return False
+        return True
+
     def snapshot_manager(self) -> SnapshotManager:
         """The table's snapshots."""
         return SnapshotManager(self._native)
@@ -112,22 +157,30 @@ class Table:
 
     def new_read_builder(self) -> ReadBuilder:
         """For planning and reading in separate steps."""
-        return ReadBuilder(self._native.new_read_builder())
+        return ReadBuilder(self, self._native.new_read_builder())
 
     def to_arrow_batch_reader(
-        self, columns: Iterable[str] | None = None, snapshot_id: int | None = None
+        self,
+        columns: Iterable[str] | None = None,
+        snapshot_id: int | None = None,
+        *,
+        tag_name: str | None = None,
     ) -> pa.RecordBatchReader:
-        """Streams those columns, or all, of that snapshot, or the latest."""
-        return batch_reader_of(self._read(columns, snapshot_id))
+        """Streams those columns, or all, of that snapshot or tag, or the latest."""
+        return batch_reader_of(self._read(columns, snapshot_id, tag_name))
 
     def to_arrow(
-        self, columns: Iterable[str] | None = None, snapshot_id: int | None = None
+        self,
+        columns: Iterable[str] | None = None,
+        snapshot_id: int | None = None,
+        *,
+        tag_name: str | None = None,
     ) -> pa.Table:
         """The same rows, all at once."""
-        return self.to_arrow_batch_reader(columns, snapshot_id).read_all()
+        return self.to_arrow_batch_reader(columns, snapshot_id, tag_name=tag_name).read_all()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        return self._read(None, None).to_capsule()
+        return self._read(None, None, None).__arrow_c_stream__()
 
     def __repr__(self) -> str:
         columns = ", ".join(f"{field.name} {field.type}" for field in self.fields)
@@ -138,12 +191,18 @@ class Table:
             warn_caller(warning)
         return self._native.new_write_builder()
 
-    def _read(self, columns: Iterable[str] | None, snapshot_id: int | None) -> _native.ArrowStream:
+    def _read(
+        self, columns: Iterable[str] | None, snapshot_id: int | None, tag_name: str | None
+    ) -> _native.ArrowStream:
+        if snapshot_id is not None and tag_name is not None:
+            raise InvalidArgumentError("give snapshot_id or tag_name, not both")
         builder = self._native.new_read_builder()
         if columns is not None:
             builder = builder.with_projection(column_names(columns))
         if snapshot_id is not None:
             builder = builder.with_snapshot(snapshot_id)
+        if tag_name is not None:
+            builder = builder.with_tag(tag_name)
         return builder.read(builder.plan())
 
 

@@ -55,7 +55,7 @@ class IteratorStream final : public arrow::RecordBatchReader {
   Status ReadNext(BatchPtr* batch) override {
     const nb::gil_scoped_acquire acquire;
     try {
-      *batch = Fetch();
+      *batch = NextBatchOf(batches_);
       return Status::OK();
     } catch (nb::python_error& error) {
       return Hold(std::move(error));
@@ -63,15 +63,6 @@ class IteratorStream final : public arrow::RecordBatchReader {
   }
 
  private:
-  BatchPtr Fetch() {
-    const nb::object next = nb::steal(PyIter_Next(batches_.ptr()));
-    if (PyErr_Occurred() != nullptr) throw nb::python_error();
-    if (!next.is_valid()) return nullptr;
-    const nb::object capsules = next.attr("__arrow_c_array__")();
-    return UnwrapImported(arrow::ImportRecordBatch(ContentOf<ArrowArray>(capsules[1]),
-                                                   ContentOf<ArrowSchema>(capsules[0])));
-  }
-
   std::shared_ptr<arrow::Schema> schema_;
   nb::object batches_;
 };
@@ -91,6 +82,15 @@ nb::capsule ExportSchema(const arrow::Schema& schema) {
 std::shared_ptr<arrow::Schema> ImportSchema(nb::handle schema) {
   const nb::object capsule = schema.attr("__arrow_c_schema__")();
   return UnwrapImported(arrow::ImportSchema(ContentOf<ArrowSchema>(capsule)));
+}
+
+BatchPtr NextBatchOf(nb::handle iterator) {
+  const nb::object next = nb::steal(PyIter_Next(iterator.ptr()));
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  if (!next.is_valid()) return nullptr;
+  const nb::object capsules = next.attr("__arrow_c_array__")();
+  return UnwrapImported(arrow::ImportRecordBatch(ContentOf<ArrowArray>(capsules[1]),
+                                                 ContentOf<ArrowSchema>(capsules[0])));
 }
 
 std::shared_ptr<arrow::RecordBatchReader> ImportStream(nb::handle source) {
@@ -120,13 +120,15 @@ void BindArrow(nb::module_& module) {
   nb::class_<ExportedStream>(module, "ArrowStream")
       .def("__arrow_c_schema__",
            [](const ExportedStream& self) { return ExportSchema(*self.stream->schema()); })
-      .def("to_capsule",
-           [](const ExportedStream& self) {
-             nb::capsule capsule = EmptyCapsule<ArrowArrayStream>();
-             Unwrap(
-                 arrow::ExportRecordBatchReader(self.stream, ContentOf<ArrowArrayStream>(capsule)));
-             return capsule;
-           })
+      .def(
+          "__arrow_c_stream__",
+          [](const ExportedStream& self, nb::handle /*requested_schema*/) {
+            nb::capsule capsule = EmptyCapsule<ArrowArrayStream>();
+            Unwrap(
+                arrow::ExportRecordBatchReader(self.stream, ContentOf<ArrowArrayStream>(capsule)));
+            return capsule;
+          },
+          "requested_schema"_a = nb::none())
       .def("read_next", [](const ExportedStream& self) -> std::optional<ExportedBatch> {
         BatchPtr batch = Unlocked([&] { return self.stream->Next(); });
         if (!batch) return std::nullopt;

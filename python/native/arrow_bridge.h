@@ -12,6 +12,9 @@ namespace headrace::python {
 /// Takes an object with `__arrow_c_schema__`.
 std::shared_ptr<arrow::Schema> ImportSchema(nb::handle schema);
 
+/// The next item of an iterator of objects with `__arrow_c_array__`, or null at its end.
+std::shared_ptr<arrow::RecordBatch> NextBatchOf(nb::handle iterator);
+
 /// Takes an object with `__arrow_c_stream__`, or a pair of a schema and an iterator of objects with
 /// `__arrow_c_array__`. An exception from that iterator stops the stream, and is raised as it was.
 /// The stream may be read without the GIL, but must be destroyed with it.

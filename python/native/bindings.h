@@ -15,7 +15,9 @@ namespace headrace::python {
 
 namespace nb = nanobind;
 
+void BindAlter(nb::module_& module);
 void BindArrow(nb::module_& module);
+void BindPlugins(nb::module_& module);
 void BindRead(nb::module_& module);
 void BindTable(nb::module_& module);
 void BindWrite(nb::module_& module);

@@ -41,6 +41,12 @@ const char* ClassNameOf(ErrorKind kind) {
       return "TableAlreadyExistException";
     case ErrorKind::kColumnNotFound:
       return "ColumnNotExistException";
+    case ErrorKind::kColumnExists:
+      return "ColumnAlreadyExistException";
+    case ErrorKind::kTagNotFound:
+      return "TagNotExistException";
+    case ErrorKind::kTagExists:
+      return "TagAlreadyExistException";
     case ErrorKind::kSnapshotNotFound:
       return "SnapshotNotExistException";
     case ErrorKind::kCorruptTable:

@@ -24,10 +24,13 @@ NB_MODULE(_native, module) {
     for (const nb::bytes& argument : arguments) {
       copies.emplace_back(argument.c_str(), argument.size());
     }
+    const nb::gil_scoped_release release;  // Plugins need it on other threads.
     return headrace::cli::Run(std::move(copies));
   });
   ImportValueTypes();
   BindArrow(module);
+  BindAlter(module);
+  BindPlugins(module);
   BindRead(module);
   BindWrite(module);
   BindTable(module);

@@ -1,4 +1,5 @@
 #include <headrace/read.h>
+#include <headrace/schema.h>
 
 #include "native/arrow_bridge.h"
 #include "native/errors.h"
@@ -6,7 +7,42 @@
 
 namespace headrace::python {
 
+namespace {
+
+void BindPredicate(nb::module_& module) {
+  using enum Predicate::Test;
+  nb::enum_<Predicate::Test>(module, "Test")
+      .value("IS_NULL", kIsNull)
+      .value("IS_NOT_NULL", kIsNotNull)
+      .value("EQUAL", kEqual)
+      .value("NOT_EQUAL", kNotEqual)
+      .value("LESS_THAN", kLessThan)
+      .value("LESS_OR_EQUAL", kLessOrEqual)
+      .value("GREATER_THAN", kGreaterThan)
+      .value("GREATER_OR_EQUAL", kGreaterOrEqual)
+      .value("STARTS_WITH", kStartsWith)
+      .value("ENDS_WITH", kEndsWith)
+      .value("CONTAINS", kContains)
+      .value("LIKE", kLike)
+      .value("BETWEEN", kBetween)
+      .value("NOT_BETWEEN", kNotBetween)
+      .value("IN", kIn)
+      .value("NOT_IN", kNotIn);
+
+  nb::class_<Predicate>(module, "Predicate")
+      .def(
+          "__init__",
+          [](Predicate* self, std::string column, Predicate::Test test, const nb::tuple& literals) {
+            new (self) Predicate(std::move(column), test, std::get<List>(ToValue(literals)));
+          })
+      .def_static("all_of", &Predicate::And)
+      .def_static("any_of", &Predicate::Or);
+}
+
+}  // namespace
+
 void BindRead(nb::module_& module) {
+  BindPredicate(module);
   nb::class_<Split>(module, "Split")
       .def_prop_ro("partition", [](const Split& self) { return ToPython(self.partition()); })
       .def_prop_ro("bucket", &Split::bucket)
@@ -22,8 +58,18 @@ void BindRead(nb::module_& module) {
            })
       .def("with_snapshot",
            [](ReadBuilder self, int64_t id) { return ReadBuilder(self.WithSnapshot(id)); })
+      .def("with_tag", [](ReadBuilder self,
+                          std::string name) { return ReadBuilder(self.WithTag(std::move(name))); })
+      .def("with_filter",
+           [](ReadBuilder self, Predicate filter) {
+             return ReadBuilder(self.WithFilter(std::move(filter)));
+           })
       .def("with_limit",
            [](ReadBuilder self, int64_t limit) { return ReadBuilder(self.WithLimit(limit)); })
+      .def("schema_json",
+           [](const ReadBuilder& self) {
+             return Schema{Unlocked([&] { return self.Fields(); })}.ToJson();
+           })
       .def("plan", [](const ReadBuilder& self) { return Unlocked([&] { return self.Plan(); }); })
       .def("read", [](const ReadBuilder& self, const std::vector<Split>& splits) {
         return ExportedStream{Unlocked([&] { return self.Read(splits); })};

@@ -79,6 +79,18 @@ void BindTable(nb::module_& module) {
            [](const Table& self, const Options& options) { return Unwrap(self.Copy(options)); })
       .def("latest_snapshot",
            [](const Table& self) { return Unlocked([&] { return self.LatestSnapshot(); }); })
+      .def("alter",
+           [](const Table& self, const std::vector<SchemaChange>& changes) {
+             return Unlocked([&] { return self.Alter(changes); });
+           })
+      .def("create_tag",
+           [](const Table& self, Name name, std::optional<int64_t> snapshot_id,
+              const std::optional<std::string>& time_retained) {
+             Unlocked([&] { return self.CreateTag(name, {snapshot_id, time_retained}); });
+           })
+      .def("list_tags", [](const Table& self) { return Unlocked([&] { return self.ListTags(); }); })
+      .def("delete_tag",
+           [](const Table& self, Name name) { Unlocked([&] { return self.DeleteTag(name); }); })
       .def("new_read_builder", &Table::NewReadBuilder)
       .def("new_write_builder", [](const Table& self) -> BatchWriteBuilder {
         return self.NewBatchWriteBuilder().WithInterruptCheck(CheckSignals);

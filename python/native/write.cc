@@ -17,6 +17,14 @@ template <typename T>
 class Guarded {
  public:
   explicit Guarded(T object) : object_(std::move(object)) {}
+  Guarded(const Guarded&) = delete;
+  Guarded& operator=(const Guarded&) = delete;
+
+  // A writer waits for its background work, in which a plugin may need the GIL.
+  ~Guarded() {
+    const nb::gil_scoped_release release;
+    const T dropped = std::move(object_);
+  }
 
   /// Returns what `body(object)` does, unwrapped.
   template <typename Body>

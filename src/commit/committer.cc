@@ -90,7 +90,7 @@ Status Committer::CheckCommittable(const IncrementViews& increments) const {
 
 // Several loads may set out to create one table. They all succeed if they meant the same.
 Status Committer::CreateTable() const {
-  const SchemaStore schemas(table_->storage(), table_->path);
+  const SchemaStore schemas = table_->schemas();
   ARROW_ASSIGN_OR_RAISE(const bool created, schemas.Publish(table_->schema));
   if (created) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const TableSchema theirs, schemas.Read(table_->schema.id));
@@ -103,7 +103,7 @@ Status Committer::CreateTable() const {
 
 // A handle outlives its table. If another has taken the name, our schema id means something else.
 Status Committer::CheckTableIsTheSame(const IncrementViews& increments) const {
-  const SchemaStore schemas(table_->storage(), table_->path);
+  const SchemaStore schemas = table_->schemas();
   ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest_id, schemas.LatestId());
   if (!latest_id) return Error(ErrorKind::kTableNotFound, "the table {} is gone", table_->path);
 

@@ -59,8 +59,7 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   }
   ARROW_ASSIGN_OR_RAISE(auto delta, manifests_->WriteManifests(deletions, proposal_files_));
   delta.insert(delta.end(), additions_.begin(), additions_.end());
-  ARROW_ASSIGN_OR_RAISE(const auto schema_id,
-                        SchemaStore(table_->storage(), table_->path).LatestId());
+  ARROW_ASSIGN_OR_RAISE(const auto schema_id, table_->schemas().LatestId());
   if (!schema_id) return Error(ErrorKind::kTableNotFound, "the table {} is gone", table_->path);
 
   // The index manifest, the watermark and the next row id are inherited.

@@ -93,10 +93,6 @@ class FieldWriter {
   size_t reserved_bytes_;
 };
 
-size_t IntegerBytes(TypeKind kind) {
-  return size_t{1} << (static_cast<int>(kind) - static_cast<int>(TypeKind::kTinyInt));
-}
-
 std::optional<std::string_view> BytesOf(const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   if (const auto* bytes = std::get_if<Bytes>(&value)) return bytes->data;
@@ -166,7 +162,7 @@ std::optional<Value> ReadField(std::string_view row, size_t slot_offset, const D
   };
   const TypeKind kind = type.kind();
   if (IsInteger(kind)) {
-    const size_t unused_bits = 64 - (8 * IntegerBytes(kind));
+    const int unused_bits = 64 - (8 * IntegerBytes(kind));
     return LoadBytes<int64_t>(slot) << unused_bits >> unused_bits;
   }
   if (IsText(kind) || IsBinary(kind)) {

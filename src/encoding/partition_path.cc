@@ -1,13 +1,12 @@
 #include "encoding/partition_path.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "types/calendar.h"
+#include "types/java_text.h"
 #include "types/options.h"
 #include "types/type_traits.h"
 
@@ -15,28 +14,6 @@ namespace headrace {
 namespace {
 
 constexpr size_t kMaxDirectoryNameBytes = 255;
-
-template <typename Float>
-std::string ShortestText(Float value, std::chars_format format) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, format).ptr};
-}
-
-// Java's toString: the shortest digits, at least one of them after the point, and an exponent
-// outside 0.001 to 10^7.
-template <typename Float>
-std::string JavaFloatText(Float value) {
-  if (std::isnan(value)) return "NaN";
-  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
-  const auto with_point = [](const std::string& digits) {
-    return digits.find('.') == std::string::npos ? digits + ".0" : digits;
-  };
-  if (value == 0 || (std::abs(value) >= static_cast<Float>(1e-3) && std::abs(value) < 1e7)) {
-    return with_point(ShortestText(value, std::chars_format::fixed));
-  }
-  const auto parts = SplitText(ShortestText(value, std::chars_format::scientific), 'e');
-  return Format("{}E{}", with_point(parts[0]), std::stoi(parts[1]));
-}
 
 // Before JDK 19, Java printed surplus digits for some numbers outside these bounds.
 bool EveryJavaPrintsAlike(double value, TypeKind kind) {
@@ -61,31 +38,15 @@ std::string LegacyTimestampText(const Timestamp& timestamp) {
   return IsoDate(DayOf(timestamp)) + "T" + time;
 }
 
-// A fraction of 1 to `precision` digits, which ends once the rest is zero.
-std::string TimeText(const Time& time, int precision) {
-  const std::string text = IsoTime(time.nanos_of_day, 1);
-  return text.substr(0, std::string_view("HH:mm:ss").size() + (precision > 0 ? precision + 1 : 0));
-}
-
 std::string TextOf(const Value& value, const DataType& type, bool legacy) {
-  if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  if (const auto* bytes = std::get_if<Bytes>(&value)) return bytes->data;
-  if (const auto* number = std::get_if<double>(&value)) {
-    return type.kind() == TypeKind::kFloat ? JavaFloatText(static_cast<float>(*number))
-                                           : JavaFloatText(*number);
-  }
-  if (const auto* date = std::get_if<Date>(&value); date != nullptr && legacy) {
-    return std::to_string(date->days_since_epoch);
-  }
+  if (value.is_null()) return "";
+  if (!legacy) return JavaText(value, type);
+  if (const auto* date = std::get_if<Date>(&value)) return std::to_string(date->days_since_epoch);
   if (const auto* time = std::get_if<Time>(&value)) {
-    return legacy ? std::to_string(time->nanos_of_day / kNanosPerMilli)
-                  : TimeText(*time, type.precision());
+    return std::to_string(time->nanos_of_day / kNanosPerMilli);
   }
-  if (const auto* timestamp = std::get_if<Timestamp>(&value)) {
-    if (legacy) return LegacyTimestampText(*timestamp);
-    return IsoDate(DayOf(*timestamp)) + " " + IsoTime(NanosOfDay(*timestamp), type.precision());
-  }
-  return value.is_null() ? "" : value.ToString();
+  const auto* timestamp = std::get_if<Timestamp>(&value);
+  return timestamp != nullptr ? LegacyTimestampText(*timestamp) : JavaText(value, type);
 }
 
 // What Character.isWhitespace accepts: no-break spaces are not among them.

@@ -10,8 +10,11 @@
 namespace headrace {
 
 inline void PutVarint(uint64_t value, ByteVector& out) {
-  for (; value >= 0x80; value >>= 7) out.Push(static_cast<uint8_t>(value | 0x80));
-  out.Push(static_cast<uint8_t>(value));
+  constexpr size_t kMaxBytes = 10;
+  uint8_t* next = out.Extend(kMaxBytes);
+  for (; value >= 0x80; value >>= 7) *next++ = static_cast<uint8_t>(value | 0x80);
+  *next++ = static_cast<uint8_t>(value);
+  out.Truncate(next - out.data());
 }
 
 /// Consumes one from the front of `bytes`. Returns nothing if it is cut off or too long.

@@ -1,27 +1,97 @@
 #include "format/file_format.h"
 
+#include <utility>
+
 #include "base/error.h"
+#include "format/avro/reader.h"
+#include "format/avro/writer.h"
+#include "format/orc/reader.h"
+#include "format/orc/writer.h"
 #include "format/parquet/reader.h"
 #include "format/parquet/writer.h"
+#include "format/plugin/registry.h"
+#include "format/plugin/writer.h"
 #include "types/options.h"
+#include "types/table_schema.h"
+#include "types/type_traits.h"
 
 namespace headrace {
+namespace {
+
+std::string_view ExtensionOf(std::string_view path) { return path.substr(path.rfind('.') + 1); }
+
+// No checksum covers an Avro file's names, so a column that is missing is taken for damage.
+Result<FileRows> OpenAvroData(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                              const std::vector<DataField>& columns) {
+  ARROW_ASSIGN_OR_RAISE(FileRows rows, OpenAvro(std::move(file), columns));
+  for (const DataField& column : columns) {
+    if (rows->schema()->GetFieldIndex(column.name) < 0) {
+      return Error(ErrorKind::kCorruptTable, "it lacks the column {}", Quote(column.name));
+    }
+  }
+  return rows;
+}
+
+Result<FileRows> Open(Storage& storage, const std::string& path, ReadRequest request) {
+  const std::string_view name = ExtensionOf(path);
+  ARROW_ASSIGN_OR_RAISE(const auto file, storage.Open(path));
+  if (name == "parquet") return OpenParquet(file, std::move(request));
+  if (name == "orc") return OpenOrc(file, std::move(request));
+  if (name == "avro") return OpenAvroData(file, request.columns);
+  if (!NeedsPlugin(name)) {
+    return Error(ErrorKind::kUnsupported, "data files of the format {} cannot be read",
+                 Quote(name));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto plugin, FindPlugin(name));
+  return plugin->ReadFile(path, NamesOf(request.columns));
+}
+
+void Loosen(Value& bound, int64_t millis) {
+  if (auto* timestamp = std::get_if<Timestamp>(&bound);
+      timestamp != nullptr && __builtin_add_overflow(timestamp->millis_since_epoch, millis,
+                                                     &timestamp->millis_since_epoch)) {
+    bound = Value();
+  }
+}
+
+}  // namespace
 
 Result<std::unique_ptr<FileFormat>> MakeFileFormat(const Schema& schema,
                                                    const Environment& environment) {
-  const std::string name = OptionReader(schema.options).Text("file.format");
-  if (AsciiLower(name) == "parquet") return MakeParquetFormat(schema, environment);
-  return Error(ErrorKind::kUnsupported, "option 'file.format' = {} is not supported; use 'parquet'",
-               Quote(name));
+  const std::string name = FileFormatOf(schema.options);
+  if (name == "parquet") return MakeParquetFormat(schema, environment);
+  if (name == "orc") return MakeOrcFormat(schema, environment);
+  if (name == "avro") return MakeAvroFormat(schema, environment);
+  if (NeedsPlugin(name)) return MakePluginFormat(name, schema, environment);
+  return Error(
+      ErrorKind::kUnsupported,
+      "option 'file.format' = {} is not supported; use parquet, orc, avro, lance or vortex",
+      Quote(name));
 }
 
-Result<std::shared_ptr<arrow::RecordBatchReader>> OpenDataFile(
-    Storage& storage, const std::string& path, const std::vector<std::string>& columns) {
-  if (!path.ends_with(".parquet")) {
-    return Error(ErrorKind::kUnsupported, "{}: only Parquet data files can be read", path);
+void AddOptionsOfNewTable(Options& options) {
+  if (FileFormatOf(options) == "orc") options.try_emplace("orc.timestamp-ltz.legacy.type", "false");
+}
+
+Result<FileRows> OpenDataFile(Storage& storage, const std::string& path, ReadRequest request) {
+  return Blame(CatchExceptions([&] { return Open(storage, path, std::move(request)); }),
+               ErrorKind::kCorruptTable, path);
+}
+
+ColumnStats TrustedStats(ColumnStats stats, const DataType& type, std::string_view path) {
+  // Java 1.4 orders bytes as signed, and ORC pads a CHAR that its readers trim.
+  const bool is_orc = ExtensionOf(path) == "orc";
+  if (IsBinary(type.kind()) || (is_orc && type.kind() == TypeKind::kChar)) {
+    return {{}, {}, stats.null_count};
   }
-  ARROW_ASSIGN_OR_RAISE(const auto file, storage.Open(path));
-  return Blame(OpenParquet(file, &columns), ErrorKind::kCorruptTable, path);
+  if (is_orc) {
+    // Its timestamps pass through the writer's time zone.
+    Loosen(stats.min, -kMillisPerDay);
+    Loosen(stats.max, kMillisPerDay);
+  } else if (IsTimestamp(type.kind()) && type.precision() > 6) {
+    Loosen(stats.max, 1);  // Python's datetime drops nanoseconds.
+  }
+  return stats;
 }
 
 }  // namespace headrace

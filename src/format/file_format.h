@@ -1,15 +1,15 @@
 // The one place that tells data file formats apart.
+
 #pragma once
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include <arrow/type_fwd.h>
-
+#include "format/file_reader.h"
 #include "format/file_writer.h"
 #include "headrace/schema.h"
 #include "io/environment.h"
+#include "types/row_limits.h"
 
 namespace headrace {
 
@@ -21,17 +21,28 @@ class FileFormat {
   /// How its files' names end, such as ".parquet".
   virtual std::string suffix() const = 0;
 
+  /// Rows must keep to these before they reach a writer.
+  virtual RowLimits limits() const { return {}; }
+
+  /// Whether this process can write such files.
+  virtual Status CheckAvailable() const { return Status::OK(); }
+
   /// The format must outlive the writer.
   virtual std::unique_ptr<FileWriter> NewWriter(std::string path) const = 0;
 };
 
-/// The format that `file.format` names.
+/// The format that `file.format` names. Refuses a type that it cannot hold.
 Result<std::unique_ptr<FileFormat>> MakeFileFormat(const Schema& schema,
                                                    const Environment& environment);
 
-/// Streams the named columns of a data file, in any order and in the file's own Arrow types. Those
-/// that the file lacks are left out. The file's extension decides its format.
-Result<std::shared_ptr<arrow::RecordBatchReader>> OpenDataFile(
-    Storage& storage, const std::string& path, const std::vector<std::string>& columns);
+/// Adds the options under which a new table's files mean the same to every reader.
+void AddOptionsOfNewTable(Options& options);
+
+/// The file's extension decides its format. Errors of the stream itself do not name the file.
+Result<FileRows> OpenDataFile(Storage& storage, const std::string& path, ReadRequest request);
+
+/// Loosens statistics that some writer of such a file may have taken of other values than a reader
+/// gets.
+ColumnStats TrustedStats(ColumnStats stats, const DataType& type, std::string_view path);
 
 }  // namespace headrace

@@ -68,8 +68,8 @@ Result<std::shared_ptr<arrow::io::RandomAccessFile>> InputFile::OpenBytes() cons
 Result<std::shared_ptr<InputRows>> InputFile::OpenRows(const Schema& table) const {
   ARROW_ASSIGN_OR_RAISE(auto bytes, OpenBytes());
   if (kind == Kind::kCsv) return OpenCsvRows(std::move(bytes), table.fields);
-  ARROW_ASSIGN_OR_RAISE(auto stream,
-                        Blame(OpenParquet(bytes, nullptr), ErrorKind::kInvalidData, "bad Parquet"));
+  ARROW_ASSIGN_OR_RAISE(
+      auto stream, Blame(OpenParquet(bytes, std::nullopt), ErrorKind::kInvalidData, "bad Parquet"));
   return std::make_shared<ParquetRows>(std::move(stream));
 }
 

@@ -21,6 +21,34 @@ SimpleStats SimpleStats::Of(const std::vector<DataField>& fields,
   return {SerializeRow(fields, mins), SerializeRow(fields, maxes), std::move(null_counts)};
 }
 
+std::vector<ColumnStats> SimpleStats::Columns(const std::vector<DataField>& fields) const {
+  std::vector<ColumnStats> stats(fields.size());
+  Result<List> mins = DeserializeRow(fields, min_row);
+  Result<List> maxes = DeserializeRow(fields, max_row);
+  for (size_t i = 0; mins.ok() && maxes.ok() && i < stats.size(); ++i) {
+    stats[i] = {std::move((*mins)[i]), std::move((*maxes)[i]), std::nullopt};
+    if (null_counts && null_counts->size() == stats.size()) stats[i].null_count = (*null_counts)[i];
+  }
+  return stats;
+}
+
+std::vector<ColumnStats> DataFileMeta::ValueStats(const std::vector<DataField>& fields) const {
+  const auto& names = value_stats_columns ? value_stats_columns : write_columns;
+  if (!names) return value_stats.Columns(fields);
+  std::vector<ColumnStats> stats(fields.size());
+  std::vector<int> positions;
+  std::vector<DataField> kept_fields;
+  for (const std::string& name : *names) {
+    const std::optional<int> position = FindField(fields, name);
+    if (!position) return stats;
+    positions.push_back(*position);
+    kept_fields.push_back(fields[*position]);
+  }
+  std::vector<ColumnStats> kept = value_stats.Columns(kept_fields);
+  for (size_t i = 0; i < kept.size(); ++i) stats[positions[i]] = std::move(kept[i]);
+  return stats;
+}
+
 DataFileMeta DataFileMeta::Of(const DataFile& file, const std::vector<DataField>& fields,
                               bool dense, int64_t creation_time_millis) {
   std::vector<DataField> kept_fields;

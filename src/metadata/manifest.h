@@ -23,6 +23,9 @@ struct SimpleStats {
   static SimpleStats Of(const std::vector<DataField>& fields,
                         const std::vector<ColumnStats>& stats);
 
+  /// The inverse. What does not fit `fields` is unknown, since statistics only ever save work.
+  std::vector<ColumnStats> Columns(const std::vector<DataField>& fields) const;
+
   std::string min_row = EmptyRow();
   std::string max_row = EmptyRow();
   std::optional<std::vector<std::optional<int64_t>>> null_counts{std::in_place};
@@ -33,6 +36,9 @@ struct DataFileMeta {
   /// all are left out of them.
   static DataFileMeta Of(const DataFile& file, const std::vector<DataField>& fields, bool dense,
                          int64_t creation_time_millis);
+
+  /// The statistics of each of `fields`, the columns of the file's schema.
+  std::vector<ColumnStats> ValueStats(const std::vector<DataField>& fields) const;
 
   std::string file_name;
   int64_t file_size_bytes = 0;

@@ -6,10 +6,13 @@
 
 #include <arrow/array/array_nested.h>
 #include <arrow/buffer.h>
+#include <arrow/io/memory.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "format/avro/reader.h"
+#include "format/orc/reader.h"
+#include "format/orc/spec.h"
 #include "metadata/manifest_records.h"
 
 namespace headrace {
@@ -17,24 +20,29 @@ namespace {
 
 // A name from metadata must not lead out of its directory.
 Status CheckFileName(std::string_view name) {
-  if (!name.empty() && name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos) {
-    return Status::OK();
-  }
+  if (IsFileName(name)) return Status::OK();
   return Error(ErrorKind::kCorruptTable, "{} is not a file name", Quote(name));
 }
 
 // An Avro file that is cut off between blocks is still valid, and only its size gives it away.
 template <typename Record>
-Result<std::vector<Record>> Decode(std::string_view bytes, std::optional<int64_t> size_bytes) {
-  if (bytes.starts_with("ORC")) {
-    return Error(ErrorKind::kUnsupported, "manifests in ORC ('manifest.format') are not supported");
-  }
-  if (size_bytes && *size_bytes != std::ssize(bytes)) {
-    return Error(ErrorKind::kCorruptTable, "it has {} bytes instead of {}", bytes.size(),
+Result<std::vector<Record>> Decode(const std::shared_ptr<arrow::Buffer>& bytes,
+                                   std::optional<int64_t> size_bytes) {
+  if (size_bytes && *size_bytes != bytes->size()) {
+    return Error(ErrorKind::kCorruptTable, "it has {} bytes instead of {}", bytes->size(),
                  *size_bytes);
   }
-  ARROW_ASSIGN_OR_RAISE(const auto records, ReadAvro(bytes));
-  return RecordColumns<Record>::Read(*records);
+  const auto file = std::make_shared<arrow::io::BufferReader>(bytes);
+  const std::vector<DataField>& fields = RecordColumns<Record>::Fields();
+  const bool is_orc = std::string_view(*bytes).starts_with(kOrcMagic);
+  ARROW_ASSIGN_OR_RAISE(const FileRows rows,
+                        is_orc ? OpenOrc(file, {fields}) : OpenAvro(file, fields));
+  std::vector<Record> records;
+  for (const auto& batch : *rows) {
+    ARROW_RETURN_NOT_OK(batch);
+    ARROW_RETURN_NOT_OK(RecordColumns<Record>::Read(**batch, records));
+  }
+  return records;
 }
 
 template <typename Record>
@@ -42,8 +50,7 @@ Result<std::vector<Record>> ReadRecords(const TableContext& table, const FileRef
   ARROW_RETURN_NOT_OK(Annotate(CheckFileName(file.name), table.ManifestDirectory()));
   const std::string path = table.ManifestPath(file.name);
   ARROW_ASSIGN_OR_RAISE(const auto bytes, table.storage().ReadAll(path));
-  return Blame(Decode<Record>(std::string_view(*bytes), file.size_bytes), ErrorKind::kCorruptTable,
-               path);
+  return Blame(Decode<Record>(bytes, file.size_bytes), ErrorKind::kCorruptTable, path);
 }
 
 Status CheckEntry(const ManifestEntry& entry) {

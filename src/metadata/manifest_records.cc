@@ -183,7 +183,9 @@ bool ReadCell(const arrow::Array* column, int64_t row, T& member) {
     if (strings != nullptr) member = strings->GetView(row);
     return strings != nullptr;
   } else if constexpr (std::is_same_v<T, Timestamp>) {
-    return ReadCell(column, row, member.millis_since_epoch);
+    const auto* times = dynamic_cast<const arrow::TimestampArray*>(column);
+    if (times != nullptr) member = {times->Value(row)};
+    return times != nullptr || ReadCell(column, row, member.millis_since_epoch);
   } else {
     const auto* records = dynamic_cast<const arrow::StructArray*>(column);
     return records != nullptr && ReadRecord(*records, row, member);
@@ -209,19 +211,22 @@ Result<std::shared_ptr<arrow::RecordBatch>> RecordColumns<Record>::Write(
 }
 
 template <typename Record>
-Result<std::vector<Record>> RecordColumns<Record>::Read(const arrow::StructArray& records) {
-  std::vector<Record> result;
+Status RecordColumns<Record>::Read(const arrow::RecordBatch& batch, std::vector<Record>& out) {
+  const arrow::StructArray records(arrow::struct_(batch.schema()->fields()), batch.num_rows(),
+                                   batch.columns());
   for (int64_t row = 0; row < records.length(); ++row) {
+    const size_t number = out.size();
     int32_t version = 0;
-    if (!ReadCell(&records, row, result.emplace_back()) ||
+    if (!ReadCell(&records, row, out.emplace_back()) ||
         !ReadCell(records.GetFieldByName("_VERSION").get(), row, version)) {
-      return Error(ErrorKind::kCorruptTable, "record {} lacks a field that it needs", row);
+      return Error(ErrorKind::kCorruptTable, "record {} lacks a field that it needs", number);
     }
     if (version != kRecordVersion) {
-      return Error(ErrorKind::kUnsupported, "record {} has the unknown version {}", row, version);
+      return Error(ErrorKind::kUnsupported, "record {} has the unknown version {}", number,
+                   version);
     }
   }
-  return result;
+  return Status::OK();
 }
 
 template struct RecordColumns<ManifestEntry>;

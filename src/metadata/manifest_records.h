@@ -20,7 +20,7 @@ struct RecordColumns {
   static Result<std::shared_ptr<arrow::RecordBatch>> Write(std::span<const Record> records);
 
   /// Matches columns by name. Those that an older writer lacked read as absent.
-  static Result<std::vector<Record>> Read(const arrow::StructArray& records);
+  static Status Read(const arrow::RecordBatch& batch, std::vector<Record>& out);
 };
 
 }  // namespace headrace

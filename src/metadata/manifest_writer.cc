@@ -6,6 +6,7 @@
 #include <arrow/record_batch.h>
 
 #include "encoding/binary_row.h"
+#include "format/avro/container.h"
 #include "format/avro/writer.h"
 #include "format/rolling_writer.h"
 #include "metadata/manifest_records.h"
@@ -39,12 +40,7 @@ void Widen(int32_t value, std::optional<int32_t>& min, std::optional<int32_t>& m
 
 Result<ManifestWriter> ManifestWriter::Make(const TableContext& table) {
   OptionReader reader(table.schema.options);
-  const auto codec =
-      reader.Choice<AvroCodec>("manifest.compression", {{"zstd", AvroCodec::kZstd},
-                                                        {"zstandard", AvroCodec::kZstd},
-                                                        {"snappy", AvroCodec::kSnappy},
-                                                        {"deflate", AvroCodec::kDeflate},
-                                                        {"null", AvroCodec::kNull}});
+  const BlockCodec codec = ReadAvroCodec(reader, "manifest.compression");
   ManifestWriter writer;
   writer.table_ = &table;
   writer.target_size_bytes_ = reader.SizeBytes("manifest.target-file-size");

@@ -66,6 +66,12 @@ Json SnapshotToJson(const SnapshotFile& snapshot) {
 
 }  // namespace
 
+Result<SnapshotFile> SnapshotFile::Read(Storage& storage, const std::string& path) {
+  ARROW_ASSIGN_OR_RAISE(const auto json, storage.ReadAll(path));
+  return Annotate(ReadJson(std::string_view(*json), ErrorKind::kCorruptTable, SnapshotFromJson),
+                  path);
+}
+
 SnapshotStore::SnapshotStore(const TableContext& table)
     : storage_(&table.storage()), directory_(table.SnapshotDirectory()) {}
 
@@ -103,11 +109,7 @@ Result<SnapshotFile> SnapshotStore::Read(int64_t id) const {
   if (!exists) {
     return Error(ErrorKind::kSnapshotNotFound, "there is no snapshot {} in {}", id, directory_);
   }
-  ARROW_ASSIGN_OR_RAISE(const auto json, storage_->ReadAll(path));
-  ARROW_ASSIGN_OR_RAISE(
-      SnapshotFile snapshot,
-      Annotate(ReadJson(std::string_view(*json), ErrorKind::kCorruptTable, SnapshotFromJson),
-               path));
+  ARROW_ASSIGN_OR_RAISE(SnapshotFile snapshot, SnapshotFile::Read(*storage_, path));
   if (snapshot.id != id) {
     return Error(ErrorKind::kCorruptTable, "{}: its id is {}", path, snapshot.id);
   }

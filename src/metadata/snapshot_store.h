@@ -17,6 +17,9 @@ struct FileReference {
 
 /// The content of a `snapshot/snapshot-<id>` file, less what a next snapshot does not inherit.
 struct SnapshotFile : Snapshot {
+  /// Also reads a tag.
+  static Result<SnapshotFile> Read(Storage& storage, const std::string& path);
+
   std::optional<std::string> uuid;
   FileReference base_manifest_list;   ///< Every manifest of the snapshot before.
   FileReference delta_manifest_list;  ///< The manifests that this commit added.
@@ -43,8 +46,9 @@ class SnapshotStore {
   /// Points the hints at a snapshot that is published. Readers manage without, so this cannot fail.
   void UpdateHints(int64_t id) const;
 
- private:
   std::string PathOf(int64_t id) const;
+
+ private:
   Result<bool> Exists(int64_t id) const;
 
   Storage* storage_;

@@ -26,6 +26,20 @@ Result<std::shared_ptr<TableContext>> TableContext::Make(Location location, Tabl
                    std::move(partitions), std::move(data_directory)});
 }
 
+Result<std::shared_ptr<const TableContext>> TableContext::OpenBranch(std::string_view name) const {
+  const std::string branch_path = Format("{}/branch/branch-{}", path, name);
+  const SchemaStore store(storage(), branch_path);
+  ARROW_ASSIGN_OR_RAISE(const auto id, IsFileName(name) ? store.LatestId() : std::nullopt);
+  if (!id) return Error(ErrorKind::kInvalidArgument, "{} has no branch {}", path, Quote(name));
+  ARROW_ASSIGN_OR_RAISE(TableSchema latest, store.Read(*id));
+  if (const auto zone = schema.options.find("headrace.time-zone"); zone != schema.options.end()) {
+    latest.options[zone->first] = zone->second;
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto branch, Make({environment, path}, std::move(latest)));
+  branch->metadata_path = branch_path;
+  return branch;
+}
+
 std::string TableContext::ManifestPath(std::string_view name) const {
   return Format("{}/{}", ManifestDirectory(), name);
 }

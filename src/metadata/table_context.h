@@ -7,6 +7,7 @@
 
 #include "encoding/partition_path.h"
 #include "io/environment.h"
+#include "metadata/schema_store.h"
 #include "types/table_schema.h"
 
 namespace headrace {
@@ -15,9 +16,13 @@ namespace headrace {
 struct TableContext {
   static Result<std::shared_ptr<TableContext>> Make(Location location, TableSchema schema);
 
+  /// The same table on another branch, under that branch's latest schema.
+  Result<std::shared_ptr<const TableContext>> OpenBranch(std::string_view name) const;
+
   Storage& storage() const { return *environment.storage; }
 
-  std::string SnapshotDirectory() const { return path + "/snapshot"; }
+  SchemaStore schemas() const { return {storage(), metadata_path}; }
+  std::string SnapshotDirectory() const { return metadata_path + "/snapshot"; }
   std::string ManifestDirectory() const { return path + "/manifest"; }
   std::string ManifestPath(std::string_view name) const;
   std::string BucketDirectory(const List& partition, int32_t bucket) const;
@@ -27,6 +32,8 @@ struct TableContext {
   TableSchema schema;
   PartitionPaths partitions;
   std::string data_directory;
+  /// Where schemas, snapshots and tags are. Branches share all else.
+  std::string metadata_path = path;
   /// The schema is not stored yet. The first commit stores it, and so creates the table.
   bool awaits_creation = false;
 };

@@ -3,65 +3,91 @@
 #include <algorithm>
 
 #include <arrow/array.h>
-#include <arrow/array/util.h>
+#include <arrow/compute/cast.h>
 
 #include "base/error.h"
-#include "types/type_traits.h"
+#include "format/file_format.h"
+#include "types/array_values.h"
+#include "types/java_cast.h"
+#include "types/row_builder.h"
+#include "types/widening.h"
 
 namespace headrace {
 namespace {
 
 using DataPtr = std::shared_ptr<arrow::ArrayData>;
 
-Result<DataPtr> Evolve(const DataPtr& array, const DataType& stored, const DataType& wanted,
-                       const ArrowTypePtr& target);
+class Evolver {
+ public:
+  explicit Evolver(const Options& options) : options_(&options) {}
 
-// `array` is a struct, a list, or the entries of a map.
-Result<DataPtr> EvolveChildren(const arrow::ArrayData& array, const DataType& stored,
-                               const DataType& wanted, const ArrowTypePtr& target) {
-  DataPtr evolved = array.Copy();
-  evolved->type = target;
-  evolved->child_data.resize(wanted.children().size());
-  for (int i = 0; i < target->num_fields(); ++i) {
-    const DataField& field = wanted.children()[i];
-    const ArrowTypePtr& child_type = target->field(i)->type();
-    const DataField* source = wanted.kind() == TypeKind::kRow
-                                  ? FindFieldById(stored.children(), field.id)
-                                  : &stored.children()[i];
-    if (source == nullptr) {
-      ARROW_ASSIGN_OR_RAISE(const ArrayPtr nulls,
-                            arrow::MakeArrayOfNull(child_type, array.offset + array.length));
-      evolved->child_data[i] = nulls->data();
-    } else {
-      const DataPtr& child = array.child_data[source - stored.children().data()];
-      ARROW_ASSIGN_OR_RAISE(evolved->child_data[i],
-                            Evolve(child, source->type, field.type, child_type));
+  // `runs` are the positions that matter. What lies beneath a null may be anything.
+  Result<DataPtr> Evolve(const DataPtr& array, Runs runs, const DataType& stored,
+                         const DataType& wanted, const ArrowTypePtr& target) const {
+    if (stored.WithNullable(true) == wanted.WithNullable(true)) return array;
+    if (KeepsValues(stored, wanted)) {
+      // Arrow's cast fails only if a timestamp is out of range, which ours then says in so many
+      // words.
+      const auto cast = arrow::compute::Cast(*arrow::MakeArray(array), target);
+      if (cast.ok()) return (*cast)->data();
     }
+    if (IsScalar(wanted.kind()) || stored.kind() != wanted.kind() ||
+        stored.length() != wanted.length()) {
+      return CastEach(*array, runs, stored, wanted);
+    }
+    const PodVector<Run> inner = ChildRuns(*array, stored, runs);
+    if (target->id() != arrow::Type::MAP) {
+      return EvolveChildren(*array, inner.span(), stored, wanted, target);
+    }
+    DataPtr map = array->Copy();
+    map->type = target;
+    ARROW_ASSIGN_OR_RAISE(map->child_data[0],
+                          EvolveChildren(*array->child_data[0], inner.span(), stored, wanted,
+                                         target->field(0)->type()));
+    return map;
   }
-  return evolved;
-}
 
-Result<DataPtr> Evolve(const DataPtr& array, const DataType& stored, const DataType& wanted,
-                       const ArrowTypePtr& target) {
-  if (stored.WithNullable(true) == wanted.WithNullable(true)) return array;
-  // A longer VARCHAR holds the same values. Any other change takes a cast.
-  const bool only_longer =
-      (wanted.kind() == TypeKind::kVarChar || wanted.kind() == TypeKind::kVarBinary) &&
-      stored.kind() == wanted.kind() && stored.length() <= wanted.length();
-  if (only_longer) return array;
-  if (stored.kind() != wanted.kind() || IsScalar(wanted.kind()) ||
-      stored.length() != wanted.length()) {
-    return Error(ErrorKind::kUnsupported, "reading {} as {} is not supported", stored.ToString(),
-                 wanted.ToString());
+ private:
+  Result<DataPtr> CastEach(const arrow::ArrayData& array, Runs runs, const DataType& stored,
+                           const DataType& wanted) const {
+    ARROW_ASSIGN_OR_RAISE(const JavaCast cast, JavaCast::Make(stored, wanted, *options_));
+    List values(array.length);
+    for (const Run run : runs) {
+      for (int64_t i = run.begin; i < run.end; ++i) {
+        ARROW_ASSIGN_OR_RAISE(values[i], cast(ValueAt(array, i, stored)));
+      }
+    }
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr result, ArrayOfValues(values, wanted));
+    return result->data();
   }
-  if (target->id() != arrow::Type::MAP) return EvolveChildren(*array, stored, wanted, target);
 
-  DataPtr map = array->Copy();
-  map->type = target;
-  ARROW_ASSIGN_OR_RAISE(map->child_data[0], EvolveChildren(*array->child_data[0], stored, wanted,
-                                                           target->field(0)->type()));
-  return map;
-}
+  // `array` is a struct, a list, or the entries of a map.
+  Result<DataPtr> EvolveChildren(const arrow::ArrayData& array, Runs runs, const DataType& stored,
+                                 const DataType& wanted, const ArrowTypePtr& target) const {
+    DataPtr evolved = array.Copy();
+    evolved->type = target;
+    evolved->child_data.resize(wanted.children().size());
+    for (int i = 0; i < target->num_fields(); ++i) {
+      const DataField& field = wanted.children()[i];
+      const ArrowTypePtr& child_type = target->field(i)->type();
+      const DataField* source = wanted.kind() == TypeKind::kRow
+                                    ? FindFieldById(stored.children(), field.id)
+                                    : &stored.children()[i];
+      if (source == nullptr) {
+        ARROW_ASSIGN_OR_RAISE(const ArrayPtr nulls,
+                              arrow::MakeArrayOfNull(child_type, array.offset + array.length));
+        evolved->child_data[i] = nulls->data();
+      } else {
+        const DataPtr& child = array.child_data[source - stored.children().data()];
+        ARROW_ASSIGN_OR_RAISE(evolved->child_data[i],
+                              Evolve(child, runs, source->type, field.type, child_type));
+      }
+    }
+    return evolved;
+  }
+
+  const Options* options_;
+};
 
 }  // namespace
 
@@ -71,9 +97,21 @@ const DataField* FindFieldById(const std::vector<DataField>& fields, int32_t id)
 }
 
 Result<ArrayPtr> EvolveArray(const ArrayPtr& array, const DataType& stored, const DataType& wanted,
-                             const ArrowTypePtr& target) {
-  ARROW_ASSIGN_OR_RAISE(const DataPtr evolved, Evolve(array->data(), stored, wanted, target));
+                             const ArrowTypePtr& target, const Options& options) {
+  const Run all = {0, array->length()};
+  ARROW_ASSIGN_OR_RAISE(const DataPtr evolved,
+                        Evolver(options).Evolve(array->data(), {&all, 1}, stored, wanted, target));
   return arrow::MakeArray(evolved);
+}
+
+ColumnRange RangeInFile(const DataField& column, const std::vector<DataField>& stored,
+                        const std::vector<ColumnStats>& stats, int64_t row_count,
+                        std::string_view path) {
+  const DataField* source = FindFieldById(stored, column.id);
+  if (source == nullptr) return ColumnRange::Only({});
+  if (!IsScalar(source->type.kind()) || !KeepsValues(source->type, column.type)) return {};
+  return ColumnRange::Of(TrustedStats(stats[source - stored.data()], source->type, path),
+                         row_count);
 }
 
 }  // namespace headrace

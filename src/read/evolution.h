@@ -1,9 +1,12 @@
+// Shows what was stored under one schema as a later one has it. Fields are followed by id.
+
 #pragma once
 
-#include <memory>
+#include <string_view>
 #include <vector>
 
-#include "headrace/types.h"
+#include "headrace/schema.h"
+#include "read/column_range.h"
 #include "types/layouts.h"
 
 namespace headrace {
@@ -11,10 +14,14 @@ namespace headrace {
 /// The field with that id, or null.
 const DataField* FindFieldById(const std::vector<DataField>& fields, int32_t id);
 
-/// Shows a canonical array that was stored as `stored` as the `wanted` type of a later schema,
-/// whose Arrow type is `target`. ROW fields are followed by id at any depth, and new ones are null.
-/// A changed scalar type is refused.
+/// From one canonical array to another, whose Arrow type is `target`. New ROW fields are null, and
+/// changed types get Java's casts, in the time zone of `options`.
 Result<ArrayPtr> EvolveArray(const ArrayPtr& array, const DataType& stored, const DataType& wanted,
-                             const std::shared_ptr<arrow::DataType>& target);
+                             const ArrowTypePtr& target, const Options& options);
+
+/// What the statistics of some rows of a file, one for each of `stored`, say of a later column.
+ColumnRange RangeInFile(const DataField& column, const std::vector<DataField>& stored,
+                        const std::vector<ColumnStats>& stats, int64_t row_count,
+                        std::string_view path);
 
 }  // namespace headrace

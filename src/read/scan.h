@@ -1,16 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "metadata/table_context.h"
+#include "read/filter.h"
+#include "read/table_view.h"
 
 namespace headrace {
 
-/// The content of a split: the live files of one bucket, in reading order.
+/// The content of a split: live files of one bucket, in reading order.
 struct BucketFiles {
   struct File {
     std::string path;
@@ -20,6 +19,7 @@ struct BucketFiles {
   };
 
   std::string table_path;
+  std::shared_ptr<const TableView> fallback;  ///< Set if the files are that branch's.
   List partition;
   int32_t bucket = 0;
   std::vector<File> files;
@@ -27,7 +27,8 @@ struct BucketFiles {
 
 using Splits = std::vector<std::shared_ptr<const BucketFiles>>;
 
-/// The buckets of that snapshot, or of the latest, in the order in which they were first written.
-Result<Splits> PlanSplits(const TableContext& table, std::optional<int64_t> snapshot_id);
+/// The buckets in the order in which they were first written, then those of the fallback branch in
+/// partitions that the table lacks. Files that cannot match `filter` are left out.
+Result<Splits> PlanSplits(const TableView& view, const std::optional<Filter>& filter);
 
 }  // namespace headrace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -11,10 +10,14 @@
 
 namespace headrace {
 
-/// Streams `columns` of the splits' files, one file at a time, and at most `limit` rows.
-std::shared_ptr<arrow::RecordBatchReader> ReadSplits(std::shared_ptr<const TableContext> table,
-                                                     const Splits& splits,
-                                                     std::vector<DataField> columns,
-                                                     std::optional<int64_t> limit);
+/// What to take from the rows of a view.
+struct Query {
+  std::vector<int> columns;  ///< Positions among the view's fields.
+  std::optional<Filter> filter;
+  std::optional<int64_t> limit;
+};
+
+/// Streams the splits' files, one at a time.
+std::shared_ptr<arrow::RecordBatchReader> ReadSplits(TableView view, Splits splits, Query query);
 
 }  // namespace headrace

@@ -1,50 +1,33 @@
 #include "headrace/read.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
-#include "metadata/schema_store.h"
-#include "metadata/snapshot_store.h"
+#include "base/text.h"
 #include "read/scan.h"
 #include "read/table_reader.h"
-#include "types/options.h"
 
 namespace headrace {
 namespace {
 
-// The snapshot that the caller or the table's options ask for. Nothing means the latest.
-Result<std::optional<int64_t>> ChosenSnapshot(const TableContext& table,
-                                              std::optional<int64_t> asked) {
-  ARROW_RETURN_NOT_OK(CheckSupported(table.schema, Access::kRead));
-  OptionReader reader(table.schema.options);
-  if (!asked && reader.IsSet("scan.snapshot-id")) {
-    asked = reader.Integer("scan.snapshot-id", 1, OptionReader::kMaxLong);
-  }
-  ARROW_RETURN_NOT_OK(reader.status());
-  return asked;
+Result<std::optional<Filter>> Bind(const std::optional<Predicate>& predicate,
+                                   const TableView& view) {
+  if (!predicate) return std::nullopt;
+  return Filter::Bind(*predicate, view.fields);
 }
 
-Result<std::vector<DataField>> FieldsAt(const TableContext& table,
-                                        std::optional<int64_t> snapshot_id) {
-  if (!snapshot_id) return table.schema.fields;
-  ARROW_ASSIGN_OR_RAISE(const SnapshotFile snapshot, SnapshotStore(table).Read(*snapshot_id));
-  ARROW_ASSIGN_OR_RAISE(TableSchema schema,
-                        SchemaStore(table.storage(), table.path).Read(snapshot.schema_id));
-  return std::move(schema.fields);
-}
-
-Result<std::vector<DataField>> Project(const std::vector<DataField>& fields,
-                                       const std::vector<std::string>& names) {
-  std::vector<DataField> chosen;
+Result<std::vector<int>> Project(const std::vector<DataField>& fields,
+                                 const std::vector<std::string>& names) {
+  std::vector<int> positions;
   for (const std::string& name : names) {
-    const std::optional<int> index = FindField(fields, name);
-    if (!index) return Error(ErrorKind::kColumnNotFound, "there is no column {}", Quote(name));
-    if (FindField(chosen, name)) {
+    ARROW_ASSIGN_OR_RAISE(const int position, PositionOfField(fields, name));
+    if (std::ranges::count(positions, position) > 0) {
       return Error(ErrorKind::kInvalidArgument, "column {} is asked for twice", Quote(name));
     }
-    chosen.push_back(fields[*index]);
+    positions.push_back(position);
   }
-  return chosen;
+  return positions;
 }
 
 }  // namespace
@@ -80,7 +63,17 @@ ReadBuilder& ReadBuilder::WithProjection(std::vector<std::string> columns) {
 }
 
 ReadBuilder& ReadBuilder::WithSnapshot(int64_t snapshot_id) {
-  snapshot_id_ = snapshot_id;
+  version_ = snapshot_id;
+  return *this;
+}
+
+ReadBuilder& ReadBuilder::WithTag(std::string name) {
+  version_ = std::move(name);
+  return *this;
+}
+
+ReadBuilder& ReadBuilder::WithFilter(Predicate predicate) {
+  filter_ = std::move(predicate);
   return *this;
 }
 
@@ -89,9 +82,15 @@ ReadBuilder& ReadBuilder::WithLimit(int64_t row_count) {
   return *this;
 }
 
+Result<std::vector<DataField>> ReadBuilder::Fields() const {
+  ARROW_ASSIGN_OR_RAISE(TableView view, TableView::Of(table_, version_));
+  return std::move(view.fields);
+}
+
 Result<std::vector<Split>> ReadBuilder::Plan() const {
-  ARROW_ASSIGN_OR_RAISE(const auto snapshot_id, ChosenSnapshot(*table_, snapshot_id_));
-  ARROW_ASSIGN_OR_RAISE(Splits buckets, PlanSplits(*table_, snapshot_id));
+  ARROW_ASSIGN_OR_RAISE(const TableView view, TableView::Of(table_, version_));
+  ARROW_ASSIGN_OR_RAISE(const auto filter, Bind(filter_, view));
+  ARROW_ASSIGN_OR_RAISE(Splits buckets, PlanSplits(view, filter));
   std::vector<Split> splits;
   for (auto& files : buckets) splits.push_back(Split(std::move(files)));
   return splits;
@@ -107,20 +106,21 @@ Result<std::shared_ptr<arrow::RecordBatchReader>> ReadBuilder::Read(
   if (limit_ && *limit_ < 0) {
     return Error(ErrorKind::kInvalidArgument, "the limit {} is negative", *limit_);
   }
-  ARROW_ASSIGN_OR_RAISE(const auto snapshot_id, ChosenSnapshot(*table_, snapshot_id_));
-  ARROW_ASSIGN_OR_RAISE(auto fields, FieldsAt(*table_, snapshot_id));
-  if (columns_) {
-    ARROW_ASSIGN_OR_RAISE(fields, Project(fields, *columns_));
-  }
+  ARROW_ASSIGN_OR_RAISE(TableView view, TableView::Of(table_, version_));
+  Query query{.limit = limit_};
+  ARROW_ASSIGN_OR_RAISE(query.columns,
+                        Project(view.fields, columns_.value_or(NamesOf(view.fields))));
+  ARROW_ASSIGN_OR_RAISE(query.filter, Bind(filter_, view));
   Splits buckets;
   for (const Split& split : splits) {
     if (split.files_->table_path != table_->path) {
       return Error(ErrorKind::kInvalidArgument, "a split is of {}, not of {}",
                    split.files_->table_path, table_->path);
     }
+    if (split.files_->fallback) ARROW_RETURN_NOT_OK(view.CheckCanStandIn(*split.files_->fallback));
     buckets.push_back(split.files_);
   }
-  return ReadSplits(table_, buckets, std::move(fields), limit_);
+  return ReadSplits(std::move(view), std::move(buckets), std::move(query));
 }
 
 }  // namespace headrace

@@ -6,9 +6,13 @@
 #include "metadata/schema_store.h"
 #include "metadata/snapshot_store.h"
 #include "metadata/table_context.h"
+#include "metadata/tag_store.h"
+#include "read/table_view.h"
 #include "table/table_access.h"
 #include "types/option_table.h"
 #include "types/options.h"
+#include "types/time_zone.h"
+#include "write/table_writer.h"
 
 namespace headrace {
 namespace {
@@ -38,27 +42,36 @@ Result<Table> TableAccess::Open(Location location) {
   return Table(std::move(context));
 }
 
+Result<Table> TableAccess::Check(Location location, TableSchema schema, bool awaits_creation) {
+  ARROW_RETURN_NOT_OK(CheckOptionsOfOtherJobs(schema.options));
+  ARROW_ASSIGN_OR_RAISE(auto context, TableContext::Make(std::move(location), std::move(schema)));
+  context->awaits_creation = awaits_creation;
+  Table table(std::move(context));
+  // Opening a writer and a committer checks every option that they read, and makes no file.
+  ARROW_RETURN_NOT_OK(TableWriter::CheckTable(table.context_));
+  ARROW_RETURN_NOT_OK(table.NewBatchWriteBuilder().NewCommit());
+  ARROW_RETURN_NOT_OK(CheckSupported(table.schema(), Access::kRead));
+  // A stored option that names nothing would make every read fail.
+  const TableView view{table.context_, {}, {}, table.schema().fields};
+  ARROW_RETURN_NOT_OK(view.Fallback());
+  if (table.schema().options.contains("headrace.time-zone")) {
+    ARROW_RETURN_NOT_OK(TimeZone::OfTable(table.schema().options));
+  }
+  return table;
+}
+
 Result<Table> TableAccess::Draft(Location location, Schema schema) {
+  AddOptionsOfNewTable(schema.options);
   ARROW_ASSIGN_OR_RAISE(
       TableSchema first,
       TableSchema::First(std::move(schema), location.environment.clock->NowMillis()));
-  ARROW_RETURN_NOT_OK(CheckOptionsOfOtherJobs(first.options));
-  ARROW_ASSIGN_OR_RAISE(auto context, TableContext::Make(std::move(location), std::move(first)));
-  context->awaits_creation = true;
-  Table table(std::move(context));
-
-  // Opening a writer and a committer checks every option that they read, and touches no file.
-  ARROW_RETURN_NOT_OK(table.NewBatchWriteBuilder().NewWrite());
-  ARROW_RETURN_NOT_OK(table.NewBatchWriteBuilder().NewCommit());
-  ARROW_RETURN_NOT_OK(CheckSupported(table.schema(), Access::kRead));
-  return table;
+  return Check(std::move(location), std::move(first), /*awaits_creation=*/true);
 }
 
 Result<Table> TableAccess::Create(Location location, Schema schema) {
   ARROW_ASSIGN_OR_RAISE(const Table draft, Draft(std::move(location), std::move(schema)));
   const auto context = std::make_shared<TableContext>(*draft.context_);
-  ARROW_ASSIGN_OR_RAISE(const bool created,
-                        SchemaStore(context->storage(), context->path).Publish(context->schema));
+  ARROW_ASSIGN_OR_RAISE(const bool created, context->schemas().Publish(context->schema));
   if (!created) {
     return Error(ErrorKind::kTableExists, "there is a table at {} already", context->path);
   }
@@ -97,6 +110,25 @@ Result<std::optional<Snapshot>> Table::LatestSnapshot() const {
   ARROW_ASSIGN_OR_RAISE(auto latest, SnapshotStore(*context_).Latest());
   return std::optional<Snapshot>(std::move(latest));
 }
+
+Status Table::CreateTag(std::string_view name, const TagOptions& options) const {
+  std::optional<int64_t> lifetime_millis;
+  if (options.time_retained) {
+    const Options given = {{"time_retained", *options.time_retained}};
+    OptionReader reader(given);
+    lifetime_millis = reader.DurationMillis("time_retained");
+    ARROW_RETURN_NOT_OK(reader.status());
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto snapshot_id, options.snapshot_id
+                                                    ? options.snapshot_id
+                                                    : SnapshotStore(*context_).LatestId());
+  if (!snapshot_id) return Error(ErrorKind::kSnapshotNotFound, "{} has no snapshot to tag", path());
+  return TagStore(*context_).Create(name, *snapshot_id, lifetime_millis);
+}
+
+Result<std::vector<std::string>> Table::ListTags() const { return TagStore(*context_).Names(); }
+
+Status Table::DeleteTag(std::string_view name) const { return TagStore(*context_).Delete(name); }
 
 BatchWriteBuilder Table::NewBatchWriteBuilder() const { return BatchWriteBuilder(context_); }
 ReadBuilder Table::NewReadBuilder() const { return ReadBuilder(context_); }

@@ -4,6 +4,7 @@
 
 #include "headrace/table.h"
 #include "io/environment.h"
+#include "types/table_schema.h"
 
 namespace headrace {
 
@@ -12,6 +13,9 @@ struct TableAccess {
   /// As in Table, in the location's own environment.
   static Result<Table> Open(Location location);
   static Result<Table> Create(Location location, Schema schema);
+
+  /// A handle with a schema that is not stored yet, if Headrace can write and read under it.
+  static Result<Table> Check(Location location, TableSchema schema, bool awaits_creation = false);
 
   /// A checked table that does not exist yet. Its first commit creates it.
   static Result<Table> Draft(Location location, Schema schema);

@@ -25,7 +25,7 @@ std::optional<Decimal> AsDecimal(const Value& value) {
 }
 
 bool CoerceInteger(Value& value, const DataType& type) {
-  const int bits = 8 << (static_cast<int>(type.kind()) - static_cast<int>(TypeKind::kTinyInt));
+  const int bits = 8 * IntegerBytes(type.kind());
   const Int128 bound = Int128{1} << (bits - 1);
   std::optional<Int128> integer;
   if (const auto* number = std::get_if<double>(&value)) {
@@ -77,31 +77,6 @@ bool TimestampFits(const Timestamp& timestamp, const DataType& type) {
          ticks * nanos_per_tick == NanosSinceEpoch(timestamp) &&
          ticks == static_cast<int64_t>(ticks) &&
          timestamp.zoned == (type.kind() == TypeKind::kZonedTimestamp);
-}
-
-// Leaves `value` as it was if it does not fit.
-bool CoerceScalar(Value& value, const DataType& type) {
-  const TypeKind kind = type.kind();
-  const auto max_length = static_cast<size_t>(type.length());
-  if (IsInteger(kind)) return CoerceInteger(value, type);
-  if (IsFloating(kind)) return CoerceFloating(value, type);
-  if (kind == TypeKind::kDecimal) return CoerceDecimal(value, type);
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    return IsText(kind) && text->size() < DataType::kMaxLength && IsUtf8(*text) &&
-           (text->size() <= max_length || CountCodePoints(*text) <= max_length);
-  }
-  if (const auto* bytes = std::get_if<Bytes>(&value)) {
-    return IsBinary(kind) && bytes->data.size() <= max_length;
-  }
-  if (const auto* time = std::get_if<Time>(&value)) {
-    return kind == TypeKind::kTime && time->nanos_of_day % kNanosPerMilli == 0 &&
-           time->nanos_of_day >= 0 && time->nanos_of_day < kMillisPerDay * kNanosPerMilli;
-  }
-  if (const auto* timestamp = std::get_if<Timestamp>(&value)) {
-    return IsTimestamp(kind) && TimestampFits(*timestamp, type);
-  }
-  return (kind == TypeKind::kBoolean && std::holds_alternative<bool>(value)) ||
-         (kind == TypeKind::kDate && std::holds_alternative<Date>(value));
 }
 
 Status Misfit(const Value& value, const DataType& type) {
@@ -204,6 +179,30 @@ Status Coerce(Value& value, const DataType& type, bool nullable) {
 }
 
 }  // namespace
+
+bool CoerceScalar(Value& value, const DataType& type) {
+  const TypeKind kind = type.kind();
+  const auto max_length = static_cast<size_t>(type.length());
+  if (IsInteger(kind)) return CoerceInteger(value, type);
+  if (IsFloating(kind)) return CoerceFloating(value, type);
+  if (kind == TypeKind::kDecimal) return CoerceDecimal(value, type);
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return IsText(kind) && text->size() < DataType::kMaxLength && IsUtf8(*text) &&
+           (text->size() <= max_length || CountCodePoints(*text) <= max_length);
+  }
+  if (const auto* bytes = std::get_if<Bytes>(&value)) {
+    return IsBinary(kind) && bytes->data.size() <= max_length;
+  }
+  if (const auto* time = std::get_if<Time>(&value)) {
+    return kind == TypeKind::kTime && time->nanos_of_day % kNanosPerMilli == 0 &&
+           time->nanos_of_day >= 0 && time->nanos_of_day < kMillisPerDay * kNanosPerMilli;
+  }
+  if (const auto* timestamp = std::get_if<Timestamp>(&value)) {
+    return IsTimestamp(kind) && TimestampFits(*timestamp, type);
+  }
+  return (kind == TypeKind::kBoolean && std::holds_alternative<bool>(value)) ||
+         (kind == TypeKind::kDate && std::holds_alternative<Date>(value));
+}
 
 Status CoerceRow(Value& row, const DataType& row_type) {
   return CoerceStruct(row, row_type, "column");

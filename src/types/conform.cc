@@ -34,19 +34,35 @@ Result<BatchPtr> MakeEmptyBatch(const std::shared_ptr<arrow::Schema>& schema) {
   return arrow::RecordBatch::Make(schema, 0, std::move(columns));
 }
 
-BatchConformer::BatchConformer(std::vector<DataField> fields, std::shared_ptr<WorkerPool> pool)
-    : fields_(std::move(fields)), schema_(ToArrowSchema(fields_)), pool_(std::move(pool)) {}
+BatchConformer::BatchConformer(std::vector<DataField> fields, std::shared_ptr<WorkerPool> pool,
+                               DefaultValues defaults, RowLimits limits)
+    : fields_(std::move(fields)),
+      schema_(ToArrowSchema(fields_)),
+      pool_(std::move(pool)),
+      defaults_(std::move(defaults)),
+      limits_(std::move(limits)),
+      optional_fields_(fields_) {
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    if (defaults_.ArrayOf(i)) optional_fields_[i].type = fields_[i].type.WithNullable(true);
+  }
+}
 
 Result<BatchPtr> BatchConformer::ConformSome(const arrow::RecordBatch& batch, int64_t begin,
                                              int64_t first_row_number) const {
-  ARROW_ASSIGN_OR_RAISE(const auto sources, MatchByName(fields_, batch.schema()->fields()));
+  ARROW_ASSIGN_OR_RAISE(const auto sources,
+                        MatchByName(optional_fields_, batch.schema()->fields()));
   if (begin == 0) ARROW_RETURN_NOT_OK(Blame(batch.Validate(), ErrorKind::kInvalidData, "batch"));
   for (int64_t rows = std::min(kMaxBatchRows, batch.num_rows() - begin);; rows /= 2) {
     std::vector<ArrayPtr> columns(fields_.size());
     const auto conform = [&](size_t i) {
+      const auto column = static_cast<int>(i);
       const ArrayPtr input = sources[i] < 0 ? std::make_shared<arrow::NullArray>(rows)
                                             : batch.column(sources[i])->Slice(begin, rows);
-      return ConformColumn(input, static_cast<int>(i), first_row_number + begin).Value(&columns[i]);
+      ARROW_ASSIGN_OR_RAISE(const ArrayPtr values,
+                            sources[i] < 0 && defaults_.ArrayOf(i)
+                                ? arrow::MakeArrayOfNull(schema_->field(column)->type(), rows)
+                                : ConformColumn(input, column, first_row_number + begin));
+      return defaults_.FillColumn(values, i).Value(&columns[i]);
     };
     const Status status =
         pool_->ParallelForIf(rows * std::ssize(columns) > kParallelCells, columns.size(), conform);
@@ -59,8 +75,12 @@ Result<BatchPtr> BatchConformer::ConformSome(const arrow::RecordBatch& batch, in
 Result<ArrayPtr> BatchConformer::ConformColumn(const ArrayPtr& input, int column,
                                                int64_t first_row_number) const {
   const DataField& field = fields_[column];
-  const auto conform = [&](const ArrayPtr& rows) {
-    return ConformArray(rows, field.type, schema_->field(column)->type(), Origin::kUser);
+  const auto conform = [&](const ArrayPtr& rows) -> Result<ArrayPtr> {
+    ARROW_ASSIGN_OR_RAISE(
+        ArrayPtr canonical,
+        ConformArray(rows, field.type, schema_->field(column)->type(), Origin::kUser));
+    ARROW_RETURN_NOT_OK(limits_.CheckColumn(*canonical, field.type));
+    return canonical;
   };
   Result<ArrayPtr> result = conform(input);
   if (result.ok() || result.status().IsOutOfMemory()) return result;

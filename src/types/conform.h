@@ -8,6 +8,8 @@
 
 #include "base/worker_pool.h"
 #include "headrace/types.h"
+#include "types/default_values.h"
+#include "types/row_limits.h"
 
 namespace headrace {
 
@@ -25,7 +27,8 @@ Result<BatchPtr> MakeEmptyBatch(const std::shared_ptr<arrow::Schema>& schema);
 /// Turns users' batches into canonical batches of a table, or says which cell does not fit.
 class BatchConformer {
  public:
-  BatchConformer(std::vector<DataField> fields, std::shared_ptr<WorkerPool> pool);
+  BatchConformer(std::vector<DataField> fields, std::shared_ptr<WorkerPool> pool,
+                 DefaultValues defaults = {}, RowLimits limits = {});
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
 
@@ -41,6 +44,9 @@ class BatchConformer {
   std::vector<DataField> fields_;
   std::shared_ptr<arrow::Schema> schema_;
   std::shared_ptr<WorkerPool> pool_;
+  DefaultValues defaults_;
+  RowLimits limits_;
+  std::vector<DataField> optional_fields_;  // As fields_, but nullable if they have a default.
 };
 
 }  // namespace headrace

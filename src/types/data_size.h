@@ -8,6 +8,9 @@
 
 namespace headrace {
 
+/// Below this much data, waking other threads costs more than they save.
+inline constexpr int64_t kParallelBytes = int64_t{128} << 10;
+
 /// About how many bytes rows `begin` to `end` of canonical data take in memory. The sizes of
 /// adjacent ranges add up exactly, so cuts made by size do not depend on how rows arrived.
 int64_t DataBytes(const arrow::ArrayData& array, int64_t begin, int64_t end);

@@ -1,7 +1,11 @@
 #include "types/decimals.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "base/format.h"
 #include "base/text.h"
+#include "base/text_scanner.h"
 #include "types/type_traits.h"
 
 namespace headrace {
@@ -34,6 +38,35 @@ std::optional<Decimal> DecimalFromText(std::string_view text) {
   const bool ok =
       arrow::Decimal128::FromString(text, &decimal.unscaled, &precision, &decimal.scale).ok();
   return ok && precision <= kMaxDecimalPrecision ? std::optional(decimal) : std::nullopt;
+}
+
+std::optional<ScaledNumber> ScaleNumber(std::string_view text, int32_t scale) {
+  TextScanner scanner(text);
+  const auto take_minus = [&] { return !scanner.Skip('+') && scanner.Skip('-'); };
+  ScaledNumber number{.is_negative = take_minus()};
+  std::string digits(scanner.Digits());
+  int64_t whole_digits = std::ssize(digits) + scale;
+  if (scanner.Skip('.')) digits += scanner.Digits();
+  if (scanner.Skip('e') || scanner.Skip('E')) {
+    const int64_t sign = take_minus() ? -1 : 1;
+    whole_digits += sign * scanner.Number(0, std::numeric_limits<int32_t>::max());
+  }
+  if (digits.empty() || !scanner.matched()) return std::nullopt;
+
+  const size_t zeros = digits.find_first_not_of('0');
+  if (zeros == std::string::npos) return number;
+  digits.erase(0, zeros);
+  whole_digits -= static_cast<int64_t>(zeros);
+  if (whole_digits > kMaxDecimalPrecision) {
+    number.magnitude = PowerOfTen(kMaxDecimalPrecision);
+    return number;
+  }
+  const size_t point = std::max<int64_t>(whole_digits, 0);
+  digits.resize(std::max(digits.size(), point + 1), '0');
+  for (size_t i = 0; i < point; ++i) number.magnitude = (number.magnitude * 10) + (digits[i] - '0');
+  number.is_exact = digits.find_first_not_of('0', point) == std::string::npos;
+  number.drops_half = whole_digits >= 0 && digits[point] >= '5';
+  return number;
 }
 
 std::optional<Int128> Rescaled(const std::optional<Decimal>& decimal, int32_t scale) {

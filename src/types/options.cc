@@ -45,6 +45,13 @@ std::optional<int64_t> ParseQuantity(std::string_view text, std::span<const Unit
   return std::nullopt;
 }
 
+bool IsForOtherFormat(std::string_view key, const Options& options) {
+  constexpr auto kFormats =
+      std::to_array<std::string_view>({"parquet", "orc", "avro", "lance", "vortex"});
+  const std::string_view format = key.substr(0, key.find('.'));
+  return std::ranges::count(kFormats, format) > 0 && format != FileFormatOf(options);
+}
+
 size_t EditDistance(std::string_view from, std::string_view to) {
   std::vector<size_t> distances(to.size() + 1);
   std::iota(distances.begin(), distances.end(), 0);
@@ -71,14 +78,11 @@ Status CheckSupported(const Schema& schema, Access access) {
       return Error(ErrorKind::kUnsupported, "column {}: BLOB is not supported; BYTES is",
                    Quote(field.name));
     }
-    if (field.default_value && access == Access::kWrite) {
-      return Error(ErrorKind::kUnsupported, "column {}: default values are not supported",
-                   Quote(field.name));
-    }
   }
+
   const Support refusing = access == Access::kRead ? Support::kNoReading : Support::kNoWriting;
   for (const auto& [key, value] : schema.options) {
-    const OptionSpec* spec = FindOption(key);
+    const OptionSpec* spec = IsForOtherFormat(key, schema.options) ? nullptr : FindOption(key);
     if (spec != nullptr && (spec->support == refusing || spec->support == Support::kNoAccess) &&
         AsciiLower(value) != spec->default_value) {
       return Error(ErrorKind::kUnsupported, "option {} = {} is not supported for {}", Quote(key),
@@ -123,10 +127,26 @@ std::vector<std::string> MisspeltOptionWarnings(const Options& options) {
   return warnings;
 }
 
-std::string OptionReader::Text(std::string_view key) const {
-  if (const auto set = options_->find(std::string(key)); set != options_->end()) return set->second;
+std::string DefaultOf(std::string_view key) {
   const OptionSpec* spec = FindOption(key);
   return std::string(spec == nullptr ? "" : spec->default_value);
+}
+
+std::string FileFormatOf(const Options& options) {
+  return AsciiLower(OptionReader(options).Text("file.format"));
+}
+
+std::string FileSuffix(OptionReader& reader, std::string_view codec_key) {
+  std::string codec = AsciiLower(reader.Text(codec_key));
+  if (codec == "zstd" || codec == "gzip") codec = codec == "zstd" ? "zst" : "gz";
+  const bool is_shown = reader.Flag("file.suffix.include.compression") && codec != "none" &&
+                        codec != "uncompressed" && codec != "null";
+  return Format("{}.{}", is_shown ? "." + codec : "", AsciiLower(reader.Text("file.format")));
+}
+
+std::string OptionReader::Text(std::string_view key) const {
+  const auto set = options_->find(std::string(key));
+  return set != options_->end() ? set->second : DefaultOf(key);
 }
 
 bool OptionReader::Flag(std::string_view key) {

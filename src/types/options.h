@@ -25,6 +25,12 @@ Status CheckOverrides(const Options& stored, const Options& overrides);
 /// A message for each unknown key that is close to a known one.
 std::vector<std::string> MisspeltOptionWarnings(const Options& options);
 
+/// Java's default, or nothing.
+std::string DefaultOf(std::string_view key);
+
+/// `file.format`, in lower case.
+std::string FileFormatOf(const Options& options);
+
 /// Reads options in Java's spellings, with the defaults of the option table. A bad value reads as
 /// some valid one and is kept as an error, so check status() after the last read.
 class OptionReader {
@@ -46,6 +52,8 @@ class OptionReader {
   int64_t Integer(std::string_view key, int64_t min, int64_t max = kMaxInt);
   /// Positive, such as "64 kb".
   int64_t SizeBytes(std::string_view key);
+  int ZstdLevel(std::string_view key) { return static_cast<int>(Integer(key, -7, 22)); }
+
   /// Such as "10 s".
   int64_t DurationMillis(std::string_view key);
 
@@ -71,5 +79,8 @@ class OptionReader {
   const Options* options_;
   Status status_;
 };
+
+/// How the names of data files end, such as ".orc" or ".zst.orc". `codec_key` names their codec.
+std::string FileSuffix(OptionReader& reader, std::string_view codec_key);
 
 }  // namespace headrace

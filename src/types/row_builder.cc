@@ -98,6 +98,12 @@ Status AppendValue(const Value& value, const DataType& type, arrow::ArrayBuilder
 
 }  // namespace
 
+Result<std::shared_ptr<arrow::Array>> ArrayOfValues(const List& values, const DataType& type) {
+  ARROW_ASSIGN_OR_RAISE(const auto builder, arrow::MakeBuilder(ToArrowType(type)));
+  ARROW_RETURN_NOT_OK(AppendEach(values, type, *builder));
+  return builder->Finish();
+}
+
 RowBuilder::RowBuilder(std::vector<DataField> fields)
     : fields_(std::move(fields)), schema_(ToArrowSchema(fields_)) {}
 RowBuilder::RowBuilder(RowBuilder&&) noexcept = default;

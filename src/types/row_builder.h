@@ -12,6 +12,9 @@
 
 namespace headrace {
 
+/// Canonical values as a canonical array.
+Result<std::shared_ptr<arrow::Array>> ArrayOfValues(const List& values, const DataType& type);
+
 /// Gathers rows of canonical values into a canonical batch.
 class RowBuilder {
  public:

@@ -71,46 +71,51 @@ bool AreUsable(std::vector<int32_t>& ids) {
          std::ranges::adjacent_find(ids) == ids.end();
 }
 
-std::vector<DataField> Numbered(std::vector<DataField> fields, int32_t& next_id);
-
 DataType Numbered(const DataType& type, int32_t& next_id) {
-  const auto child = [&](size_t index) { return Numbered(type.children()[index].type, next_id); };
+  std::vector<DataField> children = type.children();
+  for (DataField& child : children) {
+    if (type.kind() == TypeKind::kRow) child.id = next_id++;
+    child.type = Numbered(child.type, next_id);
+  }
+  return WithChildren(type, std::move(children));
+}
+
+Status CheckOptionsAreText(const Options& options) {
+  for (const auto& [key, value] : options) {
+    if (!IsUtf8(key) || !IsUtf8(value)) {
+      return Error(ErrorKind::kInvalidArgument, "option {} is not in UTF-8", Quote(key));
+    }
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+std::vector<DataField> Numbered(std::vector<DataField> fields, int32_t& next_id) {
+  return Numbered(DataType::Row(std::move(fields)), next_id).children();
+}
+
+DataType WithChildren(const DataType& type, std::vector<DataField> children) {
   switch (type.kind()) {
     case TypeKind::kRow:
-      return DataType::Row(Numbered(type.children(), next_id)).WithNullable(type.nullable());
+      return DataType::Row(std::move(children)).WithNullable(type.nullable());
     case TypeKind::kArray:
-      return DataType::Array(child(0)).WithNullable(type.nullable());
+      return DataType::Array(children[0].type).WithNullable(type.nullable());
     case TypeKind::kMultiset:
-      return DataType::Multiset(child(0)).WithNullable(type.nullable());
-    case TypeKind::kMap: {
-      DataType key = child(0);
-      return DataType::Map(std::move(key), child(1)).WithNullable(type.nullable());
-    }
+      return DataType::Multiset(children[0].type).WithNullable(type.nullable());
+    case TypeKind::kMap:
+      return DataType::Map(children[0].type, children[1].type).WithNullable(type.nullable());
     default:
       return type;
   }
 }
-
-std::vector<DataField> Numbered(std::vector<DataField> fields, int32_t& next_id) {
-  for (DataField& field : fields) {
-    field.id = next_id++;
-    field.type = Numbered(field.type, next_id);
-  }
-  return fields;
-}
-
-}  // namespace
 
 Result<TableSchema> TableSchema::First(Schema schema, int64_t time_millis) {
   std::vector<int32_t> ids;
   ARROW_RETURN_NOT_OK(CheckFields(schema.fields, 1, ids));
   ARROW_RETURN_NOT_OK(KeyColumns::Find(schema.fields, schema.partition_keys, "partition key"));
   ARROW_RETURN_NOT_OK(KeyColumns::Find(schema.fields, schema.primary_keys, "primary key"));
-  for (const auto& [key, value] : schema.options) {
-    if (!IsUtf8(key) || !IsUtf8(value)) {
-      return Error(ErrorKind::kInvalidArgument, "option {} is not in UTF-8", Quote(key));
-    }
-  }
+  ARROW_RETURN_NOT_OK(CheckOptionsAreText(schema.options));
 
   int32_t next_id = 0;
   if (!AreUsable(ids)) {
@@ -124,7 +129,7 @@ Result<TableSchema> TableSchema::First(Schema schema, int64_t time_millis) {
 Status TableSchema::Check() const {
   std::vector<int32_t> ids;
   ARROW_RETURN_NOT_OK(CheckFields(fields, 1, ids));
-  if (AreUsable(ids)) return Status::OK();
+  if (AreUsable(ids)) return CheckOptionsAreText(options);
   return Error(ErrorKind::kCorruptTable, "field ids must be distinct, and from 0 to {}",
                kMaxFieldId);
 }
@@ -133,6 +138,18 @@ std::optional<int> FindField(const std::vector<DataField>& fields, std::string_v
   const auto found = std::ranges::find(fields, name, &DataField::name);
   if (found == fields.end()) return std::nullopt;
   return static_cast<int>(found - fields.begin());
+}
+
+Result<int> PositionOfField(const std::vector<DataField>& fields, std::string_view name) {
+  if (const std::optional<int> position = FindField(fields, name)) return *position;
+  return Error(ErrorKind::kColumnNotFound, "there is no column {}", Quote(name));
+}
+
+std::vector<std::string> NamesOf(const std::vector<DataField>& fields) {
+  std::vector<std::string> names;
+  names.reserve(fields.size());
+  for (const DataField& field : fields) names.push_back(field.name);
+  return names;
 }
 
 Result<KeyColumns> KeyColumns::Find(const std::vector<DataField>& columns,

@@ -23,11 +23,22 @@ struct TableSchema : Schema {
   static Result<TableSchema> FromFile(std::string_view json);
   std::string ToFile() const;
 
-  /// Whether the fields are sound enough to match columns by their ids.
+  /// Whether its text can be stored, and its fields are sound enough to match columns by their ids.
   Status Check() const;
 };
 
 std::optional<int> FindField(const std::vector<DataField>& fields, std::string_view name);
+
+/// The same, but fails with kColumnNotFound.
+Result<int> PositionOfField(const std::vector<DataField>& fields, std::string_view name);
+
+std::vector<std::string> NamesOf(const std::vector<DataField>& fields);
+
+/// Gives the fields, and those inside them, ids from `next_id` on.
+std::vector<DataField> Numbered(std::vector<DataField> fields, int32_t& next_id);
+
+/// A ROW, ARRAY, MAP or MULTISET with other children. Any other type stays as it is.
+DataType WithChildren(const DataType& type, std::vector<DataField> children);
 
 /// The columns that make up a partition or bucket key.
 struct KeyColumns {

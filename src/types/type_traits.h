@@ -26,6 +26,9 @@ inline constexpr int64_t kMillisPerDay = 86'400'000;
 inline bool IsInteger(TypeKind kind) {
   return kind >= TypeKind::kTinyInt && kind <= TypeKind::kBigInt;
 }
+inline int IntegerBytes(TypeKind kind) {
+  return 1 << (static_cast<int>(kind) - static_cast<int>(TypeKind::kTinyInt));
+}
 inline bool IsFloating(TypeKind kind) {
   return kind == TypeKind::kFloat || kind == TypeKind::kDouble;
 }
@@ -46,6 +49,11 @@ inline bool ContainsKind(const DataType& type, TypeKind kind) {
          });
 }
 
+inline bool ContainsKind(const std::vector<DataField>& fields, TypeKind kind) {
+  return std::ranges::any_of(
+      fields, [&](const DataField& field) { return ContainsKind(field.type, kind); });
+}
+
 /// Timestamps in Arrow count seconds, or thousandths, millionths or billionths of them.
 inline int64_t TicksPerSecond(const DataType& timestamp) {
   int64_t ticks = 1;
@@ -63,6 +71,17 @@ inline Timestamp TimestampFromTicks(int64_t ticks, int64_t ticks_per_second, boo
 
 inline Int128 NanosSinceEpoch(const Timestamp& timestamp) {
   return (Int128{timestamp.millis_since_epoch} * kNanosPerMilli) + timestamp.nanos_of_milli;
+}
+
+/// Rounds down. Fails if Arrow cannot hold that time in that unit.
+inline Result<int64_t> TicksOf(Int128 nanos, int64_t ticks_per_second) {
+  const int64_t nanos_per_tick = 1'000'000'000 / ticks_per_second;
+  const Int128 ticks = (nanos / nanos_per_tick) - (nanos % nanos_per_tick < 0 ? 1 : 0);
+  const Int128 widest = ticks_per_second == 1 ? ticks * 1000 : ticks;
+  if (widest == static_cast<int64_t>(widest)) return static_cast<int64_t>(ticks);
+  return Error(ErrorKind::kUnsupported,
+               "a timestamp is too far from 1970 for Arrow to give it at this precision; "
+               "nanoseconds reach from 1677 to 2262");
 }
 
 inline Int128 ToInt128(const arrow::Decimal128& decimal) {

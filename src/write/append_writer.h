@@ -32,6 +32,7 @@ class AppendWriter {
                                                     bool for_overwrite);
 
   const WriteSettings& settings() const { return settings_; }
+  const FileFormat& format() const { return *format_; }
 
   /// Routing accepts no row, so its failure leaves the writer as it was.
   Router& router() { return router_; }

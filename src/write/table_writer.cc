@@ -11,25 +11,26 @@
 #include <arrow/type.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "types/coerce.h"
 #include "types/data_size.h"
 
 namespace headrace {
 namespace {
 
-// With this, no buffer outgrows its 32-bit offsets and no page the size that Parquet allows.
-constexpr int64_t kMaxRowBytes = int64_t{1} << 30;
-
 constexpr int64_t kSingleRowsPerBatch = 4096;
 
-Status RowTooLarge(int64_t row_number) {
-  return Error(ErrorKind::kInvalidData, "row {} is larger than 1 GiB", row_number);
+Status RowTooLarge(int64_t row_number, int64_t max_bytes) {
+  return Error(ErrorKind::kInvalidData,
+               "row {} is larger than {} MiB, the limit for this file format", row_number,
+               max_bytes >> 20);
 }
 
-Status CheckRowSizes(const arrow::RecordBatch& rows, int64_t first_row_number) {
-  if (DataBytes(rows, 0, rows.num_rows()) <= kMaxRowBytes) return Status::OK();
+Status CheckRowSizes(const arrow::RecordBatch& rows, int64_t first_row_number, int64_t max_bytes) {
+  if (DataBytes(rows, 0, rows.num_rows()) <= max_bytes) return Status::OK();
   for (int64_t row = 0; row < rows.num_rows(); ++row) {
-    if (DataBytes(rows, row, row + 1) > kMaxRowBytes) return RowTooLarge(first_row_number + row);
+    if (DataBytes(rows, row, row + 1) > max_bytes)
+      return RowTooLarge(first_row_number + row, max_bytes);
   }
   return Status::OK();
 }
@@ -59,13 +60,23 @@ Result<std::unique_ptr<TableWriter>> TableWriter::Open(
     const std::shared_ptr<const TableContext>& table, bool for_overwrite,
     InterruptCheck interrupt_check) {
   ARROW_ASSIGN_OR_RAISE(auto files, AppendWriter::Open(table, for_overwrite));
-  return std::make_unique<TableWriter>(*table, std::move(files), std::move(interrupt_check));
+  ARROW_RETURN_NOT_OK(files->format().CheckAvailable());
+  ARROW_ASSIGN_OR_RAISE(auto defaults, DefaultValues::Of(table->schema, files->format().limits()));
+  return std::make_unique<TableWriter>(*table, std::move(files), std::move(defaults),
+                                       std::move(interrupt_check));
+}
+
+Status TableWriter::CheckTable(const std::shared_ptr<const TableContext>& table) {
+  ARROW_ASSIGN_OR_RAISE(const auto files, AppendWriter::Open(table, /*for_overwrite=*/true));
+  return DefaultValues::Of(table->schema, files->format().limits()).status();
 }
 
 TableWriter::TableWriter(const TableContext& table, std::unique_ptr<AppendWriter> files,
-                         InterruptCheck interrupt_check)
+                         DefaultValues defaults, InterruptCheck interrupt_check)
     : row_type_(DataType::Row(table.schema.fields)),
-      conformer_(table.schema.fields, table.environment.pool),
+      defaults_(std::move(defaults)),
+      limits_(files->format().limits()),
+      conformer_(table.schema.fields, table.environment.pool, defaults_, limits_),
       single_rows_(table.schema.fields),
       files_(std::move(files)),
       interrupt_check_(std::move(interrupt_check)),
@@ -124,13 +135,12 @@ Status TableWriter::Write(arrow::RecordBatchReader& stream) {
 
 Status TableWriter::WriteRow(Value row) {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kOpen));
-  const Status refusal = CatchExceptions([&] {
-    ARROW_RETURN_NOT_OK(CoerceRow(row, row_type_));
-    return files_->router().CheckRow(std::get<List>(row));
-  });
+  const Status refusal = CatchExceptions([&] { return CheckSingleRow(row); });
   if (!refusal.ok()) return Annotate(refusal, Format("row {}", single_row_count_));
   const int64_t row_bytes = DataBytes(row);
-  if (row_bytes > kMaxRowBytes) return RowTooLarge(single_row_count_);
+  if (row_bytes > limits_.max_row_bytes) {
+    return RowTooLarge(single_row_count_, limits_.max_row_bytes);
+  }
 
   return Irrevocably([&] {
     ++single_row_count_;
@@ -140,6 +150,21 @@ Status TableWriter::WriteRow(Value row) {
                          single_row_bytes_ >= files_->settings().chunk_bytes();
     return is_full ? AcceptSingleRows() : Status::OK();
   });
+}
+
+Status TableWriter::CheckSingleRow(Value& row) {
+  defaults_.CompleteRow(row);
+  ARROW_RETURN_NOT_OK(CoerceRow(row, row_type_));
+  List& values = std::get<List>(row);
+  defaults_.FillRow(values);
+  for (size_t i = 0; !limits_.watched_kinds.empty() && i < values.size(); ++i) {
+    const DataField& field = row_type_.children()[i];
+    if (!limits_.Watches(field.type)) continue;
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr cell, ArrayOfValues(List(1, values[i]), field.type));
+    ARROW_RETURN_NOT_OK(
+        Annotate(limits_.CheckColumn(*cell, field.type), "column " + Quote(field.name)));
+  }
+  return files_->router().CheckRow(values);
 }
 
 Result<std::vector<TableWriter::Step>> TableWriter::Check(
@@ -165,7 +190,7 @@ Result<std::vector<TableWriter::Step>> TableWriter::Check(
 Result<RoutedBatch> TableWriter::Stage(const arrow::RecordBatch& batch, int64_t begin,
                                        int64_t first_row_number) {
   ARROW_ASSIGN_OR_RAISE(BatchPtr rows, conformer_.ConformSome(batch, begin, first_row_number));
-  ARROW_RETURN_NOT_OK(CheckRowSizes(*rows, first_row_number + begin));
+  ARROW_RETURN_NOT_OK(CheckRowSizes(*rows, first_row_number + begin, limits_.max_row_bytes));
   ARROW_ASSIGN_OR_RAISE(auto destinations, files_->router().Route(*rows, first_row_number + begin));
   return RoutedBatch{std::move(rows), std::move(destinations)};
 }

@@ -15,12 +15,15 @@ namespace headrace {
 /// before any of it is accepted. BatchTableWrite states the contract.
 class TableWriter {
  public:
+  /// Checks all that Open does, but for whether this process has a plugin for the format.
+  static Status CheckTable(const std::shared_ptr<const TableContext>& table);
+
   static Result<std::unique_ptr<TableWriter>> Open(const std::shared_ptr<const TableContext>& table,
                                                    bool for_overwrite,
                                                    InterruptCheck interrupt_check);
 
   TableWriter(const TableContext& table, std::unique_ptr<AppendWriter> files,
-              InterruptCheck interrupt_check);
+              DefaultValues defaults, InterruptCheck interrupt_check);
   TableWriter(const TableWriter&) = delete;
   TableWriter& operator=(const TableWriter&) = delete;
   ~TableWriter() { Abort(); }
@@ -44,6 +47,7 @@ class TableWriter {
                                   int64_t first_row_number);
   Result<RoutedBatch> Stage(const arrow::RecordBatch& batch, int64_t begin,
                             int64_t first_row_number);
+  Status CheckSingleRow(Value& row);
   Status Accept(std::vector<Step> steps);
   Status AcceptSingleRows();
 
@@ -52,6 +56,8 @@ class TableWriter {
   Status Irrevocably(const Body& body);
 
   DataType row_type_;
+  DefaultValues defaults_;
+  RowLimits limits_;
   BatchConformer conformer_;
   RowBuilder single_rows_;
   int64_t single_row_bytes_ = 0;  // Of those in the builder.

@@ -39,60 +39,6 @@ std::vector<Encoding::type> DataEncodings(const parquet::FileMetaData& footer, i
   return encodings;
 }
 
-// What the manifest should say of a column, worked out a value at a time.
-ColumnStats ExpectedStats(std::span<const List> rows, size_t column, const DataType& type) {
-  if (!IsScalar(type.kind())) return {};
-  ColumnStats stats;
-  for (const List& row : rows) AddToStats(row[column], stats);
-  const auto* max = std::get_if<double>(&stats.max);
-  if (IsBinary(type.kind()) || (max != nullptr && std::isnan(*max))) stats.min = stats.max = {};
-  return stats;
-}
-
-TEST_F(ParquetTest, RandomTablesComeBackWithExactStatistics) {
-  for (uint64_t seed = 0; seed < 150; ++seed) {
-    SCOPED_TRACE(::testing::Message() << "seed " << seed);
-    RandomData random(seed);
-    const auto size = [&] { return std::to_string(1 << random.Between(5, 16)); };
-    const Options options = {{"parquet.page.size", size()},
-                             {"parquet.dictionary.page.size", size()},
-                             {"file.block-size", std::to_string(1 << random.Between(10, 20))},
-                             {"target-file-row-num", std::to_string(random.Between(300, 2000))},
-                             {"metadata.stats-mode", "full"}};
-    const Table table = Create({.fields = random.Fields(), .options = options});
-    const std::vector<DataField>& fields = table.schema().fields;
-    const std::vector<List> rows = random.Rows(fields, random.Between(1, 1200));
-    const BatchPtr batch = BatchOf(fields, rows);
-
-    BatchTableWrite writer = Ok(table.NewBatchWriteBuilder().NewWrite());
-    for (int64_t begin = 0, count = 0; begin < batch->num_rows(); begin += count) {
-      count = std::min(random.Between(1, 500), batch->num_rows() - begin);
-      if (random.Between(0, 3) > 0) {
-        Ok(writer.Write(*batch->Slice(begin, count)));
-      } else {
-        for (int64_t row = begin; row < begin + count; ++row) Ok(writer.WriteRow(rows[row]));
-      }
-    }
-    const std::vector<CommitMessage> messages = Ok(writer.PrepareCommit());
-    Ok(Ok(table.NewBatchWriteBuilder().NewCommit()).Commit(messages));
-
-    const BatchPtr read = Ok(ReadAll(table)->CombineChunksToBatch());
-    Ok(read->ValidateFull());
-    ASSERT_TRUE(read->Equals(*batch, false,
-                             arrow::EqualOptions().nans_equal(true).signed_zeros_equal(false)))
-        << table.schema().ToJson();
-    for (const DataFile& file : messages.at(0).new_files()) {
-      const auto file_rows = std::span(rows).subspan(file.min_sequence_number, file.row_count);
-      for (size_t i = 0; i < fields.size(); ++i) {
-        const ColumnStats expected = ExpectedStats(file_rows, i, fields[i].type);
-        ASSERT_EQ(std::tie(file.stats[i].min, file.stats[i].max, file.stats[i].null_count),
-                  std::tie(expected.min, expected.max, expected.null_count))
-            << fields[i].type.ToString();
-      }
-    }
-  }
-}
-
 TEST_F(ParquetTest, RandomTablesSurviveBeingDealtToPartitions) {
   for (uint64_t seed = 0; seed < 40; ++seed) {
     RandomData random(seed);

@@ -175,7 +175,7 @@ def test_catalog_options_are_honoured_or_refused(tmp_path, options):
 
 @pytest.mark.parametrize(
     "field",
-    [DataField(0, "c", AtomicType("BLOB")), DataField(0, "c", AtomicType("INT"), None, "5")],
+    [DataField(0, "c", AtomicType("BLOB")), DataField(0, "c", AtomicType("VARIANT"), None, "5")],
 )
 def test_columns_that_cannot_be_written_are_refused_by_name(catalog, field):
     with pytest.raises(headrace.UnsupportedError, match="column 'c'"):

@@ -83,20 +83,41 @@ def rows_in_any_order(table):
     return sorted(map(repr, table.to_pylist()))
 
 
-def test_each_table_of_the_corpus_is_read_right_or_refused(corpus):
-    read = set()
-    for record in json.loads((corpus / "index.json").read_text()):
-        try:
-            found = headrace.open_table(corpus / "tables" / record["name"]).to_arrow()
-        except headrace.UnsupportedError:
+# The corpus expects these casts between INT and timestamps as paimon-cpp makes them. Java's differ,
+# and tests/interop compares ours with those.
+UNLIKE_JAVA = {"parquet_append_with_cast_timestamp": ["ts_sec", "int_ts_sec", "int_ts_tz_micro"]}
+
+
+def test_the_append_tables_of_the_corpus_read_right_and_the_rest_are_refused(corpus):
+    records = json.loads((corpus / "index.json").read_text())
+    assert len(records) > 40
+    for record in records:
+        name, features = record["name"], set(record["features"])
+        zone = {"headrace.time-zone": record.get("reader_time_zone", "UTC")}
+        table = headrace.open_table(corpus / "tables" / name).copy(zone)
+        if "append" not in features or "data-evolution" in features:
+            with pytest.raises(headrace.UnsupportedError):
+                table.to_arrow()
             continue
-        expected = pa.ipc.open_file(corpus / "expected" / f"{record['name']}.arrow").read_all()
-        assert rows_in_any_order(found) == rows_in_any_order(expected), record["name"]
-        read.add(record["name"])
-    assert read >= {
-        "parquet_append_complex_build_in_fieldid",
-        "parquet_append_complex_data",
-        "parquet_append_table_row_tracking_with_compact",
-        "parquet_append_table_with_alter_table",
-        "parquet_append_with_multiple_ts_precision_and_timezone",
-    }
+        expected = pa.ipc.open_file(corpus / "expected" / f"{name}.arrow").read_all()
+        expected = expected.drop_columns(UNLIKE_JAVA.get(name, []))
+        found = table.to_arrow().drop_columns(UNLIKE_JAVA.get(name, []))
+        assert rows_in_any_order(found) == rows_in_any_order(expected), name
+
+        # No statistic of Java's makes a filter miss a row.
+        builder = table.new_read_builder()
+        for column in (field.name for field in found.schema if field.type.num_fields == 0):
+            values = found[column].to_pylist()
+            for value in set(values) - {None}:
+                builder.with_filter(builder.new_predicate_builder().equal(column, value))
+                matches = builder.new_read().to_arrow(builder.new_scan().plan().splits())
+                assert matches.num_rows == values.count(value), (name, column, value)
+
+
+def test_a_fallback_bucket_that_would_need_a_merge_is_refused(corpus, path):
+    shutil.copytree(corpus / "tables/parquet_append_table_with_rt_branch", path)
+    latest = json.loads((path / "branch/branch-rt/snapshot/snapshot-1").read_text())
+    twice = latest | {"baseManifestList": latest["deltaManifestList"], "baseManifestListSize": None}
+    (path / "branch/branch-rt/snapshot/snapshot-1").write_text(json.dumps(twice))
+    with pytest.raises(headrace.UnsupportedError, match="dt=20240726"):
+        headrace.open_table(path).to_arrow()

@@ -55,9 +55,17 @@ std::shared_ptr<arrow::Table> ReadAll(const Table& table) {
   return Ok(Ok(table.NewReadBuilder().Read())->ToTable());
 }
 
-std::vector<int64_t> ReadIds(const Table& table) {
+int64_t FileCountOf(const ReadBuilder& builder) {
+  int64_t count = 0;
+  for (const Split& split : Ok(builder.Plan())) count += std::ssize(split.file_paths());
+  return count;
+}
+
+std::vector<int64_t> ReadIds(const Table& table) { return ReadIds(table.NewReadBuilder()); }
+
+std::vector<int64_t> ReadIds(const ReadBuilder& builder) {
   std::vector<int64_t> ids;
-  const auto column = ReadAll(table)->GetColumnByName("id");
+  const auto column = Ok(Ok(builder.Read())->ToTable())->GetColumnByName("id");
   for (const ArrayPtr& chunk : column->chunks()) {
     const int64_t* values = static_cast<const arrow::Int64Array&>(*chunk).raw_values();
     ids.insert(ids.end(), values, values + chunk->length());
@@ -93,6 +101,16 @@ TableTest::TableTest()
 TableTest::~TableTest() {
   std::error_code ignored;
   std::filesystem::remove_all(directory_, ignored);
+}
+
+Table TableTest::CreateIfSupported(const std::function<Schema()>& next) {
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    Schema schema = next();
+    const Result<Table> draft = TableAccess::Draft({environment_, directory_}, schema);
+    if (draft.ok() || KindOf(draft.status()) != ErrorKind::kUnsupported)
+      return Create(std::move(schema));
+  }
+  return Create(next());
 }
 
 Table TableTest::Create(Schema schema) {

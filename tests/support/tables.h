@@ -33,6 +33,8 @@ BatchPtr NumberedRows(int64_t first, int64_t count, int parts = 1);
 CommitSummary Commit(const Table& table, const arrow::RecordBatchVector& batches);
 std::shared_ptr<arrow::Table> ReadAll(const Table& table);
 std::vector<int64_t> ReadIds(const Table& table);
+std::vector<int64_t> ReadIds(const ReadBuilder& builder);
+int64_t FileCountOf(const ReadBuilder& builder);
 std::vector<int64_t> Sorted(std::vector<int64_t> numbers);
 std::vector<int64_t> Range(int64_t first, int64_t count);
 
@@ -50,6 +52,9 @@ class TableTest : public ::testing::Test {
 
   /// A new table in environment().
   Table Create(Schema schema);
+
+  /// The same, with the first schema from `next` that is not refused as unsupported.
+  Table CreateIfSupported(const std::function<Schema()>& next);
 
  private:
   std::string directory_;

@@ -2,27 +2,32 @@
 //
 //   "Obj" 1, a map with avro.schema and avro.codec, a marker of 16 bytes
 //   blocks:  long record count, long size, the compressed records, the marker again
+
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <string_view>
 
-#include "base/pod_vector.h"
-#include "headrace/error.h"
+#include "format/block_codec.h"
+#include "types/options.h"
 
 namespace headrace {
 
 inline constexpr std::string_view kAvroMagic = "Obj\x01";
 inline constexpr size_t kAvroMarkerBytes = 16;
 
-enum class AvroCodec : uint8_t { kNull, kDeflate, kSnappy, kZstd };
+/// The most that a block, or a row in memory, may take. It stops a damaged file from filling
+/// memory.
+inline constexpr int64_t kMaxAvroBlockBytes = int64_t{256} << 20;
 
 /// As `avro.codec` spells it in a file.
-std::string_view NameOf(AvroCodec codec);
-Result<AvroCodec> AvroCodecNamed(std::string_view name);
+std::string_view AvroNameOf(BlockCodec codec);
+Result<BlockCodec> AvroCodecNamed(std::string_view name);
 
-Result<ByteVector> CompressAvroBlock(AvroCodec codec, std::string_view records);
-Result<ByteVector> DecompressAvroBlock(AvroCodec codec, std::string_view block);
+/// The codec that an option names, at `file.compression.zstd-level`.
+BlockCodec ReadAvroCodec(OptionReader& reader, std::string_view key);
+
+/// These append to `out`.
+Status CompressAvroBlock(BlockCodec codec, std::string_view records, ByteVector& out);
+Status DecompressAvroBlock(BlockCodec codec, std::string_view block, ByteVector& out);
 
 }  // namespace headrace

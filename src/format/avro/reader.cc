@@ -1,38 +1,43 @@
 #include "format/avro/reader.h"
 
 #include <map>
-#include <optional>
+#include <utility>
 
-#include <arrow/array.h>
 #include <arrow/builder.h>
+#include <arrow/io/interfaces.h>
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "encoding/varint.h"
 #include "format/avro/container.h"
-#include "format/avro/schema.h"
+#include "format/avro/decoder.h"
+#include "types/conform.h"
 
 namespace headrace {
 namespace {
 
-Status Damaged() { return Error(ErrorKind::kCorruptTable, "the Avro data is cut off or damaged"); }
-
-class Decoder {
+// The part of a file that is not yet read.
+class FileCursor {
  public:
-  explicit Decoder(std::string_view bytes) : bytes_(bytes) {}
+  FileCursor(std::shared_ptr<arrow::io::RandomAccessFile> file, int64_t size_bytes)
+      : file_(std::move(file)), size_bytes_(size_bytes) {}
 
-  bool at_end() const { return bytes_.empty(); }
+  bool at_end() const { return position_ == size_bytes_; }
 
-  Result<int64_t> Long() {
-    const std::optional<uint64_t> value = TakeVarint(bytes_);
-    if (!value) return Damaged();
-    return UnZigZag(*value);
+  /// The view lasts until the next call.
+  Result<std::string_view> Fixed(int64_t size) {
+    ARROW_ASSIGN_OR_RAISE(const std::string_view bytes, Peek(size));
+    if (std::ssize(bytes) != size) return DamagedAvro();
+    position_ += size;
+    return bytes;
   }
 
-  Result<std::string_view> Fixed(int64_t size) {
-    if (size < 0 || size > std::ssize(bytes_)) return Damaged();
-    const std::string_view value = bytes_.substr(0, size);
-    bytes_.remove_prefix(size);
+  Result<int64_t> Long() {
+    constexpr int64_t kMaxBytes = 10;
+    ARROW_ASSIGN_OR_RAISE(const std::string_view bytes,
+                          Peek(std::min(kMaxBytes, size_bytes_ - position_)));
+    AvroDecoder decoder(bytes);
+    ARROW_ASSIGN_OR_RAISE(const int64_t value, decoder.Long());
+    position_ += std::ssize(bytes) - std::ssize(decoder.rest());
     return value;
   }
 
@@ -41,102 +46,128 @@ class Decoder {
     return Fixed(size);
   }
 
-  // Arrays and maps come in blocks. A negative count is followed by the block's size.
-  template <typename ReadItem>
-  Status Items(const ReadItem& read_item) {
-    while (true) {
-      ARROW_ASSIGN_OR_RAISE(int64_t count, Long());
-      if (count == 0) return Status::OK();
-      if (count < 0) ARROW_RETURN_NOT_OK(Long());
-      for (const int step = count < 0 ? 1 : -1; count != 0; count += step) {
-        ARROW_RETURN_NOT_OK(read_item());
-      }
-    }
-  }
-
-  Status AppendValue(const AvroType& type, arrow::ArrayBuilder& builder) {
-    if (type.null_branch) {
-      ARROW_ASSIGN_OR_RAISE(const int64_t branch, Long());
-      if (branch == *type.null_branch) return builder.AppendNull();
-      if (branch != 1 - *type.null_branch) return Damaged();
-    }
-    switch (type.kind) {
-      case AvroType::Kind::kInt: {
-        ARROW_ASSIGN_OR_RAISE(const int64_t value, Long());
-        if (value != static_cast<int32_t>(value)) return Damaged();
-        return static_cast<arrow::Int32Builder&>(builder).Append(static_cast<int32_t>(value));
-      }
-      case AvroType::Kind::kLong: {
-        ARROW_ASSIGN_OR_RAISE(const int64_t value, Long());
-        return static_cast<arrow::Int64Builder&>(builder).Append(value);
-      }
-      case AvroType::Kind::kString:
-      case AvroType::Kind::kBytes: {
-        ARROW_ASSIGN_OR_RAISE(const std::string_view value, Bytes());
-        return static_cast<arrow::BinaryBuilder&>(builder).Append(value);
-      }
-      case AvroType::Kind::kArray: {
-        auto& lists = static_cast<arrow::ListBuilder&>(builder);
-        ARROW_RETURN_NOT_OK(lists.Append());
-        return Items([&] { return AppendValue(type.children[0], *lists.value_builder()); });
-      }
-      case AvroType::Kind::kRecord:
-        break;
-    }
-    auto& records = static_cast<arrow::StructBuilder&>(builder);
-    for (int i = 0; i < std::ssize(type.children); ++i) {
-      ARROW_RETURN_NOT_OK(AppendValue(type.children[i], *records.field_builder(i)));
-    }
-    return records.Append();
-  }
-
  private:
-  std::string_view bytes_;
+  Result<std::string_view> Peek(int64_t size) {
+    constexpr int64_t kWindowBytes = int64_t{256} << 10;
+    const int64_t left = size_bytes_ - position_;
+    if (size < 0 || size > std::min(left, 2 * kMaxAvroBlockBytes)) return DamagedAvro();
+    if (!window_ || position_ + size > window_start_ + window_->size()) {
+      ARROW_ASSIGN_OR_RAISE(window_,
+                            file_->ReadAt(position_, std::clamp(kWindowBytes, size, left)));
+      window_start_ = position_;
+    }
+    return std::string_view(*window_).substr(position_ - window_start_, size);
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  int64_t size_bytes_;
+  int64_t position_ = 0;
+  std::shared_ptr<arrow::Buffer> window_;
+  int64_t window_start_ = 0;
 };
 
 struct Header {
   AvroType type;
-  AvroCodec codec;
-  std::string_view marker;
+  BlockCodec codec;
+  std::string marker;
 };
 
-Result<Header> ReadHeader(Decoder& file) {
+Result<Header> ReadHeader(FileCursor& file) {
   if (file.Fixed(std::ssize(kAvroMagic)).ValueOr("") != kAvroMagic) {
     return Error(ErrorKind::kCorruptTable, "it is not an Avro file");
   }
-  std::map<std::string_view, std::string_view> metadata = {{"avro.codec", "null"}};
-  ARROW_RETURN_NOT_OK(file.Items([&] {
-    ARROW_ASSIGN_OR_RAISE(const std::string_view key, file.Bytes());
-    return file.Bytes().Value(&metadata[key]);
-  }));
+  std::map<std::string, std::string, std::less<>> metadata = {{"avro.codec", "null"},
+                                                              {"avro.schema", ""}};
+  while (true) {
+    ARROW_ASSIGN_OR_RAISE(int64_t count, file.Long());
+    if (count == 0) break;
+    if (count < 0) ARROW_RETURN_NOT_OK(file.Long());
+    for (const int step = count < 0 ? 1 : -1; count != 0; count += step) {
+      ARROW_ASSIGN_OR_RAISE(const std::string_view key, file.Bytes());
+      const auto entry = metadata.find(key);
+      ARROW_ASSIGN_OR_RAISE(const std::string_view value, file.Bytes());
+      if (entry != metadata.end()) entry->second = value;
+    }
+  }
   ARROW_ASSIGN_OR_RAISE(const std::string_view marker, file.Fixed(kAvroMarkerBytes));
-  ARROW_ASSIGN_OR_RAISE(const AvroCodec codec, AvroCodecNamed(metadata["avro.codec"]));
+  ARROW_ASSIGN_OR_RAISE(const BlockCodec codec, AvroCodecNamed(metadata["avro.codec"]));
   ARROW_ASSIGN_OR_RAISE(AvroType type, AvroType::Parse(metadata["avro.schema"]));
-  if (type.kind != AvroType::Kind::kRecord) return Damaged();
-  return Header{std::move(type), codec, marker};
+  if (type.arrow_type->id() != arrow::Type::STRUCT) return DamagedAvro();
+  return Header{std::move(type), codec, std::string(marker)};
 }
 
-Status ReadBlock(Decoder& file, const Header& header, arrow::ArrayBuilder& builder) {
-  ARROW_ASSIGN_OR_RAISE(const int64_t count, file.Long());
-  ARROW_ASSIGN_OR_RAISE(const std::string_view block, file.Bytes());
-  if (count < 0 || file.Fixed(kAvroMarkerBytes).ValueOr("") != header.marker) return Damaged();
-  ARROW_ASSIGN_OR_RAISE(const ByteVector bytes, DecompressAvroBlock(header.codec, block));
-  Decoder records(AsText(bytes.data(), bytes.size()));
-  for (int64_t i = 0; i < count; ++i) {
-    ARROW_RETURN_NOT_OK(records.AppendValue(header.type, builder));
+class AvroStream final : public arrow::RecordBatchReader {
+ public:
+  AvroStream(FileCursor file, Header header) : file_(std::move(file)), header_(std::move(header)) {}
+
+  Status Select(const std::vector<DataField>& columns) {
+    arrow::FieldVector fields;
+    for (const auto& field : header_.type.arrow_type->fields()) {
+      builders_.push_back(nullptr);
+      if (std::ranges::count(columns, field->name(), &DataField::name) == 0) continue;
+      ARROW_ASSIGN_OR_RAISE(auto builder, arrow::MakeBuilder(field->type()));
+      builders_.back() = builder.get();
+      selected_.push_back(std::move(builder));
+      fields.push_back(field);
+    }
+    schema_ = arrow::schema(std::move(fields));
+    return Status::OK();
   }
-  return records.at_end() ? Status::OK() : Damaged();
-}
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+
+  Status ReadNext(BatchPtr* batch) override {
+    *batch = nullptr;
+    int64_t row_count = 0;
+    for (int64_t size_bytes = 0; size_bytes < kReadBatchBytes && row_count < kMaxBatchRows;
+         ++row_count) {
+      while (records_left_ == 0 && !file_.at_end()) ARROW_RETURN_NOT_OK(ReadBlock());
+      if (records_left_ == 0) break;
+      ARROW_ASSIGN_OR_RAISE(const int64_t row_bytes, records_.Record(header_.type, builders_));
+      size_bytes += row_bytes;
+      if (--records_left_ == 0 && !records_.rest().empty()) return DamagedAvro();
+    }
+    if (row_count == 0) return Status::OK();
+    arrow::ArrayVector columns(selected_.size());
+    for (size_t i = 0; i < columns.size(); ++i) {
+      ARROW_ASSIGN_OR_RAISE(columns[i], selected_[i]->Finish());
+    }
+    *batch = arrow::RecordBatch::Make(schema_, row_count, std::move(columns));
+    return Status::OK();
+  }
+
+ private:
+  Status ReadBlock() {
+    ARROW_ASSIGN_OR_RAISE(records_left_, file_.Long());
+    ARROW_ASSIGN_OR_RAISE(const std::string_view compressed, file_.Bytes());
+    block_.Truncate(0);
+    ARROW_RETURN_NOT_OK(DecompressAvroBlock(header_.codec, compressed, block_));
+    records_ = AvroDecoder(AsText(block_.data(), block_.size()));
+    ARROW_ASSIGN_OR_RAISE(const std::string_view marker, file_.Fixed(kAvroMarkerBytes));
+    const bool counts_fit = records_left_ > 0 || (records_left_ == 0 && block_.empty());
+    return counts_fit && marker == header_.marker ? Status::OK() : DamagedAvro();
+  }
+
+  FileCursor file_;
+  Header header_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<std::unique_ptr<arrow::ArrayBuilder>> selected_;
+  std::vector<arrow::ArrayBuilder*> builders_;  // For each field of the file.
+  ByteVector block_;
+  AvroDecoder records_;
+  int64_t records_left_ = 0;
+};
 
 }  // namespace
 
-Result<std::shared_ptr<arrow::StructArray>> ReadAvro(std::string_view file) {
-  Decoder decoder(file);
-  ARROW_ASSIGN_OR_RAISE(const Header header, ReadHeader(decoder));
-  ARROW_ASSIGN_OR_RAISE(const auto builder, arrow::MakeBuilder(header.type.ToArrow()));
-  while (!decoder.at_end()) ARROW_RETURN_NOT_OK(ReadBlock(decoder, header, *builder));
-  ARROW_ASSIGN_OR_RAISE(const auto records, builder->Finish());
-  return std::static_pointer_cast<arrow::StructArray>(records);
+Result<FileRows> OpenAvro(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                          const std::vector<DataField>& columns) {
+  ARROW_ASSIGN_OR_RAISE(const int64_t size_bytes, file->GetSize());
+  FileCursor cursor(std::move(file), size_bytes);
+  ARROW_ASSIGN_OR_RAISE(Header header, ReadHeader(cursor));
+  auto stream = std::make_shared<AvroStream>(std::move(cursor), std::move(header));
+  ARROW_RETURN_NOT_OK(stream->Select(columns));
+  return stream;
 }
 
 }  // namespace headrace

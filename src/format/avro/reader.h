@@ -1,16 +1,14 @@
 #pragma once
 
-#include <memory>
-#include <string_view>
+#include <arrow/io/type_fwd.h>
 
-#include <arrow/type_fwd.h>
-
-#include "headrace/error.h"
+#include "format/file_reader.h"
 
 namespace headrace {
 
-/// Decodes a whole Avro container file under its own schema, which must be a record. Whatever the
-/// bytes, it returns an error rather than crash or allocate without bound.
-Result<std::shared_ptr<arrow::StructArray>> ReadAvro(std::string_view file);
+/// Streams an Avro container file a block at a time. Of `columns` it needs only the names. Whatever
+/// the bytes, it returns an error rather than crash or allocate without bound.
+Result<FileRows> OpenAvro(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                          const std::vector<DataField>& columns);
 
 }  // namespace headrace

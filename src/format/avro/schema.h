@@ -1,7 +1,7 @@
-// The part of Avro's type system that manifests use.
+// The part of Avro's type system that Paimon uses.
+
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,22 +14,23 @@
 
 namespace headrace {
 
+/// A type as a file declares it. Every value takes at least a byte, which bounds any count.
 struct AvroType {
-  enum class Kind : uint8_t { kInt, kLong, kString, kBytes, kArray, kRecord };
-
-  Kind kind = Kind::kRecord;
+  /// What its values decode to. A decimal is bytes in the file, and a map has its key as the first
+  /// of two children.
+  std::shared_ptr<arrow::DataType> arrow_type;
   /// Set if the type is in a union with null: the position of null there.
-  std::optional<int> null_branch;
-  std::string field_name;  ///< In its record.
-  std::vector<AvroType> children;
+  std::optional<int> null_branch = {};
+  std::string field_name = {};  ///< In its record.
+  std::vector<AvroType> children = {};
+  /// The least that a value takes in Arrow, even a null.
+  int64_t min_bytes = 0;
 
-  /// Logical types are dropped: a timestamp reads as its number.
   static Result<AvroType> Parse(std::string_view json);
-
-  std::shared_ptr<arrow::DataType> ToArrow() const;
 };
 
-/// The schema that Java Paimon gives a record of these fields.
+/// The schema that Java Paimon gives a record of these fields. Refuses names and types that it
+/// cannot have.
 Result<std::string> AvroSchemaJson(const std::vector<DataField>& fields);
 
 }  // namespace headrace

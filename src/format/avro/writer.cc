@@ -1,110 +1,72 @@
 #include "format/avro/writer.h"
 
-#include <string>
 #include <utility>
 
-#include <arrow/array/data.h>
 #include <arrow/io/interfaces.h>
-#include <arrow/record_batch.h>
 
 #include "base/bytes.h"
-#include "encoding/varint.h"
+#include "format/avro/container.h"
+#include "format/avro/encoder.h"
 #include "format/avro/schema.h"
 #include "format/output_file.h"
+#include "types/data_size.h"
+#include "types/stats_collector.h"
 
 namespace headrace {
 namespace {
 
 using Sink = std::shared_ptr<arrow::io::OutputStream>;
 
-constexpr size_t kBlockBytes = size_t{64} << 10;
+// A block ends with the row that fills it, and values take at most four times their size in memory.
+// So with these limits, every block that we write is one that we read.
+constexpr int64_t kMaxRowBytes = kMaxAvroBlockBytes * 3 / 16;
+constexpr int64_t kMaxBlockOptionBytes = kMaxAvroBlockBytes / 16;
 
-void PutLong(int64_t value, ByteVector& out) { PutVarint(ZigZag(value), out); }
-
-void PutBytes(std::string_view bytes, ByteVector& out) {
-  PutLong(std::ssize(bytes), out);
-  out.Append(AsBytes(bytes), bytes.size());
-}
-
-void PutValue(const arrow::ArrayData& array, int64_t row, const DataType& type, ByteVector& out);
-
-void PutFields(const arrow::ArrayDataVector& arrays, int64_t row,
-               const std::vector<DataField>& fields, ByteVector& out) {
-  for (size_t i = 0; i < fields.size(); ++i) PutValue(*arrays[i], row, fields[i].type, out);
-}
-
-void PutValue(const arrow::ArrayData& array, int64_t row, const DataType& type, ByteVector& out) {
-  if (type.nullable()) {
-    PutLong(array.IsNull(row) ? 0 : 1, out);  // The branch of ["null", type].
-    if (array.IsNull(row)) return;
-  }
-  switch (array.type->id()) {
-    case arrow::Type::INT8:
-      return PutLong(array.GetValues<int8_t>(1)[row], out);
-    case arrow::Type::INT16:
-      return PutLong(array.GetValues<int16_t>(1)[row], out);
-    case arrow::Type::INT32:
-      return PutLong(array.GetValues<int32_t>(1)[row], out);
-    case arrow::Type::STRING:
-    case arrow::Type::BINARY: {
-      const int32_t* offsets = array.GetValues<int32_t>(1) + row;
-      return PutBytes(AsText(array.GetValues<uint8_t>(2, offsets[0]), offsets[1] - offsets[0]),
-                      out);
-    }
-    case arrow::Type::LIST: {
-      // Blocks of items, each after its count, and then a count of 0.
-      const int32_t* offsets = array.GetValues<int32_t>(1) + row;
-      if (offsets[1] > offsets[0]) PutLong(offsets[1] - offsets[0], out);
-      for (int32_t item = offsets[0]; item < offsets[1]; ++item) {
-        PutValue(*array.child_data[0], item, type.children()[0].type, out);
-      }
-      return PutLong(0, out);
-    }
-    case arrow::Type::STRUCT:
-      return PutFields(array.child_data, array.offset + row, type.children(), out);
-    default:
-      return PutLong(array.GetValues<int64_t>(1)[row], out);
-  }
-}
+// Blocks wait in memory up to this size, so that a small file is not kept open.
+constexpr int64_t kMaxUnwrittenBytes = int64_t{8} << 20;
 
 // What all files of one schema share.
 struct Blueprint {
   std::vector<DataField> fields;
-  std::string schema_json;
-  AvroCodec codec;
   Environment environment;
+  BlockCodec codec;
+  int64_t block_bytes = int64_t{256} << 10;
+  std::string suffix = ".avro";
+  std::vector<StatsMode> stats_modes = {};
+  std::string schema_json = {};
 };
 
 class AvroWriter final : public FileWriter {
  public:
   AvroWriter(const Blueprint& blueprint, std::string path)
-      : blueprint_(&blueprint), file_(blueprint.environment.storage, std::move(path)) {
+      : blueprint_(&blueprint),
+        file_(blueprint.environment.storage, std::move(path)),
+        stats_(blueprint.fields, blueprint.stats_modes) {
     std::string uuid = blueprint.environment.new_uuid();
     std::erase(uuid, '-');
     marker_ = uuid.substr(uuid.size() - kAvroMarkerBytes);
-
-    unwritten_.Append(AsBytes(kAvroMagic), kAvroMagic.size());
-    PutLong(2, unwritten_);
-    PutBytes("avro.schema", unwritten_);
-    PutBytes(blueprint.schema_json, unwritten_);
-    PutBytes("avro.codec", unwritten_);
-    PutBytes(NameOf(blueprint.codec), unwritten_);
-    PutLong(0, unwritten_);
-    unwritten_.Append(AsBytes(marker_), marker_.size());
   }
 
   Status Write(const arrow::RecordBatch& batch) override {
-    ByteVector records;
-    int64_t record_count = 0;
-    for (int64_t row = 0; row < batch.num_rows(); ++row) {
-      PutFields(batch.column_data(), row, blueprint_->fields, records);
-      ++record_count;
-      if (records.size() >= kBlockBytes || row + 1 == batch.num_rows()) {
-        ARROW_RETURN_NOT_OK(AddBlock(records, std::exchange(record_count, 0)));
-        records.Truncate(0);
-      }
+    std::vector<Run> ranges;
+    for (int64_t begin = 0; begin < batch.num_rows(); begin = ranges.back().end) {
+      ranges.push_back({begin, begin + RowsReaching(batch, begin, blueprint_->block_bytes)});
     }
-    return Status::OK();
+    std::vector<ByteVector> blocks(ranges.size());
+    ARROW_RETURN_NOT_OK(blueprint_->environment.pool->ParallelForIf(
+        ranges.size() > 1, stats_.column_count() + ranges.size(), [&](size_t task) {
+          if (task < ranges.size()) return EncodeBlock(batch, ranges[task], blocks[task]);
+          stats_.Add(batch, task - ranges.size());
+          return Status::OK();
+        }));
+
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      PutAvroLong(ranges[i].end - ranges[i].begin, unwritten_);
+      PutAvroBytes(AsText(blocks[i].data(), blocks[i].size()), unwritten_);
+      unwritten_.Append(AsBytes(marker_), marker_.size());
+    }
+    row_count_ += batch.num_rows();
+    return std::ssize(unwritten_) < kMaxUnwrittenBytes ? Status::OK() : Flush();
   }
 
   Status Flush() override {
@@ -121,25 +83,36 @@ class AvroWriter final : public FileWriter {
   }
 
   void MoveFilesTo(std::vector<WrittenFile>& out) override {
-    out.push_back(file_.Take(row_count_, {}));
+    out.push_back(file_.Take(row_count_, stats_.Finish()));
   }
 
  private:
-  Status AddBlock(const ByteVector& records, int64_t record_count) {
-    ARROW_ASSIGN_OR_RAISE(
-        const ByteVector block,
-        CompressAvroBlock(blueprint_->codec, AsText(records.data(), records.size())));
-    PutLong(record_count, unwritten_);
-    PutBytes(AsText(block.data(), block.size()), unwritten_);
-    unwritten_.Append(AsBytes(marker_), marker_.size());
-    row_count_ += record_count;
-    return Status::OK();
+  Status EncodeBlock(const arrow::RecordBatch& batch, Run rows, ByteVector& block) const {
+    ByteVector records;
+    records.Reserve(DataBytes(batch, rows.begin, rows.end));
+    PutAvroRecords(batch, blueprint_->fields, rows, records);
+    return CompressAvroBlock(blueprint_->codec, AsText(records.data(), records.size()), block);
   }
 
-  Status Drain(const Sink& sink) { return sink->Write(unwritten_.Release()); }
+  Status Drain(const Sink& sink) {
+    if (file_.size_bytes() == 0) {
+      ByteVector header;
+      header.Append(AsBytes(kAvroMagic), kAvroMagic.size());
+      PutAvroLong(2, header);
+      PutAvroBytes("avro.schema", header);
+      PutAvroBytes(blueprint_->schema_json, header);
+      PutAvroBytes("avro.codec", header);
+      PutAvroBytes(AvroNameOf(blueprint_->codec), header);
+      PutAvroLong(0, header);
+      header.Append(AsBytes(marker_), marker_.size());
+      ARROW_RETURN_NOT_OK(sink->Write(header.Release()));
+    }
+    return sink->Write(unwritten_.Release());
+  }
 
   const Blueprint* blueprint_;
   OutputFile file_;
+  FileStats stats_;
   std::string marker_;
   ByteVector unwritten_;
   int64_t row_count_ = 0;
@@ -147,9 +120,15 @@ class AvroWriter final : public FileWriter {
 
 class AvroFormat final : public FileFormat {
  public:
+  static Result<std::unique_ptr<FileFormat>> Make(Blueprint blueprint) {
+    ARROW_ASSIGN_OR_RAISE(blueprint.schema_json, AvroSchemaJson(blueprint.fields));
+    return std::make_unique<AvroFormat>(std::move(blueprint));
+  }
+
   explicit AvroFormat(Blueprint blueprint) : blueprint_(std::move(blueprint)) {}
 
-  std::string suffix() const override { return ".avro"; }
+  std::string suffix() const override { return blueprint_.suffix; }
+  RowLimits limits() const override { return {.max_row_bytes = kMaxRowBytes}; }
 
   std::unique_ptr<FileWriter> NewWriter(std::string path) const override {
     return std::make_unique<AvroWriter>(blueprint_, std::move(path));
@@ -161,12 +140,25 @@ class AvroFormat final : public FileFormat {
 
 }  // namespace
 
-Result<std::unique_ptr<FileFormat>> MakeAvroFormat(const std::vector<DataField>& fields,
-                                                   AvroCodec codec,
+Result<std::unique_ptr<FileFormat>> MakeAvroFormat(const Schema& schema,
                                                    const Environment& environment) {
-  ARROW_ASSIGN_OR_RAISE(std::string schema_json, AvroSchemaJson(fields));
-  return std::make_unique<AvroFormat>(
-      Blueprint{fields, std::move(schema_json), codec, environment});
+  OptionReader reader(schema.options);
+  const std::string_view codec_key = reader.Either("avro.codec", "file.compression");
+  Blueprint blueprint{schema.fields, environment, ReadAvroCodec(reader, codec_key)};
+  blueprint.suffix = FileSuffix(reader, codec_key);
+  if (reader.IsSet("file.block-size")) {
+    // A block is a unit of compression, not of reading, so a larger one would gain nothing.
+    blueprint.block_bytes = std::min(reader.SizeBytes("file.block-size"), kMaxBlockOptionBytes);
+  }
+  ARROW_RETURN_NOT_OK(reader.status());
+  ARROW_ASSIGN_OR_RAISE(blueprint.stats_modes, StatsModesOf(schema));
+  return AvroFormat::Make(std::move(blueprint));
+}
+
+Result<std::unique_ptr<FileFormat>> MakeAvroFormat(const std::vector<DataField>& fields,
+                                                   BlockCodec codec,
+                                                   const Environment& environment) {
+  return AvroFormat::Make({fields, environment, codec});
 }
 
 }  // namespace headrace

@@ -1,15 +1,17 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
-#include "format/avro/container.h"
+#include "format/block_codec.h"
 #include "format/file_format.h"
 
 namespace headrace {
 
-/// Avro container files of the types that manifests use. They carry no statistics.
+/// A table's data files. Blocks are encoded and compressed side by side.
+Result<std::unique_ptr<FileFormat>> MakeAvroFormat(const Schema& schema,
+                                                   const Environment& environment);
+
+/// Files of metadata records, which have no statistics.
 Result<std::unique_ptr<FileFormat>> MakeAvroFormat(const std::vector<DataField>& fields,
-                                                   AvroCodec codec, const Environment& environment);
+                                                   BlockCodec codec,
+                                                   const Environment& environment);
 
 }  // namespace headrace

@@ -6,6 +6,7 @@
 #include <parquet/schema.h>
 
 #include "base/bytes.h"
+#include "types/field_ids.h"
 #include "types/type_traits.h"
 
 namespace headrace {
@@ -73,19 +74,6 @@ Primitive PrimitiveOf(const DataType& type) {
       return {Physical::BYTE_ARRAY};
   }
 }
-
-// Collection children have no id in the schema. Theirs come from the nearest named field and their
-// depth below it: above a base for elements and values, and below it for keys.
-struct IdScope {
-  int32_t field_id;
-  int32_t depth = 0;
-
-  IdScope Deeper() const { return {field_id, depth + 1}; }
-  int32_t ElementId() const { return kBase + (1024 * field_id) + depth; }
-  int32_t KeyId() const { return kBase - (1024 * field_id) - depth; }
-
-  static constexpr int32_t kBase = 536'870'911;
-};
 
 // Where a node stands. A Leaf is one of these with a type.
 struct Place {

@@ -7,14 +7,9 @@
 
 #include "base/pod_vector.h"
 #include "format/parquet/layout.h"
+#include "types/array_values.h"
 
 namespace headrace {
-
-/// Consecutive positions in an array.
-struct Run {
-  int64_t begin;
-  int64_t end;
-};
 
 /// Rows of one leaf as Parquet sees them: a pair of levels for every value, null and empty list,
 /// and where in the leaf's array the values are.

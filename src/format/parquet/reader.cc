@@ -4,25 +4,25 @@
 #include <limits>
 #include <utility>
 
+#include <arrow/scalar.h>
 #include <arrow/util/byte_size.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/properties.h>
+#include <parquet/statistics.h>
 
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "types/arrow_mapping.h"
 #include "types/conform.h"
+#include "types/scalar_cast.h"
+#include "types/table_schema.h"
 
 namespace headrace {
 namespace {
-
-constexpr int64_t kBatchBytes = int64_t{16} << 20;
-
-// Dictionaries hide how large rows are, so a small batch finds out.
-constexpr int64_t kFirstBatchRows = 256;
 
 // Java writes negative nanoseconds of the day before 1970, so they are read as signed.
 bool FitsInNanoseconds(const parquet::Int96& timestamp) {
@@ -52,10 +52,29 @@ Status CheckInt96Range(parquet::RowGroupReader& row_group, int leaf) {
   return Status::OK();
 }
 
+// Bounds that cannot be had as values of `type` are unknown.
+ColumnStats StatsOf(const parquet::ColumnChunkMetaData& chunk, const DataType& type) {
+  const std::shared_ptr<parquet::Statistics> statistics =
+      chunk.is_stats_set() ? chunk.statistics() : nullptr;
+  ColumnStats stats;
+  if (statistics && statistics->HasNullCount()) stats.null_count = statistics->null_count();
+  std::shared_ptr<arrow::Scalar> min;
+  std::shared_ptr<arrow::Scalar> max;
+  if (!statistics || !parquet::arrow::StatisticsAsScalars(*statistics, &min, &max).ok())
+    return stats;
+  const auto value_of = [&](const arrow::Scalar& scalar) -> Result<Value> {
+    ARROW_ASSIGN_OR_RAISE(ArrayPtr array, arrow::MakeArrayFromScalar(scalar, 1));
+    ARROW_ASSIGN_OR_RAISE(array, CastScalars(array, type, ToArrowType(type), Origin::kDataFile));
+    return ValueAt(*array->data(), 0, type);
+  };
+  return {value_of(*min).ValueOr(Value()), value_of(*max).ValueOr(Value()), stats.null_count};
+}
+
 class RowGroupStream final : public ParquetStream {
  public:
-  RowGroupStream(std::unique_ptr<parquet::arrow::FileReader> file, std::vector<int> leaves)
-      : file_(std::move(file)), leaves_(std::move(leaves)) {}
+  RowGroupStream(std::unique_ptr<parquet::arrow::FileReader> file, std::vector<int> leaves,
+                 ReadRequest request)
+      : file_(std::move(file)), leaves_(std::move(leaves)), request_(std::move(request)) {}
 
   Status Start() {
     ARROW_ASSIGN_OR_RAISE(const auto no_rows, file_->GetRecordBatchReader({}, leaves_));
@@ -81,13 +100,27 @@ class RowGroupStream final : public ParquetStream {
 
  private:
   void FitBatchSize(int64_t size_bytes, int64_t row_count, int64_t max_rows) {
-    const int64_t row_bytes = std::max<int64_t>(size_bytes / std::max<int64_t>(row_count, 1), 1);
-    file_->set_batch_size(std::clamp<int64_t>(kBatchBytes / row_bytes, 1, max_rows));
+    file_->set_batch_size(RowsPerBatch(size_bytes, row_count, max_rows));
+  }
+
+  bool IsWanted(const parquet::RowGroupMetaData& row_group) const {
+    if (!request_.wants_part) return true;
+    std::vector<ColumnStats> stats(request_.columns.size());
+    for (const int leaf : leaves_) {
+      const parquet::schema::Node& root = *row_group.schema()->GetColumnRoot(leaf);
+      const std::optional<int> column = FindField(request_.columns, root.name());
+      if (column && root.is_primitive() && IsScalar(request_.columns[*column].type.kind())) {
+        stats[*column] = StatsOf(*row_group.ColumnChunk(leaf), request_.columns[*column].type);
+      }
+    }
+    return request_.wants_part(row_group.num_rows(), stats);
   }
 
   Status OpenRowGroup(int index) {
     const auto row_group = file_->parquet_reader()->RowGroup(index);
     const parquet::RowGroupMetaData& metadata = *row_group->metadata();
+    current_.reset();
+    if (!IsWanted(metadata)) return Status::OK();
     for (const int leaf : leaves_) {
       if (metadata.schema()->Column(leaf)->physical_type() == parquet::Type::INT96) {
         ARROW_RETURN_NOT_OK(CheckInt96Range(*row_group, leaf));
@@ -99,6 +132,7 @@ class RowGroupStream final : public ParquetStream {
 
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::vector<int> leaves_;
+  ReadRequest request_;
   std::shared_ptr<arrow::Schema> schema_;
   int next_row_group_ = 0;
   std::unique_ptr<arrow::RecordBatchReader> current_;
@@ -107,8 +141,7 @@ class RowGroupStream final : public ParquetStream {
 }  // namespace
 
 Result<std::shared_ptr<ParquetStream>> OpenParquet(
-    const std::shared_ptr<arrow::io::RandomAccessFile>& file,
-    const std::vector<std::string>* columns) {
+    const std::shared_ptr<arrow::io::RandomAccessFile>& file, std::optional<ReadRequest> request) {
   return CatchExceptions([&]() -> Result<std::shared_ptr<ParquetStream>> {
     parquet::ReaderProperties file_properties;
     file_properties.enable_buffered_stream();
@@ -124,9 +157,10 @@ Result<std::shared_ptr<ParquetStream>> OpenParquet(
     std::vector<int> leaves;
     for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
       const std::string& column = metadata->schema()->GetColumnRoot(leaf)->name();
-      if (columns == nullptr || std::ranges::count(*columns, column) > 0) leaves.push_back(leaf);
+      if (!request || FindField(request->columns, column)) leaves.push_back(leaf);
     }
-    auto stream = std::make_shared<RowGroupStream>(std::move(reader), std::move(leaves));
+    auto stream = std::make_shared<RowGroupStream>(std::move(reader), std::move(leaves),
+                                                   std::move(request).value_or(ReadRequest()));
     ARROW_RETURN_NOT_OK(stream->Start());
     return stream;
   });

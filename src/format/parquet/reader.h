@@ -1,13 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <vector>
+#include <optional>
 
 #include <arrow/io/type_fwd.h>
 #include <arrow/record_batch.h>
 
-#include "headrace/error.h"
+#include "format/file_reader.h"
 
 namespace headrace {
 
@@ -17,9 +16,8 @@ class ParquetStream : public arrow::RecordBatchReader {
   virtual int64_t row_count() const = 0;
 };
 
-/// Streams those of the named `columns` that the file has, or all columns if it is null.
+/// Streams the requested columns, or with no request all of them.
 Result<std::shared_ptr<ParquetStream>> OpenParquet(
-    const std::shared_ptr<arrow::io::RandomAccessFile>& file,
-    const std::vector<std::string>* columns);
+    const std::shared_ptr<arrow::io::RandomAccessFile>& file, std::optional<ReadRequest> request);
 
 }  // namespace headrace

@@ -9,29 +9,22 @@ namespace headrace {
 
 Result<ParquetSettings> ParquetSettings::Read(const Options& options) {
   using arrow::Compression;
-  struct Codec {
-    Compression::type type;
-    std::string_view suffix;
-  };
   constexpr int64_t kMaxOptionBytes = int64_t{1} << 30;
 
   OptionReader reader(options);
   ParquetSettings settings;
-  const auto codec = reader.Choice<Codec>(reader.Either("parquet.compression", "file.compression"),
-                                          {{"zstd", {Compression::ZSTD, ".zst"}},
-                                           {"snappy", {Compression::SNAPPY, ".snappy"}},
-                                           {"gzip", {Compression::GZIP, ".gz"}},
-                                           {"lz4", {Compression::LZ4_HADOOP, ".lz4"}},
-                                           {"none", {Compression::UNCOMPRESSED, ""}},
-                                           {"uncompressed", {Compression::UNCOMPRESSED, ""}}});
-  settings.codec = codec.type;
-  const int64_t zstd_level = reader.Integer(
-      reader.Either("parquet.compression.codec.zstd.level", "file.compression.zstd-level"), -7, 22);
-  if (codec.type == Compression::ZSTD) {
-    settings.codec_options.compression_level = static_cast<int>(zstd_level);
-  }
-  settings.suffix =
-      std::string(reader.Flag("file.suffix.include.compression") ? codec.suffix : "") + ".parquet";
+  const std::string_view codec_key = reader.Either("parquet.compression", "file.compression");
+  settings.codec =
+      reader.Choice<Compression::type>(codec_key, {{"zstd", Compression::ZSTD},
+                                                   {"snappy", Compression::SNAPPY},
+                                                   {"gzip", Compression::GZIP},
+                                                   {"lz4", Compression::LZ4_HADOOP},
+                                                   {"none", Compression::UNCOMPRESSED},
+                                                   {"uncompressed", Compression::UNCOMPRESSED}});
+  const int zstd_level = reader.ZstdLevel(
+      reader.Either("parquet.compression.codec.zstd.level", "file.compression.zstd-level"));
+  if (settings.codec == Compression::ZSTD) settings.codec_options.compression_level = zstd_level;
+  settings.suffix = FileSuffix(reader, codec_key);
 
   settings.row_group_bytes = reader.IsSet("file.block-size")
                                  ? reader.SizeBytes("file.block-size")
@@ -41,7 +34,7 @@ Result<ParquetSettings> ParquetSettings::Read(const Options& options) {
     settings.max_dictionary_bytes =
         reader.Integer("parquet.dictionary.page.size", 1, kMaxOptionBytes);
   }
-  if (codec.type == Compression::LZ4_HADOOP) {
+  if (settings.codec == Compression::LZ4_HADOOP) {
     // Java decompresses a frame in buffers of 256 KiB, and libparquet makes a dictionary one frame.
     settings.max_frame_bytes = int64_t{250} << 10;
     settings.max_dictionary_bytes =

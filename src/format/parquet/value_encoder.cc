@@ -6,32 +6,13 @@
 #include <type_traits>
 
 #include "encoding/key_index.h"
-#include "format/parquet/bounds.h"
 #include "format/parquet/plain.h"
 #include "format/parquet/rle.h"
+#include "types/bounds.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 namespace {
-
-template <typename Item>
-Value ToValue(Item item, const DataType& type) {
-  const TypeKind kind = type.kind();
-  if constexpr (std::is_same_v<Item, std::string_view>) {
-    return IsText(kind) ? Value(std::string(item)) : Value(Bytes{std::string(item)});
-  } else if constexpr (std::is_floating_point_v<Item>) {
-    return double{item};
-  } else {
-    if (kind == TypeKind::kDecimal) return Decimal{ToDecimal128(item), type.scale()};
-    const auto number = static_cast<int64_t>(item);
-    if (kind == TypeKind::kBoolean) return number != 0;
-    if (kind == TypeKind::kDate) return Date{static_cast<int32_t>(number)};
-    if (kind == TypeKind::kTime) return Time{number * kNanosPerMilli};
-    if (!IsTimestamp(kind)) return number;
-    return TimestampFromTicks(number, std::max<int64_t>(TicksPerSecond(type), 1000),
-                              kind == TypeKind::kZonedTimestamp);
-  }
-}
 
 template <typename Plain>
 class TypedEncoder final : public ValueEncoder {
@@ -71,7 +52,10 @@ class TypedEncoder final : public ValueEncoder {
 
   std::pair<Value, Value> FileBounds() const override {
     if (!file_bounds_.exist()) return {};
-    return {ToValue(file_bounds_.min(), *type_), ToValue(file_bounds_.max(), *type_)};
+    const int64_t ticks =
+        IsTimestamp(type_->kind()) ? std::max<int64_t>(TicksPerSecond(*type_), 1000) : 0;
+    return {ItemValue(file_bounds_.min(), *type_, ticks),
+            ItemValue(file_bounds_.max(), *type_, ticks)};
   }
 
   int64_t dictionary_bytes() const override { return std::ssize(chunk_.dictionary); }

@@ -26,9 +26,6 @@ namespace {
 
 using Sink = std::shared_ptr<arrow::io::OutputStream>;
 
-// Below this, waking other threads costs more than they save.
-constexpr int64_t kParallelBytes = int64_t{128} << 10;
-
 // About what libparquet holds for each column chunk until the footer is written.
 constexpr int64_t kFooterMemoryBytesPerChunk = 1536;
 

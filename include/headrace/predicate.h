@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "headrace/value.h"
+
+namespace headrace {
+
+/// A condition on the columns of a row. As in SQL, a null passes no test but kIsNull.
+///
+/// A literal is compared by value, so it need not fit its column: `n < 1.5` works on integers.
+/// Floats have Java Paimon's order, in which NaN is the largest number and -0.0 is below 0.0.
+class Predicate {
+ public:
+  /// Later releases may add tests.
+  enum class Test : uint8_t {
+    kIsNull,
+    kIsNotNull,
+    // These take one literal.
+    kEqual,
+    kNotEqual,
+    kLessThan,
+    kLessOrEqual,
+    kGreaterThan,
+    kGreaterOrEqual,
+    kStartsWith,
+    kEndsWith,
+    kContains,
+    kLike,  ///< `%` is any text, `_` any one character, and `\` escapes the next.
+    // These take two, both included.
+    kBetween,
+    kNotBetween,
+    // These take any number.
+    kIn,
+    kNotIn,
+  };
+
+  Predicate(std::string column, Test test, List literals = {});
+
+  static Predicate And(std::vector<Predicate> parts);
+  static Predicate Or(std::vector<Predicate> parts);
+
+ private:
+  friend class Filter;
+
+  enum class Kind : uint8_t { kTest, kAnd, kOr };
+
+  Predicate(Kind kind, std::vector<Predicate> parts);
+
+  Kind kind_ = Kind::kTest;
+  std::string column_;
+  Test test_ = Test::kIsNull;
+  List literals_;
+  std::vector<Predicate> parts_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,132 @@
+"""Filters for reads, with pypaimon's builder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from . import _native
+from ._errors import ColumnNotExistException, InvalidArgumentError
+from ._native import Test
+from ._types import DataField
+from ._values import UnknownValueError
+
+
+class Predicate:
+    """A condition on the columns of a row. Get one from a `PredicateBuilder`."""
+
+    def __init__(self, native: _native.Predicate, columns: frozenset[str]) -> None:
+        self._native = native
+        self._columns = columns
+
+
+class PredicateBuilder:
+    """Makes predicates. As in SQL, a null passes no test but `is_null`.
+
+    A literal is compared by value, so it need not fit its column. Floats have Java Paimon's order:
+    NaN is the largest number and equals itself, and -0.0 is below 0.0.
+    """
+
+    def __init__(self, row_field: Iterable[DataField]) -> None:
+        self._names = {field.name for field in row_field}
+
+    def is_null(self, field: str) -> Predicate:
+        """`field IS NULL`."""
+        return self._test(field, Test.IS_NULL)
+
+    def is_not_null(self, field: str) -> Predicate:
+        """`field IS NOT NULL`."""
+        return self._test(field, Test.IS_NOT_NULL)
+
+    def equal(self, field: str, literal: Any) -> Predicate:
+        """`field = literal`."""
+        return self._test(field, Test.EQUAL, literal)
+
+    def not_equal(self, field: str, literal: Any) -> Predicate:
+        """`field <> literal`."""
+        return self._test(field, Test.NOT_EQUAL, literal)
+
+    def less_than(self, field: str, literal: Any) -> Predicate:
+        """`field < literal`."""
+        return self._test(field, Test.LESS_THAN, literal)
+
+    def less_or_equal(self, field: str, literal: Any) -> Predicate:
+        """`field <= literal`."""
+        return self._test(field, Test.LESS_OR_EQUAL, literal)
+
+    def greater_than(self, field: str, literal: Any) -> Predicate:
+        """`field > literal`."""
+        return self._test(field, Test.GREATER_THAN, literal)
+
+    def greater_or_equal(self, field: str, literal: Any) -> Predicate:
+        """`field >= literal`."""
+        return self._test(field, Test.GREATER_OR_EQUAL, literal)
+
+    def between(
+        self, field: str, included_lower_bound: Any, included_upper_bound: Any
+    ) -> Predicate:
+        """From one bound to the other."""
+        return self._test(field, Test.BETWEEN, included_lower_bound, included_upper_bound)
+
+    def not_between(
+        self, field: str, included_lower_bound: Any, included_upper_bound: Any
+    ) -> Predicate:
+        """Below the one bound or above the other."""
+        return self._test(field, Test.NOT_BETWEEN, included_lower_bound, included_upper_bound)
+
+    def is_in(self, field: str, literals: Iterable[Any]) -> Predicate:
+        """Equal to one of them."""
+        return self._test(field, Test.IN, *_items_of(literals))
+
+    def is_not_in(self, field: str, literals: Iterable[Any]) -> Predicate:
+        """Unequal to each of them, which no value is if one of them is `None`."""
+        return self._test(field, Test.NOT_IN, *_items_of(literals))
+
+    def startswith(self, field: str, pattern_literal: str) -> Predicate:
+        """The text starts with that."""
+        return self._test(field, Test.STARTS_WITH, pattern_literal)
+
+    def endswith(self, field: str, pattern_literal: str) -> Predicate:
+        """The text ends with that."""
+        return self._test(field, Test.ENDS_WITH, pattern_literal)
+
+    def contains(self, field: str, pattern_literal: str) -> Predicate:
+        """The text has that in it."""
+        return self._test(field, Test.CONTAINS, pattern_literal)
+
+    def like(self, field: str, pattern_literal: str) -> Predicate:
+        """`%` is any text, `_` any one character, and a backslash escapes the next."""
+        return self._test(field, Test.LIKE, pattern_literal)
+
+    @staticmethod
+    def and_predicates(predicates: Iterable[Predicate]) -> Predicate | None:
+        """All of them. With none it is `None`, which as a filter takes every row."""
+        return _join(_native.Predicate.all_of, list(predicates))
+
+    @staticmethod
+    def or_predicates(predicates: Iterable[Predicate]) -> Predicate | None:
+        """Any of them. With none it is `None`, as in pypaimon."""
+        return _join(_native.Predicate.any_of, list(predicates))
+
+    def _test(self, field: str, test: Test, *literals: Any) -> Predicate:
+        if field not in self._names:
+            raise ColumnNotExistException(f"there is no column {field!r}")
+        try:
+            return Predicate(_native.Predicate(field, test, literals), frozenset([field]))
+        except UnknownValueError as error:
+            raise InvalidArgumentError(f"the filter on column {field!r}: {error}") from None
+
+
+def _items_of(literals: Iterable[Any]) -> Iterable[Any]:
+    if isinstance(literals, str | bytes):
+        raise TypeError(f"expected a list of literals, not {literals!r}")
+    return literals
+
+
+def _join(
+    join: Callable[[list[_native.Predicate]], _native.Predicate], parts: list[Predicate]
+) -> Predicate | None:
+    if not parts:
+        return None
+    columns = frozenset(name for part in parts for name in part._columns)
+    return Predicate(join([part._native for part in parts]), columns)

@@ -1,0 +1,120 @@
+// Lets the library call format plugins that are written in Python.
+
+#include <mutex>
+#include <shared_mutex>
+
+#include <headrace/format_plugin.h>
+
+#include "native/arrow_bridge.h"
+#include "native/errors.h"
+
+namespace headrace::python {
+namespace {
+
+using StreamPtr = std::shared_ptr<arrow::RecordBatchReader>;
+
+// A thread that asks for the GIL while the interpreter ends never returns. So its end waits for the
+// calls that are under way, and later ones fail.
+class Gate {
+ public:
+  static Gate& Shared() {
+    static auto* const kGate = new Gate();
+    return *kGate;
+  }
+
+  /// Runs `body` with the GIL. A Python exception becomes an error that the library may annotate,
+  /// but for such as Ctrl-C, which is passed through.
+  template <typename Body>
+  Status Call(const Body& body) {
+    const std::shared_lock lock(mutex_);
+    if (is_closed_) return Status::Cancelled("the interpreter is ending");
+    const nb::gil_scoped_acquire acquire;
+    try {
+      body();
+      return Status::OK();
+    } catch (nb::python_error& error) {
+      if (error.matches(PyExc_KeyboardInterrupt) || error.matches(PyExc_SystemExit)) {
+        return Hold(std::move(error));
+      }
+      if (error.matches(PyExc_MemoryError)) return Status::OutOfMemory("out of memory");
+      return Status::UnknownError(nb::str(error.value()).c_str());
+    }
+  }
+
+  void Close() {
+    const nb::gil_scoped_release release;
+    const std::scoped_lock lock(mutex_);
+    is_closed_ = true;
+  }
+
+ private:
+  std::shared_mutex mutex_;
+  bool is_closed_ = false;
+};
+
+class PluginStream final : public arrow::RecordBatchReader {
+ public:
+  /// The first batch gives the schema.
+  Status Open(nb::handle plugin, const std::string& path, const std::vector<std::string>& columns) {
+    return Gate::Shared().Call([&] {
+      batches_ = nb::iter(plugin.attr("read")(path, columns)).release();
+      first_ = NextBatchOf(batches_);
+      if (first_) schema_ = first_->schema();
+    });
+  }
+
+  PluginStream() = default;
+  PluginStream(const PluginStream&) = delete;
+  PluginStream& operator=(const PluginStream&) = delete;
+  ~PluginStream() override {
+    ARROW_UNUSED(Gate::Shared().Call([&] { batches_.dec_ref(); }));
+  }
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+
+  Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+    *batch = std::exchange(first_, nullptr);
+    return *batch ? Status::OK() : Gate::Shared().Call([&] { *batch = NextBatchOf(batches_); });
+  }
+
+ private:
+  nb::handle batches_;
+  std::shared_ptr<arrow::RecordBatch> first_;
+  std::shared_ptr<arrow::Schema> schema_ = arrow::schema({});
+};
+
+class PythonPlugin final : public FormatPlugin {
+ public:
+  /// Keeps `plugin` for good.
+  explicit PythonPlugin(nb::handle plugin) : plugin_(plugin.inc_ref()) {}
+
+  Status CheckAvailable() override {
+    return Gate::Shared().Call([&] { plugin_.attr("check")(); });
+  }
+
+  Status WriteFile(StreamPtr rows, const std::string& path) override {
+    return Gate::Shared().Call(
+        [&] { plugin_.attr("write")(ExportedStream{std::move(rows)}, path); });
+  }
+
+  Result<StreamPtr> ReadFile(const std::string& path,
+                             const std::vector<std::string>& columns) override {
+    auto stream = std::make_shared<PluginStream>();
+    ARROW_RETURN_NOT_OK(stream->Open(plugin_, path, columns));
+    return stream;
+  }
+
+ private:
+  nb::handle plugin_;
+};
+
+}  // namespace
+
+void BindPlugins(nb::module_& module) {
+  module.def("register_plugin", [](std::string_view format, nb::handle plugin) {
+    Unwrap(RegisterFormatPlugin(format, std::make_shared<PythonPlugin>(plugin)));
+  });
+  module.def("close_plugins", [] { Gate::Shared().Close(); });
+}
+
+}  // namespace headrace::python

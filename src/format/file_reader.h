@@ -1,0 +1,43 @@
+// What the readers of all formats share.
+
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include <arrow/record_batch.h>
+
+#include "headrace/commit_message.h"
+#include "headrace/schema.h"
+
+namespace headrace {
+
+/// Is told of a row group or stripe, with the statistics of each requested column as the file gives
+/// them, and returns whether to read it.
+using PartFilter = std::function<bool(int64_t row_count, const std::vector<ColumnStats>& stats)>;
+
+struct ReadRequest {
+  /// With the names and types that they had when the file was written.
+  std::vector<DataField> columns;
+  Options options = {};
+  PartFilter wants_part = {};
+};
+
+/// Yields the requested columns in any order and in the format's own Arrow types. Those that the
+/// file lacks are left out.
+using FileRows = std::shared_ptr<arrow::RecordBatchReader>;
+
+inline constexpr int64_t kReadBatchBytes = int64_t{16} << 20;
+
+/// Dictionaries and compression hide how large rows are, so a small batch finds out.
+inline constexpr int64_t kFirstBatchRows = 256;
+
+/// How many rows to read at once, if `row_count` of them take `size_bytes`.
+inline int64_t RowsPerBatch(int64_t size_bytes, int64_t row_count, int64_t max_rows) {
+  const int64_t row_bytes = std::max<int64_t>(size_bytes / std::max<int64_t>(row_count, 1), 1);
+  return std::clamp<int64_t>(kReadBatchBytes / row_bytes, 1, max_rows);
+}
+
+}  // namespace headrace

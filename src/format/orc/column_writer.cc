@@ -1,0 +1,273 @@
+#include "format/orc/column_writer.h"
+
+#include <numeric>
+#include <utility>
+
+#include <arrow/array/data.h>
+#include <arrow/util/bit_util.h>
+
+#include "base/text.h"
+#include "encoding/varint.h"
+#include "format/orc/rle_encoder.h"
+
+namespace headrace {
+namespace {
+
+using Content = OrcOutputStream::Content;
+
+bool HoldsBytes(orc::TypeKind kind) {
+  return kind == orc::kString || kind == orc::kVarChar || kind == orc::kChar ||
+         kind == orc::kBinary;
+}
+
+bool HoldsLengths(orc::TypeKind kind) { return kind == orc::kList || kind == orc::kMap; }
+
+bool HoldsPairs(orc::TypeKind kind) {
+  return kind == orc::kDecimal || kind == orc::kTimestamp || kind == orc::kInstant;
+}
+
+Content ContentOfData(orc::TypeKind kind) {
+  if (kind == orc::kBoolean) return Content::kBits;
+  const bool is_raw = kind == orc::kFloat || kind == orc::kDouble || kind == orc::kDecimal;
+  return is_raw || HoldsBytes(kind) ? Content::kBytes : Content::kRuns;
+}
+
+}  // namespace
+
+OrcColumnWriter::OrcColumnWriter(const OrcColumn& column, const OrcSettings& settings,
+                                 bool allows_dictionary)
+    : column_(&column),
+      settings_(&settings),
+      present_(settings, Content::kBits),
+      data_(settings, ContentOfData(column.kind)),
+      lengths_(settings, Content::kRuns),
+      indices_(settings, Content::kRuns),
+      may_choose_dictionary_(allows_dictionary && IsText(column.type.kind())) {}
+
+void OrcColumnWriter::StartRowGroup() {
+  row_groups_.emplace_back();
+  for (OrcOutputStream* stream : {&present_, &data_, &lengths_, &indices_}) stream->Mark();
+}
+
+void OrcColumnWriter::Append(const arrow::ArrayData& array, Runs runs) {
+  const PodVector<Run> valid = ValidRuns(array, runs);
+  PutPresence(runs, valid.span());
+  OrcStatistics& statistics = row_groups_.back();
+  const int64_t value_count = LengthOf(valid.span());
+  statistics.value_count += value_count;
+  statistics.values.AddNulls(LengthOf(runs) - value_count);
+  if (value_count == 0 || column_->kind == orc::kStruct) return;
+  if (HoldsLengths(column_->kind)) return PutLengths(array, valid.span());
+
+  const Items items = ItemsOf(array, valid.span());
+  statistics.values.AddItems(items, column_->type);
+  std::visit([&](const auto& values) { Put(values.span()); }, items);
+}
+
+void OrcColumnWriter::PutPresence(Runs runs, Runs valid) {
+  present_.PutBits(LengthOf(runs), [&](uint8_t* bitmap, int64_t bit) {
+    for (const Run run : runs) {
+      for (; !valid.empty() && valid[0].end <= run.end; valid = valid.subspan(1)) {
+        arrow::bit_util::SetBitsTo(bitmap, bit + valid[0].begin - run.begin,
+                                   valid[0].end - valid[0].begin, true);
+      }
+      bit += run.end - run.begin;
+    }
+  });
+}
+
+void OrcColumnWriter::PutLengths(const arrow::ArrayData& array, Runs valid) {
+  const auto* offsets = array.GetValues<int32_t>(1);
+  PodVector<int64_t> lengths;
+  for (const Run run : valid) {
+    for (int64_t i = run.begin; i < run.end; ++i) lengths.Push(offsets[i + 1] - offsets[i]);
+  }
+  EncodeOrcIntegers(lengths.span(), /*is_signed=*/false, lengths_.bytes());
+}
+
+void OrcColumnWriter::Put(std::span<const int64_t> items) {
+  if (column_->kind == orc::kBoolean) {
+    data_.PutBits(std::ssize(items), [&](uint8_t* bitmap, int64_t bit) {
+      for (const int64_t item : items) arrow::bit_util::SetBitTo(bitmap, bit++, item != 0);
+    });
+  } else if (column_->kind == orc::kByte) {
+    ByteVector bytes;
+    std::ranges::copy(items, bytes.Extend(items.size()));
+    EncodeOrcBytes(bytes.span(), data_.bytes());
+  } else if (HoldsPairs(column_->kind)) {
+    const TimeZone shift = column_->kind == orc::kInstant ? settings_->legacy_zone : TimeZone();
+    const int64_t ticks_per_second = TicksPerSecond(column_->type);
+    PodVector<int64_t> seconds;
+    PodVector<int64_t> nanos;
+    seconds.Reserve(items.size());
+    nanos.Reserve(items.size());
+    for (const int64_t ticks : items) {
+      const OrcTimestamp stored = EncodeOrcTimestamp(ticks, ticks_per_second, shift).value();
+      seconds.Push(stored.seconds);
+      nanos.Push(stored.nanos);
+    }
+    EncodeOrcIntegers(seconds.span(), /*is_signed=*/true, data_.bytes());
+    EncodeOrcIntegers(nanos.span(), /*is_signed=*/false, lengths_.bytes());
+  } else {
+    EncodeOrcIntegers(items, /*is_signed=*/true, data_.bytes());
+  }
+}
+
+// Zigzag varints of any length, and the scale of each.
+void OrcColumnWriter::Put(std::span<const Int128> items) {
+  ByteVector& out = data_.bytes();
+  for (const Int128 item : items) {
+    UInt128 rest = (static_cast<UInt128>(item) << 1) ^ static_cast<UInt128>(item >> 127);
+    for (; rest >> 64 != 0; rest >>= 7) out.Push(static_cast<uint8_t>(rest | 0x80));
+    PutVarint(static_cast<uint64_t>(rest), out);
+  }
+  PodVector<int64_t> scales;
+  scales.Fill(items.size(), column_->type.scale());
+  EncodeOrcIntegers(scales.span(), /*is_signed=*/true, lengths_.bytes());
+}
+
+void OrcColumnWriter::Put(std::span<const double> items) {
+  if (column_->kind == orc::kDouble) {
+    return data_.bytes().Append(reinterpret_cast<const uint8_t*>(items.data()), items.size_bytes());
+  }
+  uint8_t* next = data_.bytes().Extend(items.size() * sizeof(float));
+  for (size_t i = 0; i < items.size(); ++i) {
+    StoreBytes(next + (i * sizeof(float)), static_cast<float>(items[i]));
+  }
+}
+
+void OrcColumnWriter::Put(std::span<const std::string_view> items) {
+  if (column_->kind != orc::kChar) return PutStrings(items);
+  std::vector<std::string> padded(items.begin(), items.end());
+  for (std::string& text : padded) text.append(column_->type.length() - CountCodePoints(text), ' ');
+  PutStrings(std::vector<std::string_view>(padded.begin(), padded.end()));
+}
+
+// A stripe has one encoding throughout, so its first values decide.
+bool OrcColumnWriter::DictionaryPays(std::span<const std::string_view> items) const {
+  constexpr size_t kSampleSize = 10'000;
+  items = items.first(std::min(items.size(), kSampleSize));
+  BytesIndex distinct;
+  for (const std::string_view item : items) distinct.FindOrAdd(item);
+  return static_cast<double>(distinct.size()) <=
+         settings_->dictionary_threshold * static_cast<double>(items.size());
+}
+
+void OrcColumnWriter::PutStrings(std::span<const std::string_view> items) {
+  if (std::exchange(may_choose_dictionary_, false) && DictionaryPays(items)) dictionary_.emplace();
+  PodVector<int64_t> numbers;
+  int64_t* next = numbers.Extend(items.size());
+  if (dictionary_) {
+    for (const std::string_view item : items) {
+      const size_t size_before = dictionary_->size();
+      *next++ = dictionary_->FindOrAdd(item);
+      if (dictionary_->size() > size_before) dictionary_bytes_ += std::ssize(item);
+    }
+  } else {
+    size_t size = 0;
+    for (const std::string_view item : items) size += * next++ = std::ssize(item);
+    uint8_t* bytes = data_.bytes().Extend(size);
+    for (const std::string_view item : items)
+      CopyBytes(std::exchange(bytes, bytes + item.size()), item);
+  }
+  EncodeOrcIntegers(numbers.span(), /*is_signed=*/false,
+                    (dictionary_ ? indices_ : lengths_).bytes());
+}
+
+Status OrcColumnWriter::Seal(WorkerPool& pool) {
+  for (OrcOutputStream* stream : {&present_, &data_, &lengths_, &indices_}) {
+    ARROW_RETURN_NOT_OK(stream->Seal(pool));
+  }
+  return Status::OK();
+}
+
+Result<std::vector<OrcColumnWriter::Stream>> OrcColumnWriter::Finish(WorkerPool& pool) {
+  const orc::TypeKind kind = column_->kind;
+  std::vector<Stream> streams;
+  if (statistics().values.stats().null_count > 0) {
+    streams.push_back({orc::kPresent, std::move(present_)});
+  }
+  if (kind != orc::kStruct && !HoldsLengths(kind)) {
+    streams.push_back({orc::kData, std::move(dictionary_ ? indices_ : data_)});
+  }
+  if (HoldsPairs(kind) || HoldsLengths(kind) || (HoldsBytes(kind) && !dictionary_)) {
+    streams.push_back({HoldsPairs(kind) ? orc::kSecondary : orc::kLength, std::move(lengths_)});
+  }
+  for (Stream& stream : streams) ARROW_RETURN_NOT_OK(stream.content.Finish(pool));
+
+  if (settings_->row_group_rows > 0) {
+    ARROW_ASSIGN_OR_RAISE(auto index,
+                          OrcMessageStream(RowIndex(streams).bytes(), *settings_, pool));
+    streams.insert(streams.begin(), {orc::kRowIndex, std::move(index)});
+  }
+  if (dictionary_) ARROW_RETURN_NOT_OK(FinishDictionary(pool, streams));
+  return streams;
+}
+
+// The entries stay in the order in which they came. Readers need no other.
+Status OrcColumnWriter::FinishDictionary(WorkerPool& pool, std::vector<Stream>& streams) {
+  Stream bytes{orc::kDictionaryData, {*settings_, Content::kBytes}};
+  Stream lengths{orc::kLength, {*settings_, Content::kRuns}};
+  PodVector<int64_t> sizes;
+  for (size_t i = 0; i < dictionary_->size(); ++i) {
+    const std::string_view entry = (*dictionary_)[i];
+    bytes.content.bytes().Append(AsBytes(entry), entry.size());
+    sizes.Push(std::ssize(entry));
+  }
+  EncodeOrcIntegers(sizes.span(), /*is_signed=*/false, lengths.content.bytes());
+  for (Stream* stream : {&lengths, &bytes}) {
+    ARROW_RETURN_NOT_OK(stream->content.Finish(pool));
+    streams.push_back(std::move(*stream));
+  }
+  return Status::OK();
+}
+
+ProtoWriter OrcColumnWriter::RowIndex(const std::vector<Stream>& streams) const {
+  ProtoWriter index;
+  for (size_t group = 0; group < row_groups_.size(); ++group) {
+    std::vector<uint64_t> positions;
+    for (const Stream& stream : streams) stream.content.AddPosition(group, positions);
+    index.Message(orc::kEntries, ProtoWriter()
+                                     .Packed(orc::RowIndexEntry::kPositions, positions)
+                                     .Message(orc::RowIndexEntry::kStatistics,
+                                              row_groups_[group].ToMessage(
+                                                  column_->type, /*for_row_index=*/true)));
+  }
+  return index;
+}
+
+ProtoWriter OrcColumnWriter::encoding() const {
+  using Field = orc::ColumnEncoding;
+  if (dictionary_) {
+    return ProtoWriter()
+        .Number(Field::kKind, orc::kDictionaryV2)
+        .Number(Field::kDictionarySize, dictionary_->size());
+  }
+  const orc::TypeKind kind = column_->kind;
+  const bool has_integers = kind != orc::kBoolean && kind != orc::kByte && kind != orc::kFloat &&
+                            kind != orc::kDouble && kind != orc::kStruct;
+  return ProtoWriter().Number(Field::kKind, has_integers ? orc::kDirectV2 : orc::kDirect);
+}
+
+OrcStatistics OrcColumnWriter::statistics() const {
+  OrcStatistics total;
+  for (const OrcStatistics& group : row_groups_) total.Add(group);
+  return total;
+}
+
+int64_t OrcColumnWriter::size_bytes() const {
+  return data_.size_bytes() + lengths_.size_bytes() + indices_.size_bytes() +
+         present_.size_bytes() + dictionary_bytes_;
+}
+
+int64_t OrcColumnWriter::memory_bytes() const {
+  int64_t bytes = int64_t{sizeof(*this)} + (dictionary_ ? dictionary_->memory_bytes() : 0);
+  for (const OrcOutputStream* stream : {&present_, &data_, &lengths_, &indices_}) {
+    bytes += stream->memory_bytes();
+  }
+  return std::transform_reduce(
+      row_groups_.begin(), row_groups_.end(), bytes, std::plus(),
+      [](const OrcStatistics& group) { return group.values.memory_bytes(); });
+}
+
+}  // namespace headrace

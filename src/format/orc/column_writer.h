@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "encoding/key_index.h"
+#include "format/orc/layout.h"
+#include "format/orc/output_stream.h"
+#include "format/orc/statistics.h"
+
+namespace headrace {
+
+/// One column of one stripe. It needs nothing of its parent or children but the positions that it
+/// is given, so the columns of a file can be encoded side by side.
+class OrcColumnWriter {
+ public:
+  struct Stream {
+    orc::StreamKind kind;
+    OrcOutputStream content;
+  };
+
+  /// Both must outlive the writer.
+  OrcColumnWriter(const OrcColumn& column, const OrcSettings& settings, bool allows_dictionary);
+
+  void StartRowGroup();
+
+  /// Encodes those positions of a canonical array, which keep to the format's limits.
+  void Append(const arrow::ArrayData& array, Runs runs);
+
+  /// Compresses what was appended.
+  Status Seal(WorkerPool& pool);
+
+  /// Returns the streams, the row index first if there is one. The writer takes no more rows.
+  Result<std::vector<Stream>> Finish(WorkerPool& pool);
+
+  /// After Finish.
+  ProtoWriter encoding() const;
+  OrcStatistics statistics() const;
+
+  int64_t size_bytes() const;
+  int64_t memory_bytes() const;
+
+ private:
+  void PutPresence(Runs runs, Runs valid);
+  void PutLengths(const arrow::ArrayData& array, Runs valid);
+  void Put(std::span<const int64_t> items);
+  void Put(std::span<const Int128> items);
+  void Put(std::span<const double> items);
+  void Put(std::span<const std::string_view> items);
+  void PutStrings(std::span<const std::string_view> items);
+  bool DictionaryPays(std::span<const std::string_view> items) const;
+  Status FinishDictionary(WorkerPool& pool, std::vector<Stream>& streams);
+  ProtoWriter RowIndex(const std::vector<Stream>& streams) const;
+
+  const OrcColumn* column_;
+  const OrcSettings* settings_;
+  OrcOutputStream present_;
+  OrcOutputStream data_;
+  OrcOutputStream lengths_;  // Or the secondary stream of a decimal or timestamp.
+  OrcOutputStream indices_;  // In place of those two, with a dictionary.
+  bool may_choose_dictionary_;
+  std::optional<BytesIndex> dictionary_;
+  int64_t dictionary_bytes_ = 0;
+  std::vector<OrcStatistics> row_groups_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,123 @@
+#include "format/orc/reader.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "format/orc/column_reader.h"
+#include "format/orc/statistics.h"
+#include "types/arrow_mapping.h"
+#include "types/conform.h"
+#include "types/data_size.h"
+
+namespace headrace {
+namespace {
+
+class OrcStream final : public arrow::RecordBatchReader {
+ public:
+  OrcStream(OrcFile file, ReadRequest request)
+      : file_(std::move(file)), request_(std::move(request)) {
+    const OrcType& root = file_.types()[0];
+    for (size_t i = 0; i < request_.columns.size(); ++i) {
+      const auto name = std::ranges::find(root.names, request_.columns[i].name);
+      if (name == root.names.end()) continue;
+      columns_.push_back({i, root.children[name - root.names.begin()], nullptr});
+      fields_.push_back(request_.columns[i]);
+    }
+    schema_ = ToArrowSchema(fields_);
+  }
+
+  Status ReadStatistics() {
+    if (!request_.wants_part) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(metadata_, file_.ReadMetadata());
+    ARROW_ASSIGN_OR_RAISE(const ProtoMessage message, ProtoMessage::Parse(metadata_));
+    stripe_statistics_ = message.AllBytes(orc::kEntries);
+    return Status::OK();
+  }
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+
+  Status ReadNext(BatchPtr* batch) override {
+    *batch = nullptr;
+    while (rows_left_ == 0) {
+      if (next_stripe_ == file_.stripes().size()) return Status::OK();
+      ARROW_RETURN_NOT_OK(OpenStripe(next_stripe_++));
+    }
+    const int64_t row_count = std::min(rows_left_, batch_rows_);
+    arrow::ArrayDataVector arrays(columns_.size());
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      ARROW_ASSIGN_OR_RAISE(arrays[i], InColumn(columns_[i].reader->Read(row_count, {}), i));
+    }
+    rows_left_ -= row_count;
+    *batch = arrow::RecordBatch::Make(schema_, row_count, std::move(arrays));
+    batch_rows_ = RowsPerBatch(DataBytes(**batch, 0, row_count), row_count, kMaxBatchRows);
+    return Blame((*batch)->ValidateFull(), ErrorKind::kCorruptTable, "a value is damaged");
+  }
+
+ private:
+  struct Column {
+    size_t requested;
+    uint64_t number;
+    std::unique_ptr<OrcColumnReader> reader;
+  };
+
+  template <typename T>
+  Result<T> InColumn(Result<T> result, size_t column) const {
+    if (result.ok()) return result;
+    return Annotate(result.status(), "column " + Quote(fields_[column].name));
+  }
+
+  Result<bool> IsWanted(size_t stripe) const {
+    if (stripe >= stripe_statistics_.size()) return true;
+    const int64_t row_count = file_.stripes()[stripe].row_count;
+    ARROW_ASSIGN_OR_RAISE(const auto message, ProtoMessage::Parse(stripe_statistics_[stripe]));
+    const std::vector<std::string_view> entries = message.AllBytes(orc::kEntries);
+    std::vector<ColumnStats> stats(request_.columns.size());
+    for (const Column& column : columns_) {
+      if (column.number >= entries.size()) continue;
+      ARROW_ASSIGN_OR_RAISE(stats[column.requested],
+                            ParseOrcStatistics(entries[column.number],
+                                               request_.columns[column.requested].type, row_count));
+    }
+    return request_.wants_part(row_count, stats);
+  }
+
+  Status OpenStripe(size_t index) {
+    const OrcStripe& stripe = file_.stripes()[index];
+    ARROW_ASSIGN_OR_RAISE(const bool is_wanted, IsWanted(index));
+    if (!is_wanted) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const OrcStripeFooter footer, file_.ReadFooter(stripe));
+    const OrcStripeSource source{&file_, &footer, &request_.options};
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      columns_[i].reader.reset();
+      ARROW_ASSIGN_OR_RAISE(
+          columns_[i].reader,
+          InColumn(OrcColumnReader::Open(source, columns_[i].number, fields_[i].type), i));
+    }
+    rows_left_ = stripe.row_count;
+    batch_rows_ = RowsPerBatch(stripe.stream_bytes, stripe.row_count, kFirstBatchRows);
+    return Status::OK();
+  }
+
+  OrcFile file_;
+  ReadRequest request_;
+  std::vector<Column> columns_;  // Those that the file has.
+  std::vector<DataField> fields_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::string metadata_;
+  std::vector<std::string_view> stripe_statistics_;
+  size_t next_stripe_ = 0;
+  int64_t rows_left_ = 0;
+  int64_t batch_rows_ = 0;
+};
+
+}  // namespace
+
+Result<FileRows> OpenOrc(std::shared_ptr<arrow::io::RandomAccessFile> file, ReadRequest request) {
+  ARROW_ASSIGN_OR_RAISE(OrcFile opened, OrcFile::Open(std::move(file)));
+  auto stream = std::make_shared<OrcStream>(std::move(opened), std::move(request));
+  ARROW_RETURN_NOT_OK(stream->ReadStatistics());
+  return stream;
+}
+
+}  // namespace headrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include "format/file_reader.h"
+
+namespace headrace {
+
+/// Streams canonical arrays, with the requested columns of one stripe in memory at a time.
+///
+/// It is decoded here because Arrow's adapter gives every timestamp in nanoseconds, which wrap
+/// outside the years 1677 to 2262, puts some before 1970 a second late, and cuts CHAR values.
+Result<FileRows> OpenOrc(std::shared_ptr<arrow::io::RandomAccessFile> file, ReadRequest request);
+
+}  // namespace headrace

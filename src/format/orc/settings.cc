@@ -1,0 +1,45 @@
+#include "format/orc/settings.h"
+
+#include "format/orc/spec.h"
+#include "types/options.h"
+#include "types/type_traits.h"
+
+namespace headrace {
+
+Result<OrcSettings> OrcSettings::Read(const Schema& schema) {
+  using enum BlockCodec::Kind;
+  OptionReader reader(schema.options);
+  OrcSettings settings;
+  const std::string_view codec_key = reader.Either("orc.compress", "file.compression");
+  settings.codec = {
+      reader.Choice<BlockCodec::Kind>(codec_key, {{"zstd", kZstd},
+                                                  {"zlib", kDeflate},
+                                                  {"snappy", kSnappy},
+                                                  {"lz4", kLz4},
+                                                  {"none", kNone}}),
+      reader.ZstdLevel(reader.Either("orc.compression.zstd.level", "file.compression.zstd-level"))};
+  settings.suffix = FileSuffix(reader, codec_key);
+  settings.stripe_bytes = reader.IsSet("file.block-size")
+                              ? reader.SizeBytes("file.block-size")
+                              : reader.Integer("orc.stripe.size", 1, OptionReader::kMaxLong);
+  settings.chunk_bytes = reader.Integer("orc.compress.size", 1024, kMaxOrcChunkBytes);
+
+  if (reader.Flag("orc.create.index") && reader.Text("orc.row.index.stride") != "0") {
+    settings.row_group_rows = reader.Integer("orc.row.index.stride", 1000);
+  }
+  constexpr std::string_view kThreshold = "orc.dictionary.key.threshold";
+  settings.dictionary_threshold = ParseNumber<double>(reader.Text(kThreshold)).value_or(-1);
+  if (!(settings.dictionary_threshold >= 0 && settings.dictionary_threshold <= 1)) {
+    reader.Refuse(kThreshold, "a number from 0 to 1");
+  }
+  for (const std::string& name : SplitText(reader.Text("orc.column.encoding.direct"), ',')) {
+    settings.direct_columns.emplace_back(Trim(name));
+  }
+  ARROW_RETURN_NOT_OK(reader.status());
+  if (ContainsKind(schema.fields, TypeKind::kZonedTimestamp)) {
+    ARROW_ASSIGN_OR_RAISE(settings.legacy_zone, OrcLegacyZone(schema.options));
+  }
+  return settings;
+}
+
+}  // namespace headrace

@@ -1,0 +1,17 @@
+// What Lance and Vortex cannot hold, in the versions that Paimon's readers know.
+
+#pragma once
+
+#include <string_view>
+
+#include "headrace/schema.h"
+#include "types/row_limits.h"
+
+namespace headrace {
+
+/// Refuses such a type, name or option.
+Status CheckPluginSchema(std::string_view format, const Schema& schema);
+
+RowLimits PluginLimits(std::string_view format);
+
+}  // namespace headrace

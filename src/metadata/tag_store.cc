@@ -1,0 +1,93 @@
+#include "metadata/tag_store.h"
+
+#include <chrono>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "types/time_zone.h"
+#include "types/type_traits.h"
+
+namespace headrace {
+namespace {
+
+constexpr std::string_view kPrefix = "tag-";
+
+// As Java spells a LocalDateTime.
+Result<Json> WallClockNow(const TableContext& table) {
+  using std::chrono::milliseconds;
+  ARROW_ASSIGN_OR_RAISE(const TimeZone zone, TimeZone::OfTable(table.schema.options));
+  const int64_t now = table.environment.clock->NowMillis();
+  const std::chrono::sys_time<milliseconds> local(
+      milliseconds(now + (1000 * zone.OffsetAt(now / 1000))));
+  const auto midnight = std::chrono::floor<std::chrono::days>(local);
+  const std::chrono::year_month_day date(midnight);
+  const std::chrono::hh_mm_ss time(local - midnight);
+  return Json::array({static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                      static_cast<unsigned>(date.day()), time.hours().count(),
+                      time.minutes().count(), time.seconds().count(),
+                      time.subseconds().count() * kNanosPerMilli});
+}
+
+}  // namespace
+
+Result<std::string> TagStore::PathOf(std::string_view name) const {
+  if (Trim(name).empty() || !IsUtf8(name) || !IsFileName(name)) {
+    return Error(ErrorKind::kInvalidArgument, "{} cannot be the name of a tag", Quote(name));
+  }
+  return Format("{}/{}{}", directory_, kPrefix, name);
+}
+
+Result<std::string> TagStore::ExistingPathOf(std::string_view name) const {
+  ARROW_ASSIGN_OR_RAISE(std::string path, PathOf(name));
+  ARROW_ASSIGN_OR_RAISE(const auto size_bytes, table_->storage().FileSize(path));
+  if (size_bytes) return path;
+  return Error(ErrorKind::kTagNotFound, "there is no tag {} in {}", Quote(name),
+               table_->metadata_path);
+}
+
+Status TagStore::Create(std::string_view name, int64_t snapshot_id,
+                        std::optional<int64_t> lifetime_millis) const {
+  ARROW_ASSIGN_OR_RAISE(const std::string path, PathOf(name));
+  const SnapshotStore snapshots(*table_);
+  ARROW_RETURN_NOT_OK(snapshots.Read(snapshot_id));
+  // The file itself is copied, since it may hold members that we do not know.
+  ARROW_ASSIGN_OR_RAISE(const auto file, table_->storage().ReadAll(snapshots.PathOf(snapshot_id)));
+  const auto with_lifetime = [&](Json json) -> Result<std::string> {
+    if (lifetime_millis) {
+      ARROW_ASSIGN_OR_RAISE(json["tagCreateTime"], WallClockNow(*table_));
+      json["tagTimeRetained"] = static_cast<double>(*lifetime_millis) / 1000;
+    }
+    return PrintJson(json);
+  };
+  ARROW_ASSIGN_OR_RAISE(const std::string tag,
+                        ReadJson(std::string_view(*file), ErrorKind::kCorruptTable, with_lifetime));
+
+  ARROW_RETURN_NOT_OK(table_->storage().CreateDirectory(directory_));
+  const PublishResult result = table_->storage().Publish(path, tag);
+  if (result.outcome != PublishOutcome::kAlreadyExists) return result.error;
+  return Error(ErrorKind::kTagExists, "the tag {} exists already", Quote(name));
+}
+
+Result<SnapshotFile> TagStore::Read(std::string_view name) const {
+  ARROW_ASSIGN_OR_RAISE(const std::string path, ExistingPathOf(name));
+  return SnapshotFile::Read(table_->storage(), path);
+}
+
+Status TagStore::Delete(std::string_view name) const {
+  ARROW_ASSIGN_OR_RAISE(const std::string path, ExistingPathOf(name));
+  ARROW_RETURN_NOT_OK(table_->storage().Delete(path));
+  return table_->storage().SyncDirectory(directory_);
+}
+
+Result<std::vector<std::string>> TagStore::Names() const {
+  ARROW_ASSIGN_OR_RAISE(const auto files, table_->storage().List(directory_));
+  std::vector<std::string> names;
+  for (const std::string& file : files) {
+    if (file.starts_with(kPrefix) && file != "tag-success-file")
+      names.push_back(file.substr(kPrefix.size()));
+  }
+  return names;
+}
+
+}  // namespace headrace

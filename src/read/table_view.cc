@@ -1,0 +1,125 @@
+#include "read/table_view.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "metadata/tag_store.h"
+#include "types/options.h"
+
+namespace headrace {
+namespace {
+
+Result<Version> VersionInOptions(const Options& options) {
+  OptionReader reader(options);
+  Version version;
+  if (reader.IsSet("scan.snapshot-id")) {
+    version = reader.Integer("scan.snapshot-id", 1, OptionReader::kMaxLong);
+    if (reader.IsSet("scan.tag-name"))
+      reader.Refuse("scan.tag-name", "unset beside 'scan.snapshot-id'");
+  } else if (reader.IsSet("scan.tag-name")) {
+    version = reader.Text("scan.tag-name");
+  }
+  ARROW_RETURN_NOT_OK(reader.status());
+  return version;
+}
+
+Result<std::optional<SnapshotFile>> SnapshotAt(const TableContext& table, const Version& version) {
+  if (const auto* id = std::get_if<int64_t>(&version)) return SnapshotStore(table).Read(*id);
+  if (const auto* tag = std::get_if<std::string>(&version)) return TagStore(table).Read(*tag);
+  return SnapshotStore(table).Latest();
+}
+
+Status Resolve(TableView& view) {
+  const TableContext& table = *view.table;
+  ARROW_ASSIGN_OR_RAISE(view.snapshot, SnapshotAt(table, view.version));
+  view.fields = table.schema.fields;
+  if (!view.snapshot || view.snapshot->schema_id == table.schema.id) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(TableSchema schema, table.schemas().Read(view.snapshot->schema_id));
+  if (schema.id > table.schema.id) {
+    // Since this handle was opened, the table may have gained a feature that changes its rows.
+    ARROW_RETURN_NOT_OK(CheckSupported(schema, Access::kRead));
+  }
+  if (!std::holds_alternative<std::monostate>(view.version)) view.fields = std::move(schema.fields);
+  return Status::OK();
+}
+
+// As in Java, the branch's last snapshot that is no later, or else its first.
+Result<Version> SnapshotAtTime(const TableContext& branch, int64_t time_millis) {
+  const SnapshotStore snapshots(branch);
+  ARROW_ASSIGN_OR_RAISE(std::optional<SnapshotFile> snapshot, snapshots.Latest());
+  while (snapshot && snapshot->time_millis > time_millis) {
+    Result<SnapshotFile> earlier = snapshots.Read(snapshot->id - 1);
+    if (!earlier.ok() && KindOf(earlier.status()) == ErrorKind::kSnapshotNotFound) break;
+    ARROW_ASSIGN_OR_RAISE(snapshot, std::move(earlier));
+  }
+  return snapshot ? Version(snapshot->id) : Version();
+}
+
+// With this engine a bucket of one file needs no merge, and the scan refuses any other bucket.
+Status CheckIsReadable(Schema branch) {
+  if (AsciiLower(OptionReader(branch.options).Text("merge-engine")) == "deduplicate") {
+    branch.primary_keys.clear();
+  }
+  return CheckSupported(branch, Access::kRead);
+}
+
+Result<std::shared_ptr<const TableView>> OpenFallback(const TableView& main,
+                                                      const std::string& name) {
+  ARROW_ASSIGN_OR_RAISE(const auto branch, main.table->OpenBranch(name));
+  ARROW_RETURN_NOT_OK(CheckIsReadable(branch->schema));
+  TableView view{branch, main.version};
+  if (main.snapshot && std::holds_alternative<int64_t>(main.version)) {
+    ARROW_ASSIGN_OR_RAISE(view.version, SnapshotAtTime(*branch, main.snapshot->time_millis));
+  }
+  ARROW_RETURN_NOT_OK(Resolve(view));
+  ARROW_RETURN_NOT_OK(main.CheckCanStandIn(view));
+  return std::make_shared<const TableView>(std::move(view));
+}
+
+}  // namespace
+
+Result<TableView> TableView::Of(std::shared_ptr<const TableContext> table, Version version) {
+  ARROW_RETURN_NOT_OK(CheckSupported(table->schema, Access::kRead));
+  if (std::holds_alternative<std::monostate>(version)) {
+    ARROW_ASSIGN_OR_RAISE(version, VersionInOptions(table->schema.options));
+  }
+  TableView view{std::move(table), std::move(version)};
+  ARROW_RETURN_NOT_OK(Resolve(view));
+  return view;
+}
+
+Result<std::shared_ptr<const TableView>> TableView::Fallback() const {
+  const std::string name = OptionReader(table->schema.options).Text("scan.fallback-branch");
+  if (Trim(name).empty() || name == "main") return nullptr;
+  return Annotate(OpenFallback(*this, name), "option 'scan.fallback-branch' = " + Quote(name));
+}
+
+Status TableView::CheckCanStandIn(const TableView& fallback) const {
+  const auto type_of = [](const DataField& field) { return field.type.WithNullable(true); };
+  const auto keys_of = [](const TableView& view) {
+    std::vector<std::optional<int>> keys;
+    for (const std::string& name : view.table->schema.partition_keys) {
+      keys.push_back(FindField(view.fields, name));
+    }
+    return keys;
+  };
+  if (std::ranges::equal(fields, fallback.fields, {}, type_of, type_of) &&
+      keys_of(*this) == keys_of(fallback)) {
+    return Status::OK();
+  }
+  return Error(ErrorKind::kInvalidArgument,
+               "the fallback branch has other column types or partition keys than the table");
+}
+
+Result<const std::vector<DataField>*> StoredFields::Of(const TableContext& table,
+                                                       int64_t schema_id) {
+  const std::pair key(table.metadata_path, schema_id);
+  if (!fields_.contains(key)) {
+    ARROW_ASSIGN_OR_RAISE(TableSchema schema, table.schemas().Read(schema_id));
+    fields_.emplace(key, std::move(schema.fields));
+  }
+  return &fields_.at(key);
+}
+
+}  // namespace headrace

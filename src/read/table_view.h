@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "metadata/snapshot_store.h"
+#include "metadata/table_context.h"
+
+namespace headrace {
+
+/// The latest snapshot, the one of that id, or that of a tag.
+using Version = std::variant<std::monostate, int64_t, std::string>;
+
+/// One branch of a table at one snapshot, and the columns under which that is read.
+struct TableView {
+  /// The latest version gives way to the table's `scan.snapshot-id` or `scan.tag-name`. It is read
+  /// under the handle's schema, and any other under the schema it was committed with.
+  static Result<TableView> Of(std::shared_ptr<const TableContext> table, Version version);
+
+  /// The view of `scan.fallback-branch` at the same time, or null if the table has none.
+  Result<std::shared_ptr<const TableView>> Fallback() const;
+
+  /// A fallback's columns stand in for the table's by position.
+  Status CheckCanStandIn(const TableView& fallback) const;
+
+  std::shared_ptr<const TableContext> table;
+  Version version;
+  std::optional<SnapshotFile> snapshot = {};
+  std::vector<DataField> fields = {};
+};
+
+/// The columns with which files were written, read once for each schema.
+class StoredFields {
+ public:
+  /// The result lasts as long as this does.
+  Result<const std::vector<DataField>*> Of(const TableContext& table, int64_t schema_id);
+
+ private:
+  std::map<std::pair<std::string, int64_t>, std::vector<DataField>> fields_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "headrace/schema.h"
+#include "headrace/value.h"
+#include "types/layouts.h"
+#include "types/row_limits.h"
+
+namespace headrace {
+
+/// What stands in for a column that the input lacks and, as in Java, for nulls. The text of a
+/// default is read by Java's cast.
+class DefaultValues {
+ public:
+  /// Refuses one that is no value of its column, or that is beyond `limits`.
+  static Result<DefaultValues> Of(const Schema& schema, const RowLimits& limits);
+
+  /// The default of a column as a canonical array of one row, or null if it has none.
+  ArrayPtr ArrayOf(size_t column) const {
+    return column < arrays_.size() ? arrays_[column] : nullptr;
+  }
+
+  /// Replaces the nulls of a canonical column.
+  Result<ArrayPtr> FillColumn(const ArrayPtr& values, size_t column) const;
+
+  /// Adds the columns with defaults that a row given by name leaves out.
+  void CompleteRow(Value& row) const;
+
+  /// Replaces the nulls of a canonical row.
+  void FillRow(List& row) const;
+
+ private:
+  struct Default {
+    size_t column;
+    Value name;
+    Value value;
+  };
+
+  std::vector<Default> defaults_;
+  std::vector<ArrayPtr> arrays_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "headrace/schema.h"
+#include "headrace/value.h"
+#include "types/time_zone.h"
+
+namespace headrace {
+
+/// Converts values as Java Paimon does, for a column whose type was changed and for default values.
+/// Unlike our casts of input, these round, cut, pad and wrap, and a decimal that overflows is null.
+class JavaCast {
+ public:
+  /// Refuses a pair of types for which Java has no cast. `options` give the time zone.
+  static Result<JavaCast> Make(const DataType& from, const DataType& to, const Options& options);
+
+  /// From one canonical value to another. Fails where Java would throw.
+  Result<Value> operator()(const Value& value) const;
+
+ private:
+  JavaCast(DataType from, DataType to, TimeZone zone);
+
+  DataType from_;
+  DataType to_;
+  TimeZone zone_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,11 @@
+// Any bytes as an ORC data file give valid rows or an error.
+
+#include "format/orc/reader.h"
+#include "fuzz/input.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace headrace;
+  const ReadRequest request{fuzz::Columns(), {}, [](int64_t, const auto&) { return true; }};
+  fuzz::Drain(OpenOrc(fuzz::FileOf(data, size), request), [](const arrow::RecordBatch&) {});
+  return 0;
+}

@@ -1,0 +1,65 @@
+"""Writes the inputs from which each fuzzer starts: seeds.py DIRECTORY."""
+
+import datetime as dt
+import shutil
+import sys
+import tempfile
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow import orc
+
+import headrace
+
+# As in input.h.
+COLUMNS = [
+    (pa.bool_(), True),
+    (pa.int8(), -3),
+    (pa.int16(), 300),
+    (pa.int32(), 70_000),
+    (pa.int64(), -(2**40)),
+    (pa.float32(), 0.5),
+    (pa.float64(), -1e300),
+    (pa.decimal128(9, 2), Decimal("1.25")),
+    (pa.decimal128(38, 2), Decimal("-12345678901234567890.12")),
+    (pa.string(), "é and more"),
+    (pa.binary(), b"\xff\x00"),
+    (pa.date32(), dt.date(1969, 1, 1)),
+    (pa.time32("ms"), dt.time(12)),
+    (pa.timestamp("ms"), dt.datetime(1950, 1, 1, microsecond=5000)),
+    (pa.timestamp("us", "UTC"), dt.datetime(2030, 1, 1, tzinfo=dt.UTC)),
+    (pa.list_(pa.struct({"x": pa.int32(), "y": pa.string()})), [{"x": 1, "y": "a"}, None]),
+    (pa.map_(pa.string(), pa.int64()), [("k", 1), ("l", None)]),
+]
+CODECS = {"avro": ["null", "deflate", "snappy", "zstd"], "orc": ["none", "zlib", "lz4", "zstd"]}
+
+
+def main(directory):
+    arrays = {f"c{i}": pa.array([v, None, v, v], t) for i, (t, v) in enumerate(COLUMNS)}
+    frames = [pa.table(arrays), *(pa.table({name: array}) for name, array in arrays.items())]
+    for name, codecs in CODECS.items():
+        (directory / name).mkdir(parents=True, exist_ok=True)
+        cases = [(f, codecs[0]) for f in frames] + [(frames[0], codec) for codec in codecs[1:]]
+        for number, (frame, codec) in enumerate(cases):
+            options = {"file.format": name, "file.compression": codec}
+            with tempfile.TemporaryDirectory() as table:
+                headrace.write(table, frame, options=options | {"manifest.compression": "null"})
+                shutil.copy(next(Path(table).glob("bucket-0/*")), directory / name / str(number))
+                manifest = next(p for p in Path(table).glob("manifest/*") if "list" not in p.name)
+                shutil.copy(manifest, directory / "avro/manifest")
+
+    # Another writer makes kinds of run that ours does not.
+    outliers = pa.table({"c4": [2000 + i * 7 % 50 + 10**9 * (i == 9) for i in range(200)]})
+    for version in ("0.11", "0.12"):
+        orc.write_table(outliers, directory / "orc" / version, file_version=version)
+
+    (directory / "binary_row").mkdir(exist_ok=True)
+    for choice in range(len(COLUMNS)):
+        slot = (8).to_bytes(4, "little") + (16).to_bytes(4, "little")
+        row = (1).to_bytes(4, "big") + bytes(8) + slot + bytes(range(16))
+        (directory / "binary_row" / str(choice)).write_bytes(bytes([1, choice]) + row)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
