@@ -15,18 +15,28 @@ namespace headrace {
 /// files, takes statistics, and makes files durable. Any thread may call, and several at once.
 class FormatPlugin {
  public:
+  /// Paths are local. Later releases may add members that a plugin is free to ignore.
+  struct WriteRequest {
+    std::string path;
+    std::shared_ptr<arrow::RecordBatchReader>
+        rows;  ///< All of one file, in the table's Arrow types.
+  };
+
+  struct ReadRequest {
+    std::string path;
+    std::vector<std::string> columns;
+  };
+
   virtual ~FormatPlugin() = default;
 
   /// Asked when a writer opens, and before a file is read. An error says what to install.
   virtual Status CheckAvailable() { return Status::OK(); }
 
-  /// Writes all of `rows`, which have the table's Arrow schema, as one file at a local path.
-  virtual Status WriteFile(std::shared_ptr<arrow::RecordBatchReader> rows,
-                           const std::string& path) = 0;
+  virtual Status WriteFile(const WriteRequest& request) = 0;
 
-  /// Streams at least those of `columns` that a local file has, in any order and Arrow layout.
+  /// Streams at least those of the columns that the file has, in any order and Arrow layout.
   virtual Result<std::shared_ptr<arrow::RecordBatchReader>> ReadFile(
-      const std::string& path, const std::vector<std::string>& columns) = 0;
+      const ReadRequest& request) = 0;
 };
 
 /// Lets this process write and read the format "lance" or "vortex". It replaces an earlier plugin

@@ -64,14 +64,24 @@ class _Lance:
 
 
 class _Vortex:
+    def __init__(self) -> None:
+        self._first_user_pid: int | None = None
+
     def check(self) -> None:
         # pypaimon reads with this release, and later ones write what it cannot decode.
         _require("vortex", "vortex-data", least=(0, 70), below=(0, 71))
+        # It would wait for ever for threads that were left in the parent.
+        if self._first_user_pid not in (None, os.getpid()):
+            raise RuntimeError(
+                "the Vortex library does not work in a process forked from one that has used it; "
+                "start processes with 'spawn' or 'forkserver'"
+            )
 
     def write(self, stream: object, path: str) -> None:
         import pyarrow as pa
         import vortex
 
+        self._first_user_pid = self._first_user_pid or os.getpid()
         rows = _safe_for_rust(stream)
         given = 0
 
@@ -91,6 +101,7 @@ class _Vortex:
     def read(self, path: str, columns: list[str]) -> Iterator[pa.RecordBatch]:
         import vortex
 
+        self._first_user_pid = self._first_user_pid or os.getpid()
         with _panics_as_errors():
             file = vortex.open(path, without_segment_cache=True)
             chosen = _present(columns, file.dtype.to_arrow_schema().names)

@@ -100,8 +100,8 @@ class ReadBuilder:
     def with_partition_filter(self, partition_filter: Predicate | None) -> Self:
         """A second filter, on partition keys alone."""
         columns = partition_filter._columns if partition_filter else ()
-        for name in sorted(set(columns) - set(self._table.partition_keys)):
-            raise InvalidArgumentError(f"column {name!r} is not a partition key")
+        if others := set(columns) - set(self._table.partition_keys):
+            raise InvalidArgumentError(f"column {min(others)!r} is not a partition key")
         self._partition_filter = partition_filter
         return self
 

@@ -92,15 +92,14 @@ class PythonPlugin final : public FormatPlugin {
     return Gate::Shared().Call([&] { plugin_.attr("check")(); });
   }
 
-  Status WriteFile(StreamPtr rows, const std::string& path) override {
+  Status WriteFile(const WriteRequest& request) override {
     return Gate::Shared().Call(
-        [&] { plugin_.attr("write")(ExportedStream{std::move(rows)}, path); });
+        [&] { plugin_.attr("write")(ExportedStream{request.rows}, request.path); });
   }
 
-  Result<StreamPtr> ReadFile(const std::string& path,
-                             const std::vector<std::string>& columns) override {
+  Result<StreamPtr> ReadFile(const ReadRequest& request) override {
     auto stream = std::make_shared<PluginStream>();
-    ARROW_RETURN_NOT_OK(stream->Open(plugin_, path, columns));
+    ARROW_RETURN_NOT_OK(stream->Open(plugin_, request.path, request.columns));
     return stream;
   }
 

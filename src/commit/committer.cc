@@ -13,8 +13,34 @@
 #include "commit/retry_policy.h"
 #include "metadata/schema_store.h"
 #include "types/options.h"
+#include "types/schema_comparison.h"
 
 namespace headrace {
+
+namespace {
+
+// Files of an older schema are read like any others, but for a few changes.
+Status CheckRowsStillFit(const Schema& used, const Schema& latest, std::string_view file_format) {
+  std::optional<std::string> key = ChangedLayoutOption(used, latest);
+  if (file_format == "orc" && OptionReader(used.options).Text(kOrcLegacyOption) !=
+                                  OptionReader(latest.options).Text(kOrcLegacyOption)) {
+    key = kOrcLegacyOption;
+  }
+  if (key) {
+    return Error(ErrorKind::kCommitConflict, "option {} has changed since the table was opened",
+                 Quote(*key));
+  }
+  for (const DataField& field : latest.fields) {
+    const DataField* old = FindFieldById(used.fields, field.id);
+    if (old == nullptr ? !field.type.nullable() : Tightens(old->type, field.type)) {
+      return Error(ErrorKind::kCommitConflict, "column {} has become {} since the table was opened",
+                   Quote(field.name), field.type.ToString());
+    }
+  }
+  return Status::OK();
+}
+
+}  // namespace
 
 Result<std::unique_ptr<Committer>> Committer::Open(std::shared_ptr<const TableContext> table,
                                                    bool overwrite, InterruptCheck interrupt_check) {
@@ -118,6 +144,11 @@ Status Committer::CheckTableIsTheSame(const IncrementViews& increments) const {
         !CheckOverrides(ours->options, stored.options).ok()) {
       return Error(ErrorKind::kCommitConflict,
                    "the table {} was replaced by another since it was opened", table_->path);
+    }
+    if (*latest_id > ours->id) {
+      ARROW_ASSIGN_OR_RAISE(const TableSchema latest, schemas.Read(*latest_id));
+      ARROW_RETURN_NOT_OK(
+          Annotate(CheckRowsStillFit(stored, latest, FileFormatOf(ours->options)), table_->path));
     }
   }
   return Status::OK();

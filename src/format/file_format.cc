@@ -43,7 +43,7 @@ Result<FileRows> Open(Storage& storage, const std::string& path, ReadRequest req
                  Quote(name));
   }
   ARROW_ASSIGN_OR_RAISE(const auto plugin, FindPlugin(name));
-  return plugin->ReadFile(path, NamesOf(request.columns));
+  return plugin->ReadFile({path, NamesOf(request.columns)});
 }
 
 void Loosen(Value& bound, int64_t millis) {
@@ -70,7 +70,7 @@ Result<std::unique_ptr<FileFormat>> MakeFileFormat(const Schema& schema,
 }
 
 void AddOptionsOfNewTable(Options& options) {
-  if (FileFormatOf(options) == "orc") options.try_emplace("orc.timestamp-ltz.legacy.type", "false");
+  if (FileFormatOf(options) == "orc") options.try_emplace(std::string(kOrcLegacyOption), "false");
 }
 
 Result<FileRows> OpenDataFile(Storage& storage, const std::string& path, ReadRequest request) {

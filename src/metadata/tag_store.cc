@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::string_view kPrefix = "tag-";
 
+// Java keeps a directory of its own under this name.
+constexpr std::string_view kReservedName = "success-file";
+
 // As Java spells a LocalDateTime.
 Result<Json> WallClockNow(const TableContext& table) {
   using std::chrono::milliseconds;
@@ -32,7 +35,7 @@ Result<Json> WallClockNow(const TableContext& table) {
 }  // namespace
 
 Result<std::string> TagStore::PathOf(std::string_view name) const {
-  if (Trim(name).empty() || !IsUtf8(name) || !IsFileName(name)) {
+  if (Trim(name).empty() || !IsUtf8(name) || !IsFileName(name) || name == kReservedName) {
     return Error(ErrorKind::kInvalidArgument, "{} cannot be the name of a tag", Quote(name));
   }
   return Format("{}/{}{}", directory_, kPrefix, name);
@@ -84,7 +87,7 @@ Result<std::vector<std::string>> TagStore::Names() const {
   ARROW_ASSIGN_OR_RAISE(const auto files, table_->storage().List(directory_));
   std::vector<std::string> names;
   for (const std::string& file : files) {
-    if (file.starts_with(kPrefix) && file != "tag-success-file")
+    if (file.starts_with(kPrefix) && file.substr(kPrefix.size()) != kReservedName)
       names.push_back(file.substr(kPrefix.size()));
   }
   return names;

@@ -91,11 +91,6 @@ class Evolver {
 
 }  // namespace
 
-const DataField* FindFieldById(const std::vector<DataField>& fields, int32_t id) {
-  const auto found = std::ranges::find(fields, id, &DataField::id);
-  return found == fields.end() ? nullptr : &*found;
-}
-
 Result<ArrayPtr> EvolveArray(const ArrayPtr& array, const DataType& stored, const DataType& wanted,
                              const ArrowTypePtr& target, const Options& options) {
   const Run all = {0, array->length()};

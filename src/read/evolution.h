@@ -8,11 +8,9 @@
 #include "headrace/schema.h"
 #include "read/column_range.h"
 #include "types/layouts.h"
+#include "types/schema_comparison.h"
 
 namespace headrace {
-
-/// The field with that id, or null.
-const DataField* FindFieldById(const std::vector<DataField>& fields, int32_t id);
 
 /// From one canonical array to another, whose Arrow type is `target`. New ROW fields are null, and
 /// changed types get Java's casts, in the time zone of `options`.

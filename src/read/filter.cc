@@ -19,7 +19,7 @@ Result<Filter> Filter::Bind(const Predicate& predicate, const std::vector<DataFi
     filter.columns_ = {column};
     ARROW_ASSIGN_OR_RAISE(
         filter.test_,
-        Annotate(ColumnTest::Make(predicate.test_, predicate.literals_, fields[column].type),
+        Annotate(ColumnCondition::Make(predicate.test_, predicate.literals_, fields[column].type),
                  "the filter on column " + Quote(predicate.column_)));
   }
   filter.needs_all_parts_ = predicate.kind_ == Predicate::Kind::kAnd;

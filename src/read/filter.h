@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "headrace/predicate.h"
-#include "read/column_test.h"
+#include "read/column_condition.h"
 #include "types/layouts.h"
 
 namespace headrace {
@@ -29,7 +29,7 @@ class Filter {
   std::vector<uint8_t> Passes(const std::vector<ArrayPtr>& arrays, int64_t row_count) const;
 
   std::set<int> columns_;
-  std::optional<ColumnTest> test_;  // Of the one column.
+  std::optional<ColumnCondition> test_;  // Of the one column.
   bool needs_all_parts_ = false;
   std::vector<Filter> parts_;
 };

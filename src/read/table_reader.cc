@@ -39,8 +39,16 @@ class FileScan {
   // Inside a file, columns go by the names that they had when it was written.
   Status Open(const std::vector<DataField>& stored_fields) {
     for (const int column : needed_) {
-      const DataField* stored = FindFieldById(stored_fields, view_->fields[column].id);
+      const DataField& field = view_->fields[column];
+      const DataField* stored = FindFieldById(stored_fields, field.id);
       if (stored != nullptr) stored_.push_back(*stored);
+      // Casts lead from older types to newer ones. The way back could change values.
+      if (file_->schema_id > view_->schema_id &&
+          !(stored != nullptr ? CanShowAs(stored->type, field.type) : field.type.nullable())) {
+        return Error(ErrorKind::kInvalidState,
+                     "column {} has changed since this handle was opened; open the table again",
+                     Quote(field.name));
+      }
     }
     ReadRequest request{stored_, view_->table->schema.options};
     if (query_->filter) request.wants_part = std::bind_front(&FileScan::WantsPart, this);

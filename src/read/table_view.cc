@@ -34,13 +34,17 @@ Status Resolve(TableView& view) {
   const TableContext& table = *view.table;
   ARROW_ASSIGN_OR_RAISE(view.snapshot, SnapshotAt(table, view.version));
   view.fields = table.schema.fields;
+  view.schema_id = table.schema.id;
   if (!view.snapshot || view.snapshot->schema_id == table.schema.id) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(TableSchema schema, table.schemas().Read(view.snapshot->schema_id));
   if (schema.id > table.schema.id) {
     // Since this handle was opened, the table may have gained a feature that changes its rows.
     ARROW_RETURN_NOT_OK(CheckSupported(schema, Access::kRead));
   }
-  if (!std::holds_alternative<std::monostate>(view.version)) view.fields = std::move(schema.fields);
+  if (!std::holds_alternative<std::monostate>(view.version)) {
+    view.fields = std::move(schema.fields);
+    view.schema_id = schema.id;
+  }
   return Status::OK();
 }
 

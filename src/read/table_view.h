@@ -31,6 +31,7 @@ struct TableView {
   Version version;
   std::optional<SnapshotFile> snapshot = {};
   std::vector<DataField> fields = {};
+  int64_t schema_id = 0;  ///< Of those fields.
 };
 
 /// The columns with which files were written, read once for each schema.

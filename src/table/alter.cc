@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <arrow/record_batch.h>
@@ -7,65 +6,22 @@
 #include "base/error.h"
 #include "format/file_format.h"
 #include "headrace/table.h"
-#include "metadata/snapshot_store.h"
-#include "read/evolution.h"
+#include "metadata/manifest_reader.h"
 #include "table/table_access.h"
 #include "types/array_values.h"
-#include "types/option_table.h"
+#include "types/default_values.h"
 #include "types/options.h"
 #include "types/schema_changes.h"
+#include "types/schema_comparison.h"
 
 namespace headrace {
 namespace {
 
-// Files that are there already could not be found, or would mean something else, without these.
-bool IsFixedOnceWritten(const std::string& key) {
-  constexpr auto kAlso = std::to_array<std::string_view>(
-      {"manifest.format", "row-tracking.enabled", "force-lookup", "index-file-in-data-file-dir",
-       "dynamic-bucket.initial-buckets", "merge-engine", "rowkind.field"});
-  const OptionSpec* spec = FindOption(key);
-  return spec != nullptr &&
-         (spec->support == Support::kLayout || spec->support == Support::kNoAccess ||
-          std::ranges::count(kAlso, key) > 0);
-}
-
-Status CheckOptionChanges(const Options& before, const std::vector<SchemaChange>& changes) {
-  const OptionReader old_options(before);
-  for (const SchemaChange& change : changes) {
-    const auto* option = std::get_if<SetOption>(&change);
-    if (option == nullptr || !IsFixedOnceWritten(option->key)) continue;
-    const std::string old_value = old_options.Text(option->key);
-    const std::string new_value = option->value.value_or(DefaultOf(option->key));
-    // A partition keeps its count of buckets until it is overwritten.
-    const bool rescales = option->key == "bucket" && ParseNumber<int>(old_value) > 0 &&
-                          ParseNumber<int>(new_value) > 0;
-    if (new_value != old_value && !rescales) {
-      return Error(ErrorKind::kInvalidArgument,
-                   "option {} is {}, and cannot be changed once the table has a snapshot",
-                   Quote(option->key), Quote(old_value));
-    }
-  }
-  return Status::OK();
-}
-
-// Whether something that could be null no longer can.
-bool Tightens(const DataType& before, const DataType& after) {
-  if (before.nullable() && !after.nullable()) return true;
-  for (size_t i = 0; i < after.children().size(); ++i) {
-    const DataField& child = after.children()[i];
-    const DataField* old = after.kind() == TypeKind::kRow
-                               ? FindFieldById(before.children(), child.id)
-                               : &before.children()[i];
-    if (old == nullptr ? !child.type.nullable() : Tightens(old->type, child.type)) return true;
-  }
-  return false;
-}
-
-Status CheckHasNoNulls(const Table& altered, const DataField& field) {
+// Reads a column under its new type. That fails by itself for a timestamp that is out of range.
+Status CheckStoredValues(const Table& altered, const DataField& field) {
   const auto refuse_nulls = [&](const arrow::ArrayData& array, const DataType& type, Runs runs) {
     if (type.nullable() || !HasNulls(array, runs)) return Status::OK();
-    return Error(ErrorKind::kInvalidData, "column {} cannot become {}: it holds nulls",
-                 Quote(field.name), field.type.ToString());
+    return Error(ErrorKind::kInvalidData, "it holds nulls");
   };
   ARROW_ASSIGN_OR_RAISE(const auto rows,
                         altered.NewReadBuilder().WithProjection({field.name}).Read());
@@ -78,20 +34,119 @@ Status CheckHasNoNulls(const Table& altered, const DataField& field) {
   return Status::OK();
 }
 
-Status CheckNullability(const Schema& before, const Table& altered) {
-  constexpr std::string_view kForbidden = "alter-column-null-to-not-null.disabled";
-  for (const DataField& field : altered.schema().fields) {
-    const DataField* old = FindFieldById(before.fields, field.id);
-    if (old == nullptr ? field.type.nullable() : !Tightens(old->type, field.type)) continue;
-    if (OptionReader(altered.schema().options).Flag(kForbidden)) {
-      return Error(ErrorKind::kInvalidArgument,
-                   "column {} cannot become {} unless option {} is 'false'", Quote(field.name),
-                   field.type.ToString(), Quote(kForbidden));
+// Judges a next schema by what the table holds already.
+class Alteration {
+ public:
+  static Result<Alteration> Of(Location location, std::shared_ptr<const TableContext> table) {
+    Alteration alteration(std::move(location), std::move(table));
+    const TableContext& context = *alteration.table_;
+    ARROW_ASSIGN_OR_RAISE(const auto snapshot_id, SnapshotStore(context).LatestId());
+    for (int64_t id = 0; snapshot_id && id <= context.schema.id; ++id) {
+      ARROW_ASSIGN_OR_RAISE(alteration.history_.emplace_back(), context.schemas().Read(id));
     }
-    ARROW_RETURN_NOT_OK(CheckHasNoNulls(altered, field));
+    return alteration;
   }
-  return Status::OK();
-}
+
+  Result<Table> Check(TableSchema next) const {
+    ARROW_RETURN_NOT_OK(SettleOrcTimestamps(next));
+    if (const auto key = ChangedLayoutOption(before(), next); key && !history_.empty()) {
+      return CannotChange(*key);
+    }
+    ARROW_ASSIGN_OR_RAISE(const Table altered, TableAccess::Check(location_, next));
+    ARROW_RETURN_NOT_OK(altered.NewReadBuilder().Fields());
+    ARROW_RETURN_NOT_OK(CheckFallback(next));
+
+    // The values that count are the latest of this branch, whatever the table shows by default.
+    for (const char* key : {"scan.snapshot-id", "scan.tag-name", "scan.fallback-branch"}) {
+      next.options.erase(key);
+    }
+    ARROW_ASSIGN_OR_RAISE(const Table plain, TableAccess::Check(location_, next));
+    for (const DataField& field : next.fields) {
+      ARROW_RETURN_NOT_OK(
+          Annotate(CheckColumn(field, plain),
+                   Format("column {} cannot become {}", Quote(field.name), field.type.ToString())));
+    }
+    return altered;
+  }
+
+ private:
+  Alteration(Location location, std::shared_ptr<const TableContext> table)
+      : location_(std::move(location)), table_(std::move(table)) {}
+
+  const TableSchema& before() const { return table_->schema; }
+
+  Status CannotChange(std::string_view key) const {
+    return Error(ErrorKind::kInvalidArgument,
+                 "option {} is {}, and cannot be changed now that the table has rows", Quote(key),
+                 Quote(OptionReader(before().options).Text(key)));
+  }
+
+  // The option is free until the table has an ORC file, and a new ORC table gets the safe value.
+  Status SettleOrcTimestamps(TableSchema& next) const {
+    Options settled = next.options;
+    AddOptionsOfNewTable(settled);
+    const auto differs = [&](const Options& options) {
+      return OptionReader(options).Text(kOrcLegacyOption) !=
+             OptionReader(before().options).Text(kOrcLegacyOption);
+    };
+    if (!differs(settled) && !differs(next.options)) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const bool has_orc_files, MayHaveOrcFiles());
+    if (!has_orc_files) next.options = std::move(settled);
+    return has_orc_files && differs(next.options) ? CannotChange(kOrcLegacyOption) : Status::OK();
+  }
+
+  // One write can choose its own format, so the schemas alone do not tell.
+  Result<bool> MayHaveOrcFiles() const {
+    const auto is_orc = [](const Schema& schema) { return FileFormatOf(schema.options) == "orc"; };
+    if (std::ranges::any_of(history_, is_orc)) return true;
+    ARROW_ASSIGN_OR_RAISE(const auto snapshot, SnapshotStore(*table_).Latest());
+    if (!snapshot) return false;
+    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(*table_, *snapshot));
+    return std::ranges::any_of(
+        entries, [](const ManifestEntry& entry) { return entry.file.file_name.ends_with(".orc"); });
+  }
+
+  // Its columns are matched by position, so moving or replacing one would mix up their values.
+  Status CheckFallback(const TableSchema& next) const {
+    const std::string name = OptionReader(next.options).Text("scan.fallback-branch");
+    const auto same_ids = [&](const Schema& other) {
+      return std::ranges::equal(next.fields, other.fields, {}, &DataField::id, &DataField::id);
+    };
+    if (name.empty() || same_ids(before())) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto branch, table_->OpenBranch(name));
+    if (same_ids(branch->schema)) return Status::OK();
+    return Error(ErrorKind::kInvalidArgument,
+                 "the columns would no longer line up with those of the fallback branch {}",
+                 Quote(name));
+  }
+
+  Status CheckColumn(const DataField& field, const Table& altered) const {
+    constexpr std::string_view kForbidden = "alter-column-null-to-not-null.disabled";
+    const DataField* old = FindFieldById(before().fields, field.id);
+    if (old != nullptr && *old == field) return Status::OK();
+    ARROW_RETURN_NOT_OK(CheckDefaultIsExact(field));
+    const bool tightens = old == nullptr ? !field.type.nullable() : Tightens(old->type, field.type);
+    if (tightens && OptionReader(altered.schema().options).Flag(kForbidden)) {
+      return Error(ErrorKind::kInvalidArgument, "option {} is not 'false'", Quote(kForbidden));
+    }
+    for (const TableSchema& schema : history_) {
+      const DataField* stored = FindFieldById(schema.fields, field.id);
+      if (old != nullptr && stored != nullptr &&
+          !SurvivesAnotherChange(stored->type, old->type, field.type)) {
+        return Error(ErrorKind::kInvalidArgument,
+                     "files may hold it as {}, and their values could be lost or changed",
+                     stored->type.ToString());
+      }
+    }
+    const bool needs_look =
+        tightens || (old != nullptr && MovesToNanoseconds(old->type, field.type));
+    return needs_look ? CheckStoredValues(altered, field) : Status::OK();
+  }
+
+  Location location_;
+  std::shared_ptr<const TableContext> table_;
+  std::vector<TableSchema> history_;  // Every schema, or none if the table has no snapshot.
+};
 
 }  // namespace
 
@@ -100,20 +155,13 @@ Result<Table> Table::Alter(const std::vector<SchemaChange>& changes) const {
   // Whoever loses a race for the next id starts again from the winner's schema.
   while (true) {
     ARROW_ASSIGN_OR_RAISE(const Table latest, TableAccess::Open(location));
-    const TableSchema& before = latest.context_->schema;
-    ARROW_ASSIGN_OR_RAISE(TableSchema schema, ApplyChanges(before, changes));
-    if (static_cast<const Schema&>(schema) == before) return latest;
-    schema.id += 1;
-    schema.time_millis = location.environment.clock->NowMillis();
+    ARROW_ASSIGN_OR_RAISE(TableSchema next, ApplyChanges(latest.context_->schema, changes));
+    if (latest.schema() == next) return latest;
+    next.id += 1;
+    next.time_millis = location.environment.clock->NowMillis();
 
-    ARROW_ASSIGN_OR_RAISE(const auto snapshot_id, SnapshotStore(*context_).LatestId());
-    if (snapshot_id) {
-      ARROW_RETURN_NOT_OK(CheckOptionChanges(before.options, changes));
-    } else {
-      AddOptionsOfNewTable(schema.options);
-    }
-    ARROW_ASSIGN_OR_RAISE(const Table altered, TableAccess::Check(location, std::move(schema)));
-    ARROW_RETURN_NOT_OK(CheckNullability(before, altered));
+    ARROW_ASSIGN_OR_RAISE(const auto alteration, Alteration::Of(location, latest.context_));
+    ARROW_ASSIGN_OR_RAISE(const Table altered, alteration.Check(std::move(next)));
     ARROW_ASSIGN_OR_RAISE(const bool is_stored,
                           context_->schemas().Publish(altered.context_->schema));
     if (is_stored) return altered;

@@ -51,7 +51,7 @@ Result<Table> TableAccess::Check(Location location, TableSchema schema, bool awa
   ARROW_RETURN_NOT_OK(TableWriter::CheckTable(table.context_));
   ARROW_RETURN_NOT_OK(table.NewBatchWriteBuilder().NewCommit());
   ARROW_RETURN_NOT_OK(CheckSupported(table.schema(), Access::kRead));
-  // A stored option that names nothing would make every read fail.
+  // A branch or zone that is not there would make reads fail.
   const TableView view{table.context_, {}, {}, table.schema().fields};
   ARROW_RETURN_NOT_OK(view.Fallback());
   if (table.schema().options.contains("headrace.time-zone")) {
@@ -65,6 +65,9 @@ Result<Table> TableAccess::Draft(Location location, Schema schema) {
   ARROW_ASSIGN_OR_RAISE(
       TableSchema first,
       TableSchema::First(std::move(schema), location.environment.clock->NowMillis()));
+  for (const DataField& field : first.fields) {
+    ARROW_RETURN_NOT_OK(Annotate(CheckDefaultIsExact(field), "column " + Quote(field.name)));
+  }
   return Check(std::move(location), std::move(first), /*awaits_creation=*/true);
 }
 

@@ -1,6 +1,7 @@
 #include "types/default_values.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <arrow/array/concatenate.h>
 #include <arrow/compute/api_vector.h>
@@ -8,6 +9,7 @@
 #include "base/error.h"
 #include "base/pod_vector.h"
 #include "base/text.h"
+#include "types/decimals.h"
 #include "types/java_cast.h"
 #include "types/row_builder.h"
 #include "types/type_traits.h"
@@ -16,6 +18,25 @@ namespace headrace {
 
 namespace {
 
+std::string Unquoted(const std::string& text) {
+  const bool is_quoted = text.size() > 1 && text.starts_with('\'') && text.ends_with('\'');
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+bool IsExact(std::string_view text, const DataType& type) {
+  const TypeKind kind = type.kind();
+  if (IsText(kind)) return std::cmp_less_equal(CountCodePoints(text), type.length());
+  if (IsBinary(kind)) return std::ssize(text) <= type.length();
+  if (IsInteger(kind) || kind == TypeKind::kDecimal) {
+    return ScaleNumber(text, type.scale()).value_or(ScaledNumber()).is_exact;
+  }
+  const size_t point = text.find('.');
+  if ((!IsTimestamp(kind) && kind != TypeKind::kTime) || point == std::string_view::npos)
+    return true;
+  const size_t digits = kind == TypeKind::kTime ? 3 : type.precision();
+  return text.find_first_not_of('0', point + 1 + digits) == std::string_view::npos;
+}
+
 Result<Value> DefaultValueOf(const DataField& field, const Options& options) {
   if (!field.default_value) return Value();
   const std::string column = "column " + Quote(field.name);
@@ -23,10 +44,7 @@ Result<Value> DefaultValueOf(const DataField& field, const Options& options) {
     return Error(ErrorKind::kUnsupported, "{}: a default value of {} is not supported", column,
                  field.type.ToString());
   }
-  std::string text = *field.default_value;
-  if (text.size() > 1 && text.starts_with('\'') && text.ends_with('\'')) {
-    text = text.substr(1, text.size() - 2);
-  }
+  const std::string text = Unquoted(*field.default_value);
   ARROW_ASSIGN_OR_RAISE(const JavaCast cast,
                         JavaCast::Make(*DataType::Parse("STRING"), field.type, options));
   Value value = cast(text).ValueOr(Value());
@@ -36,6 +54,13 @@ Result<Value> DefaultValueOf(const DataField& field, const Options& options) {
 }
 
 }  // namespace
+
+Status CheckDefaultIsExact(const DataField& field) {
+  if (!field.default_value || IsExact(Unquoted(*field.default_value), field.type))
+    return Status::OK();
+  return Error(ErrorKind::kInvalidArgument, "the default value {} does not fit {} exactly",
+               Quote(*field.default_value), field.type.WithNullable(true).ToString());
+}
 
 Result<DefaultValues> DefaultValues::Of(const Schema& schema, const RowLimits& limits) {
   DefaultValues result;

@@ -9,6 +9,9 @@
 
 namespace headrace {
 
+/// Refuses a default that Java's cast would cut or round. Such a one is for Java's tables alone.
+Status CheckDefaultIsExact(const DataField& field);
+
 /// What stands in for a column that the input lacks and, as in Java, for nulls. The text of a
 /// default is read by Java's cast.
 class DefaultValues {

@@ -16,7 +16,6 @@ namespace {
 
 using MaybeValue = std::optional<Value>;  // Nothing where Java throws.
 
-bool IsNumeric(TypeKind kind) { return kind >= TypeKind::kTinyInt && kind <= TypeKind::kDecimal; }
 bool CountsSeconds(TypeKind kind) { return kind == TypeKind::kInt || kind == TypeKind::kBigInt; }
 
 bool HasCast(TypeKind from, TypeKind to) {
@@ -75,7 +74,7 @@ std::string TextOf(const Value& value, const DataType& type, const TimeZone& zon
 
 MaybeValue ToText(std::string text, const DataType& from, const DataType& to) {
   if (!IsUtf8(text)) return std::nullopt;
-  if (!IsText(from.kind()) && from.kind() > TypeKind::kDecimal) return text;
+  if (IsBinary(from.kind()) || !IsScalar(from.kind())) return text;  // Java does not fit these.
   text.resize(FirstCodePoints(text, to.length()).size());
   if (to.kind() == TypeKind::kChar) text.append(to.length() - CountCodePoints(text), ' ');
   return text;
@@ -106,8 +105,9 @@ MaybeValue ToInteger(const Value& value, TypeKind kind) {
     return Wrap(ToInt128(decimal->unscaled) / PowerOfTen(decimal->scale), kind);
   }
   const auto* timestamp = std::get_if<Timestamp>(&value);
-  return Wrap(
-      timestamp != nullptr ? timestamp->millis_since_epoch / 1000 : std::get<int64_t>(value), kind);
+  return Wrap(timestamp != nullptr ? FloorDiv(timestamp->millis_since_epoch, 1000)
+                                   : std::get<int64_t>(value),
+              kind);
 }
 
 MaybeValue ToFloating(const Value& value, TypeKind kind) {
@@ -129,12 +129,11 @@ MaybeValue ToDecimal(const Value& value, const DataType& to) {
   return Decimal{ToDecimal128(number->Signed(rounded)), to.scale()};
 }
 
-// Java cuts milliseconds towards 1970, so an earlier time moves forwards.
 Timestamp Truncate(Timestamp timestamp, int precision) {
   const auto unit_nanos = static_cast<int64_t>(PowerOfTen(9 - precision));
   timestamp.nanos_of_milli -= static_cast<int32_t>(timestamp.nanos_of_milli % unit_nanos);
   timestamp.millis_since_epoch -=
-      timestamp.millis_since_epoch % std::max<int64_t>(unit_nanos / kNanosPerMilli, 1);
+      FloorMod(timestamp.millis_since_epoch, std::max<int64_t>(unit_nanos / kNanosPerMilli, 1));
   return timestamp;
 }
 
@@ -146,11 +145,11 @@ std::optional<Timestamp> ToTimestamp(const Value& value, const DataType& to, con
     timestamp = WallClockOf({Wrap(Int128{*seconds} * 1000, TypeKind::kBigInt), 0, zoned}, zone);
     timestamp->zoned = zoned;
   } else if (const auto* text = std::get_if<std::string>(&value)) {
-    timestamp = ParseJavaTimestamp(*text, to.precision());
+    timestamp = ParseJavaTimestamp(*text, to);
   } else if (const auto* date = std::get_if<Date>(&value)) {
     timestamp = Timestamp{date->days_since_epoch * kMillisPerDay};
   } else if (const auto* time = std::get_if<Time>(&value)) {
-    timestamp = Timestamp{time->nanos_of_day / kNanosPerMilli};
+    timestamp = Timestamp{time->nanos_of_day / kNanosPerMilli, 0, zoned};
   } else {
     timestamp = std::get<Timestamp>(value);
   }

@@ -6,8 +6,9 @@
 
 namespace headrace {
 
-/// Converts values as Java Paimon does, for a column whose type was changed and for default values.
-/// Unlike our casts of input, these round, cut, pad and wrap, and a decimal that overflows is null.
+/// Converts values as Java Paimon 2.1 does, for a column whose type was changed and for default
+/// values. Unlike our casts of input, these round, cut, pad and wrap, and a decimal that overflows
+/// is null.
 class JavaCast {
  public:
   /// Refuses a pair of types for which Java has no cast. `options` give the time zone.

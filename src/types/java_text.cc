@@ -31,7 +31,10 @@ std::string FloatText(Float value) {
   if (value == 0 || (std::abs(value) >= static_cast<Float>(1e-3) && std::abs(value) < 1e7)) {
     return with_point(ShortestText(value, std::chars_format::fixed));
   }
-  const auto parts = SplitText(ShortestText(value, std::chars_format::scientific), 'e');
+  std::string text = ShortestText(value, std::chars_format::scientific);
+  // With two digits to print anyway, Java takes the nearest two: 4.9E-324 rather than 5.0E-324.
+  if (text.find('.') == std::string::npos) text = Format("{:.1e}", value);
+  const auto parts = SplitText(text, 'e');
   return Format("{}E{}", with_point(parts[0]), std::stoi(parts[1]));
 }
 
@@ -128,12 +131,14 @@ std::optional<Time> ParseJavaTime(std::string_view text) {
     return Time{*millis * kNanosPerMilli};
   }
   TextScanner scanner(Trim(text));
-  const Time time{TakeTime(scanner, 3)};
-  return scanner.matched() ? std::optional(time) : std::nullopt;
+  const int64_t millis = (TakeTime(scanner, 4) + (kNanosPerMilli / 2)) / kNanosPerMilli;
+  if (!scanner.matched() || millis == kMillisPerDay) return std::nullopt;
+  return Time{millis * kNanosPerMilli};
 }
 
-std::optional<Timestamp> ParseJavaTimestamp(std::string_view text, int precision) {
-  if (const auto ticks = AsCount(text)) {
+std::optional<Timestamp> ParseJavaTimestamp(std::string_view text, const DataType& type) {
+  const int precision = type.precision();
+  if (const auto ticks = AsCount(text); ticks && type.kind() == TypeKind::kTimestamp) {
     constexpr int64_t kMaxSeconds = std::numeric_limits<int64_t>::max() / 1000;
     if (precision % 3 != 0 || (precision == 0 && (*ticks > kMaxSeconds || *ticks < -kMaxSeconds))) {
       return std::nullopt;

@@ -20,6 +20,7 @@ std::optional<int64_t> ParseJavaInteger(std::string_view text);  ///< Drops a fr
 std::optional<double> ParseJavaFloating(std::string_view text, TypeKind kind);
 std::optional<Date> ParseJavaDate(std::string_view text);
 std::optional<Time> ParseJavaTime(std::string_view text);
-std::optional<Timestamp> ParseJavaTimestamp(std::string_view text, int precision);
+std::optional<Timestamp> ParseJavaTimestamp(std::string_view text,
+                                            const DataType& type);  ///< A wall clock.
 
 }  // namespace headrace

@@ -14,6 +14,8 @@
 
 namespace headrace {
 
+inline constexpr std::string_view kOrcLegacyOption = "orc.timestamp-ltz.legacy.type";
+
 enum class Access : uint8_t { kRead, kWrite };
 
 /// Refuses, by name, the first key, type or option that Headrace cannot honour for that access.

@@ -65,7 +65,7 @@ bool IsExplicitCast(const DataType& from, const DataType& to) {
   if (from.kind() == to.kind() && from.kind() != TypeKind::kRow && !from.children().empty()) {
     return IsExplicitCast(from.children().back().type, to.children().back().type);
   }
-  return to.kind() > TypeKind::kDecimal && !KeepsValues(from, to);
+  return !IsNumeric(to.kind()) && !KeepsValues(from, to);
 }
 
 int32_t HighestId(const Fields& fields) {
@@ -129,6 +129,10 @@ class Changer {
     return EditField(change.path, [&](DataField& field, TypeKind /*parent*/) {
       if (field.type.WithNullable(true) != change.type.WithNullable(true)) {
         ARROW_RETURN_NOT_OK(CheckIsNoKey(change.path, /*or_bucket_key=*/true));
+      }
+      if (ContainsKind(field.type, TypeKind::kRow) && !LosesNothing(field.type, change.type)) {
+        return Error(ErrorKind::kInvalidArgument,
+                     "the fields of a ROW change one by one, each by its path");
       }
       if (!LosesNothing(field.type, change.type)) {
         return Error(ErrorKind::kInvalidArgument, "{} cannot become {}: values could be lost",

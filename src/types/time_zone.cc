@@ -197,14 +197,14 @@ Result<TimeZone> TimeZone::OfTable(const Options& options) {
 
 TimeZone TimeZone::AsJavaUtil() const {
   TimeZone zone = *this;
-  zone.starts_in_1900_ = true;
+  zone.is_java_util_ = true;
   return zone;
 }
 
 int64_t TimeZone::OffsetAt(int64_t instant) const {
   constexpr int64_t kYear1900 = -2'208'988'800;
   if (!rules_) return 0;
-  if (starts_in_1900_ && instant < kYear1900) return rules_->afterwards.standard_offset;
+  if (is_java_util_ && instant < kYear1900) return rules_->afterwards.standard_offset;
   const auto next = std::ranges::upper_bound(rules_->transitions, instant);
   return next == rules_->transitions.end() ? rules_->afterwards.OffsetAt(instant)
                                            : rules_->offsets[next - rules_->transitions.begin()];
@@ -213,9 +213,10 @@ int64_t TimeZone::OffsetAt(int64_t instant) const {
 int64_t TimeZone::InstantOf(int64_t wall_clock) const {
   if (!rules_) return wall_clock;
   const int64_t before = OffsetAt(wall_clock - kDay);
-  if (OffsetAt(wall_clock - before) == before) return wall_clock - before;
   const int64_t after = OffsetAt(wall_clock + kDay);
-  return wall_clock - (OffsetAt(wall_clock - after) == after ? after : before);
+  const bool fits_before = OffsetAt(wall_clock - before) == before;
+  const bool fits_after = OffsetAt(wall_clock - after) == after;
+  return wall_clock - (fits_after && (is_java_util_ || !fits_before) ? after : before);
 }
 
 }  // namespace headrace

@@ -22,7 +22,9 @@ class TimeZone {
   /// The zone that stands for a JVM's own: `headrace.time-zone`, or else that of this process.
   static Result<TimeZone> OfTable(const Options& options);
 
-  /// This zone as java.util.TimeZone has it, with today's standard time before 1900.
+  /// This zone as java.util.TimeZone has it: today's standard time holds before 1900, and a
+  /// repeated
+  /// wall clock is the later instant.
   [[nodiscard]] TimeZone AsJavaUtil() const;
 
   int64_t OffsetAt(int64_t instant) const;
@@ -38,7 +40,7 @@ class TimeZone {
   explicit TimeZone(std::shared_ptr<const Rules> rules);
 
   std::shared_ptr<const Rules> rules_;
-  bool starts_in_1900_ = false;
+  bool is_java_util_ = false;
 };
 
 }  // namespace headrace

@@ -32,6 +32,9 @@ inline int IntegerBytes(TypeKind kind) {
 inline bool IsFloating(TypeKind kind) {
   return kind == TypeKind::kFloat || kind == TypeKind::kDouble;
 }
+inline bool IsNumeric(TypeKind kind) {
+  return IsInteger(kind) || IsFloating(kind) || kind == TypeKind::kDecimal;
+}
 inline bool IsText(TypeKind kind) { return kind == TypeKind::kChar || kind == TypeKind::kVarChar; }
 inline bool IsBinary(TypeKind kind) {
   return kind == TypeKind::kBinary || kind == TypeKind::kVarBinary;

@@ -41,7 +41,7 @@ bool LosesNothing(const DataType& from, const DataType& to) {
       return source == TypeKind::kDate && to.precision() <= 6;
     case TypeKind::kVarChar:
       return to.length() == DataType::kMaxLength &&
-             (source <= TypeKind::kDecimal || source == TypeKind::kDate ||
+             (IsNumeric(source) || source == TypeKind::kBoolean || source == TypeKind::kDate ||
               source == TypeKind::kTimestamp);
     case TypeKind::kVarBinary:
       return to.length() == DataType::kMaxLength && IsText(source);

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "base/bytes.h"
 #include "fuzz/input.h"
 
 // The first byte counts the fields, and a byte for each chooses its type.

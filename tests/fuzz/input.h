@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 
 #include "format/file_reader.h"

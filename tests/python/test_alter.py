@@ -1,6 +1,7 @@
 """Schema changes, and default values."""
 
 import datetime as dt
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -151,6 +152,8 @@ def test_a_type_change_that_could_lose_values_is_refused(path, stored, new_type)
         (Change.update_column_type("id", BIGINT), ValueError, "bucket key"),
         (Change.update_column_nullability("id", False), ValueError, "not-null.disabled"),
         (Change.update_column_default_value("id", "one"), ValueError, "'id'.*'one'"),
+        (Change.update_column_default_value("id", "1.9"), ValueError, "'id'.*exactly"),
+        (Change.set_option("scan.tag-name", "none"), ValueError, "no tag 'none'"),
         (Change.set_option("bucket", -1), ValueError, "'bucket'"),
         (Change.remove_option("bucket-key"), ValueError, "'bucket-key'"),
         (Change.set_option("partition.legacy-name", False), ValueError, "legacy-name"),
@@ -226,3 +229,77 @@ def test_a_not_null_column_takes_its_default_when_missing_but_refuses_a_null(tmp
         with pytest.raises(headrace.InvalidDataError, match="'n'"):
             tx.write({"id": [3], "n": [None]})
     assert table.to_arrow()["n"].to_pylist() == [7, 7]
+
+
+def test_an_old_handle_never_narrows_what_a_new_one_wrote(path):
+    headrace.write(path, {"n": pa.array([1], pa.int32()), "s": ["a"]})
+    old = headrace.open_table(path)
+    old.alter([Change.update_column_type("n", BIGINT)])
+    headrace.write(path, {"n": [2**40 + 7], "s": ["b"]})
+    assert old.to_arrow(["s"]).num_rows == 2
+    with pytest.raises(headrace.InvalidStateError, match=r"'n'.*open the table again"):
+        old.to_arrow()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_allowed"),
+    [("STRING", "BYTES", False), ("DECIMAL(12, 2)", "STRING", False), ("BIGINT", "STRING", True)],
+)
+def test_a_second_type_change_must_suit_the_first_files_too(path, first, second, is_allowed):
+    headrace.write(path, {"n": pa.array([1], pa.int32())})
+    table = headrace.open_table(path).alter([Change.update_column_type("n", AtomicType(first))])
+    change = Change.update_column_type("n", AtomicType(second))
+    if is_allowed:
+        assert rows_of(table.alter([change])) == [{"n": "1"}]
+    else:
+        with pytest.raises(headrace.InvalidArgumentError, match="files may hold it as INT"):
+            table.alter([change])
+
+
+def test_timestamps_move_to_nanoseconds_only_if_all_of_them_fit(path):
+    headrace.write(path, {"near": [dt.datetime(2026, 1, 1)], "far": [dt.datetime.max]})
+    nanos = AtomicType("TIMESTAMP(9)")
+    table = headrace.open_table(path).alter([Change.update_column_type("near", nanos)])
+    with pytest.raises(headrace.UnsupportedError, match=r"'far'.*2262"):
+        table.alter([Change.update_column_type("far", nanos)])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        Change.set_option("data-file.path-directory", "d"),
+        Change.update_column_nullability("n", False),
+    ],
+)
+def test_rows_that_a_change_would_misplace_or_break_are_not_committed(path, files_in, change):
+    options = {"alter-column-null-to-not-null.disabled": False}
+    headrace.write(path, {"n": pa.array([], pa.int32())}, options=options)
+    table = headrace.open_table(path)
+    tx = table.transaction()
+    tx.write_row([None])
+    table.alter([change])
+    with pytest.raises(headrace.CommitConflictError, match="since the table was opened"):
+        tx.commit()
+    assert files_in(path) == ["schema/schema-0", "schema/schema-1"]
+
+
+def test_a_bucket_key_cannot_be_swapped_by_renames(table):
+    swap = [Change.rename_column("id", "w"), Change.rename_column("v", "id")]
+    with pytest.raises(headrace.InvalidArgumentError, match="'bucket-key'"):
+        table.alter([*swap, Change.set_option("bucket-key", "id")])
+
+
+def test_the_orc_timestamp_option_is_free_until_there_is_an_orc_file(table, path):
+    legacy = "orc.timestamp-ltz.legacy.type"
+    assert table.alter([Change.set_option("file.format", "orc")]).options[legacy] == "false"
+    headrace.write(path, {"id": [3]})
+    with pytest.raises(headrace.InvalidArgumentError, match=legacy):
+        table.alter([Change.remove_option(legacy)])
+
+
+def test_columns_stay_in_line_with_a_fallback_branch(path):
+    headrace.write(path, {"day": ["a"], "x": [1], "y": [2]}, partition_keys=["day"])
+    shutil.copytree(path / "schema", path / "branch/branch-old/schema")
+    table = headrace.open_table(path).alter([Change.set_option("scan.fallback-branch", "old")])
+    with pytest.raises(headrace.InvalidArgumentError, match="fallback branch 'old'"):
+        table.alter([Change.update_column_position(Move.last("x"))])

@@ -125,3 +125,14 @@ def test_a_cut_off_file_is_named(path, name):
         file.write_bytes(whole[:size])
         with pytest.raises(headrace.CorruptTableError, match=file.name):
             headrace.open_table(path).to_arrow()
+
+
+def test_orc_rows_that_suddenly_grow_come_in_smaller_batches(path):
+    words = pa.DictionaryArray.from_arrays([0] * 300 + [1] * 8000, ["", "x" * 40_000])
+    frame = pa.table({"id": range(len(words)), "word": words})
+    headrace.write(path, frame, options={"file.format": "orc"})
+    ids = []
+    for batch in headrace.open_table(path).to_arrow_batch_reader():
+        assert batch.nbytes < 160 << 20
+        ids += batch["id"].to_pylist()
+    assert ids == list(range(len(words)))

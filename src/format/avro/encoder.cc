@@ -4,6 +4,7 @@
 #include <arrow/util/bit_util.h>
 
 #include "encoding/varint.h"
+#include "format/avro/schema.h"
 
 namespace headrace {
 namespace {
@@ -24,9 +25,7 @@ class Column {
     const arrow::ArrayData& parent = is_map ? *array.child_data[0] : array;
     entry_offset_ = is_map ? parent.offset : 0;
     for (size_t i = 0; i < type.children().size(); ++i) {
-      const DataType& child = type.children()[i].type;
-      const bool is_text_key = is_map && i == 0 && IsText(child.kind());
-      children_.emplace_back(*parent.child_data[i], child, child.nullable() && !is_text_key);
+      children_.emplace_back(*parent.child_data[i], type.children()[i].type, IsAvroUnion(type, i));
     }
   }
 

@@ -29,6 +29,9 @@ struct AvroType {
   static Result<AvroType> Parse(std::string_view json);
 };
 
+/// Whether that child of a nested type is in a union with null there.
+bool IsAvroUnion(const DataType& parent, size_t child);
+
 /// The schema that Java Paimon gives a record of these fields. Refuses names and types that it
 /// cannot have.
 Result<std::string> AvroSchemaJson(const std::vector<DataField>& fields);

@@ -64,7 +64,9 @@ class Printer {
   }
 
   Json RequiredType(const DataType& type, const std::string& name) {
-    const std::vector<DataField>& children = type.children();
+    std::vector<DataField> children = type.children();
+    for (size_t i = 0; i < children.size(); ++i)
+      children[i].type = children[i].type.WithNullable(IsAvroUnion(type, i));
     switch (type.kind()) {
       case TypeKind::kBoolean:
         return "boolean";
@@ -111,6 +113,13 @@ class Printer {
 };
 
 }  // namespace
+
+bool IsAvroUnion(const DataType& parent, size_t child) {
+  const DataType& type = parent.children()[child].type;
+  const bool is_map = parent.kind() == TypeKind::kMap || parent.kind() == TypeKind::kMultiset;
+  if (is_map && child == 0) return type.nullable() && !IsText(type.kind());
+  return type.nullable() || parent.kind() == TypeKind::kMultiset;
+}
 
 Result<std::string> AvroSchemaJson(const std::vector<DataField>& fields) {
   ARROW_RETURN_NOT_OK(RefuseTypes(fields, "avro", IsRefused));

@@ -37,13 +37,16 @@ class ValueReader : public OrcColumnReader {
     return slots.Release();
   }
 
-  static Result<BufferPtr> OffsetsOf(const Rows& rows, std::span<const int64_t> lengths) {
+  static Result<BufferPtr> OffsetsOf(const Rows& rows, std::span<const int64_t> lengths,
+                                     int64_t bytes_each) {
     PodVector<int32_t> offsets;
     offsets.Push(0);
     int64_t end = 0;
     for (size_t row = 0, i = 0; row < rows.count; ++row) {
       const int64_t length = rows.IsValid(row) ? lengths[i++] : 0;
-      if (length < 0 || length > kMaxOffset - end) return DamagedOrc();
+      if (length < 0) return DamagedOrc();
+      if (length > (rows.max_bytes / bytes_each) - end)
+        return Status::CapacityError("a row is too large");
       offsets.Push(static_cast<int32_t>(end += length));
     }
     return offsets.Release();
@@ -185,7 +188,9 @@ class BytesReader final : public ValueReader {
   Status UseDictionary(OrcIntegerDecoder indices, size_t size) {
     indices_.emplace(std::move(indices));
     while (sizes_.size() < size) {
-      ARROW_RETURN_NOT_OK(Load(std::min<size_t>(size - sizes_.size(), 4096)));
+      const size_t count = std::min<size_t>(size - sizes_.size(), 4096);
+      ARROW_RETURN_NOT_OK(lengths_.Read(count, sizes_));
+      ARROW_RETURN_NOT_OK(LoadBytesOfLast(count));
       // Entries are distinct, so each but one takes a byte.
       if (sizes_.size() > bytes_.size() + 1) return DamagedOrc();
     }
@@ -200,7 +205,9 @@ class BytesReader final : public ValueReader {
       bytes_.Truncate(0);
       starts_.Truncate(0);
       sizes_.Truncate(0);
-      ARROW_RETURN_NOT_OK(Load(rows.value_count));
+      ARROW_RETURN_NOT_OK(lengths_.Read(rows.value_count, sizes_));
+      ARROW_RETURN_NOT_OK(OffsetsOf(rows, sizes_.span(), 1));  // Before the memory is taken.
+      ARROW_RETURN_NOT_OK(LoadBytesOfLast(rows.value_count));
       int64_t* first = indices.Extend(rows.value_count);
       std::iota(first, first + rows.value_count, 0);
     }
@@ -209,7 +216,7 @@ class BytesReader final : public ValueReader {
       if (index < 0 || index >= std::ssize(sizes_)) return DamagedOrc();
       lengths.Push(sizes_[index]);
     }
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr offsets, OffsetsOf(rows, lengths.span()));
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr offsets, OffsetsOf(rows, lengths.span(), 1));
     ByteVector bytes;
     bytes.Reserve(offsets->data_as<int32_t>()[rows.count]);
     for (const int64_t index : indices.span()) {
@@ -220,9 +227,8 @@ class BytesReader final : public ValueReader {
   }
 
  private:
-  // Adds the next values of the streams.
-  Status Load(size_t count) {
-    ARROW_RETURN_NOT_OK(lengths_.Read(count, sizes_));
+  // Reads the bytes of the last `count` sizes.
+  Status LoadBytesOfLast(size_t count) {
     for (int64_t& size : std::span(sizes_.data() + sizes_.size() - count, count)) {
       const size_t start = bytes_.size();
       if (size < 0 || size > kMaxOffset - std::ssize(bytes_)) return DamagedOrc();
@@ -252,11 +258,13 @@ class ListReader final : public ValueReader {
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     PodVector<int64_t> lengths;
     ARROW_RETURN_NOT_OK(lengths_.Read(rows.value_count, lengths));
-    ARROW_ASSIGN_OR_RAISE(const BufferPtr offsets, OffsetsOf(rows, lengths.span()));
+    const int item_bytes = std::max(array.type->field(0)->type()->byte_width(), 1);
+    ARROW_ASSIGN_OR_RAISE(const BufferPtr offsets, OffsetsOf(rows, lengths.span(), item_bytes));
     array.buffers.push_back(offsets);
     const int32_t item_count = offsets->data_as<int32_t>()[rows.count];
     for (const ReaderPtr& child : children_) {
-      ARROW_ASSIGN_OR_RAISE(array.child_data.emplace_back(), child->Read(item_count, {}));
+      ARROW_ASSIGN_OR_RAISE(array.child_data.emplace_back(),
+                            child->Read(item_count, {}, rows.max_bytes));
     }
     if (children_.size() == 1) return Status::OK();
     if (array.child_data[0]->null_count > 0) {
@@ -281,7 +289,8 @@ class StructReader final : public ValueReader {
     array.child_data.resize(children_.size());
     for (size_t i = 0; i < children_.size(); ++i) {
       if (!children_[i]) continue;
-      ARROW_ASSIGN_OR_RAISE(array.child_data[i], children_[i]->Read(rows.count, rows.valid));
+      ARROW_ASSIGN_OR_RAISE(array.child_data[i],
+                            children_[i]->Read(rows.count, rows.valid, rows.max_bytes));
     }
     // Only now is the count of rows known to be real.
     for (int i = 0; i < std::ssize(children_); ++i) {
@@ -412,7 +421,8 @@ Result<ReaderPtr> OrcColumnReader::Open(const OrcStripeSource& source, uint64_t 
 }
 
 Result<std::shared_ptr<arrow::ArrayData>> OrcColumnReader::Read(size_t count,
-                                                                std::span<const uint8_t> parent) {
+                                                                std::span<const uint8_t> parent,
+                                                                int64_t max_bytes) {
   const auto count_valid = [&](std::span<const uint8_t> valid) -> size_t {
     return valid.empty() ? count : std::ranges::count(valid, 1);
   };
@@ -425,7 +435,7 @@ Result<std::shared_ptr<arrow::ArrayData>> OrcColumnReader::Read(size_t count,
     for (size_t row = parent.size(); row-- > 0;) own[row] = parent[row] != 0 ? own[--next] : 0;
   }
   const std::span<const uint8_t> valid = present_ ? own.span() : parent;
-  const Rows rows{count, count_valid(valid), valid};
+  const Rows rows{count, count_valid(valid), valid, max_bytes};
   auto array = arrow::ArrayData::Make(arrow_type_, static_cast<int64_t>(count), {nullptr},
                                       static_cast<int64_t>(count - rows.value_count));
   if (rows.value_count < count) {

@@ -31,8 +31,11 @@ class OrcColumnReader {
   virtual ~OrcColumnReader() = default;
 
   /// The next `count` rows. `parent` has a byte for each, 0 where the column has no entry, or is
-  /// empty if it has one for all.
-  Result<std::shared_ptr<arrow::ArrayData>> Read(size_t count, std::span<const uint8_t> parent);
+  /// empty if it has one for all. If an array would take more than about `max_bytes`, this fails
+  /// with a
+  /// CapacityError, after which the reader is of no use.
+  Result<std::shared_ptr<arrow::ArrayData>> Read(size_t count, std::span<const uint8_t> parent,
+                                                 int64_t max_bytes);
 
  protected:
   /// The rows to be read: `value_count` of `count` are not null, as `valid` marks unless all are.
@@ -40,6 +43,7 @@ class OrcColumnReader {
     size_t count;
     size_t value_count;
     std::span<const uint8_t> valid;
+    int64_t max_bytes;
 
     bool IsValid(size_t row) const { return valid.empty() || valid[row] != 0; }
   };

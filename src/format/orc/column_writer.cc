@@ -165,10 +165,15 @@ void OrcColumnWriter::PutStrings(std::span<const std::string_view> items) {
     }
   } else {
     size_t size = 0;
-    for (const std::string_view item : items) size += * next++ = std::ssize(item);
+    for (const std::string_view item : items) {
+      *next++ = std::ssize(item);
+      size += item.size();
+    }
     uint8_t* bytes = data_.bytes().Extend(size);
-    for (const std::string_view item : items)
-      CopyBytes(std::exchange(bytes, bytes + item.size()), item);
+    for (const std::string_view item : items) {
+      CopyBytes(bytes, item);
+      bytes += item.size();
+    }
   }
   EncodeOrcIntegers(numbers.span(), /*is_signed=*/false,
                     (dictionary_ ? indices_ : lengths_).bytes());

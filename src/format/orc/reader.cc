@@ -9,6 +9,7 @@
 #include "types/arrow_mapping.h"
 #include "types/conform.h"
 #include "types/data_size.h"
+#include "types/layouts.h"
 
 namespace headrace {
 namespace {
@@ -43,14 +44,16 @@ class OrcStream final : public arrow::RecordBatchReader {
       if (next_stripe_ == file_.stripes().size()) return Status::OK();
       ARROW_RETURN_NOT_OK(OpenStripe(next_stripe_++));
     }
-    const int64_t row_count = std::min(rows_left_, batch_rows_);
-    arrow::ArrayDataVector arrays(columns_.size());
-    for (size_t i = 0; i < arrays.size(); ++i) {
-      ARROW_ASSIGN_OR_RAISE(arrays[i], InColumn(columns_[i].reader->Read(row_count, {}), i));
+    Result<BatchPtr> rows = ReadRows(std::min(rows_left_, batch_rows_));
+    while (rows.status().IsCapacityError() && std::min(rows_left_, batch_rows_) > 1) {
+      ARROW_RETURN_NOT_OK(StartOverWithFewerRows());
+      rows = ReadRows(std::min(rows_left_, batch_rows_));
     }
+    ARROW_ASSIGN_OR_RAISE(*batch, std::move(rows));
+    const int64_t row_count = (*batch)->num_rows();
     rows_left_ -= row_count;
-    *batch = arrow::RecordBatch::Make(schema_, row_count, std::move(arrays));
-    batch_rows_ = RowsPerBatch(DataBytes(**batch, 0, row_count), row_count, kMaxBatchRows);
+    batch_sizes_.push_back(row_count);
+    batch_rows_ = RowsPerBatch(DataBytes(**batch, 0, row_count), row_count, max_batch_rows_);
     return Blame((*batch)->ValidateFull(), ErrorKind::kCorruptTable, "a value is damaged");
   }
 
@@ -65,6 +68,26 @@ class OrcStream final : public arrow::RecordBatchReader {
   Result<T> InColumn(Result<T> result, size_t column) const {
     if (result.ok()) return result;
     return Annotate(result.status(), "column " + Quote(fields_[column].name));
+  }
+
+  Result<BatchPtr> ReadRows(int64_t row_count) {
+    const int64_t max_bytes = row_count > 1 ? 8 * kReadBatchBytes : kMaxArrayBytes;
+    arrow::ArrayDataVector arrays(columns_.size());
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      ARROW_ASSIGN_OR_RAISE(arrays[i],
+                            InColumn(columns_[i].reader->Read(row_count, {}, max_bytes), i));
+    }
+    return arrow::RecordBatch::Make(schema_, row_count, std::move(arrays));
+  }
+
+  // Rows have turned out far larger than those before. Streams only go forwards, so the stripe is
+  // decoded again up to here. Batches stay smaller from now on, so a file does this a few times at
+  // most.
+  Status StartOverWithFewerRows() {
+    batch_rows_ = max_batch_rows_ = std::max<int64_t>(std::min(rows_left_, batch_rows_) / 8, 1);
+    ARROW_RETURN_NOT_OK(OpenColumns(file_.stripes()[next_stripe_ - 1]));
+    for (const int64_t row_count : batch_sizes_) ARROW_RETURN_NOT_OK(ReadRows(row_count));
+    return Status::OK();
   }
 
   Result<bool> IsWanted(size_t stripe) const {
@@ -86,6 +109,14 @@ class OrcStream final : public arrow::RecordBatchReader {
     const OrcStripe& stripe = file_.stripes()[index];
     ARROW_ASSIGN_OR_RAISE(const bool is_wanted, IsWanted(index));
     if (!is_wanted) return Status::OK();
+    rows_left_ = stripe.row_count;
+    batch_rows_ = RowsPerBatch(stripe.stream_bytes, stripe.row_count,
+                               std::min(kFirstBatchRows, max_batch_rows_));
+    batch_sizes_.clear();
+    return OpenColumns(stripe);
+  }
+
+  Status OpenColumns(const OrcStripe& stripe) {
     ARROW_ASSIGN_OR_RAISE(const OrcStripeFooter footer, file_.ReadFooter(stripe));
     const OrcStripeSource source{&file_, &footer, &request_.options};
     for (size_t i = 0; i < columns_.size(); ++i) {
@@ -94,8 +125,7 @@ class OrcStream final : public arrow::RecordBatchReader {
           columns_[i].reader,
           InColumn(OrcColumnReader::Open(source, columns_[i].number, fields_[i].type), i));
     }
-    rows_left_ = stripe.row_count;
-    batch_rows_ = RowsPerBatch(stripe.stream_bytes, stripe.row_count, kFirstBatchRows);
+
     return Status::OK();
   }
 
@@ -108,7 +138,9 @@ class OrcStream final : public arrow::RecordBatchReader {
   std::vector<std::string_view> stripe_statistics_;
   size_t next_stripe_ = 0;
   int64_t rows_left_ = 0;
+  std::vector<int64_t> batch_sizes_;  // Of this stripe so far.
   int64_t batch_rows_ = 0;
+  int64_t max_batch_rows_ = kMaxBatchRows;
 };
 
 }  // namespace

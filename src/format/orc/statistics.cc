@@ -22,9 +22,13 @@ int BoundsFieldOf(TypeKind kind) {
   return kind == TypeKind::kDate ? Field::kDates : 0;
 }
 
-// Java compares these in UTF-16, whose order is that of UTF-8 only below U+D000.
+// Java compares dates before the Gregorian calendar as Julian ones, and text in UTF-16, whose order
+// is that of UTF-8 only below U+D000.
 bool IsFitForFooter(const Value& bound) {
+  constexpr int32_t kFirstGregorianDay = -141'427;
   constexpr size_t kMaxBytes = 1024;
+  if (const auto* date = std::get_if<Date>(&bound))
+    return date->days_since_epoch >= kFirstGregorianDay;
   const auto* text = std::get_if<std::string>(&bound);
   return text == nullptr || (text->size() <= kMaxBytes && std::ranges::all_of(*text, [](char byte) {
                                return static_cast<uint8_t>(byte) < 0xED;

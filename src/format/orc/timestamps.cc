@@ -13,7 +13,7 @@ constexpr int64_t kNanosPerSecond = 1'000'000'000;
 
 Result<TimeZone> OrcLegacyZone(const Options& options) {
   OptionReader reader(options);
-  const bool is_legacy = reader.Flag("orc.timestamp-ltz.legacy.type");
+  const bool is_legacy = reader.Flag(kOrcLegacyOption);
   ARROW_RETURN_NOT_OK(reader.status());
   if (!is_legacy) return TimeZone();
   ARROW_ASSIGN_OR_RAISE(const TimeZone zone, TimeZone::OfTable(options));

@@ -25,6 +25,15 @@ struct Blueprint {
   OrcSettings settings;
   std::vector<StatsMode> stats_modes;
   std::vector<OrcColumn> columns;
+
+  // Padding makes a CHAR far larger than it is in its batch.
+  int64_t MaxRowsAtOnce() const {
+    int64_t padded_bytes = 1;
+    for (const OrcColumn& column : columns) {
+      if (column.kind == orc::kChar) padded_bytes += column.type.length();
+    }
+    return std::max<int64_t>((int64_t{4} << 20) / padded_bytes, 1);
+  }
 };
 
 // The positions of one column that belong to some rows of one row group.
@@ -51,7 +60,7 @@ class OrcWriter final : public FileWriter {
   Status Write(const arrow::RecordBatch& batch) override {
     for (int64_t begin = 0; begin < batch.num_rows();) {
       const int64_t size_before = StripeBytes();
-      const auto rows = pacer_.NextRows(batch, begin, batch.num_rows(), size_before);
+      const auto rows = pacer_.NextRows(batch, begin, blueprint_->MaxRowsAtOnce(), size_before);
       ARROW_RETURN_NOT_OK(Encode(*rows));
       begin += rows->num_rows();
       pacer_.Observe(*rows, StripeBytes() - size_before);

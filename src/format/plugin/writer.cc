@@ -65,7 +65,7 @@ class PluginWriter final : public FileWriter {
     ARROW_ASSIGN_OR_RAISE(const auto directory, arrow::internal::TemporaryDir::Make("headrace-"));
     const std::string draft = directory->path().ToString() + "data." + blueprint_->format;
     ARROW_ASSIGN_OR_RAISE(auto stream, arrow::RecordBatchReader::Make(rows_));
-    ARROW_RETURN_NOT_OK(Blame(plugin->WriteFile(std::move(stream), draft), ErrorKind::kStorage,
+    ARROW_RETURN_NOT_OK(Blame(plugin->WriteFile({draft, std::move(stream)}), ErrorKind::kStorage,
                               "cannot write " + draft));
     ARROW_RETURN_NOT_OK(file_.Finish([&](const auto& sink) { return CopyFile(draft, *sink); }));
     rows_.clear();

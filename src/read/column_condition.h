@@ -15,9 +15,10 @@ namespace headrace {
 
 /// One test of a predicate, for a column of a known type. Rows and statistics are judged by the
 /// same ranges of keys, so the two cannot disagree.
-class ColumnTest {
+class ColumnCondition {
  public:
-  static Result<ColumnTest> Make(Predicate::Test test, const List& literals, const DataType& type);
+  static Result<ColumnCondition> Make(Predicate::Test test, const List& literals,
+                                      const DataType& type);
 
   bool MayMatch(const ColumnRange& range) const;
 
@@ -25,7 +26,7 @@ class ColumnTest {
   void Match(const arrow::ArrayData& array, std::span<uint8_t> passes) const;
 
  private:
-  explicit ColumnTest(DataType type);
+  explicit ColumnCondition(DataType type);
 
   Status SetPattern(Predicate::Test test, const Value& literal);
   void SetRanges(Predicate::Test test, std::vector<KeyPlace> places);

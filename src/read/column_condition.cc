@@ -1,4 +1,4 @@
-#include "read/column_test.h"
+#include "read/column_condition.h"
 
 #include <algorithm>
 #include <limits>
@@ -22,20 +22,20 @@ std::optional<size_t> LiteralCountOf(Predicate::Test test) {
 
 }  // namespace
 
-ColumnTest::ColumnTest(DataType type) : type_(std::move(type)) {}
+ColumnCondition::ColumnCondition(DataType type) : type_(std::move(type)) {}
 
-Result<ColumnTest> ColumnTest::Make(Predicate::Test test, const List& literals,
-                                    const DataType& type) {
+Result<ColumnCondition> ColumnCondition::Make(Predicate::Test test, const List& literals,
+                                              const DataType& type) {
   if (const auto count = LiteralCountOf(test); count && *count != literals.size()) {
     return Error(ErrorKind::kInvalidArgument, "the test takes {} literals, not {}", *count,
                  literals.size());
   }
-  ColumnTest result(type);
+  ColumnCondition result(type);
   result.accepts_null_ = test == kIsNull;
   result.accepts_lowest_ = test == kIsNotNull;
   const bool has_null = std::ranges::any_of(literals, &Value::is_null);
   if (test == kIsNull || test == kIsNotNull || (has_null && test != kIn)) return result;
-  if (test >= kStartsWith && test <= kLike) {
+  if (test == kStartsWith || test == kEndsWith || test == kContains || test == kLike) {
     ARROW_RETURN_NOT_OK(result.SetPattern(test, literals[0]));
     return result;
   }
@@ -54,7 +54,7 @@ Result<ColumnTest> ColumnTest::Make(Predicate::Test test, const List& literals,
   return result;
 }
 
-Status ColumnTest::SetPattern(Predicate::Test test, const Value& literal) {
+Status ColumnCondition::SetPattern(Predicate::Test test, const Value& literal) {
   const auto* text = std::get_if<std::string>(&literal);
   if (text == nullptr || !IsText(type_.kind())) {
     return Error(ErrorKind::kInvalidArgument, "{} cannot be matched with the pattern {}",
@@ -66,7 +66,7 @@ Status ColumnTest::SetPattern(Predicate::Test test, const Value& literal) {
   return Status::OK();
 }
 
-void ColumnTest::SetRanges(Predicate::Test test, std::vector<KeyPlace> places) {
+void ColumnCondition::SetRanges(Predicate::Test test, std::vector<KeyPlace> places) {
   accepts_lowest_ = test == kNotEqual || test == kNotIn || test == kNotBetween ||
                     test == kLessThan || test == kLessOrEqual;
   if (test == kLessThan || test == kGreaterOrEqual) {
@@ -88,7 +88,7 @@ void ColumnTest::SetRanges(Predicate::Test test, std::vector<KeyPlace> places) {
 }
 
 template <typename Key>
-bool ColumnTest::Accepts(const Key& key) const {
+bool ColumnCondition::Accepts(const Key& key) const {
   constexpr bool kIsBytes = std::is_convertible_v<Key, std::string_view>;
   const auto next = std::ranges::partition_point(edges_, [&](const SortKey& edge) {
     return std::get<std::conditional_t<kIsBytes, std::string, Int128>>(edge) <= key;
@@ -98,7 +98,7 @@ bool ColumnTest::Accepts(const Key& key) const {
   return is_in_range;
 }
 
-bool ColumnTest::MayMatch(const ColumnRange& range) const {
+bool ColumnCondition::MayMatch(const ColumnRange& range) const {
   if (accepts_null_ || !range.may_have_value) return accepts_null_ && range.may_be_null;
   if (IsFloating(type_.kind()) && range.may_be_nan &&
       Accepts(SortKeyOf(std::numeric_limits<double>::quiet_NaN()))) {
@@ -116,7 +116,7 @@ bool ColumnTest::MayMatch(const ColumnRange& range) const {
          (next != edges_.end() && *next < max->first_above);
 }
 
-void ColumnTest::Match(const arrow::ArrayData& array, std::span<uint8_t> passes) const {
+void ColumnCondition::Match(const arrow::ArrayData& array, std::span<uint8_t> passes) const {
   const Run all = {0, array.length};
   const PodVector<Run> valid = ValidRuns(array, {&all, 1});
   const auto judge = [&](const auto& passes_next) {
