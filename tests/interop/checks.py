@@ -27,6 +27,21 @@ def assert_same_rows(actual, expected):
             assert _cells(found) == _cells(wanted), f"in the row with id {wanted['id']}"
 
 
+def assert_same_content(actual, expected):
+    """The same, but with map entries in any order: Java's Avro reader puts them in a hash table."""
+    assert_same_rows(_sort_maps(actual), _sort_maps(expected))
+
+
+def _sort_maps(value):
+    if isinstance(value, dict):
+        return {name: _sort_maps(field) for name, field in value.items()}
+    if not isinstance(value, list):
+        return value
+    items = list(map(_sort_maps, value))
+    is_map = items and isinstance(items[0], dict) and items[0].keys() == {"key", "value"}
+    return sorted(items, key=operator.itemgetter("key")) if is_map else items
+
+
 def _cells(row):
     return [(name, repr(value)) for name, value in row.items()]
 

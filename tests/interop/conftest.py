@@ -1,16 +1,39 @@
+import contextlib
+import functools
 import itertools
 
 import pytest
 
-from .peers.java import VERSIONS, Java
+from .peers.java import VERSIONS, ZONE, Java
 from .peers.ours import Headrace
 from .peers.pypaimon import Pypaimon
 
 
+@pytest.fixture(scope="session")
+def java_of(tmp_path_factory):
+    """Returns a function that gives the oracle for a release and a zone, starting it only once."""
+    with contextlib.ExitStack() as running:
+
+        @functools.cache
+        def start(version, zone):
+            return running.enter_context(Java(version, tmp_path_factory.mktemp("java"), zone))
+
+        yield start
+
+
 @pytest.fixture(scope="session", params=VERSIONS, ids="java-{}".format)
-def java(request, tmp_path_factory):
-    with Java(request.param, tmp_path_factory.mktemp("java")) as peer:
-        yield peer
+def java(request, java_of):
+    return java_of(request.param, ZONE)
+
+
+@pytest.fixture(scope="session")
+def newest_java(java_of):
+    return java_of(VERSIONS[0], ZONE)
+
+
+@pytest.fixture(scope="session")
+def oldest_java(java_of):
+    return java_of(VERSIONS[-1], ZONE)
 
 
 @pytest.fixture(scope="session")

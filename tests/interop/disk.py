@@ -4,7 +4,7 @@ import json
 
 
 def data_files(table):
-    return sorted(table.rglob("data-*.parquet"))
+    return sorted(table.rglob("data-*.*"))
 
 
 def partition_directories(table):

@@ -119,3 +119,36 @@ def arrow_type(type_):
             return pa.struct(list(arrow_schema(type_)))
         case name:
             return _PLAIN_TYPES[name]
+
+
+def children(type_):
+    if isinstance(type_, str):
+        return []
+    named = [field["type"] for field in type_.get("fields", [])]
+    return named + [type_[step] for step in ("element", "key", "value") if step in type_]
+
+
+def replace_scalars(value, type_, replace):
+    """Returns the value with `replace(scalar, its type)` for each scalar in it that is not null."""
+    if value is None:
+        return None
+    match root(type_):
+        case "ARRAY" | "VECTOR":
+            return [replace_scalars(item, type_["element"], replace) for item in value]
+        case "MAP" | "MULTISET":
+            entry = row(key=type_.get("key") or type_["element"], value=type_.get("value", "INT"))
+            return [replace_scalars(item, entry, replace) for item in value]
+        case "ROW":
+            types = {field["name"]: field["type"] for field in type_["fields"]}
+            return {name: replace_scalars(value[name], t, replace) for name, t in types.items()}
+        case _:
+            return replace(value, type_)
+
+
+def ticks_per_second(timestamp_type):
+    return 1000 ** ((parameters(timestamp_type)[0] + 2) // 3)
+
+
+def contains(type_, matches):
+    """Tells whether the type, or one at any depth within it, `matches`."""
+    return matches(type_) or any(contains(child, matches) for child in children(type_))

@@ -1,11 +1,13 @@
 """Statistics in manifests, and what Java skips because of them."""
 
+import itertools
 import math
 
 import pytest
 
 from . import samples
 from .checks import assert_each_value_is_found, assert_filter_finds, assert_same_rows, ids
+from .formats import JAVA_FORMATS, define_in, storable
 from .rows import numbered
 from .schemas import define, is_binary, parameters, root
 
@@ -33,7 +35,9 @@ def acceptable_stats(javas, type_, values):
     present = [value for value in values if value is not None]
     counts = UNKNOWN | {"nulls": len(values) - len(present)}
     if type_ not in samples.SCALARS.values():
-        return [javas, counts]
+        return [javas, counts, UNKNOWN]
+    if root(type_) == "CHAR" and javas["min"] is not None:
+        return [javas | {"min": javas["min"].rstrip(" ")}]  # In ORC, Java's bound is padded.
     if is_binary(type_) and javas != UNKNOWN:
         return [javas, counts]  # Paimon 1.4 misreads the bounds that 2.x writes.
     if javas == counts and present and root(type_) == "TIMESTAMP" and parameters(type_)[0] > 6:
@@ -41,10 +45,16 @@ def acceptable_stats(javas, type_, values):
     return [javas]
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_statistics_equal_javas(java, ours, new_table, mode):
-    schema = define(java.every_type, options=MODES[mode])
-    rows = samples.rows(schema, range(36))
+@pytest.mark.parametrize(
+    ("format_", "mode"),
+    [
+        *itertools.product(["parquet"], MODES),
+        *itertools.product(["orc", "avro"], ["default", "per-column"]),
+    ],
+)
+def test_statistics_equal_javas(java, ours, new_table, format_, mode):
+    schema = define_in(format_, java.every_type, options=MODES[mode])
+    rows = storable(schema, samples.rows(schema, range(36)), java)
     batches = [rows, rows[:9], rows[18:21]]  # The last has only nulls in many columns.
     our_files = file_stats(java, new_table(ours, schema, *batches))
     their_files = file_stats(java, new_table(java, schema, *batches))
@@ -84,11 +94,13 @@ def test_truncated_bounds_still_hold_the_value(java, ours, new_table, type_, val
 
 
 @pytest.mark.parametrize("type_", ["FLOAT", "DOUBLE"])
-def test_nan_and_negative_zero_hide_no_rows_from_filters(java, ours, new_table, type_):
+@pytest.mark.parametrize("format_", JAVA_FORMATS)
+def test_nan_and_negative_zero_hide_no_rows_from_filters(java, ours, new_table, format_, type_):
     rows = numbered("x", [math.nan, 1.0, 2.0, 1.0, math.nan, math.nan, -0.0])
-    table = new_table(ours, define({"x": type_}), rows[:3], rows[3:5], rows[5:6], rows[6:])
+    schema = define_in(format_, {"x": type_})
+    table = new_table(ours, schema, rows[:3], rows[3:5], rows[5:6], rows[6:])
 
-    # Java trusts the bounds in a Parquet footer too, and those usually leave NaN out.
+    # Java trusts the bounds in a Parquet or ORC footer too, and those usually leave NaN out.
     assert_each_value_is_found(java, table, rows, "x")
     for op, literal in [("<", 1.5), ("<>", 1.0), ("=", 0.0), (">", 2.0)]:
         assert_filter_finds(java, table, rows, "x", op, literal)

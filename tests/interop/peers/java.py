@@ -1,21 +1,48 @@
 """Java Paimon, through the program in ../java."""
 
 import shutil
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
+from ..formats import holds, is_zoned
 from ..samples import NESTED, SCALARS, VECTORS
+from ..schemas import contains, root, ticks_per_second
 from .process import OracleProcess, peers_directory, require
 
 VERSIONS = ("2.1.0", "1.4.2")  # Also listed in setup-peers.
+ZONE = "America/St_Johns"  # Far from UTC, so that zone mistakes show.
+
+_YEAR_1600 = -11_676_096_000
+
+
+def is_skipped(wall_clock_seconds, zone):
+    """Tells whether the zone's clocks jumped over that time."""
+    time = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=wall_clock_seconds)
+    before, after = (time.replace(tzinfo=ZoneInfo(zone), fold=f).utcoffset() for f in (0, 1))
+    return before < after
+
+
+def _fails_in_version_1(format_, type_):
+    """Tells whether Paimon 1.4 fails on the type in its own files."""
+    match format_, root(type_):
+        case _, "VECTOR":
+            return True
+        case "avro", "MULTISET":
+            return root(type_["element"]) not in ("CHAR", "VARCHAR", "STRING")
+        case "parquet", "MULTISET" | "MAP":
+            return root(type_.get("key") or type_["element"]) == "DECIMAL"
+        case _:
+            return False
 
 
 class Java(OracleProcess):
-    def __init__(self, version, scratch):
+    def __init__(self, version, scratch, zone=ZONE):
         home = peers_directory() / f"java-{version}"
         require(shutil.which("java"), "java", "install a JDK, 17 or later")
         require((home / "classes/.built").exists(), f"The oracle for Java Paimon {version}")
         command = [
             "java",
-            "-Duser.timezone=America/St_Johns",  # Far from UTC, so that zone mistakes show.
+            f"-Duser.timezone={zone}",
             f"-Djava.io.tmpdir={scratch}",
             "-XX:+UseSerialGC",
             "-XX:TieredStopAtLevel=1",
@@ -24,8 +51,27 @@ class Java(OracleProcess):
             "Oracle",
         ]
         super().__init__(command, scratch)
-        self.has_vectors = self.orders_bytes_unsigned = not version.startswith("1.")
+        self.zone = zone
+        self._is_version_1 = version.startswith("1.")
+        self.has_vectors = self.orders_bytes_unsigned = not self._is_version_1
         self.every_type = SCALARS | NESTED | (VECTORS if self.has_vectors else {})
+
+    def reads(self, format_, type_):
+        broken = self._is_version_1 and contains(type_, lambda t: _fails_in_version_1(format_, t))
+        return holds(format_, type_) and not broken
+
+    def nearest_time(self, format_, type_, ticks):
+        """In ORC, Java takes wall clocks through its own zone and the Julian calendar.
+
+        So do its filters with dates, even in its own files.
+        """
+        if format_ != "orc" or is_zoned(type_):
+            return ticks
+        if root(type_) == "DATE":
+            return max(ticks, _YEAR_1600 // 86_400)
+        second = ticks_per_second(type_)
+        ticks = max(ticks, _YEAR_1600 * second)
+        return ticks - 86_400 * second * is_skipped(ticks // second, self.zone)
 
     def create(self, table, schema):
         self._call("create", table, schema=schema)
@@ -33,8 +79,10 @@ class Java(OracleProcess):
     def alter(self, table, *changes):
         """Applies changes, in which "a.b" is a field of a ROW column.
 
-        They are ("add", column, type), ("rename", column, name), ("drop", column) and
-        ("set", option, value).
+        They are ("add", column, type), ("rename", column, name), ("drop", column),
+        ("type", column, type), ("nullable", column, bool), ("comment", column, text),
+        ("default", column, text), ("first", column), ("after", column, other),
+        ("set", option, value) and ("unset", option).
         """
         self._call("alter", table, changes=changes)
 
@@ -45,7 +93,7 @@ class Java(OracleProcess):
         self._call("compact", table)
 
     def read(self, table, *, columns=None, snapshot_id=None, where=None, exact=True, options=None):
-        """Reads rows; `where` is (column, operator, literal).
+        """Reads rows; `where` is (column, operator, literal...).
 
         Unless `exact`, the filter only skips partitions, buckets, files, row groups and pages.
         """
@@ -53,6 +101,25 @@ class Java(OracleProcess):
         if snapshot_id is not None:
             options["scan.snapshot-id"] = str(snapshot_id)
         return self._call("read", table, columns=columns, where=where, exact=exact, options=options)
+
+    def create_tag(self, table, name, snapshot_id, seconds_retained=None):
+        self._call("create_tag", table, name=name, snapshot=snapshot_id, seconds=seconds_retained)
+
+    def delete_tag(self, table, name):
+        self._call("delete_tag", table, name=name)
+
+    def tags(self, table):
+        """Describes each tag by name; References.java lists the keys."""
+        return self._call("tags", table)
+
+    def create_branch(self, table, name):
+        """Creates an empty branch, and returns what stands for it as a `table` in other calls."""
+        self._call("create_branch", table, name=name)
+        return table.with_name(f"{table.name}$branch_{name}")
+
+    def expire_snapshots(self, table):
+        """Deletes all snapshots but the latest, and the files that only they need."""
+        self._call("expire", table)
 
     def files(self, table):
         """Describes the live data files; Metadata.java lists the keys."""

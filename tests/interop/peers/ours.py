@@ -1,13 +1,34 @@
 """Headrace, with the interface of the other implementations."""
 
+import pyarrow as pa
+
 import headrace
+from headrace import Move, SchemaChange
 
 from ..disk import latest_schema
 from ..rows import from_arrow, to_arrow
-from ..schemas import is_nullable, root
+from ..schemas import arrow_schema, is_nullable, root
+from .java import ZONE
+
+_PREDICATES = {
+    "=": "equal",
+    "<>": "not_equal",
+    "<": "less_than",
+    "<=": "less_or_equal",
+    ">": "greater_than",
+    ">=": "greater_or_equal",
+    "between": "between",
+    "starts with": "startswith",
+    "ends with": "endswith",
+    "contains": "contains",
+    "like": "like",
+}
 
 
 class Headrace:
+    def __init__(self, zone=ZONE):
+        self._options = {"headrace.time-zone": zone}
+
     def create(self, table, schema):
         catalog = headrace.CatalogFactory.create({"warehouse": str(table.parent.parent)})
         catalog.create_database(table.parent.stem, True)
@@ -16,16 +37,63 @@ class Headrace:
         )
         catalog.create_table(f"{table.parent.stem}.{table.name}", definition, False)
 
-    def write(self, table, rows, mode="append"):
-        headrace.write(str(table), to_arrow(rows, latest_schema(table)), mode=mode)
+    def open(self, table, options=None):
+        return headrace.open_table(table).copy(self._options | (options or {}))
 
-    def read(self, table, *, columns=None, snapshot_id=None):
-        data = headrace.open_table(str(table)).to_arrow(columns=columns, snapshot_id=snapshot_id)
-        return from_arrow(data)
+    def alter(self, table, *changes):
+        """Takes the changes of `Java.alter`."""
+        headrace.open_table(table).alter([_change(*change) for change in changes])
+
+    def write(self, table, rows, mode="append", options=None):
+        data = to_arrow(rows, latest_schema(table))
+        headrace.write(table, data, mode=mode, options=self._options | (options or {}))
+
+    def read(self, table, *, columns=None, snapshot_id=None, where=None, options=None):
+        handle = self.open(table, options)
+        if where is None:
+            return from_arrow(handle.to_arrow(columns=columns, snapshot_id=snapshot_id))
+        builder = handle.new_read_builder().with_projection(columns or handle.field_names)
+        schema = arrow_schema(latest_schema(table))
+        builder.with_filter(_predicate(builder.new_predicate_builder(), schema, *where))
+        return from_arrow(builder.new_read().to_arrow(builder.new_scan().plan().splits()))
+
+
+def _predicate(builder, schema, column, op, *literals):
+    values = pa.array(literals, schema.field(column).type).to_pylist()
+    match op:
+        case "is null":
+            return builder.is_null(column)
+        case "is not null":
+            return builder.is_not_null(column)
+        case "in":
+            return builder.is_in(column, values)
+        case "not in":
+            return builder.is_not_in(column, values)
+        case _:
+            return getattr(builder, _PREDICATES[op])(column, *values)
+
+
+def _change(kind, name, argument=None):
+    path = name.split(".")
+    return {
+        "add": lambda: SchemaChange.add_column(path, _type(argument)),
+        "rename": lambda: SchemaChange.rename_column(path, argument),
+        "drop": lambda: SchemaChange.drop_column(path),
+        "type": lambda: SchemaChange.update_column_type(path, _type(argument), True),
+        "nullable": lambda: SchemaChange.update_column_nullability(path, argument),
+        "comment": lambda: SchemaChange.update_column_comment(path, argument),
+        "default": lambda: SchemaChange.update_column_default_value(path, argument),
+        "first": lambda: SchemaChange.update_column_position(Move.first(path)),
+        "after": lambda: SchemaChange.update_column_position(Move.after(path, argument)),
+        "set": lambda: SchemaChange.set_option(name, argument),
+        "unset": lambda: SchemaChange.remove_option(name),
+    }[kind]()
 
 
 def _fields(parent):
-    return [headrace.DataField(f["id"], f["name"], _type(f["type"])) for f in parent["fields"]]
+    return [
+        headrace.DataField(f.get("id", 0), f["name"], _type(f["type"])) for f in parent["fields"]
+    ]
 
 
 def _type(type_):

@@ -5,9 +5,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from ..disk import latest_schema
+from ..formats import holds
 from ..rows import from_arrow, to_arrow
 from ..samples import NESTED, SCALARS, VECTORS
-from ..schemas import not_null
+from ..schemas import children, contains, is_nullable, not_null, root, ticks_per_second
 from .process import OracleProcess, peers_directory, require
 
 
@@ -23,6 +24,19 @@ class Pypaimon(OracleProcess):
         self.every_type = SCALARS | NESTED | {name: not_null(t) for name, t in VECTORS.items()}
         del self.every_type["multiset"]
 
+    def reads(self, format_, type_):
+        return holds(format_, type_) and not contains(type_, lambda t: _misreads(format_, t))
+
+    def writes(self, format_, type_):
+        return self.reads(format_, type_) and not contains(type_, lambda t: _refuses(format_, t))
+
+    def nearest_time(self, format_, type_, ticks):
+        """It reads every ORC timestamp as nanoseconds, which wrap before 1677 and after 2262."""
+        if (format_, root(type_)) != ("orc", "TIMESTAMP"):
+            return ticks
+        limit = 9 * 10**9 * ticks_per_second(type_)
+        return min(max(ticks, -limit), limit)
+
     def create(self, table, schema):
         self._call("create", table, schema=schema)
 
@@ -32,7 +46,39 @@ class Pypaimon(OracleProcess):
             stream.write(data)
         self._call("write", table, source=self._exchange)
 
-    def read(self, table):
-        self._call("read", table, sink=self._exchange)
+    def read(self, table, *, options=None):
+        self._call("read", table, sink=self._exchange, options=options or {})
         with pa.OSFile(self._exchange) as file:
             return from_arrow(pa.ipc.open_stream(file).read_all())
+
+
+def _misreads(format_, type_):
+    """Tells whether pypaimon fails on the type in its own files or in Java's."""
+    match format_, root(type_):
+        case _, "MULTISET":
+            return True
+        case "parquet", "VECTOR":
+            return is_nullable(type_)
+        case "parquet", "ROW":  # A null ROW makes the vectors in it null.
+            return is_nullable(type_) and contains(type_, lambda inner: root(inner) == "VECTOR")
+        case "vortex", "ARRAY":  # Its cast of a long file's batches gives invalid offsets.
+            element = type_["element"]
+            return root(element) == "ROW" and contains(element, lambda t: root(t) == "ARRAY")
+        case "orc", "CHAR":  # It keeps the padding.
+            return True
+        case "orc", "ROW":
+            return not all(map(is_nullable, children(type_)))
+        case _:
+            return False
+
+
+def _refuses(format_, type_):
+    match format_, root(type_):
+        case "orc", _:
+            return "TIME" in map(root, children(type_))
+        case "avro", "MAP":
+            return True
+        case "avro", "ARRAY":
+            return is_nullable(type_["element"])
+        case _:
+            return False

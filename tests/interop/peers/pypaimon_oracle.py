@@ -21,14 +21,17 @@ def write(catalog, identifier, source):
     builder = catalog.get_table(identifier).new_batch_write_builder()
     writer, commit = builder.new_write(), builder.new_commit()
     with pa.OSFile(source) as file:
-        writer.write_arrow(pa.ipc.open_stream(file).read_all())
+        data = pa.ipc.open_stream(file).read_all()
+    # A copy, as the Rust libraries panic on decimals with the alignment of an IPC file.
+    columns = [pa.concat_arrays(column.chunks) for column in data.columns]
+    writer.write_arrow(pa.table(columns, data.schema))
     commit.commit(writer.prepare_commit())
     writer.close()
     commit.close()
 
 
-def read(catalog, identifier, sink):
-    builder = catalog.get_table(identifier).new_read_builder()
+def read(catalog, identifier, sink, options):
+    builder = catalog.get_table(identifier).copy(options).new_read_builder()
     data = builder.new_read().to_arrow(builder.new_scan().plan().splits())
     with pa.ipc.new_stream(sink, data.schema) as stream:
         stream.write(data)

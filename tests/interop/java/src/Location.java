@@ -58,14 +58,24 @@ final class Location implements AutoCloseable {
     JsonNode argument = change.path(2);
     String[] column = name.split("\\."); // "a.b" is field b of the ROW column a.
     return switch (change.get(0).asText()) {
-      case "add" ->
-          SchemaChange.addColumn(
-              column, JsonSerdeUtil.fromJson(argument.toString(), DataType.class), null, null);
+      case "add" -> SchemaChange.addColumn(column, parseType(argument), null, null);
       case "rename" -> SchemaChange.renameColumn(column, argument.asText());
       case "drop" -> SchemaChange.dropColumn(column);
+      case "type" -> SchemaChange.updateColumnType(column, parseType(argument), true);
+      case "nullable" -> SchemaChange.updateColumnNullability(column, argument.asBoolean());
+      case "comment" -> SchemaChange.updateColumnComment(column, argument.asText());
+      case "default" -> SchemaChange.updateColumnDefaultValue(column, argument.asText());
+      case "first" -> SchemaChange.updateColumnPosition(SchemaChange.Move.first(name));
+      case "after" ->
+          SchemaChange.updateColumnPosition(SchemaChange.Move.after(name, argument.asText()));
+      case "unset" -> SchemaChange.removeOption(name);
       case "set" -> SchemaChange.setOption(name, argument.asText());
       default -> throw new IllegalArgumentException("Unknown schema change " + change);
     };
+  }
+
+  private static DataType parseType(JsonNode type) {
+    return JsonSerdeUtil.fromJson(type.toString(), DataType.class);
   }
 
   @Override

@@ -61,6 +61,12 @@ public final class Oracle {
         case "read" -> Reads.rows(location.open(), request);
         case "files" -> Metadata.files(location.open());
         case "manifests" -> Metadata.manifests(location.open());
+        case "create_tag" -> References.createTag(location.open(), request);
+        case "delete_tag" -> References.deleteTag(location.open(), request.get("name").asText());
+        case "tags" -> References.tags(location.open());
+        case "create_branch" ->
+            References.createBranch(location.open(), request.get("name").asText());
+        case "expire" -> References.expireSnapshots(location.open());
         default -> throw new IllegalArgumentException("Unknown command " + command);
       };
     }

@@ -17,8 +17,8 @@ final class Reads {
   /**
    * Reads a table. The request has {@code options} that override the table's, such as {@code
    * scan.snapshot-id}; {@code columns} or null; and {@code where}, null or {@code [column,
-   * operator, literal]}. The filter always prunes partitions, buckets, files, row groups and pages,
-   * but is applied to the remaining rows only if {@code exact} is true.
+   * operator, literal...]}. The filter always prunes partitions, buckets, files, row groups and
+   * pages, but is applied to the remaining rows only if {@code exact} is true.
    */
   static List<Object> rows(Table table, JsonNode request) throws IOException {
     for (Map.Entry<String, JsonNode> option : request.get("options").properties()) {
@@ -47,7 +47,11 @@ final class Reads {
   private static Predicate predicate(RowType type, JsonNode where) {
     PredicateBuilder builder = new PredicateBuilder(type);
     int column = type.getFieldIndex(where.get(0).asText());
-    Object literal = Values.fromJson(where.get(2), type.getTypeAt(column));
+    List<Object> literals = new ArrayList<>();
+    for (int i = 2; i < where.size(); i++) {
+      literals.add(Values.fromJson(where.get(i), type.getTypeAt(column)));
+    }
+    Object literal = literals.isEmpty() ? null : literals.get(0);
     return switch (where.get(1).asText()) {
       case "=" -> builder.equal(column, literal);
       case "<>" -> builder.notEqual(column, literal);
@@ -57,6 +61,13 @@ final class Reads {
       case ">=" -> builder.greaterOrEqual(column, literal);
       case "is null" -> builder.isNull(column);
       case "is not null" -> builder.isNotNull(column);
+      case "in" -> builder.in(column, literals);
+      case "not in" -> builder.notIn(column, literals);
+      case "between" -> builder.between(column, literal, literals.get(1));
+      case "starts with" -> builder.startsWith(column, literal);
+      case "ends with" -> builder.endsWith(column, literal);
+      case "contains" -> builder.contains(column, literal);
+      case "like" -> builder.like(column, literal);
       default -> throw new IllegalArgumentException("Unknown operator in " + where);
     };
   }
