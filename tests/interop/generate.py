@@ -8,6 +8,7 @@ from . import samples
 from .schemas import (
     array,
     arrow_type,
+    distinct_keys,
     is_nullable,
     map_of,
     multiset,
@@ -78,12 +79,12 @@ def _present(random, type_, count):
         case "MAP":
             entry = row(key=type_["key"], value=type_["value"])
             return list(
-                map(_distinct_keys, _lists(random, not_null(entry), _lengths(random, count)))
+                map(distinct_keys, _lists(random, not_null(entry), _lengths(random, count)))
             )
         case "MULTISET":
             lists = _lists(random, type_["element"], _lengths(random, count))
             return [
-                _distinct_keys({"key": key, "value": random.randint(1, 9)} for key in keys)
+                distinct_keys({"key": key, "value": random.randint(1, 9)} for key in keys)
                 for keys in lists
             ]
         case _:
@@ -98,10 +99,6 @@ def _lengths(random, count):
 def _lists(random, element, lengths):
     elements = iter(_column(random, element, sum(lengths)))
     return [[next(elements) for _ in range(length)] for length in lengths]
-
-
-def _distinct_keys(entries):
-    return list({entry["key"]: entry for entry in entries}.values())
 
 
 def _scalars(random, type_, count):

@@ -137,12 +137,16 @@ def replace_scalars(value, type_, replace):
             return [replace_scalars(item, type_["element"], replace) for item in value]
         case "MAP" | "MULTISET":
             entry = row(key=type_.get("key") or type_["element"], value=type_.get("value", "INT"))
-            return [replace_scalars(item, entry, replace) for item in value]
+            return distinct_keys(replace_scalars(item, entry, replace) for item in value)
         case "ROW":
             types = {field["name"]: field["type"] for field in type_["fields"]}
             return {name: replace_scalars(value[name], t, replace) for name, t in types.items()}
         case _:
             return replace(value, type_)
+
+
+def distinct_keys(entries):
+    return list({entry["key"]: entry for entry in entries}.values())
 
 
 def ticks_per_second(timestamp_type):

@@ -84,7 +84,7 @@ def test_we_read_as_java_after_any_change_of_javas(newest_java, ours, new_table,
         for id_ in range(max(map(len, values.values())))
     ]
     # A partition for each row, so that a value on which the cast fails hides no other.
-    table = new_table(java, define(dict.fromkeys(TYPES, source), ["id"]), rows)
+    table = new_table(ours, define(dict.fromkeys(TYPES, source), ["id"]), rows)
     changed = [c for c, to in TYPES.items() if accepted(java, table, ("type", c, to), PeerError)]
     assert changed
 

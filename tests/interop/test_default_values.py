@@ -15,15 +15,14 @@ DEFAULTS = [
     ("BOOLEAN", "TRUE"),
     ("TINYINT", "-128"),
     ("INT", "'42'"),
-    ("INT", "1.9"),
     ("BIGINT", "9223372036854775807"),
     ("FLOAT", "0.1"),
     ("DOUBLE", "-1e300"),
     ("DOUBLE", "NaN"),
-    ("DECIMAL(5, 2)", "1.005"),
+    ("DECIMAL(5, 2)", "1.5"),
     ("DECIMAL(38, 18)", "-12.5"),
     ("CHAR(5)", "ab"),
-    ("VARCHAR(3)", "é語😀x"),
+    ("VARCHAR(3)", "é語😀"),
     ("STRING", "'it''s'"),
     ("STRING", "''"),
     ("STRING", "NULL"),
@@ -61,6 +60,22 @@ def test_we_refuse_the_defaults_that_java_refuses(newest_java, ours, new_table, 
         newest_java.alter(table, ("default", "v", text))
     with pytest.raises(headrace.InvalidArgumentError, match=r"\bv\b"):
         ours.alter(table, ("default", "v", text))
+
+
+@pytest.mark.parametrize(
+    ("type_", "text"), [("INT", "1.9"), ("DECIMAL(5, 2)", "1.005"), ("VARCHAR(3)", "é語😀x")]
+)
+def test_we_follow_but_do_not_set_a_default_that_java_rounds(java, ours, new_table, type_, text):
+    table = new_table(ours, define({"v": type_}))
+    with pytest.raises(headrace.InvalidArgumentError, match="exactly"):
+        ours.alter(table, ("default", "v", text))
+
+    java.alter(table, ("default", "v", text))
+    java.write(table, numbered("v", [None]))
+    [javas] = java.read(table)
+    ours.write(table, numbered("v", [None]), mode="overwrite")
+    assert javas["v"] is not None
+    assert java.read(table) == [javas]
 
 
 def test_we_read_but_do_not_write_a_table_with_a_nested_default(java, ours, new_table):

@@ -79,7 +79,7 @@ def test_texts_with_truncated_bounds(java, ours, new_table, format_):
         ("TIMESTAMP(3)", "TIMESTAMP(6)"),
     ],
 )
-@pytest.mark.parametrize("format_", JAVA_FORMATS)
+@pytest.mark.parametrize("format_", ["parquet", "orc"])  # Avro files have no statistics inside.
 def test_a_column_whose_type_changed(newest_java, ours, new_table, format_, source, target):
     schema = define_in(format_, {"v": source})
     rows = storable(schema, numbered("v", samples.values(source)), newest_java)

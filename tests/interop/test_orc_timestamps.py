@@ -83,8 +83,9 @@ def test_across_zones_we_stand_in_for_java(java_of, new_table, zones, type_, leg
 def test_each_reads_the_others_dates_before_the_gregorian_calendar(java, ours, new_table):
     days = [micros(day) // 86_400_000_000 for day in ("0001-01-01", "1500-03-01", "1582-10-04")]
     schema, rows = define_in("orc", {"day": "DATE"}), numbered("day", days)
-    assert_same_rows(java.read(new_table(ours, schema, rows)), rows)
-    assert_same_rows(ours.read(new_table(java, schema, rows)), rows)
+    # Java's filters miss these in its own files, whose statistics they take for Julian dates.
+    assert_each_value_is_found(java, new_table(ours, schema, rows), rows, "day")
+    assert_each_value_is_found(ours, new_table(java, schema, rows), rows, "day")
 
 
 def test_a_new_table_of_ours_holds_true_instants(java, new_table):

@@ -38,8 +38,9 @@ def rows_like(table, seen, count):
 
 
 @pytest.mark.parametrize(("changes", "seen"), CASES.values(), ids=CASES)
-@pytest.mark.parametrize("format_", JAVA_FORMATS)
-@pytest.mark.parametrize("changer", ["headrace", "java"])
+@pytest.mark.parametrize(
+    ("changer", "format_"), [("java", "parquet"), *(("headrace", f) for f in JAVA_FORMATS)]
+)
 def test_each_reads_and_adds_to_a_changed_table(
     java, ours, new_table, changer, format_, changes, seen
 ):

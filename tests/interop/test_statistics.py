@@ -37,7 +37,8 @@ def acceptable_stats(javas, type_, values):
     if type_ not in samples.SCALARS.values():
         return [javas, counts, UNKNOWN]
     if root(type_) == "CHAR" and javas["min"] is not None:
-        return [javas | {"min": javas["min"].rstrip(" ")}]  # In ORC, Java's bound is padded.
+        # In ORC, Java's bounds are padded.
+        return [javas | {bound: javas[bound].rstrip(" ") for bound in ("min", "max")}]
     if is_binary(type_) and javas != UNKNOWN:
         return [javas, counts]  # Paimon 1.4 misreads the bounds that 2.x writes.
     if javas == counts and present and root(type_) == "TIMESTAMP" and parameters(type_)[0] > 6:

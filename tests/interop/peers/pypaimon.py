@@ -61,9 +61,6 @@ def _misreads(format_, type_):
             return is_nullable(type_)
         case "parquet", "ROW":  # A null ROW makes the vectors in it null.
             return is_nullable(type_) and contains(type_, lambda inner: root(inner) == "VECTOR")
-        case "vortex", "ARRAY":  # Its cast of a long file's batches gives invalid offsets.
-            element = type_["element"]
-            return root(element) == "ROW" and contains(element, lambda t: root(t) == "ARRAY")
         case "orc", "CHAR":  # It keeps the padding.
             return True
         case "orc", "ROW":

@@ -10,6 +10,11 @@ from pypaimon import CatalogFactory, Schema
 from pypaimon.schema.data_types import DataField
 
 
+def copy_of(data):
+    columns = [pa.concat_arrays(c.chunks) if c.chunks else c for c in data.columns]
+    return pa.table(columns, data.schema)
+
+
 def create(catalog, identifier, schema):
     fields = [DataField.from_dict(field) for field in schema["fields"]]
     definition = Schema(fields, schema["partitionKeys"], schema["primaryKeys"], schema["options"])
@@ -23,8 +28,7 @@ def write(catalog, identifier, source):
     with pa.OSFile(source) as file:
         data = pa.ipc.open_stream(file).read_all()
     # A copy, as the Rust libraries panic on decimals with the alignment of an IPC file.
-    columns = [pa.concat_arrays(column.chunks) for column in data.columns]
-    writer.write_arrow(pa.table(columns, data.schema))
+    writer.write_arrow(copy_of(data))
     commit.commit(writer.prepare_commit())
     writer.close()
     commit.close()
@@ -34,7 +38,8 @@ def read(catalog, identifier, sink, options):
     builder = catalog.get_table(identifier).copy(options).new_read_builder()
     data = builder.new_read().to_arrow(builder.new_scan().plan().splits())
     with pa.ipc.new_stream(sink, data.schema) as stream:
-        stream.write(data)
+        # A copy, as this pyarrow garbles lists whose offsets start above 0, which Vortex gives.
+        stream.write(copy_of(data))
 
 
 def run(command, table, **arguments):
