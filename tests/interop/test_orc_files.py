@@ -105,6 +105,20 @@ def test_java_seeks_to_each_row_group(java, indexed, layout):
         assert_same_rows(found, [rows[id_] for id_ in ids(found)])
 
 
+@pytest.mark.parametrize("layout", ["none", "zstd", "direct", "dictionary"])
+def test_java_seeks_past_the_last_value_of_a_stream(java, ours, new_table, layout):
+    columns = COLUMNS | {"blank": "STRING", "empty": array("INT")}
+    schema = define_in("orc", columns, options=INDEXED | LAYOUTS[layout])
+    rows = storable(schema, samples.rows(schema, range(1500)), java)
+    nothing = dict.fromkeys(COLUMNS) | {"blank": "", "empty": []}
+    rows += [{"id": id_} | nothing for id_ in range(1500, 3500)]
+    table = new_table(ours, schema, rows)
+
+    for start in (1000, 2000, 3000):
+        found = java.read(table, where=("id", "=", start), exact=False)
+        assert_same_rows(found, rows[start : start + STRIDE])
+
+
 @pytest.mark.parametrize("layout", ["zstd", "stripes", "direct"])
 def test_the_statistics_of_row_groups_hide_no_rows(java, indexed, layout):
     table, rows = indexed(layout)
