@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
 #include "format/avro/reader.h"
 #include "format/avro/writer.h"

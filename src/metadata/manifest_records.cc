@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <arrow/array.h>
+#include <arrow/record_batch.h>
 
 #include "base/error.h"
 #include "types/row_builder.h"

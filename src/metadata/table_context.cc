@@ -35,7 +35,7 @@ Result<std::shared_ptr<const TableContext>> TableContext::OpenBranch(std::string
   if (const auto zone = schema.options.find("headrace.time-zone"); zone != schema.options.end()) {
     latest.options[zone->first] = zone->second;
   }
-  ARROW_ASSIGN_OR_RAISE(const auto branch, Make({environment, path}, std::move(latest)));
+  ARROW_ASSIGN_OR_RAISE(auto branch, Make({environment, path}, std::move(latest)));
   branch->metadata_path = branch_path;
   return branch;
 }

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include <arrow/buffer.h>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"

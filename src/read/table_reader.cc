@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/datum.h>
 

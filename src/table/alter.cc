@@ -52,7 +52,7 @@ class Alteration {
     if (const auto key = ChangedLayoutOption(before(), next); key && !history_.empty()) {
       return CannotChange(*key);
     }
-    ARROW_ASSIGN_OR_RAISE(const Table altered, TableAccess::Check(location_, next));
+    ARROW_ASSIGN_OR_RAISE(Table altered, TableAccess::Check(location_, next));
     ARROW_RETURN_NOT_OK(altered.NewReadBuilder().Fields());
     ARROW_RETURN_NOT_OK(CheckFallback(next));
 
@@ -154,14 +154,14 @@ Result<Table> Table::Alter(const std::vector<SchemaChange>& changes) const {
   const Location location{context_->environment, context_->path};
   // Whoever loses a race for the next id starts again from the winner's schema.
   while (true) {
-    ARROW_ASSIGN_OR_RAISE(const Table latest, TableAccess::Open(location));
+    ARROW_ASSIGN_OR_RAISE(Table latest, TableAccess::Open(location));
     ARROW_ASSIGN_OR_RAISE(TableSchema next, ApplyChanges(latest.context_->schema, changes));
     if (latest.schema() == next) return latest;
     next.id += 1;
     next.time_millis = location.environment.clock->NowMillis();
 
     ARROW_ASSIGN_OR_RAISE(const auto alteration, Alteration::Of(location, latest.context_));
-    ARROW_ASSIGN_OR_RAISE(const Table altered, alteration.Check(std::move(next)));
+    ARROW_ASSIGN_OR_RAISE(Table altered, alteration.Check(std::move(next)));
     ARROW_ASSIGN_OR_RAISE(const bool is_stored,
                           context_->schemas().Publish(altered.context_->schema));
     if (is_stored) return altered;

@@ -14,7 +14,7 @@ Items Gather(Runs runs, const ItemAt& item_at) {
   PodVector<Item> items;
   Item* next = items.Extend(LengthOf(runs));
   for (const Run run : runs) {
-    for (int64_t i = run.begin; i < run.end; ++i) *next++ = item_at(i);
+    for (int64_t i = run.begin; i < run.end; ++i) *next++ = static_cast<Item>(item_at(i));
   }
   return items;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/array.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/compute/api_vector.h>
 

@@ -1,5 +1,6 @@
 #include "format/avro/encoder.h"
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/bit_util.h>
 

@@ -57,6 +57,7 @@ class BooleanReader final : public ValueReader {
  public:
   explicit BooleanReader(OrcInputStream data) : data_(std::move(data)) {}
 
+ protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     ByteVector values;
     ARROW_RETURN_NOT_OK(data_.Read(rows.value_count, values));
@@ -75,6 +76,7 @@ class IntegerReader final : public ValueReader {
   explicit IntegerReader(OrcByteDecoder bytes) : bytes_(std::move(bytes)) {}
   explicit IntegerReader(OrcIntegerDecoder integers) : integers_(std::move(integers)) {}
 
+ protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     PodVector<int64_t> values;
     if (integers_) ARROW_RETURN_NOT_OK(integers_->Read(rows.value_count, values));
@@ -103,6 +105,7 @@ class FloatReader final : public ValueReader {
  public:
   explicit FloatReader(OrcInputStream data) : data_(std::move(data)) {}
 
+ protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     ByteVector bytes;
     data_.Read(rows.value_count * sizeof(Float), bytes);
@@ -122,6 +125,7 @@ class DecimalReader final : public ValueReader {
   DecimalReader(OrcInputStream data, OrcIntegerDecoder scales, int32_t scale)
       : data_(std::move(data)), scales_(std::move(scales)), scale_(scale) {}
 
+ protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     PodVector<int64_t> scales;
     ARROW_RETURN_NOT_OK(scales_.Read(rows.value_count, scales));
@@ -160,6 +164,7 @@ class TimestampReader final : public ValueReader {
         decoder_(std::move(decoder)),
         ticks_per_second_(ticks_per_second) {}
 
+ protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     PodVector<int64_t> values;
     PodVector<int64_t> nanos;
@@ -197,6 +202,7 @@ class BytesReader final : public ValueReader {
     return Status::OK();
   }
 
+ protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     PodVector<int64_t> indices;
     if (indices_) {
@@ -255,6 +261,7 @@ class ListReader final : public ValueReader {
   ListReader(OrcIntegerDecoder lengths, std::vector<ReaderPtr> children)
       : lengths_(std::move(lengths)), children_(std::move(children)) {}
 
+ protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     PodVector<int64_t> lengths;
     ARROW_RETURN_NOT_OK(lengths_.Read(rows.value_count, lengths));
@@ -285,6 +292,7 @@ class StructReader final : public ValueReader {
   /// A child is null if the file lacks it.
   explicit StructReader(std::vector<ReaderPtr> children) : children_(std::move(children)) {}
 
+ protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
     array.child_data.resize(children_.size());
     for (size_t i = 0; i < children_.size(); ++i) {

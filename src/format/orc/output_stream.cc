@@ -67,6 +67,9 @@ Status OrcOutputStream::Seal(WorkerPool& pool) {
 
 Status OrcOutputStream::Finish(WorkerPool& pool) {
   if (partial_bits_ > 0) PutBitmapBytes({&partial_byte_, 1});
+  // Java refuses to seek to the end of a stream, even for a row group that reads nothing there.
+  const int64_t end = sealed_bytes_ + std::ssize(unsealed_);
+  if (end > 0 && !marks_.empty() && marks_.back().byte == end) unsealed_.Push(0);
   return Seal(pool);
 }
 
@@ -76,9 +79,8 @@ void OrcOutputStream::AddPosition(size_t row_group, std::vector<uint64_t>& posit
   const Place place = marks_[row_group];
   if (settings_->codec.kind == BlockCodec::Kind::kNone) {
     positions.push_back(place.byte);
-  } else if (place.byte == sealed_bytes_) {
-    positions.push_back(stored_bytes_);
-    positions.push_back(0);
+  } else if (chunks_.empty()) {
+    positions.insert(positions.end(), {0, 0});
   } else {
     const Chunk& chunk = *(std::ranges::upper_bound(chunks_, place.byte, {}, &Chunk::start) - 1);
     positions.push_back(chunk.stored_start);

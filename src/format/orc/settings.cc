@@ -29,7 +29,8 @@ Result<OrcSettings> OrcSettings::Read(const Schema& schema) {
   }
   constexpr std::string_view kThreshold = "orc.dictionary.key.threshold";
   settings.dictionary_threshold = ParseNumber<double>(reader.Text(kThreshold)).value_or(-1);
-  if (!(settings.dictionary_threshold >= 0 && settings.dictionary_threshold <= 1)) {
+  const bool is_share = settings.dictionary_threshold >= 0 && settings.dictionary_threshold <= 1;
+  if (!is_share) {
     reader.Refuse(kThreshold, "a number from 0 to 1");
   }
   for (const std::string& name : SplitText(reader.Text("orc.column.encoding.direct"), ',')) {

@@ -26,7 +26,10 @@ std::optional<OrcTimestamp> EncodeOrcTimestamp(int64_t ticks, int64_t ticks_per_
   int64_t nanos = FloorMod(ticks, ticks_per_second) * (kNanosPerSecond / ticks_per_second);
   int64_t seconds = shift.InstantOf(wall_clock);
   if (seconds + shift.OffsetAt(seconds) != wall_clock) return std::nullopt;
-  if (seconds < 0 && nanos >= kNanosPerMilli && ++seconds == 0) return std::nullopt;
+  if (seconds < 0 && nanos >= kNanosPerMilli) {
+    if (seconds == -1) return std::nullopt;
+    ++seconds;
+  }
 
   // The low three bits are n if n + 1 zeros were cut, and at least two must be.
   int zeros = 0;

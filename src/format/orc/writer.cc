@@ -5,7 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include <arrow/array.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
 
 #include "base/error.h"
 #include "format/orc/column_writer.h"

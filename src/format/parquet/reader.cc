@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include <arrow/array/util.h>
 #include <arrow/scalar.h>
 #include <arrow/util/byte_size.h>
 #include <parquet/arrow/reader.h>
