@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/error.h"
 #include "format/avro/reader.h"

@@ -89,6 +89,7 @@ class FileScan {
                             Annotate(PresentColumn(rows, field), "column " + Quote(field.name)));
     }
     std::vector<ArrayPtr> chosen;
+    chosen.reserve(query_->columns.size());
     for (const int column : query_->columns) chosen.push_back(arrays[column]);
     if (!query_->filter)
       return arrow::RecordBatch::Make(schema, rows.num_rows(), std::move(chosen));
@@ -147,6 +148,7 @@ class TableReader final : public arrow::RecordBatchReader {
         query_(std::move(query)),
         rows_left_(query_.limit.value_or(std::numeric_limits<int64_t>::max())) {
     std::vector<DataField> fields;
+    fields.reserve(query_.columns.size());
     for (const int column : query_.columns) fields.push_back(view_.fields[column]);
     schema_ = ToArrowSchema(fields);
   }

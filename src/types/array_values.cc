@@ -14,7 +14,7 @@ Items Gather(Runs runs, const ItemAt& item_at) {
   PodVector<Item> items;
   Item* next = items.Extend(LengthOf(runs));
   for (const Run run : runs) {
-    for (int64_t i = run.begin; i < run.end; ++i) *next++ = static_cast<Item>(item_at(i));
+    for (int64_t i = run.begin; i < run.end; ++i) *next++ = item_at(i);
   }
   return items;
 }
@@ -22,8 +22,8 @@ Items Gather(Runs runs, const ItemAt& item_at) {
 template <typename Item, typename Stored>
 Items GatherNumbers(const arrow::ArrayData& array, Runs runs) {
   const auto* slots = array.GetValues<uint8_t>(1, array.offset * sizeof(Stored));
-  return Gather<Item>(runs,
-                      [&](int64_t i) { return LoadBytes<Stored>(slots + (i * sizeof(Stored))); });
+  return Gather<Item>(
+      runs, [&](int64_t i) { return Item{LoadBytes<Stored>(slots + (i * sizeof(Stored)))}; });
 }
 
 // Where the children of `run` lie in ChildrenOf(array).
