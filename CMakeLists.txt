@@ -28,9 +28,10 @@ target_compile_features(headrace PUBLIC cxx_std_20)
 target_include_directories(headrace
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE src)
+target_include_directories(headrace SYSTEM PRIVATE ${LIBDEFLATE_INCLUDE_DIR} ${CURL_INCLUDE_DIRS})
 target_link_libraries(headrace
   PUBLIC Arrow::arrow_shared
-  PRIVATE Parquet::parquet_shared Threads::Threads
+  PRIVATE Parquet::parquet_shared Threads::Threads ${CMAKE_DL_LIBS} ${LIBDEFLATE_LIBRARY}
           $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_precompile_headers(headrace PRIVATE
   <algorithm> <functional> <map> <unordered_map>

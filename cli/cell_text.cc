@@ -95,6 +95,8 @@ std::string CellText(const arrow::Array& column, int64_t row) {
       return TimestampText(column, row);
     case Type::STRING:
       return std::string(ValueAt<arrow::StringType>(column, row));
+    case Type::LARGE_BINARY:
+      return arrow::HexEncode(ValueAt<arrow::LargeBinaryType>(column, row));
     case Type::BINARY:
       return arrow::HexEncode(ValueAt<arrow::BinaryType>(column, row));
     case Type::LIST:

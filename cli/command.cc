@@ -49,17 +49,28 @@ std::string InDecimal(std::string number) {
 }
 
 CLI::App* DeclareWrite(CLI::App& app, WriteArguments& arguments) {
-  CLI::App* verb = app.add_subcommand("write", "Load CSV or Parquet files as one snapshot");
+  CLI::App* verb = app.add_subcommand(
+      "write", "Load CSV or Parquet files, or a folder of blobs, as one snapshot");
   verb->footer(
       "A missing table is created from the data.\n\n"
       "Example: headrace write warehouse/shop.db/orders jan.csv feb.csv --partition-key day");
   verb->add_option("TABLE", arguments.table, kTableHelp)->required();
-  verb->add_option("FILE", arguments.files, "The files to load")->required();
+  CLI::Option* files = verb->add_option("FILE", arguments.files, "The files to load");
+  verb->add_option("--blobs", arguments.blob_folder,
+                   "Instead, load each file under this folder as a row of path, size and content")
+      ->type_name("DIR")
+      ->excludes(files);
+  verb->callback([&] {
+    if (arguments.files.empty() && !arguments.blob_folder)
+      throw CLI::RequiredError("FILE or --blobs");
+  });
   const auto repeated = [&](const char* flag, auto& values, const char* name, const char* help) {
     return verb->add_option(flag, values, help)->type_name(name)->allow_extra_args(false);
   };
   repeated("--partition-key", arguments.load.partition_keys, "COLUMN",
            "Partition a new table by this column; repeat for more");
+  repeated("--blob-column", arguments.load.blob_columns, "COLUMN",
+           "Store the files that this column names, as blobs; repeat for more");
   repeated("--primary-key", arguments.load.primary_keys, "COLUMN", "")->group("");
   repeated("--option", arguments.options, "KEY=VALUE", "A table option; repeat for more")
       ->check([](const std::string& text) {

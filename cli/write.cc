@@ -46,9 +46,11 @@ Status Write(const WriteArguments& arguments) {
     bar.Clear();
     fmt::print(stderr, "headrace: warning: {}\n", warning);
   };
+  const auto show = [&](const LoadProgress& progress) { bar.Show(progress); };
   ARROW_ASSIGN_OR_RAISE(const CommitSummary summary,
-                        LoadFiles(arguments.table, arguments.files, options,
-                                  [&](const LoadProgress& progress) { bar.Show(progress); }));
+                        arguments.blob_folder
+                            ? LoadBlobs(arguments.table, *arguments.blob_folder, options, show)
+                            : LoadFiles(arguments.table, arguments.files, options, show));
   bar.Clear();
   // The rows are committed, and an exit code that denied it would invite a second load.
   std::signal(SIGPIPE, SIG_IGN);

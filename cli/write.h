@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,8 @@ namespace headrace::cli {
 struct WriteArguments {
   std::string table;
   std::vector<std::string> files;
-  std::vector<std::string> options;  ///< Each is KEY=VALUE.
+  std::optional<std::string> blob_folder;  ///< In place of files.
+  std::vector<std::string> options;        ///< Each is KEY=VALUE.
   LoadOptions load;
 };
 

@@ -3,8 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from hypothesis import settings
+
+import headrace
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -14,6 +17,23 @@ settings.load_profile("seeded")
 def path(tmp_path):
     """Where a table is yet to be created."""
     return tmp_path / "shop.db" / "orders"
+
+
+@pytest.fixture
+def create_evolving(path):
+    """Returns a function that creates the table at `path` with data evolution, from Arrow types."""
+
+    def create(columns, options=None, **settings):
+        options = {"row-tracking.enabled": True, "data-evolution.enabled": True} | (options or {})
+        catalog = headrace.CatalogFactory.create({"warehouse": path.parents[1]})
+        catalog.create_database("shop", True)
+        schema = headrace.Schema.from_pyarrow_schema(
+            pa.schema(columns), options=options, **settings
+        )
+        catalog.create_table("shop.orders", schema)
+        return catalog.get_table("shop.orders")
+
+    return create
 
 
 @pytest.fixture

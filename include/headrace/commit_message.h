@@ -28,8 +28,15 @@ struct DataFile {
   int64_t max_sequence_number = 0;
   int64_t schema_id = 0;
   int32_t level = 0;
-  /// One entry for each column of the table, cut down as `metadata.stats-mode` asks.
+  /// One entry for each column of the table, cut down as `metadata.stats-mode` asks. It is
+  /// empty for a column that another file holds.
   std::vector<ColumnStats> stats;
+  /// The columns that it holds, unless that is all of them.
+  std::vector<std::string> write_columns = {};
+  /// Set in the files of an update. Others get their row ids when they are committed.
+  std::optional<int64_t> first_row_id = {};
+  /// The names of files beside it that belong to it, such as its row sidecar.
+  std::vector<std::string> extra_files = {};
 };
 
 /// The new files of one bucket of one partition. They stay on disk, whatever becomes of the
@@ -46,6 +53,7 @@ class CommitMessage {
  private:
   friend class BatchTableWrite;
   friend class BatchTableCommit;
+  friend class BatchTableUpdate;
   explicit CommitMessage(std::shared_ptr<const BucketIncrement> increment);
 
   std::shared_ptr<const BucketIncrement> increment_;

@@ -1,6 +1,7 @@
 // All of Headrace's public API.
 #pragma once
 
+#include "headrace/blob.h"
 #include "headrace/catalog.h"
 #include "headrace/commit_message.h"
 #include "headrace/error.h"

@@ -26,6 +26,10 @@ struct LoadOptions {
   InterruptCheck interrupt_check = {};
   /// Is told each of Table::Warnings before any row is written.
   std::function<void(const std::string&)> on_warning = {};
+
+  /// The binary columns that a new table stores as blobs, with the options which that needs. If the
+  /// table exists they must be blob columns. In a file, text in them is the path or URL of a blob.
+  std::vector<std::string> blob_columns = {};
 };
 
 /// Writes `stream` to the table at `location` as one snapshot. A missing table is created from
@@ -41,6 +45,11 @@ struct LoadProgress {
 /// The same for local CSV and Parquet files, which docs/command.md describes.
 Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std::string>& paths,
                                 const LoadOptions& options = {},
+                                const std::function<void(const LoadProgress&)>& on_progress = {});
+
+/// The same for all files under a folder, as rows of `path`, `size` and the blob `content`.
+Result<CommitSummary> LoadBlobs(std::string_view location, const std::string& directory,
+                                LoadOptions options = {},
                                 const std::function<void(const LoadProgress&)>& on_progress = {});
 
 }  // namespace headrace

@@ -39,7 +39,7 @@ class Split {
 /// Chooses what to read: by default, every column of the latest snapshot.
 class ReadBuilder {
  public:
-  /// These columns, in this order.
+  /// These columns, in this order. A table with row tracking also has `_ROW_ID`.
   ReadBuilder& WithProjection(std::vector<std::string> columns);
   /// That snapshot, under the schema it was committed with.
   ReadBuilder& WithSnapshot(int64_t snapshot_id);
@@ -58,7 +58,7 @@ class ReadBuilder {
 
   Result<std::vector<Split>> Plan() const;
 
-  /// A stream that holds one file open at a time.
+  /// A stream that holds open only the files of the rows at hand.
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read() const;
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read(const std::vector<Split>& splits) const;
 

@@ -3,16 +3,19 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <arrow/type_fwd.h>
 
+#include "headrace/blob.h"
 #include "headrace/commit_message.h"
 #include "headrace/error.h"
 #include "headrace/value.h"
 
 namespace headrace {
 
+class BatchTableUpdate;
 class Committer;
 class TableWriter;
 struct TableContext;
@@ -24,7 +27,7 @@ struct TableContext;
 /// kInvalidData leaves the writer as it was, but for a stream, as noted below. After a failure
 /// that loses rows, the writer keeps returning that error and can only be aborted.
 ///
-/// The writer keeps no reference to its input once a call returns.
+/// Once a call returns, the writer needs neither its input nor what descriptors in that name.
 class BatchTableWrite {
  public:
   BatchTableWrite(BatchTableWrite&&) noexcept;
@@ -89,17 +92,48 @@ class BatchWriteBuilder {
 
   BatchWriteBuilder& WithInterruptCheck(InterruptCheck check);
 
+  /// Writers take only these columns, and rows by position in this order. The rest are null, or
+  /// have their default. With data evolution the nulls are not stored, so an update can add them.
+  BatchWriteBuilder& WithWriteType(std::vector<std::string> columns);
+
+  /// Blob files are then the user's: they are committed as usual, but no abort deletes them.
+  BatchWriteBuilder& WithBlobConsumer(BlobConsumer consumer);
+
   /// Fails, naming it, if the table has an option or type that Headrace cannot honour.
   Result<BatchTableWrite> NewWrite() const;
   Result<BatchTableCommit> NewCommit() const;
+  /// For a table with data evolution.
+  Result<BatchTableUpdate> NewUpdate() const;
 
  private:
+  friend class BatchTableUpdate;
   friend class Table;
   explicit BatchWriteBuilder(std::shared_ptr<const TableContext> table);
 
   std::shared_ptr<const TableContext> table_;
   bool overwrite_ = false;
   InterruptCheck interrupt_check_;
+  std::optional<std::vector<std::string>> write_type_;
+  BlobConsumer consumer_;
+};
+
+/// Changes some columns of rows that a table has, and rewrites no other column.
+class BatchTableUpdate {
+ public:
+  /// Changes these columns, and disregards any others of the input. By default it changes all.
+  BatchTableUpdate& WithUpdateType(std::vector<std::string> columns);
+
+  /// Each row of `batches` has the `_ROW_ID` of the row to change, as a read gives it. Writes all
+  /// of the files or leaves none. Committing them fails with kCommitConflict if others have
+  /// meanwhile updated one of the columns in the same files, or have replaced those files.
+  Result<std::vector<CommitMessage>> UpdateByRowId(const arrow::RecordBatchVector& batches) const;
+
+ private:
+  friend class BatchWriteBuilder;
+  explicit BatchTableUpdate(BatchWriteBuilder builder);
+
+  BatchWriteBuilder builder_;
+  std::optional<std::vector<std::string>> columns_;
 };
 
 }  // namespace headrace

@@ -7,6 +7,15 @@ have pypaimon's names and arguments.
 import atexit as _atexit
 
 from . import _errors, _native, _plugins
+from ._blob import (
+    Blob,
+    BlobConsumer,
+    BlobData,
+    BlobDescriptor,
+    BlobRef,
+    UriReader,
+    VideoFrameDescriptor,
+)
 from ._catalog import Catalog, CatalogFactory, Database
 from ._changes import Move, SchemaChange
 from ._errors import (
@@ -48,6 +57,7 @@ from ._types import (
     RowType,
     VectorType,
 )
+from ._update import BatchTableUpdate
 from ._write import BatchTableCommit, BatchTableWrite, BatchWriteBuilder, Transaction
 
 __version__: str = _native.version
@@ -59,8 +69,14 @@ __all__ = [
     "ArrayType",
     "AtomicType",
     "BatchTableCommit",
+    "BatchTableUpdate",
     "BatchTableWrite",
     "BatchWriteBuilder",
+    "Blob",
+    "BlobConsumer",
+    "BlobData",
+    "BlobDescriptor",
+    "BlobRef",
     "Catalog",
     "CatalogException",
     "CatalogFactory",
@@ -112,7 +128,9 @@ __all__ = [
     "TagNotExistException",
     "Transaction",
     "UnsupportedError",
+    "UriReader",
     "VectorType",
+    "VideoFrameDescriptor",
     "open_table",
     "write",
 ]

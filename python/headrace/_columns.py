@@ -13,13 +13,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ._arguments import is_instance
+from ._blob import holds_blob, plain_blobs
 from ._errors import InvalidDataError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def table_of(columns: Iterable[tuple[Any, Any]], table_schema: pa.Schema | None) -> pa.Table:
+def table_of(
+    columns: Iterable[tuple[Any, Any]], table_schema: pa.Schema | None, blob_names: list[str]
+) -> pa.Table:
+    """Adds the names of the columns that hold `Blob` objects to `blob_names`."""
     import pyarrow as pa
 
     types = {field.name: field.type for field in table_schema or ()}
@@ -30,6 +34,9 @@ def table_of(columns: Iterable[tuple[Any, Any]], table_schema: pa.Schema | None)
         if is_instance(values, "polars", "Series"):
             check_polars_type(name, values.dtype)
         try:
+            if _has_blob_objects(values, types.get(name)):
+                values = [plain_blobs(value) for value in _without_nans(values)]
+                blob_names.append(name)
             array = _array_of(values, types.get(name))
         except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
             raise InvalidDataError(f"column {name!r}: {error}") from error
@@ -40,6 +47,28 @@ def table_of(columns: Iterable[tuple[Any, Any]], table_schema: pa.Schema | None)
         names.append(name)
         arrays.append(array)
     return pa.Table.from_arrays(arrays, names)
+
+
+def has_blobs(column_type: pa.DataType) -> bool:
+    """Of a column of `Table.arrow_schema`."""
+    import pyarrow as pa
+
+    children = (column_type.field(i).type for i in range(column_type.num_fields))
+    return column_type == pa.large_binary() or any(map(has_blobs, children))
+
+
+def _has_blob_objects(values: Any, wanted: pa.DataType | None) -> bool:
+    if not isinstance(values, list | tuple) and str(getattr(values, "dtype", "")) != "object":
+        return False
+    if wanted is not None:
+        return has_blobs(wanted) and any(map(holds_blob, values))
+    # A new table's columns are many and long, so only those that might are searched.
+    might = set(map(type, values)) - {type(None), str, bytes, int, float, bool}
+    return bool(might) and any(map(holds_blob, values))
+
+
+def _without_nans(values: Any) -> Any:
+    return values.where(values.notna(), None) if is_instance(values, "pandas", "Series") else values
 
 
 def check_polars_type(name: str, column_type: object) -> None:

@@ -23,31 +23,34 @@ class Input(NamedTuple):
     source: Any
     #: It is all in memory already, so it can be checked whole before any of it is accepted.
     is_whole: bool
+    #: Those that were known, and those that hold `Blob` objects in the first frame.
+    blob_columns: list[str]
 
 
-def to_input(data: Data, table_schema: pa.Schema | None) -> Input:
+def to_input(data: Data, table_schema: pa.Schema | None, known_blobs: Iterable[str] = ()) -> Input:
     """`table_schema` settles what Python objects leave open, such as whether a dict is a map."""
     import pyarrow as pa
 
-    frame = _to_frame(data, table_schema)
+    blob_columns = list(known_blobs)
+    frame = _to_frame(data, table_schema, blob_columns)
     if frame is not None:
-        return Input(frame, is_whole=True)
+        return Input(frame, True, blob_columns)
     # Through the C interface, an exception from a Python generator would lose its type.
     if isinstance(data, pa.RecordBatchReader):
-        return Input((data.schema, iter(data)), is_whole=False)
+        return Input((data.schema, iter(data)), False, blob_columns)
     if hasattr(data, "__arrow_c_stream__"):
-        return Input(data, is_whole=False)
+        return Input(data, False, blob_columns)
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise TypeError(f"expected a frame or an Arrow stream, not {type(data).__name__}")
 
-    batches = _batches_of(data, table_schema)
+    batches = _batches_of(data, table_schema, blob_columns)
     first = next(batches, None)
     if first is None:
-        return Input((table_schema or pa.schema([]), batches), is_whole=False)
-    return Input((first.schema, itertools.chain([first], batches)), is_whole=False)
+        return Input((table_schema or pa.schema([]), batches), False, blob_columns)
+    return Input((first.schema, itertools.chain([first], batches)), False, blob_columns)
 
 
-def _to_frame(data: Data, table_schema: pa.Schema | None) -> Any:
+def _to_frame(data: Data, table_schema: pa.Schema | None, blob_columns: list[str]) -> Any:
     import pyarrow as pa
 
     if isinstance(data, pa.Table | pa.RecordBatch):
@@ -57,9 +60,9 @@ def _to_frame(data: Data, table_schema: pa.Schema | None) -> Any:
             check_polars_type(name, column_type)
         return data
     if is_instance(data, "pandas", "DataFrame"):
-        return table_of(_pandas_columns(data, table_schema), table_schema)
+        return table_of(_pandas_columns(data, table_schema), table_schema, blob_columns)
     if isinstance(data, Mapping):
-        return table_of(data.items(), table_schema)
+        return table_of(data.items(), table_schema, blob_columns)
     if hasattr(data, "__arrow_c_array__") and not hasattr(data, "__arrow_c_stream__"):
         try:
             return pa.record_batch(data)
@@ -68,16 +71,25 @@ def _to_frame(data: Data, table_schema: pa.Schema | None) -> Any:
     return None
 
 
-def _batches_of(frames: Iterable[Data], table_schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+def _batches_of(
+    frames: Iterable[Data], table_schema: pa.Schema | None, blob_columns: list[str]
+) -> Iterator[pa.RecordBatch]:
     import pyarrow as pa
 
-    for item in frames:
+    for number, item in enumerate(frames):
         if isinstance(item, Mapping):
             raise TypeError(
                 "a dict in an iterable could be a row or columns; make it a frame with "
                 "pa.Table.from_pylist(rows) or pa.table(columns), or use write_row"
             )
-        frame = _to_frame(item, table_schema)
+        found: list[str] = []
+        frame = _to_frame(item, table_schema, found)
+        if number == 0:
+            blob_columns += found
+        elif table_schema is None and (late := set(found) - set(blob_columns)):
+            raise InvalidDataError(
+                f"column {min(late)!r} has Blob objects only later on; name it in blob_columns"
+            )
         if frame is None and not hasattr(item, "__arrow_c_stream__"):
             raise TypeError(f"expected each item to be a frame or batch, not {type(item).__name__}")
         stream = pa.RecordBatchReader.from_stream(item if frame is None else frame)

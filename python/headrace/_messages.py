@@ -33,6 +33,12 @@ class DataFileMeta:
     schema_id: int
     level: int
     value_stats: SimpleStats
+    #: The columns that it holds, or `None` if that is all of them.
+    write_cols: list[str] | None
+    #: Set in the files of an update. Others get their row ids when they are committed.
+    first_row_id: int | None
+    #: The names of files beside it that belong to it, such as its row sidecar.
+    extra_files: list[str]
 
 
 class CommitMessage:
@@ -59,7 +65,7 @@ class CommitMessage:
 
     @cached_property
     def new_files(self) -> list[DataFileMeta]:
-        """The files, in the order of their rows."""
+        """The files in the order of their rows, each normal file before its sidecars."""
         return [self._describe(file) for file in self._native.new_files]
 
     def is_empty(self) -> bool:
@@ -88,6 +94,9 @@ class CommitMessage:
             file.schema_id,
             file.level,
             stats,
+            file.write_columns or None,
+            file.first_row_id,
+            file.extra_files,
         )
 
 

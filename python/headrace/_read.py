@@ -64,7 +64,7 @@ class TableRead:
         self._native = native
 
     def to_arrow_batch_reader(self, splits: Iterable[Split]) -> pa.RecordBatchReader:
-        """A stream that holds one file open at a time."""
+        """A stream that holds open only the files of the rows at hand."""
         return batch_reader_of(self._native.read([split._native for split in splits]))
 
     def to_arrow(self, splits: Iterable[Split]) -> pa.Table:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ._blob import Blob
 from ._errors import InvalidDataError
 from ._types import DataField
 
@@ -29,6 +30,11 @@ class GenericRow:
     def get_field(self, pos: int) -> Any:
         """The value at that position."""
         return self.values[pos]
+
+    def get_blob(self, pos: int) -> Blob | None:
+        """The value at that position as a blob."""
+        value = self.values[pos]
+        return value if isinstance(value, Blob) else Blob.from_bytes(value)
 
     def get_row_kind(self) -> RowKind:
         """The same as `row_kind`."""

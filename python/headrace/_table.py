@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
 from ._arguments import Location, OptionValues, column_names, option_texts, warn_caller
+from ._blob import UriReader
 from ._changes import SchemaChange, native_changes
 from ._errors import (
     InvalidArgumentError,
@@ -92,6 +93,11 @@ class Table:
     def arrow_schema(self) -> pa.Schema:
         """The Arrow schema in which the table is read, and which is written without a cast."""
         return PyarrowFieldParser.from_paimon_schema(self.fields)
+
+    @property
+    def file_io(self) -> UriReader:
+        """For the methods of `Blob`, which then keep to the table's `headrace.blob-sources`."""
+        return UriReader(self.options)
 
     def schema(self) -> Schema:
         """The same as `table_schema`."""
@@ -219,6 +225,7 @@ def write(
     partition_keys: Iterable[str] | None = None,
     primary_keys: Iterable[str] | None = None,
     options: OptionValues | None = None,
+    blob_columns: Iterable[str] | None = None,
 ) -> CommitSummary:
     """Writes `data` to the table in that directory as one snapshot, or writes nothing.
 
@@ -230,21 +237,25 @@ def write(
         partition_keys: Those of a new table. If the table exists they must be empty or its own.
         primary_keys: The same. Tables with a primary key raise `UnsupportedError`.
         options: Stored in a new table. If the table exists they hold for this write alone.
+        blob_columns: The binary columns that a new table stores as blobs, with the options which
+            that needs. Columns of `Blob` objects need not be named.
     """
     overwrite = _is_overwrite(mode)
     try:
         table_schema = open_table(table).arrow_schema
     except TableNotExistException:
         table_schema = None
+    rows = to_input(data, table_schema, column_names(blob_columns))
     return summary_of(
         _native.load(
             os.fspath(table),
-            to_input(data, table_schema).source,
+            rows.source,
             column_names(partition_keys),
             column_names(primary_keys),
             option_texts(options),
             overwrite,
             warn_caller,
+            rows.blob_columns,
         )
     )
 

@@ -6,11 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from . import _native
+from ._arguments import column_names
+from ._blob import BlobConsumer, BlobDescriptor, plain_blobs
+from ._columns import has_blobs
 from ._errors import InvalidDataError, InvalidStateError, UnsupportedError
 from ._input import Data, to_input
 from ._messages import CommitMessage, CommitSummary, native_messages, summary_of
 from ._row import GenericRow, RowKind
-from ._values import UnknownValueError
+from ._update import BatchTableUpdate
+from ._values import UnknownValueError, simplify
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,13 +31,27 @@ class _RowSink:
     def __init__(self, table: Table, native: _native.Writer | _native.Transaction) -> None:
         self._table = table
         self._sink = native
+        self._names = table.field_names  # Of a row's values, by position.
+        self._blob_names = {field.name for field in table.arrow_schema if has_blobs(field.type)}
+        self._is_in_use = False
 
     def _write(self, data: Data) -> None:
-        source, is_whole = to_input(data, self._table.arrow_schema)
-        if is_whole:
-            self._sink.write_whole(source)
+        self._is_in_use = True
+        frame = to_input(data, self._table.arrow_schema)
+        if frame.is_whole:
+            self._sink.write_whole(frame.source)
         else:
-            self._sink.write_stream(source)
+            self._sink.write_stream(frame.source)
+
+    def _with_plain_blobs(self, row: Any) -> Any:
+        if type(row) not in (list, tuple, dict) and (plain := simplify(row)) is not NotImplemented:
+            row = plain
+        if isinstance(row, dict):
+            return {k: plain_blobs(v) if k in self._blob_names else v for k, v in row.items()}
+        if isinstance(row, list | tuple) and len(row) == len(self._names):
+            pairs = zip(self._names, row, strict=True)
+            return [plain_blobs(v) if k in self._blob_names else v for k, v in pairs]
+        return row
 
     def write_row(self, row: Row) -> None:
         """Writes one row: a `GenericRow`, a dict by column name, or a value for each column.
@@ -43,11 +61,15 @@ class _RowSink:
         if isinstance(row, GenericRow):
             if row.row_kind is not RowKind.INSERT:
                 raise InvalidDataError(f"an append table takes no row of the kind {row.row_kind}")
-            row = row.values if row.fields is self._table.fields else row.to_dict()
+            is_in_order = (
+                row.fields is self._table.fields and self._names is self._table.field_names
+            )
+            row = row.values if is_in_order else row.to_dict()
+        self._is_in_use = True
         try:
-            self._sink.write_row(row)
+            self._sink.write_row(self._with_plain_blobs(row) if self._blob_names else row)
         except UnknownValueError as error:
-            name = dict(enumerate(self._table.field_names)).get(error.column, error.column)
+            name = dict(enumerate(self._names)).get(error.column, error.column)
             place = "the row" if name is None else f"column {name!r}"
             raise InvalidDataError(f"{place}: {error}") from None
 
@@ -60,9 +82,43 @@ class BatchTableWrite(_RowSink):
     the writer can only be aborted. Input may be changed or reused as soon as a call returns.
     """
 
-    def __init__(self, table: Table, native: _native.Writer) -> None:
-        super().__init__(table, native)
-        self._native = native
+    def __init__(self, table: Table, builder: _native.WriteBuilder) -> None:
+        self._builder = builder
+        self._native = builder.new_write()
+        super().__init__(table, self._native)
+
+    def with_write_type(self, write_cols: Iterable[str]) -> Self:
+        """Takes only these columns, and rows by position in this order. Call it before writing.
+
+        The rest are null, or have their default. With data evolution the nulls are not stored.
+        """
+        names = column_names(write_cols)
+        self._reopen(self._builder.with_write_type(names))
+        self._names = names
+        return self
+
+    def with_blob_consumer(self, blob_consumer: BlobConsumer) -> Self:
+        """Tells it where each blob was written, in the order of the rows. Call it before writing.
+
+        The bytes can be read at once, whatever it returns. Blob files are then yours: they are
+        committed as usual, but no abort deletes them.
+        """
+
+        def tell(column: str, descriptor: bytes | None) -> None:
+            blob_consumer(
+                column, None if descriptor is None else BlobDescriptor.deserialize(descriptor)
+            )
+
+        self._reopen(self._builder.with_blob_consumer(tell))
+        return self
+
+    def _reopen(self, builder: _native.WriteBuilder) -> None:
+        if self._is_in_use:
+            raise InvalidStateError(
+                "call with_write_type and with_blob_consumer before any other method"
+            )
+        self._sink = self._native = builder.new_write()
+        self._builder = builder
 
     def write_arrow(self, table: Data) -> None:
         """Writes an Arrow table, or any other frame or stream that `headrace.write` takes."""
@@ -78,11 +134,13 @@ class BatchTableWrite(_RowSink):
 
     def prepare_commit(self) -> list[CommitMessage]:
         """Finishes every file and hands them all over. This succeeds once."""
+        self._is_in_use = True
         fields = self._table.fields
         return [CommitMessage(message, fields) for message in self._native.prepare_commit()]
 
     def abort(self) -> None:
         """Deletes the files that were not handed over, and closes the writer."""
+        self._is_in_use = True
         self._native.abort()
 
     def close(self) -> None:
@@ -152,7 +210,12 @@ class BatchWriteBuilder:
     def new_write(self) -> BatchTableWrite:
         """Raises `UnsupportedError` if the table has an option that Headrace cannot honour."""
         self._has_built = True
-        return BatchTableWrite(self._table, self._native.new_write())
+        return BatchTableWrite(self._table, self._native)
+
+    def new_update(self) -> BatchTableUpdate:
+        """For a table with data evolution."""
+        self._has_built = True
+        return BatchTableUpdate(self._table, self._native.new_update())
 
     def new_commit(self) -> BatchTableCommit:
         """A committer for the messages of this builder's writers."""

@@ -2,6 +2,7 @@
 #pragma once
 
 // Every file must see the same converters, so they are all included here.
+#include <headrace/blob.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -17,9 +18,14 @@ namespace nb = nanobind;
 
 void BindAlter(nb::module_& module);
 void BindArrow(nb::module_& module);
+void BindBlob(nb::module_& module);
 void BindPlugins(nb::module_& module);
 void BindRead(nb::module_& module);
 void BindTable(nb::module_& module);
 void BindWrite(nb::module_& module);
+
+/// `tell` takes a column, and a serialized descriptor or None. Its exceptions are raised as they
+/// were.
+BlobConsumer ImportConsumer(nb::callable tell);
 
 }  // namespace headrace::python

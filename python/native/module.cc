@@ -30,6 +30,7 @@ NB_MODULE(_native, module) {
   ImportValueTypes();
   BindArrow(module);
   BindAlter(module);
+  BindBlob(module);
   BindPlugins(module);
   BindRead(module);
   BindWrite(module);

@@ -98,7 +98,10 @@ void BindMessages(nb::module_& module) {
       .def_ro("max_sequence_number", &DataFile::max_sequence_number)
       .def_ro("schema_id", &DataFile::schema_id)
       .def_ro("level", &DataFile::level)
-      .def_ro("stats", &DataFile::stats);
+      .def_ro("stats", &DataFile::stats)
+      .def_ro("write_columns", &DataFile::write_columns)
+      .def_ro("first_row_id", &DataFile::first_row_id)
+      .def_ro("extra_files", &DataFile::extra_files);
 
   nb::class_<CommitMessage>(module, "CommitMessage")
       .def_prop_ro("partition",
@@ -122,7 +125,8 @@ std::unique_ptr<Guarded<T>> Guard(T object) {
 CommitSummary LoadStream(const std::string& location, nb::handle source,
                          std::vector<std::string> partition_keys,
                          std::vector<std::string> primary_keys, Options table_options,
-                         bool overwrite, const nb::callable& warn) {
+                         bool overwrite, const nb::callable& warn,
+                         std::vector<std::string> blob_columns) {
   const auto stream = ImportStream(source);
   const auto on_warning = [&](const std::string& warning) {
     const nb::gil_scoped_acquire acquire;
@@ -133,7 +137,8 @@ CommitSummary LoadStream(const std::string& location, nb::handle source,
                             std::move(table_options),
                             overwrite,
                             CheckSignals,
-                            on_warning};
+                            on_warning,
+                            std::move(blob_columns)};
   return Unlocked([&] { return Load(location, *stream, options); });
 }
 
@@ -162,7 +167,27 @@ void BindWrite(nb::module_& module) {
         self.Use([&](BatchTableCommit& commit) { return commit.Abort(messages); });
       });
 
+  // Each "with" makes a copy, so that other writers of a builder are not changed.
+  nb::class_<BatchTableUpdate>(module, "Update")
+      .def("with_update_type",
+           [](BatchTableUpdate self, std::vector<std::string> columns) {
+             return BatchTableUpdate(self.WithUpdateType(std::move(columns)));
+           })
+      .def("update_by_row_id", [](const BatchTableUpdate& self, nb::handle source) {
+        const auto batches = Unwrap(ImportStream(source)->ToRecordBatches());
+        return Unlocked([&] { return self.UpdateByRowId(batches); });
+      });
+
   nb::class_<BatchWriteBuilder>(module, "WriteBuilder")
+      .def("with_write_type",
+           [](BatchWriteBuilder self, std::vector<std::string> columns) {
+             return BatchWriteBuilder(self.WithWriteType(std::move(columns)));
+           })
+      .def("with_blob_consumer",
+           [](BatchWriteBuilder self, nb::callable tell) {
+             return BatchWriteBuilder(self.WithBlobConsumer(ImportConsumer(std::move(tell))));
+           })
+      .def("new_update", [](const BatchWriteBuilder& self) { return Unwrap(self.NewUpdate()); })
       .def("overwrite", [](BatchWriteBuilder& self) { self.Overwrite(); })
       .def("new_write",
            [](const BatchWriteBuilder& self) {

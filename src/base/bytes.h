@@ -76,6 +76,12 @@ inline const uint8_t* AsBytes(std::string_view text) {
   return reinterpret_cast<const uint8_t*>(text.data());
 }
 
+/// A number as it lies in memory, for as long as it does.
+template <typename Number>
+std::string_view BytesOf(const Number& number) {
+  return {reinterpret_cast<const char*>(&number), sizeof(number)};
+}
+
 /// Division that rounds down, and its remainder, for a positive divisor.
 constexpr int64_t FloorDiv(int64_t value, int64_t divisor) {
   return (value / divisor) - (value % divisor < 0 ? 1 : 0);

@@ -40,6 +40,14 @@ Status CheckRowsStillFit(const Schema& used, const Schema& latest, std::string_v
   return Status::OK();
 }
 
+Status CheckIsThere(Storage& storage, const std::string& path,
+                    std::optional<int64_t> expected_bytes) {
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> size_bytes, storage.FileSize(path));
+  if (size_bytes && size_bytes == expected_bytes.value_or(*size_bytes)) return Status::OK();
+  return Error(ErrorKind::kInvalidState, "{} was {} since it was prepared", path,
+               size_bytes ? "changed" : "aborted or deleted");
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Committer>> Committer::Open(std::shared_ptr<const TableContext> table,
@@ -103,6 +111,8 @@ Status Committer::CheckCommittable(const IncrementViews& increments) const {
       fault = "is given twice";
     } else if (increment->for_overwrite && replaces_ == Replaces::kNothing) {
       fault = "was written for an overwrite, but this commit appends";
+    } else if (increment->updated_rows && replaces_ != Replaces::kNothing) {
+      fault = "updates rows that this commit overwrites";
     } else if (increment->total_buckets != bucket_count) {
       fault = "was written with another option 'bucket' than others of its partition";
     } else {
@@ -161,12 +171,10 @@ Status Committer::MakeDataDurable(const IncrementViews& increments) const {
   for (const BucketIncrement* increment : increments) {
     std::string directory = table_->BucketDirectory(increment->partition, increment->bucket);
     for (const DataFile& file : increment->files) {
-      const std::string path = directory + "/" + file.file_name;
-      ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> size_bytes, storage.FileSize(path));
-      if (size_bytes != file.file_size_bytes) {
-        return Error(ErrorKind::kInvalidState, "{} was {} since it was prepared", path,
-                     size_bytes ? "changed" : "aborted or deleted");
-      }
+      ARROW_RETURN_NOT_OK(
+          CheckIsThere(storage, directory + "/" + file.file_name, file.file_size_bytes));
+      for (const std::string& name : file.extra_files)
+        ARROW_RETURN_NOT_OK(CheckIsThere(storage, Format("{}/{}", directory, name), std::nullopt));
     }
     while (directories.insert(directory).second) directory = ParentOf(directory);
   }
@@ -190,6 +198,7 @@ Result<int64_t> Committer::PublishWithRetries(const IncrementViews& increments) 
     ARROW_ASSIGN_OR_RAISE(const auto latest, snapshots.Latest());
     if (latest) ARROW_RETURN_NOT_OK(conflicts.CatchUpTo(*latest));
     ARROW_RETURN_NOT_OK(conflicts.duplicate());
+    ARROW_RETURN_NOT_OK(conflicts.stale_update());
     if (replaces_ == Replaces::kNothing) ARROW_RETURN_NOT_OK(conflicts.bucket_count_clash());
     ARROW_ASSIGN_OR_RAISE(const SnapshotFile snapshot, builder.Propose(latest));
 
@@ -259,7 +268,11 @@ Status Committer::Abort(const IncrementViews& increments) {
   for (const BucketIncrement* increment : increments) {
     const std::string directory = table_->BucketDirectory(increment->partition, increment->bucket);
     for (const DataFile& file : increment->files) {
+      if (increment->blob_files_are_users && RoleOfFile(file.file_name) == FileRole::kBlob)
+        continue;
       status &= table_->storage().Delete(directory + "/" + file.file_name);
+      for (const std::string& name : file.extra_files)
+        status &= table_->storage().Delete(Format("{}/{}", directory, name));
     }
   }
   return status;

@@ -11,7 +11,10 @@ namespace headrace {
 
 ConflictDetector::ConflictDetector(const TableContext& table,
                                    const std::vector<const BucketIncrement*>& increments)
-    : table_(&table), checked_snapshot_id_(std::numeric_limits<int64_t>::max()) {
+    : table_(&table),
+      checked_snapshot_id_(std::numeric_limits<int64_t>::max()),
+      updates_(table, increments),
+      stale_update_(updates_.CheckAmongThemselves()) {
   for (const BucketIncrement* increment : increments) {
     checked_snapshot_id_ = std::min(checked_snapshot_id_, increment->base_snapshot_id);
     by_partition_.emplace(increment->partition_row, increment);
@@ -25,6 +28,7 @@ Status ConflictDetector::CatchUpTo(const SnapshotFile& latest) {
     if (delta.ok()) {
       FindDuplicates(*delta);
       FindBucketCountClashes(*delta);
+      stale_update_ &= updates_.CheckDelta(checked_snapshot_id_ + 1, *delta);
       continue;
     }
     // It has expired, or is in the middle of that. All that is left to go by is the whole table.
@@ -32,6 +36,7 @@ Status ConflictDetector::CatchUpTo(const SnapshotFile& latest) {
     ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*table_, manifests));
     FindDuplicates(entries);
     FindBucketCountClashes(LiveEntriesAmong(std::move(entries)));
+    stale_update_ &= updates_.CheckUnknownDelta(checked_snapshot_id_ + 1);
     checked_snapshot_id_ = latest.id;
     break;
   }

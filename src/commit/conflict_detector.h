@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "commit/update_conflicts.h"
 #include "metadata/bucket_increment.h"
 #include "metadata/snapshot_store.h"
 
@@ -27,6 +28,9 @@ class ConflictDetector {
   /// An error if a partition has got files of another bucket count.
   const Status& bucket_count_clash() const { return bucket_count_clash_; }
 
+  /// An error if an update by row id would undo or miss what others did.
+  const Status& stale_update() const { return stale_update_; }
+
  private:
   Result<std::vector<ManifestEntry>> ReadDelta(int64_t snapshot_id) const;
   void FindDuplicates(const std::vector<ManifestEntry>& entries);
@@ -38,6 +42,8 @@ class ConflictDetector {
   std::unordered_map<std::string_view, const BucketIncrement*> by_partition_;
   Status duplicate_;
   Status bucket_count_clash_;
+  UpdateConflicts updates_;
+  Status stale_update_;
 };
 
 }  // namespace headrace

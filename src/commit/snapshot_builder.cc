@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "base/error.h"
+#include "commit/row_ids.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/schema_store.h"
+#include "types/options.h"
 
 namespace headrace {
 namespace {
@@ -30,6 +32,10 @@ Status SnapshotBuilder::Add(const std::vector<const BucketIncrement*>& increment
                          increment->total_buckets, file});
       added_row_count_ += file.row_count;
     }
+  }
+  if (OptionReader(table_->schema.options).Flag("row-tracking.enabled")) {
+    awaiting_row_ids_ = std::move(entries);
+    return Status::OK();
   }
   return manifests_->WriteManifests(entries, addition_files_).Value(&additions_);
 }
@@ -75,11 +81,21 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   snapshot.delta_record_count = added_row_count_;
   for (const ManifestEntry& entry : deletions) snapshot.delta_record_count -= entry.file.row_count;
   snapshot.total_record_count += snapshot.delta_record_count;
+  if (!awaiting_row_ids_.empty()) ARROW_RETURN_NOT_OK(AddWithRowIds(snapshot, delta));
   ARROW_ASSIGN_OR_RAISE(snapshot.base_manifest_list, manifests_->WriteList(base, proposal_files_));
   ARROW_ASSIGN_OR_RAISE(snapshot.delta_manifest_list,
                         manifests_->WriteList(delta, proposal_files_));
   ARROW_RETURN_NOT_OK(table_->storage().SyncDirectory(table_->ManifestDirectory()));
   return snapshot;
+}
+
+Status SnapshotBuilder::AddWithRowIds(SnapshotFile& snapshot,
+                                      std::vector<ManifestFileMeta>& delta) {
+  std::vector<ManifestEntry> entries = awaiting_row_ids_;
+  snapshot.next_row_id = AssignRowIds(entries, snapshot.id, snapshot.next_row_id.value_or(0));
+  ARROW_ASSIGN_OR_RAISE(const auto added, manifests_->WriteManifests(entries, proposal_files_));
+  delta.insert(delta.end(), added.begin(), added.end());
+  return Status::OK();
 }
 
 void SnapshotBuilder::Release() {

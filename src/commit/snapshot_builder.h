@@ -23,7 +23,8 @@ class SnapshotBuilder {
   SnapshotBuilder(const TableContext& table, ManifestWriter& manifests, Replaces replaces,
                   std::string commit_user);
 
-  /// Writes the manifests of the new files. They serve every proposal.
+  /// Writes the manifests of the new files, which serve every proposal. With row tracking each
+  /// proposal writes its own instead, since they hold row ids.
   Status Add(const std::vector<const BucketIncrement*>& increments);
 
   /// Everything that the snapshot names is durable. The files of the proposal before are deleted,
@@ -36,6 +37,8 @@ class SnapshotBuilder {
  private:
   Result<std::vector<ManifestEntry>> DeletionsIn(const SnapshotFile& latest) const;
 
+  Status AddWithRowIds(SnapshotFile& snapshot, std::vector<ManifestFileMeta>& delta);
+
   const TableContext* table_;
   ManifestWriter* manifests_;
   Replaces replaces_;
@@ -43,6 +46,7 @@ class SnapshotBuilder {
 
   std::unordered_set<std::string> partition_rows_;
   std::vector<ManifestFileMeta> additions_;
+  std::vector<ManifestEntry> awaiting_row_ids_;
   int64_t added_row_count_ = 0;
   std::vector<PendingFile> addition_files_;
   std::vector<PendingFile> proposal_files_;

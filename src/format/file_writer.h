@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <arrow/type_fwd.h>
@@ -18,13 +19,16 @@ struct WrittenFile {
   PendingFile file;
   int64_t size_bytes = 0;
   int64_t row_count = 0;
-  std::vector<ColumnStats> stats;
+  std::vector<ColumnStats> stats;  ///< Of the columns that it holds.
+  std::vector<int> columns = {};   ///< Their positions in the table, unless it holds all.
+  std::vector<PendingFile> extra_files = {};  ///< They go wherever it goes.
 };
 
 struct WriterLoad {
   int64_t size_bytes = 0;    ///< How large the current file would be if it ended now.
   int64_t memory_bytes = 0;  ///< What the writer holds until it is flushed or finished.
   int open_files = 0;
+  bool expects_more = false;  ///< Rows may come that must be in the same file as the last one.
 };
 
 /// Turns canonical batches into files. Writers hold other writers, and only this interface is
@@ -36,6 +40,18 @@ class FileWriter {
   /// `batch` has at least one row. After a failure of Write or Flush, rows may be lost, and the
   /// writer is fit only to be dropped.
   virtual Status Write(const arrow::RecordBatch& batch) = 0;
+
+  /// How many rows from `begin`, and at least one, can be written before the size may have grown
+  /// by `size_bytes`. For writers whose size does not follow that of their input.
+  virtual std::optional<int64_t> RowsToGrowBy(const arrow::RecordBatch& /*batch*/,
+                                              int64_t /*begin*/, int64_t /*size_bytes*/) const {
+    return std::nullopt;
+  }
+
+  /// How many rows from `begin` must be in the same file as the last one written.
+  virtual int64_t RowsThatMustFollow(const arrow::RecordBatch& /*batch*/, int64_t /*begin*/) const {
+    return 0;
+  }
 
   /// Moves what is held in memory to storage, without ending the file.
   virtual Status Flush() = 0;

@@ -28,6 +28,9 @@ class OutputFile {
   bool is_open() const { return file_ && file_->stream; }
   int64_t size_bytes() const { return size_bytes_; }
 
+  /// From now on nothing deletes the file, which must have been created.
+  void Disown() { file_.value().file.Release(); }
+
   /// After Finish.
   WrittenFile Take(int64_t row_count, std::vector<ColumnStats> stats);
 

@@ -7,27 +7,45 @@
 namespace headrace {
 
 RollingWriter::RollingWriter(FileWriterFactory next_writer, RollingTargets targets)
-    : next_writer_(std::move(next_writer)),
-      target_row_count_(targets.row_count),
-      pacer_(targets.size_bytes) {}
+    : next_writer_(std::move(next_writer)), targets_(targets), pacer_(targets.size_bytes) {}
 
 Status RollingWriter::Write(const arrow::RecordBatch& batch) {
   for (int64_t begin = 0; begin < batch.num_rows();) {
-    if (!current_) current_ = next_writer_();
+    ARROW_ASSIGN_OR_RAISE(const auto rows, NextRows(batch, begin));
     const int64_t size_before = load().size_bytes;
-    const auto rows =
-        pacer_.NextRows(batch, begin, target_row_count_ - current_row_count_, size_before);
     ARROW_RETURN_NOT_OK(current_->Write(*rows));
     begin += rows->num_rows();
     current_row_count_ += rows->num_rows();
-
-    const int64_t size_after = load().size_bytes;
-    pacer_.Observe(*rows, size_after - size_before);
-    if (pacer_.IsReached(size_after) || current_row_count_ == target_row_count_) {
-      ARROW_RETURN_NOT_OK(Finish());
-    }
+    pacer_.Observe(*rows, load().size_bytes - size_before);
+    if (IsDue() && !load().expects_more) ARROW_RETURN_NOT_OK(Finish());
   }
   return Status::OK();
+}
+
+bool RollingWriter::IsDue() const {
+  return current_ &&
+         (pacer_.IsReached(load().size_bytes) || current_row_count_ >= targets_.row_count);
+}
+
+// Also makes current the file that they go to.
+Result<std::shared_ptr<arrow::RecordBatch>> RollingWriter::NextRows(const arrow::RecordBatch& batch,
+                                                                    int64_t begin) {
+  if (IsDue()) {
+    if (const int64_t count = RowsThatMustFollow(batch, begin); count > 0)
+      return batch.Slice(begin, count);
+    ARROW_RETURN_NOT_OK(Finish());
+  }
+  if (!current_) current_ = next_writer_();
+  const int64_t max_rows = targets_.row_count - current_row_count_;
+  const int64_t size_bytes = load().size_bytes;
+  if (const auto count = current_->RowsToGrowBy(batch, begin, targets_.size_bytes - size_bytes)) {
+    return batch.Slice(begin, std::min(*count, max_rows));
+  }
+  return pacer_.NextRows(batch, begin, max_rows, size_bytes);
+}
+
+int64_t RollingWriter::RowsThatMustFollow(const arrow::RecordBatch& batch, int64_t begin) const {
+  return current_ ? current_->RowsThatMustFollow(batch, begin) : 0;
 }
 
 Status RollingWriter::Flush() { return current_ ? current_->Flush() : Status::OK(); }

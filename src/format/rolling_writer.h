@@ -16,20 +16,26 @@ struct RollingTargets {
 };
 
 /// Spreads rows over files that end at either target, also in the middle of a batch. No file is
-/// empty. Finish ends the current file, and a later Write starts another.
+/// empty. A file that is due waits for the rows that must follow its last. Finish ends the current
+/// file, and a later Write starts another.
 class RollingWriter final : public FileWriter {
  public:
   RollingWriter(FileWriterFactory next_writer, RollingTargets targets);
 
   Status Write(const arrow::RecordBatch& batch) override;
+  int64_t RowsThatMustFollow(const arrow::RecordBatch& batch, int64_t begin) const override;
   Status Flush() override;
   WriterLoad load() const override;
   Status Finish() override;
   void MoveFilesTo(std::vector<WrittenFile>& out) override;
 
  private:
+  bool IsDue() const;
+  Result<std::shared_ptr<arrow::RecordBatch>> NextRows(const arrow::RecordBatch& batch,
+                                                       int64_t begin);
+
   FileWriterFactory next_writer_;
-  int64_t target_row_count_;
+  RollingTargets targets_;
   SizePacer pacer_;
   std::unique_ptr<FileWriter> current_;
   int64_t current_row_count_ = 0;

@@ -132,6 +132,12 @@ Result<std::shared_ptr<InputRows>> OpenCsvRows(std::shared_ptr<arrow::io::Random
     const std::optional<int> index = FindField(table, name);
     if (!index) return Error(ErrorKind::kInvalidData, "column {} is not in the table", Quote(name));
     const DataType& type = table[*index].type;
+    if (type.kind() == TypeKind::kBlob) {
+      return Error(
+          ErrorKind::kInvalidData,
+          "column {} is a BLOB; if its cells are paths of files, say so with --blob-column",
+          Quote(name));
+    }
     if (!IsScalar(type.kind()) || IsBinary(type.kind())) {
       return Error(ErrorKind::kUnsupported, "column {} is {}, which cannot be loaded from CSV",
                    Quote(name), type.ToString());

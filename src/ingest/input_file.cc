@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/parquet/reader.h"
+#include "ingest/blob_files.h"
 #include "ingest/csv_rows.h"
 
 namespace headrace {
@@ -66,6 +67,7 @@ Result<std::shared_ptr<arrow::io::RandomAccessFile>> InputFile::OpenBytes() cons
 }
 
 Result<std::shared_ptr<InputRows>> InputFile::OpenRows(const Schema& table) const {
+  if (kind == Kind::kFolderOfBlobs) return OpenFolderRows(path);
   ARROW_ASSIGN_OR_RAISE(auto bytes, OpenBytes());
   if (kind == Kind::kCsv) return OpenCsvRows(std::move(bytes), table.fields);
   ARROW_ASSIGN_OR_RAISE(

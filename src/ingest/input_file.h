@@ -21,7 +21,7 @@ class InputRows : public arrow::RecordBatchReader {
 
 /// A local file to be loaded.
 struct InputFile {
-  enum class Kind : uint8_t { kCsv, kParquet };
+  enum class Kind : uint8_t { kCsv, kParquet, kFolderOfBlobs };
 
   /// Tells Parquet by its first bytes, and CSV by its extension.
   static Result<InputFile> Find(const std::string& path);

@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "base/error.h"
+#include "ingest/blob_files.h"
 #include "ingest/csv_inference.h"
 #include "ingest/input_file.h"
 #include "table/load.h"
 #include "table/table_access.h"
+#include "types/type_traits.h"
 #include "write/table_writer.h"
 
 namespace headrace {
@@ -22,7 +25,7 @@ class FileLoad {
 
   Result<CommitSummary> Run(std::string_view location) {
     ARROW_ASSIGN_OR_RAISE(const Table table,
-                          OpenForLoad(location, *options_, [&] { return InferSchema(); }));
+                          OpenForLoad(location, *options_, [&] { return NewSchema(); }));
     ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(table, *options_));
     TableWriter& writer = TableAccess::WriterOf(transaction.writer());
     for (const InputFile& file : files_) {
@@ -40,12 +43,29 @@ class FileLoad {
                : Annotate(status, file.path);
   }
 
-  // Stored types beat guessed ones, so the first Parquet file decides if there is one.
+  // Gives the blob columns that a file holds as paths that type instead.
+  Schema WithPathsAs(std::string_view type, Schema schema) const {
+    for (DataField& field : schema.fields) {
+      if (std::ranges::count(options_->blob_columns, field.name) > 0 &&
+          field.type.children().empty()) {
+        field.type = DataType::Parse(type)->WithNullable(field.type.nullable());
+      }
+    }
+    return schema;
+  }
+
+  Result<Schema> NewSchema() {
+    ARROW_ASSIGN_OR_RAISE(Schema schema, InferSchema());
+    return WithPathsAs("BLOB", std::move(schema));
+  }
+
+  // Stored types beat guessed ones, so the first file that is not CSV decides if there is one.
   Result<Schema> InferSchema() {
-    const auto parquet = std::ranges::find(files_, InputFile::Kind::kParquet, &InputFile::kind);
-    if (parquet != files_.end()) {
-      ARROW_ASSIGN_OR_RAISE(const auto rows, Annotate(parquet->OpenRows({}), parquet->path));
-      return Annotate(Schema::FromArrow(*rows->schema()), parquet->path);
+    const auto typed = std::ranges::find_if(
+        files_, [](const InputFile& file) { return file.kind != InputFile::Kind::kCsv; });
+    if (typed != files_.end()) {
+      ARROW_ASSIGN_OR_RAISE(const auto rows, Annotate(typed->OpenRows({}), typed->path));
+      return Annotate(Schema::FromArrow(*rows->schema()), typed->path);
     }
     total_bytes_ *= 2;
     CsvInference inference;
@@ -60,7 +80,9 @@ class FileLoad {
   }
 
   Status Write(const InputFile& file, const Schema& table, TableWriter& writer) {
-    ARROW_ASSIGN_OR_RAISE(const auto rows, file.OpenRows(table));
+    ARROW_ASSIGN_OR_RAISE(auto rows, file.OpenRows(WithPathsAs("STRING", table)));
+    rows = WithPathsAsBlobs(rows, options_->blob_columns,
+                            std::filesystem::absolute(file.path).parent_path());
     // The first batch is empty, so that wrong columns are refused also in a file of no rows.
     ARROW_ASSIGN_OR_RAISE(BatchPtr batch, MakeEmptyBatch(rows->schema()));
     for (int64_t row_number = 1; batch;) {
@@ -102,6 +124,18 @@ Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std
   }
   return CatchExceptions(
       [&] { return FileLoad(std::move(files), options, on_progress).Run(location); });
+}
+
+Result<CommitSummary> LoadBlobs(std::string_view location, const std::string& directory,
+                                LoadOptions options,
+                                const std::function<void(const LoadProgress&)>& on_progress) {
+  if (std::error_code code; !std::filesystem::is_directory(directory, code)) {
+    return Error(ErrorKind::kInvalidArgument, "cannot read {}: {}", directory,
+                 code ? code.message() : "it is not a folder");
+  }
+  options.blob_columns.emplace_back(kContentColumn);
+  const InputFile folder{directory, InputFile::Kind::kFolderOfBlobs, 1};
+  return CatchExceptions([&] { return FileLoad({folder}, options, on_progress).Run(location); });
 }
 
 }  // namespace headrace

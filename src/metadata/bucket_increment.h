@@ -3,12 +3,14 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "headrace/commit_message.h"
 #include "metadata/manifest.h"
 #include "metadata/table_context.h"
+#include "types/array_values.h"
 
 namespace headrace {
 
@@ -28,6 +30,12 @@ struct BucketIncrement {
   int64_t base_snapshot_id = 0;
   /// The writer ignored the files that were there, so these may only replace them.
   bool for_overwrite = false;
+
+  /// The ids of the rows of which the files hold new values, unless they hold new rows.
+  std::optional<Run> updated_rows;
+
+  /// A blob consumer was told where their blobs are, so abort spares them.
+  bool blob_files_are_users = false;
 
   /// A commit of these files succeeded or had an unknown outcome, so abort may never delete them.
   mutable std::atomic<bool> may_be_published = false;

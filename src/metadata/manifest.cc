@@ -1,5 +1,6 @@
 #include "metadata/manifest.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/format.h"
@@ -7,6 +8,11 @@
 #include "encoding/binary_row.h"
 
 namespace headrace {
+
+FileRole RoleOfFile(std::string_view name) {
+  if (name.ends_with(".blob") || name.ends_with(".video")) return FileRole::kBlob;
+  return name.find(".vector.") != std::string_view::npos ? FileRole::kVector : FileRole::kNormal;
+}
 
 SimpleStats SimpleStats::Of(const std::vector<DataField>& fields,
                             const std::vector<ColumnStats>& stats) {
@@ -49,24 +55,32 @@ std::vector<ColumnStats> DataFileMeta::ValueStats(const std::vector<DataField>& 
   return stats;
 }
 
+bool DataFileMeta::Lists(const std::string& column) const {
+  return !write_columns || std::ranges::count(*write_columns, column) > 0;
+}
+
 DataFileMeta DataFileMeta::Of(const DataFile& file, const std::vector<DataField>& fields,
                               bool dense, int64_t creation_time_millis) {
+  DataFileMeta meta;
+  if (!file.write_columns.empty()) meta.write_columns = file.write_columns;
+  const bool drops_unknown = dense || RoleOfFile(file.file_name) == FileRole::kBlob;
   std::vector<DataField> kept_fields;
-  std::vector<std::string> kept_names;
   std::vector<ColumnStats> kept_stats;
   for (size_t i = 0; i < fields.size(); ++i) {
-    if (dense && !file.stats[i].null_count) continue;
+    if (!meta.Lists(fields[i].name) || (drops_unknown && !file.stats[i].null_count)) continue;
     kept_fields.push_back(fields[i]);
-    kept_names.push_back(fields[i].name);
     kept_stats.push_back(file.stats[i]);
   }
 
-  DataFileMeta meta;
   meta.file_name = file.file_name;
   meta.file_size_bytes = file.file_size_bytes;
   meta.row_count = file.row_count;
   meta.value_stats = SimpleStats::Of(kept_fields, kept_stats);
-  if (kept_names.size() < fields.size()) meta.value_stats_columns = std::move(kept_names);
+  if (kept_fields.size() < (meta.write_columns ? meta.write_columns->size() : fields.size())) {
+    meta.value_stats_columns = NamesOf(kept_fields);
+  }
+  meta.first_row_id = file.first_row_id;
+  meta.extra_files = file.extra_files;
   meta.min_sequence_number = file.min_sequence_number;
   meta.max_sequence_number = file.max_sequence_number;
   meta.schema_id = file.schema_id;

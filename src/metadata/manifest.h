@@ -18,6 +18,11 @@ inline std::string EmptyRow() {
   return row;
 }
 
+/// Whether a data file is a sidecar, which its name tells.
+enum class FileRole : uint8_t { kNormal, kBlob, kVector };
+
+FileRole RoleOfFile(std::string_view name);
+
 struct SimpleStats {
   /// `stats` has an entry for each field.
   static SimpleStats Of(const std::vector<DataField>& fields,
@@ -36,6 +41,9 @@ struct DataFileMeta {
   /// all are left out of them.
   static DataFileMeta Of(const DataFile& file, const std::vector<DataField>& fields, bool dense,
                          int64_t creation_time_millis);
+
+  /// Whether its write columns take in that column of its own schema.
+  bool Lists(const std::string& column) const;
 
   /// The statistics of each of `fields`, the columns of the file's schema.
   std::vector<ColumnStats> ValueStats(const std::vector<DataField>& fields) const;

@@ -57,7 +57,14 @@ Status CheckEntry(const ManifestEntry& entry) {
   if (entry.kind != ManifestEntry::kAdd && entry.kind != ManifestEntry::kDelete) {
     return Error(ErrorKind::kCorruptTable, "an entry has the unknown kind {}", entry.kind);
   }
-  return CheckFileName(entry.file.file_name);
+  const DataFileMeta& file = entry.file;
+  constexpr int64_t kMaxRows = int64_t{1} << 61;
+  if (std::min(file.row_count, file.first_row_id.value_or(0)) < 0 ||
+      std::max(file.row_count, file.first_row_id.value_or(0)) > kMaxRows) {
+    return Error(ErrorKind::kCorruptTable, "the entry of {} has an impossible range of rows",
+                 Quote(file.file_name));
+  }
+  return CheckFileName(file.file_name);
 }
 
 }  // namespace

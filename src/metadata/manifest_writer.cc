@@ -31,7 +31,8 @@ Result<std::vector<WrittenFile>> WriteRecords(std::span<const Record> records, F
   return files;
 }
 
-void Widen(int32_t value, std::optional<int32_t>& min, std::optional<int32_t>& max) {
+template <typename Number>
+void Widen(Number value, std::optional<Number>& min, std::optional<Number>& max) {
   min = std::min(min.value_or(value), value);
   max = std::max(max.value_or(value), value);
 }
@@ -87,7 +88,13 @@ Result<ManifestFileMeta> ManifestWriter::Describe(std::span<const ManifestEntry>
   const std::vector<DataField>& key = table_->partitions.key().fields;
   std::vector<ColumnStats> stats(key.size());
   ManifestFileMeta manifest;
+  const bool has_row_ids = std::ranges::all_of(
+      entries, [](const ManifestEntry& entry) { return entry.file.first_row_id.has_value(); });
   for (const ManifestEntry& entry : entries) {
+    if (const std::optional<int64_t> first = entry.file.first_row_id; first && has_row_ids) {
+      Widen(*first, manifest.min_row_id, manifest.max_row_id);
+      Widen(*first + entry.file.row_count - 1, manifest.min_row_id, manifest.max_row_id);
+    }
     ++(entry.kind == ManifestEntry::kAdd ? manifest.added_file_count : manifest.deleted_file_count);
     manifest.schema_id = std::max(manifest.schema_id, entry.file.schema_id);
     Widen(entry.bucket, manifest.min_bucket, manifest.max_bucket);

@@ -1,6 +1,7 @@
 #include "read/scan.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
 #include <utility>
@@ -9,10 +10,14 @@
 #include "encoding/binary_row.h"
 #include "metadata/manifest_reader.h"
 #include "read/evolution.h"
+#include "types/options.h"
+#include "types/placement.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 namespace {
+
+using EntryViews = std::vector<const ManifestEntry*>;
 
 // Finds the splits of one branch.
 class BranchScan {
@@ -22,7 +27,8 @@ class BranchScan {
       : view_(&view),
         table_(view.table.get()),
         filter_(filter ? &*filter : nullptr),
-        fallback_(std::move(fallback)) {}
+        fallback_(std::move(fallback)),
+        evolves_(OptionReader(table_->schema.options).Flag("data-evolution.enabled")) {}
 
   /// Leaves out the partitions in `seen`, and adds its own to them.
   Status AddSplits(std::set<std::string>& seen, Splits& splits) {
@@ -33,7 +39,7 @@ class BranchScan {
     entries = LiveEntriesAmong(std::move(entries));
 
     std::map<std::pair<std::string_view, int32_t>, size_t> positions;
-    std::vector<std::vector<const ManifestEntry*>> buckets;
+    std::vector<EntryViews> buckets;
     for (const ManifestEntry& entry : entries) {
       if (seen.contains(entry.partition_row)) continue;
       const auto [position, is_new] =
@@ -41,10 +47,10 @@ class BranchScan {
       if (is_new) buckets.emplace_back();
       buckets[position->second].push_back(&entry);
     }
-    for (std::vector<const ManifestEntry*>& bucket : buckets) {
+    for (EntryViews& bucket : buckets) {
       seen.insert(bucket.front()->partition_row);
       ARROW_ASSIGN_OR_RAISE(BucketFiles split, MakeSplit(std::move(bucket)));
-      if (!split.files.empty()) splits.push_back(std::make_shared<BucketFiles>(std::move(split)));
+      if (!split.groups.empty()) splits.push_back(std::make_shared<BucketFiles>(std::move(split)));
     }
     return Status::OK();
   }
@@ -68,19 +74,85 @@ class BranchScan {
     });
   }
 
-  Result<bool> MayMatch(const List& partition, const DataFileMeta& file) {
+  // The statistics of a column count only in the file that has its current values for every row.
+  Result<bool> MayMatch(const List& partition, const FileGroup& group, const EntryViews& entries) {
     if (filter_ == nullptr) return true;
-    ARROW_ASSIGN_OR_RAISE(const auto* stored, stored_fields_.Of(*table_, file.schema_id));
-    const std::vector<ColumnStats> stats = file.ValueStats(*stored);
-    return filter_->MayMatch([&](int column) {
-      const std::optional<size_t> position = KeyPositionOf(column);
-      return position ? ColumnRange::Only(partition[*position])
-                      : RangeInFile(view_->fields[column], *stored, stats, file.row_count,
-                                    file.file_name);
-    });
+    std::map<int, ColumnRange> ranges;
+    for (const int column : filter_->columns()) {
+      const DataField& field = view_->fields[column];
+      const std::vector<FileGroup::Segment> segments = group.SegmentsOf(field);
+      if (const std::optional<size_t> position = KeyPositionOf(column)) {
+        ranges[column] = ColumnRange::Only(partition[*position]);
+      } else if (field.id == RowIdField().id) {
+        if (const auto first = group.first_row_id)
+          ranges[column] =
+              ColumnRange::Of({*first, *first + group.row_count - 1, 0}, group.row_count);
+      } else if (segments.size() == 1 &&
+                 entries[segments[0].file]->file.row_count == group.row_count) {
+        const DataFileMeta& file = entries[segments[0].file]->file;
+        ARROW_ASSIGN_OR_RAISE(const auto* stored, stored_schemas_.Of(*table_, file.schema_id));
+        ranges[column] = RangeInFile(field, stored->fields, file.ValueStats(stored->fields),
+                                     file.row_count, file.file_name);
+      }
+    }
+    return filter_->MayMatch([&](int column) { return ranges[column]; });
   }
 
-  Result<BucketFiles> MakeSplit(std::vector<const ManifestEntry*> entries) {
+  Result<FileGroup> MakeGroup(const EntryViews& entries, const std::string& directory) {
+    int64_t first_row_id = std::numeric_limits<int64_t>::max();
+    for (const ManifestEntry* entry : entries)
+      first_row_id = std::min(first_row_id, entry->file.first_row_id.value_or(0));
+    FileGroup group;
+    if (entries[0]->file.first_row_id) group.first_row_id = first_row_id;
+    for (const ManifestEntry* entry : entries) {
+      const DataFileMeta& meta = entry->file;
+      const int64_t begin = meta.first_row_id.value_or(0) - first_row_id;
+      FileGroup::File file{meta.external_path.value_or(directory + "/" + meta.file_name),
+                           FileRole::kNormal,
+                           meta.file_size_bytes,
+                           meta.schema_id,
+                           {begin, begin + meta.row_count}};
+      file.stores_row_ids = !meta.first_row_id;
+      file.max_sequence_number = meta.max_sequence_number;
+      if (evolves_) {
+        file.role = RoleOfFile(meta.file_name);
+        ARROW_ASSIGN_OR_RAISE(file.field_ids, FieldIdsOf(meta));
+      }
+      group.row_count = std::max(group.row_count, file.rows.end);
+      group.files.push_back(std::move(file));
+    }
+    for (const FileGroup::File& file : group.files) {
+      if (file.role == FileRole::kNormal && file.rows.end - file.rows.begin != group.row_count) {
+        return Error(ErrorKind::kCorruptTable,
+                     "{}: other files have some of its row ids, but not the same range", file.path);
+      }
+    }
+    return group;
+  }
+
+  Result<std::vector<int32_t>> FieldIdsOf(const DataFileMeta& file) {
+    ARROW_ASSIGN_OR_RAISE(const auto* stored, stored_schemas_.Of(*table_, file.schema_id));
+    const bool omits_vectors =
+        OptionReader(stored->options).Flag("data-evolution.write-cols-optimization.enabled");
+    std::vector<int32_t> ids;
+    for (const DataField& field : stored->fields) {
+      const Placement placement = PlacementOf(field, stored->options);
+      const bool is_elsewhere =
+          !file.write_columns &&
+          (IsInBlobSidecar(placement) || (omits_vectors && placement == Placement::kVectorFile));
+      if (file.Lists(field.name) && !is_elsewhere) ids.push_back(field.id);
+    }
+    return ids;
+  }
+
+  std::vector<EntryViews> Grouped(const EntryViews& entries) const {
+    if (evolves_) return GroupByRowIds(entries);
+    std::vector<EntryViews> groups;
+    for (const ManifestEntry* entry : entries) groups.push_back({entry});
+    return groups;
+  }
+
+  Result<BucketFiles> MakeSplit(EntryViews entries) {
     // Only fixed buckets have sequence numbers that run on from one commit to the next.
     const ManifestEntry& first = *entries.front();
     if (first.total_buckets > 0) {
@@ -91,18 +163,17 @@ class BranchScan {
                                                    Format("{}: the partition of {}", table_->path,
                                                           first.file.file_name)));
     const std::string directory = table_->BucketDirectory(partition, first.bucket);
-    BucketFiles split{table_->path, fallback_, std::move(partition), first.bucket, {}};
-    for (const ManifestEntry* entry : entries) {
-      const DataFileMeta& file = entry->file;
-      ARROW_ASSIGN_OR_RAISE(const bool may_match, MayMatch(split.partition, file));
-      if (!may_match) continue;
-      split.files.push_back({file.external_path.value_or(directory + "/" + file.file_name),
-                             file.file_size_bytes, file.row_count, file.schema_id});
+    BucketFiles split{table_->path, fallback_, std::move(partition),
+                      first.bucket, {},        first.partition_row};
+    for (const EntryViews& of_group : Grouped(entries)) {
+      ARROW_ASSIGN_OR_RAISE(FileGroup group, MakeGroup(of_group, directory));
+      ARROW_ASSIGN_OR_RAISE(const bool may_match, MayMatch(split.partition, group, of_group));
+      if (may_match) split.groups.push_back(std::move(group));
     }
     const bool needs_merge =
         !table_->schema.primary_keys.empty() &&
         (entries.size() > 1 || first.file.delete_row_count != 0 || first.bucket < 0);
-    if (needs_merge && !split.files.empty()) {
+    if (needs_merge && !split.groups.empty()) {
       return Error(ErrorKind::kUnsupported,
                    "{}: merging the files of a fallback branch by primary key is not supported",
                    directory);
@@ -114,7 +185,8 @@ class BranchScan {
   const TableContext* table_;
   const Filter* filter_;
   std::shared_ptr<const TableView> fallback_;
-  StoredFields stored_fields_;
+  bool evolves_;
+  StoredSchemas stored_schemas_;
 };
 
 }  // namespace

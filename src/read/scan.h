@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "read/file_group.h"
 #include "read/filter.h"
 #include "read/table_view.h"
 
@@ -11,18 +12,12 @@ namespace headrace {
 
 /// The content of a split: live files of one bucket, in reading order.
 struct BucketFiles {
-  struct File {
-    std::string path;
-    int64_t size_bytes = 0;
-    int64_t row_count = 0;
-    int64_t schema_id = 0;
-  };
-
   std::string table_path;
   std::shared_ptr<const TableView> fallback;  ///< Set if the files are that branch's.
   List partition;
   int32_t bucket = 0;
-  std::vector<File> files;
+  std::vector<FileGroup> groups;
+  std::string partition_row;
 };
 
 using Splits = std::vector<std::shared_ptr<const BucketFiles>>;

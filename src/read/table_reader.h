@@ -18,6 +18,7 @@ struct Query {
 };
 
 /// Streams the splits' files, one at a time.
-std::shared_ptr<arrow::RecordBatchReader> ReadSplits(TableView view, Splits splits, Query query);
+Result<std::shared_ptr<arrow::RecordBatchReader>> ReadSplits(TableView view, Splits splits,
+                                                             Query query);
 
 }  // namespace headrace

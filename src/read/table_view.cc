@@ -1,11 +1,13 @@
 #include "read/table_view.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/error.h"
 #include "metadata/tag_store.h"
 #include "types/options.h"
+#include "types/placement.h"
 
 namespace headrace {
 namespace {
@@ -30,7 +32,7 @@ Result<std::optional<SnapshotFile>> SnapshotAt(const TableContext& table, const 
   return SnapshotStore(table).Latest();
 }
 
-Status Resolve(TableView& view) {
+Status ResolveSnapshot(TableView& view) {
   const TableContext& table = *view.table;
   ARROW_ASSIGN_OR_RAISE(view.snapshot, SnapshotAt(table, view.version));
   view.fields = table.schema.fields;
@@ -45,6 +47,16 @@ Status Resolve(TableView& view) {
     view.fields = std::move(schema.fields);
     view.schema_id = schema.id;
   }
+  return Status::OK();
+}
+
+Status Resolve(TableView& view) {
+  ARROW_RETURN_NOT_OK(ResolveSnapshot(view));
+  const Options& options = view.table->schema.options;
+  // Two branches number their rows alike, so ids would be ambiguous beside a fallback.
+  if (OptionReader(options).Flag("row-tracking.enabled") &&
+      !options.contains("scan.fallback-branch"))
+    view.fields.push_back(RowIdField());
   return Status::OK();
 }
 
@@ -108,7 +120,9 @@ Status TableView::CheckCanStandIn(const TableView& fallback) const {
     }
     return keys;
   };
-  if (std::ranges::equal(fields, fallback.fields, {}, type_of, type_of) &&
+  const auto stored =
+      std::views::filter([](const DataField& field) { return field != RowIdField(); });
+  if (std::ranges::equal(fields | stored, fallback.fields | stored, {}, type_of, type_of) &&
       keys_of(*this) == keys_of(fallback)) {
     return Status::OK();
   }
@@ -116,14 +130,13 @@ Status TableView::CheckCanStandIn(const TableView& fallback) const {
                "the fallback branch has other column types or partition keys than the table");
 }
 
-Result<const std::vector<DataField>*> StoredFields::Of(const TableContext& table,
-                                                       int64_t schema_id) {
+Result<const Schema*> StoredSchemas::Of(const TableContext& table, int64_t schema_id) {
   const std::pair key(table.metadata_path, schema_id);
-  if (!fields_.contains(key)) {
+  if (!schemas_.contains(key)) {
     ARROW_ASSIGN_OR_RAISE(TableSchema schema, table.schemas().Read(schema_id));
-    fields_.emplace(key, std::move(schema.fields));
+    schemas_.emplace(key, std::move(schema));
   }
-  return &fields_.at(key);
+  return &schemas_.at(key);
 }
 
 }  // namespace headrace

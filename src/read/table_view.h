@@ -30,18 +30,18 @@ struct TableView {
   std::shared_ptr<const TableContext> table;
   Version version;
   std::optional<SnapshotFile> snapshot = {};
-  std::vector<DataField> fields = {};
-  int64_t schema_id = 0;  ///< Of those fields.
+  std::vector<DataField> fields = {};  ///< With row tracking, RowIdField() is the last.
+  int64_t schema_id = 0;               ///< Of those fields.
 };
 
-/// The columns with which files were written, read once for each schema.
-class StoredFields {
+/// The schemas with which files were written, each read once.
+class StoredSchemas {
  public:
   /// The result lasts as long as this does.
-  Result<const std::vector<DataField>*> Of(const TableContext& table, int64_t schema_id);
+  Result<const Schema*> Of(const TableContext& table, int64_t schema_id);
 
  private:
-  std::map<std::pair<std::string, int64_t>, std::vector<DataField>> fields_;
+  std::map<std::pair<std::string, int64_t>, Schema> schemas_;
 };
 
 }  // namespace headrace

@@ -57,9 +57,9 @@ class Alteration {
     ARROW_RETURN_NOT_OK(CheckFallback(next));
 
     // The values that count are the latest of this branch, whatever the table shows by default.
-    for (const char* key : {"scan.snapshot-id", "scan.tag-name", "scan.fallback-branch"}) {
-      next.options.erase(key);
-    }
+    EraseScanOptions(next.options);
+    next.options["blob-as-descriptor"] =
+        "true";  // Which rows are null is all that matters of them.
     ARROW_ASSIGN_OR_RAISE(const Table plain, TableAccess::Check(location_, next));
     for (const DataField& field : next.fields) {
       ARROW_RETURN_NOT_OK(

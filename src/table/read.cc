@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "read/scan.h"
 #include "read/table_reader.h"
+#include "types/placement.h"
 
 namespace headrace {
 namespace {
@@ -39,19 +40,23 @@ int32_t Split::bucket() const { return files_->bucket; }
 
 int64_t Split::row_count() const {
   int64_t count = 0;
-  for (const BucketFiles::File& file : files_->files) count += file.row_count;
+  for (const FileGroup& group : files_->groups) count += group.row_count;
   return count;
 }
 
 int64_t Split::file_size_bytes() const {
   int64_t size_bytes = 0;
-  for (const BucketFiles::File& file : files_->files) size_bytes += file.size_bytes;
+  for (const FileGroup& group : files_->groups) {
+    for (const FileGroup::File& file : group.files) size_bytes += file.size_bytes;
+  }
   return size_bytes;
 }
 
 std::vector<std::string> Split::file_paths() const {
   std::vector<std::string> paths;
-  for (const BucketFiles::File& file : files_->files) paths.push_back(file.path);
+  for (const FileGroup& group : files_->groups) {
+    for (const FileGroup::File& file : group.files) paths.push_back(file.path);
+  }
   return paths;
 }
 
@@ -108,8 +113,9 @@ Result<std::shared_ptr<arrow::RecordBatchReader>> ReadBuilder::Read(
   }
   ARROW_ASSIGN_OR_RAISE(TableView view, TableView::Of(table_, version_));
   Query query{.limit = limit_};
-  ARROW_ASSIGN_OR_RAISE(query.columns,
-                        Project(view.fields, columns_.value_or(NamesOf(view.fields))));
+  std::vector<std::string> stored = NamesOf(view.fields);
+  std::erase(stored, RowIdField().name);
+  ARROW_ASSIGN_OR_RAISE(query.columns, Project(view.fields, columns_.value_or(stored)));
   ARROW_ASSIGN_OR_RAISE(query.filter, Bind(filter_, view));
   Splits buckets;
   for (const Split& split : splits) {

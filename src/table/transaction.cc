@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "metadata/manifest.h"
+
 namespace headrace {
 
 Transaction::Transaction(BatchTableWrite writer, BatchTableCommit commit)
@@ -27,7 +29,7 @@ Result<CommitSummary> Transaction::Commit() {
   }
   for (const CommitMessage& message : *messages) {
     for (const DataFile& file : message.new_files()) {
-      summary.row_count += file.row_count;
+      if (RoleOfFile(file.file_name) == FileRole::kNormal) summary.row_count += file.row_count;
       summary.file_count += 1;
       summary.size_bytes += file.file_size_bytes;
     }

@@ -77,8 +77,19 @@ BatchWriteBuilder& BatchWriteBuilder::WithInterruptCheck(InterruptCheck check) {
   return *this;
 }
 
+BatchWriteBuilder& BatchWriteBuilder::WithWriteType(std::vector<std::string> columns) {
+  write_type_ = std::move(columns);
+  return *this;
+}
+
+BatchWriteBuilder& BatchWriteBuilder::WithBlobConsumer(BlobConsumer consumer) {
+  consumer_ = std::move(consumer);
+  return *this;
+}
+
 Result<BatchTableWrite> BatchWriteBuilder::NewWrite() const {
-  ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(table_, overwrite_, interrupt_check_));
+  ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(table_, {overwrite_, interrupt_check_,
+                                                                write_type_, consumer_}));
   return BatchTableWrite(std::move(writer));
 }
 

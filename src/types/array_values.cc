@@ -116,7 +116,7 @@ Items ItemsOf(const arrow::ArrayData& array, Runs runs) {
 Value ValueAt(const arrow::ArrayData& array, int64_t position, const DataType& type) {
   if (array.IsNull(position)) return {};
   const Run cell = {position, position + 1};
-  if (IsScalar(type.kind())) {
+  if (type.children().empty()) {
     const int64_t ticks_per_second = IsTimestamp(type.kind()) ? TicksPerSecond(type) : 0;
     return std::visit(
         [&](const auto& items) { return ItemValue(items[0], type, ticks_per_second); },

@@ -30,6 +30,20 @@ arrow::TimeUnit::type UnitOf(const DataType& timestamp) {
   return static_cast<arrow::TimeUnit::type>((timestamp.precision() + 2) / 3);
 }
 
+// Users see a BLOB as large_binary, as in pypaimon.
+std::shared_ptr<arrow::Field> WithLargeBlobs(const std::shared_ptr<arrow::Field>& field,
+                                             const DataType& type) {
+  if (type.kind() == TypeKind::kBlob) return field->WithType(arrow::large_binary());
+  if (!ContainsKind(type, TypeKind::kBlob)) return field;
+  const bool is_map = field->type()->id() == arrow::Type::MAP;
+  arrow::FieldVector children = (is_map ? field->type()->field(0) : field)->type()->fields();
+  for (size_t i = 0; i < children.size(); ++i)
+    children[i] = WithLargeBlobs(children[i], type.children()[i].type);
+  if (is_map) return field->WithType(arrow::map(children[0]->type(), children[1]));
+  return field->WithType(type.kind() == TypeKind::kRow ? arrow::struct_(children)
+                                                       : arrow::list(children[0]));
+}
+
 class ArrowImporter {
  public:
   explicit ArrowImporter(ArrowMapping mapping) : pypaimon_(mapping == ArrowMapping::kPypaimon) {}
@@ -204,9 +218,8 @@ std::shared_ptr<arrow::DataType> ToArrowType(const DataType& type) {
       return arrow::utf8();
     case TypeKind::kBinary:
     case TypeKind::kVarBinary:
-      return arrow::binary();
     case TypeKind::kBlob:
-      return arrow::large_binary();
+      return arrow::binary();
     case TypeKind::kDate:
       return arrow::date32();
     case TypeKind::kTime:
@@ -238,6 +251,11 @@ Result<Schema> Schema::FromArrow(const arrow::Schema& schema, ArrowMapping mappi
   return Schema{std::move(fields)};
 }
 
-std::shared_ptr<arrow::Schema> Schema::ToArrow() const { return ToArrowSchema(fields); }
+std::shared_ptr<arrow::Schema> Schema::ToArrow() const {
+  arrow::FieldVector columns;
+  for (const DataField& field : fields)
+    columns.push_back(WithLargeBlobs(ToArrowField(field, field.name), field.type));
+  return arrow::schema(std::move(columns));
+}
 
 }  // namespace headrace

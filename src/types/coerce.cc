@@ -191,7 +191,7 @@ bool CoerceScalar(Value& value, const DataType& type) {
            (text->size() <= max_length || CountCodePoints(*text) <= max_length);
   }
   if (const auto* bytes = std::get_if<Bytes>(&value)) {
-    return IsBinary(kind) && bytes->data.size() <= max_length;
+    return kind == TypeKind::kBlob || (IsBinary(kind) && bytes->data.size() <= max_length);
   }
   if (const auto* time = std::get_if<Time>(&value)) {
     return kind == TypeKind::kTime && time->nanos_of_day % kNanosPerMilli == 0 &&

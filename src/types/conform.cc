@@ -12,11 +12,13 @@
 #include "base/text.h"
 #include "types/arrow_mapping.h"
 #include "types/conform_array.h"
+#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
 
-std::string DescribeValue(const ArrayPtr& single) {
+std::string DescribeValue(const ArrayPtr& single, const DataType& type) {
+  if (ContainsKind(type, TypeKind::kBlob)) return "";
   const Result<ArrayPtr> plain = ToPlainLayout(single, kMaxArrayBytes);
   if (!plain.ok() || (*plain)->IsNull(0)) return "";
   const auto scalar = (*plain)->GetScalar(0);
@@ -35,13 +37,14 @@ Result<BatchPtr> MakeEmptyBatch(const std::shared_ptr<arrow::Schema>& schema) {
 }
 
 BatchConformer::BatchConformer(std::vector<DataField> fields, std::shared_ptr<WorkerPool> pool,
-                               DefaultValues defaults, RowLimits limits)
+                               DefaultValues defaults, std::vector<RowLimits> limits)
     : fields_(std::move(fields)),
       schema_(ToArrowSchema(fields_)),
       pool_(std::move(pool)),
       defaults_(std::move(defaults)),
       limits_(std::move(limits)),
       optional_fields_(fields_) {
+  limits_.resize(fields_.size());
   for (size_t i = 0; i < fields_.size(); ++i) {
     if (defaults_.ArrayOf(i)) optional_fields_[i].type = fields_[i].type.WithNullable(true);
   }
@@ -79,7 +82,7 @@ Result<ArrayPtr> BatchConformer::ConformColumn(const ArrayPtr& input, int column
     ARROW_ASSIGN_OR_RAISE(
         ArrayPtr canonical,
         ConformArray(rows, field.type, schema_->field(column)->type(), Origin::kUser));
-    ARROW_RETURN_NOT_OK(limits_.CheckColumn(*canonical, field.type));
+    ARROW_RETURN_NOT_OK(limits_[column].CheckColumn(*canonical, field.type));
     return canonical;
   };
   Result<ArrayPtr> result = conform(input);
@@ -94,7 +97,7 @@ Result<ArrayPtr> BatchConformer::ConformColumn(const ArrayPtr& input, int column
                    first_row_number);
     }
     return Blame(result.status(), ErrorKind::kInvalidData,
-                 Format("{}, row {}{}", name, first_row_number, DescribeValue(input)));
+                 Format("{}, row {}{}", name, first_row_number, DescribeValue(input, field.type)));
   }
   const int64_t half = input->length() / 2;
   ARROW_RETURN_NOT_OK(ConformColumn(input->Slice(0, half), column, first_row_number));

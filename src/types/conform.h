@@ -28,7 +28,7 @@ Result<BatchPtr> MakeEmptyBatch(const std::shared_ptr<arrow::Schema>& schema);
 class BatchConformer {
  public:
   BatchConformer(std::vector<DataField> fields, std::shared_ptr<WorkerPool> pool,
-                 DefaultValues defaults = {}, RowLimits limits = {});
+                 DefaultValues defaults = {}, std::vector<RowLimits> limits = {});
 
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
 
@@ -45,7 +45,7 @@ class BatchConformer {
   std::shared_ptr<arrow::Schema> schema_;
   std::shared_ptr<WorkerPool> pool_;
   DefaultValues defaults_;
-  RowLimits limits_;
+  std::vector<RowLimits> limits_;           // For each column.
   std::vector<DataField> optional_fields_;  // As fields_, but nullable if they have a default.
 };
 

@@ -63,7 +63,8 @@ Status CheckDefaultIsExact(const DataField& field) {
                Quote(*field.default_value), field.type.WithNullable(true).ToString());
 }
 
-Result<DefaultValues> DefaultValues::Of(const Schema& schema, const RowLimits& limits) {
+Result<DefaultValues> DefaultValues::Of(const Schema& schema,
+                                        const std::vector<RowLimits>& limits) {
   DefaultValues result;
   result.arrays_.resize(schema.fields.size());
   for (size_t i = 0; i < schema.fields.size(); ++i) {
@@ -71,7 +72,7 @@ Result<DefaultValues> DefaultValues::Of(const Schema& schema, const RowLimits& l
     ARROW_ASSIGN_OR_RAISE(const Value value, DefaultValueOf(field, schema.options));
     if (value.is_null()) continue;
     ARROW_ASSIGN_OR_RAISE(result.arrays_[i], ArrayOfValues(List(1, value), field.type));
-    ARROW_RETURN_NOT_OK(Annotate(limits.CheckColumn(*result.arrays_[i], field.type),
+    ARROW_RETURN_NOT_OK(Annotate(limits[i].CheckColumn(*result.arrays_[i], field.type),
                                  "the default value of column " + Quote(field.name)));
     result.defaults_.push_back({i, field.name, value});
   }

@@ -16,8 +16,8 @@ Status CheckDefaultIsExact(const DataField& field);
 /// default is read by Java's cast.
 class DefaultValues {
  public:
-  /// Refuses one that is no value of its column, or that is beyond `limits`.
-  static Result<DefaultValues> Of(const Schema& schema, const RowLimits& limits);
+  /// Refuses one that is no value of its column, or that is beyond its column's `limits`.
+  static Result<DefaultValues> Of(const Schema& schema, const std::vector<RowLimits>& limits);
 
   /// The default of a column as a canonical array of one row, or null if it has none.
   ArrayPtr ArrayOf(size_t column) const {

@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "types/option_table.h"
-#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
@@ -73,13 +72,6 @@ Status CheckSupported(const Schema& schema, Access access) {
     return Error(ErrorKind::kUnsupported, "tables with a primary key ({}) are not supported",
                  JoinText(schema.primary_keys, ", "));
   }
-  for (const DataField& field : schema.fields) {
-    if (ContainsKind(field.type, TypeKind::kBlob)) {
-      return Error(ErrorKind::kUnsupported, "column {}: BLOB is not supported; BYTES is",
-                   Quote(field.name));
-    }
-  }
-
   const Support refusing = access == Access::kRead ? Support::kNoReading : Support::kNoWriting;
   for (const auto& [key, value] : schema.options) {
     const OptionSpec* spec = IsForOtherFormat(key, schema.options) ? nullptr : FindOption(key);
@@ -125,6 +117,11 @@ std::vector<std::string> MisspeltOptionWarnings(const Options& options) {
     }
   }
   return warnings;
+}
+
+void EraseScanOptions(Options& options) {
+  for (const char* key : {"scan.snapshot-id", "scan.tag-name", "scan.fallback-branch"})
+    options.erase(key);
 }
 
 std::string DefaultOf(std::string_view key) {

@@ -27,6 +27,9 @@ Status CheckOverrides(const Options& stored, const Options& overrides);
 /// A message for each unknown key that is close to a known one.
 std::vector<std::string> MisspeltOptionWarnings(const Options& options);
 
+/// Leaves none that makes a read show other rows than the latest of the table's own branch.
+void EraseScanOptions(Options& options);
+
 /// Java's default, or nothing.
 std::string DefaultOf(std::string_view key);
 

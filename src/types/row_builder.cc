@@ -58,7 +58,8 @@ Status AppendValue(const Value& value, const DataType& type, arrow::ArrayBuilder
     case TypeKind::kChar:
     case TypeKind::kVarChar:
     case TypeKind::kBinary:
-    case TypeKind::kVarBinary: {
+    case TypeKind::kVarBinary:
+    case TypeKind::kBlob: {
       const std::string& bytes =
           IsText(type.kind()) ? std::get<std::string>(value) : std::get<Bytes>(value).data;
       return static_cast<arrow::BinaryBuilder&>(builder).Append(bytes);
@@ -90,8 +91,6 @@ Status AppendValue(const Value& value, const DataType& type, arrow::ArrayBuilder
       }
       return structs.Append();
     }
-    case TypeKind::kBlob:
-      break;
   }
   return TypeMismatch(*builder.type(), type);
 }

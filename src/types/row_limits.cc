@@ -1,9 +1,13 @@
 #include "types/row_limits.h"
 
+#include <map>
+
 #include <arrow/array/array_base.h>
+#include <arrow/record_batch.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "types/data_size.h"
 
 namespace headrace {
 namespace {
@@ -16,7 +20,44 @@ const DataType* FindType(const DataType& type, const std::function<bool(const Da
   return nullptr;
 }
 
+int64_t LowestLimit(const std::vector<RowLimits>& limits) {
+  return std::ranges::min_element(limits, {}, &RowLimits::max_row_bytes)->max_row_bytes;
+}
+
+Status CheckCellSizes(const std::function<int64_t(size_t)>& bytes_of,
+                      const std::vector<RowLimits>& limits, int64_t row_number) {
+  std::map<int64_t, int64_t> bytes_by_limit;
+  for (size_t i = 0; i < limits.size(); ++i) bytes_by_limit[limits[i].max_row_bytes] += bytes_of(i);
+  int64_t total_bytes = 0;
+  for (const auto& [max_bytes, size_bytes] : bytes_by_limit) {
+    total_bytes += size_bytes;
+    if (total_bytes > max_bytes) {
+      return Error(ErrorKind::kInvalidData,
+                   "row {} is larger than {} MiB, the limit for this file format", row_number,
+                   max_bytes >> 20);
+    }
+  }
+  return Status::OK();
+}
+
 }  // namespace
+
+Status CheckRowSizes(const arrow::RecordBatch& rows, const std::vector<RowLimits>& limits,
+                     int64_t row_number) {
+  if (DataBytes(rows, 0, rows.num_rows()) <= LowestLimit(limits)) return Status::OK();
+  for (int64_t row = 0; row < rows.num_rows(); ++row) {
+    const auto bytes_of = [&](size_t i) { return DataBytes(*rows.column_data()[i], row, row + 1); };
+    ARROW_RETURN_NOT_OK(CheckCellSizes(bytes_of, limits, row_number + row));
+  }
+  return Status::OK();
+}
+
+Status CheckRowSize(const List& row, const std::vector<RowLimits>& limits, int64_t row_number) {
+  int64_t total_bytes = 0;
+  for (const Value& value : row) total_bytes += DataBytes(value);
+  if (total_bytes <= LowestLimit(limits)) return Status::OK();
+  return CheckCellSizes([&](size_t i) { return DataBytes(row[i]); }, limits, row_number);
+}
 
 bool RowLimits::Watches(const DataType& type) const {
   return std::ranges::any_of(watched_kinds,

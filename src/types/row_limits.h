@@ -25,6 +25,12 @@ struct RowLimits {
   Status CheckColumn(const arrow::Array& column, const DataType& type) const;
 };
 
+/// Each `max_row_bytes` bounds the columns that have it or a lower one, taken together. `limits`
+/// has an entry for each column. Messages give the first row the number `row_number`.
+Status CheckRowSizes(const arrow::RecordBatch& rows, const std::vector<RowLimits>& limits,
+                     int64_t row_number);
+Status CheckRowSize(const List& row, const std::vector<RowLimits>& limits, int64_t row_number);
+
 /// Fails, naming the column, if it has at any depth a type for which `is_refused`.
 Status RefuseTypes(const std::vector<DataField>& fields, std::string_view format,
                    const std::function<bool(const DataType&)>& is_refused);

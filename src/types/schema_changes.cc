@@ -110,6 +110,9 @@ class Changer {
       ARROW_ASSIGN_OR_RAISE(const int position, PositionOfField(fields, name));
       ARROW_RETURN_NOT_OK(CheckNameIsFree(fields, change.new_name));
       ARROW_RETURN_NOT_OK(CheckIsNoKey(change.path, /*or_bucket_key=*/false));
+      if (ContainsKind(fields[position].type, TypeKind::kBlob)) {
+        return Error(ErrorKind::kInvalidArgument, "a blob column keeps its name");
+      }
       fields[position].name = change.new_name;
       if (change.path.size() == 1) RenameInOptions(name, change.new_name);
       return Status::OK();
@@ -234,7 +237,7 @@ class Changer {
 
   void RenameInOptions(const std::string& name, const std::string& new_name) {
     Options& options = schema_->options;
-    for (const char* key : {"bucket-key", "orc.column.encoding.direct"}) {
+    for (const char* key : {"bucket-key", "orc.column.encoding.direct", "vector-field"}) {
       if (!options.contains(key)) continue;
       std::vector<std::string> names = SplitText(options[key], ',');
       std::ranges::replace(names, name, new_name);

@@ -1,20 +1,59 @@
 #include "write/append_writer.h"
 
+#include <set>
 #include <utility>
 
-#include "format/rolling_writer.h"
+#include <arrow/record_batch.h>
+
+#include "base/text.h"
+#include "encoding/blob_value.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/snapshot_store.h"
+#include "types/data_size.h"
 #include "types/options.h"
 
 namespace headrace {
 
+namespace {
+
+// Without data evolution a file must have every column.
+Result<std::vector<int>> StoredColumns(const Schema& schema, const WriteRequest& request) {
+  std::set<int> given;
+  for (const std::string& name : request.write_type.value_or(NamesOf(schema.fields))) {
+    ARROW_ASSIGN_OR_RAISE(const int column, PositionOfField(schema.fields, name));
+    if (!given.insert(column).second)
+      return Error(ErrorKind::kInvalidArgument, "the write type has column {} twice", Quote(name));
+  }
+  if (given.empty()) return Error(ErrorKind::kInvalidArgument, "the write type has no column");
+
+  const bool evolves = OptionReader(schema.options).Flag("data-evolution.enabled");
+  std::vector<int> stored;
+  for (int i = 0; i < std::ssize(schema.fields); ++i) {
+    const DataField& field = schema.fields[i];
+    const bool has_values = given.contains(i) || field.default_value;
+    if (!has_values &&
+        (!field.type.nullable() || std::ranges::count(schema.partition_keys, field.name) > 0)) {
+      return Error(ErrorKind::kInvalidArgument,
+                   "the write type lacks column {}, which is NOT NULL or a partition key",
+                   Quote(field.name));
+    }
+    if (has_values || !evolves) stored.push_back(i);
+  }
+  return stored;
+}
+
+}  // namespace
+
 Result<std::unique_ptr<AppendWriter>> AppendWriter::Open(std::shared_ptr<const TableContext> table,
-                                                         bool for_overwrite) {
+                                                         const WriteRequest& request) {
   ARROW_RETURN_NOT_OK(CheckSupported(table->schema, Access::kWrite));
   ARROW_RETURN_NOT_OK(table->partitions.CheckKeyIsWritable());
   ARROW_ASSIGN_OR_RAISE(auto settings, WriteSettings::Read(table->schema.options));
-  ARROW_ASSIGN_OR_RAISE(auto format, MakeFileFormat(table->schema, table->environment));
+  ARROW_ASSIGN_OR_RAISE(auto columns, StoredColumns(table->schema, request));
+  ARROW_ASSIGN_OR_RAISE(auto plan, FilePlan::Make(*table, {.columns = std::move(columns),
+                                                           .consumer = request.consumer}));
+  ARROW_ASSIGN_OR_RAISE(auto external,
+                        ExternalBlobs::Open(*table, settings.file_prefix, request.consumer));
   ARROW_ASSIGN_OR_RAISE(auto buckets, BucketFunction::Make(table->schema));
 
   std::optional<SnapshotFile> base;
@@ -22,35 +61,71 @@ Result<std::unique_ptr<AppendWriter>> AppendWriter::Open(std::shared_ptr<const T
     ARROW_ASSIGN_OR_RAISE(base, SnapshotStore(*table).Latest());
   }
   std::vector<ManifestEntry> existing;
-  if (base && buckets.bucket_count() > 0 && !for_overwrite) {
+  if (base && buckets.bucket_count() > 0 && !request.for_overwrite) {
     ARROW_ASSIGN_OR_RAISE(existing, ReadLiveEntries(*table, *base));
   }
   Router router(*table, std::move(buckets), existing);
-  return std::unique_ptr<AppendWriter>(new AppendWriter(std::move(table), std::move(settings),
-                                                        std::move(format), std::move(router),
-                                                        base ? base->id : 0, for_overwrite));
+  return std::unique_ptr<AppendWriter>(
+      new AppendWriter(std::move(table), std::move(settings), std::move(plan), std::move(external),
+                       std::move(router), base ? base->id : 0, request));
 }
 
 AppendWriter::AppendWriter(std::shared_ptr<const TableContext> table, WriteSettings settings,
-                           std::unique_ptr<FileFormat> format, Router router,
-                           int64_t base_snapshot_id, bool for_overwrite)
+                           FilePlan plan, std::unique_ptr<ExternalBlobs> external, Router router,
+                           int64_t base_snapshot_id, WriteRequest request)
     : table_(std::move(table)),
       settings_(std::move(settings)),
-      format_(std::move(format)),
+      plan_(std::move(plan)),
+      external_(std::move(external)),
       router_(std::move(router)),
       namer_(table_->environment.new_uuid()),
       base_snapshot_id_(base_snapshot_id),
-      for_overwrite_(for_overwrite),
+      request_(std::move(request)),
       buckets_(*table_, settings_,
                [this](uint32_t destination) { return OpenFiles(destination); }) {}
 
+Status AppendWriter::Write(const RoutedBatch& batch) {
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr rows,
+                        external_->Store(batch.rows, request_.interrupt_check));
+  return WriteRows(*rows, batch.destinations.span());
+}
+
+// Rows are copied and left to the background, but for three cases: the source of a descriptor may
+// change once we return, a consumer waits to be told, and large blobs are not worth the copy.
+Status AppendWriter::WriteRows(const arrow::RecordBatch& rows,
+                               std::span<const uint32_t> destinations) {
+  constexpr int64_t kLargeRunBytes = int64_t{256} << 10;
+  if (plan_.blob_columns().empty()) return buckets_.Write(rows, destinations);
+
+  int64_t blob_bytes = 0;
+  for (const int column : plan_.blob_columns()) {
+    const arrow::ArrayData& blobs = *rows.column_data(column);
+    if (HasDescriptor(blobs, table_->schema.fields[column].type, {0, blobs.length})) {
+      return buckets_.WriteNow(rows, destinations, kBlobRowsPerPoll, request_.interrupt_check);
+    }
+    blob_bytes += DataBytes(blobs, 0, blobs.length);
+  }
+  int64_t run_count = 1;
+  for (size_t i = 1; i < destinations.size(); ++i)
+    run_count += destinations[i] != destinations[i - 1] ? 1 : 0;
+  return request_.consumer || blob_bytes / run_count >= kLargeRunBytes
+             ? buckets_.WriteNow(rows, destinations, kMaxBatchRows, request_.interrupt_check)
+             : buckets_.Write(rows, destinations);
+}
+
+// External files come last, since once they are finished no abort deletes them.
+Status AppendWriter::Finish() {
+  ARROW_RETURN_NOT_OK(buckets_.Finish(request_.interrupt_check));
+  return external_->Finish();
+}
+
 std::unique_ptr<FileWriter> AppendWriter::OpenFiles(uint32_t destination) {
   const Destination where = router_.DestinationOf(destination);
-  auto next_file = [this, directory = table_->BucketDirectory(where.partition, where.bucket)] {
-    return format_->NewWriter(directory + "/" +
-                              namer_.Next(settings_.file_prefix, format_->suffix()));
+  const auto next_path = [this, directory = table_->BucketDirectory(where.partition, where.bucket)](
+                             std::string_view suffix) {
+    return directory + "/" + namer_.Next(settings_.file_prefix, suffix);
   };
-  return std::make_unique<RollingWriter>(std::move(next_file), settings_.targets);
+  return plan_.NewWriter(next_path, settings_.targets);
 }
 
 Increments AppendWriter::HandOver() {
@@ -61,9 +136,7 @@ Increments AppendWriter::HandOver() {
       increments.push_back(Describe(destination, files[destination]));
     }
   }
-  for (std::vector<WrittenFile>& bucket : files) {
-    for (WrittenFile& written : bucket) written.file.Release();
-  }
+  ReleaseFiles(files);
   return increments;
 }
 
@@ -77,24 +150,9 @@ std::shared_ptr<BucketIncrement> AppendWriter::Describe(uint32_t destination,
   increment->bucket = where.bucket;
   increment->total_buckets = router_.bucket_count();
   increment->base_snapshot_id = base_snapshot_id_;
-  increment->for_overwrite = for_overwrite_;
-
-  int64_t sequence_number = where.first_sequence_number;
-  for (WrittenFile& written : files) {
-    const DataFile& file = increment->files.emplace_back(DataFile{
-        .file_name = written.file.name(),
-        .file_size_bytes = written.size_bytes,
-        .row_count = written.row_count,
-        .min_sequence_number = sequence_number,
-        .max_sequence_number = sequence_number + written.row_count - 1,
-        .schema_id = table_->schema.id,
-        .stats = std::move(written.stats),
-    });
-    increment->file_metas.push_back(DataFileMeta::Of(file, table_->schema.fields,
-                                                     settings_.dense_stats,
-                                                     table_->environment.clock->NowMillis()));
-    sequence_number += written.row_count;
-  }
+  increment->for_overwrite = request_.for_overwrite;
+  increment->blob_files_are_users = request_.consumer != nullptr;
+  DescribeFiles(files, settings_, where.first_sequence_number, *increment);
   return increment;
 }
 

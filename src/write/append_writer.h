@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "base/ids.h"
-#include "format/file_format.h"
 #include "metadata/bucket_increment.h"
 #include "metadata/table_context.h"
 #include "types/conform.h"
 #include "write/bucket_set.h"
+#include "write/external_blobs.h"
+#include "write/file_plan.h"
+#include "write/hand_over.h"
 #include "write/router.h"
+#include "write/write_request.h"
 #include "write/write_settings.h"
 
 namespace headrace {
@@ -21,37 +24,36 @@ struct RoutedBatch {
   PodVector<uint32_t> destinations;
 };
 
-using Increments = std::vector<std::shared_ptr<const BucketIncrement>>;
-
 /// Turns canonical batches into the files of an append table. It owns them until they are handed
 /// over, so dropping it is the abort.
 class AppendWriter {
  public:
   /// Refuses a table that has a key, type or option that it cannot honour.
   static Result<std::unique_ptr<AppendWriter>> Open(std::shared_ptr<const TableContext> table,
-                                                    bool for_overwrite);
+                                                    const WriteRequest& request);
 
   const WriteSettings& settings() const { return settings_; }
-  const FileFormat& format() const { return *format_; }
+  const FilePlan& plan() const { return plan_; }
 
   /// Routing accepts no row, so its failure leaves the writer as it was.
   Router& router() { return router_; }
 
-  /// After a failure, rows are lost.
-  Status Write(const RoutedBatch& batch) {
-    return buckets_.Write(*batch.rows, batch.destinations.span());
-  }
+  /// Reads what descriptors name, and tells the consumer, before it returns. After a failure, rows
+  /// are lost.
+  Status Write(const RoutedBatch& batch);
 
   /// May be retried, as in FileWriter.
-  Status Finish(const InterruptCheck& interrupt_check) { return buckets_.Finish(interrupt_check); }
+  Status Finish();
 
   /// After Finish. Gives up the files, with no I/O.
   Increments HandOver();
 
  private:
-  AppendWriter(std::shared_ptr<const TableContext> table, WriteSettings settings,
-               std::unique_ptr<FileFormat> format, Router router, int64_t base_snapshot_id,
-               bool for_overwrite);
+  AppendWriter(std::shared_ptr<const TableContext> table, WriteSettings settings, FilePlan plan,
+               std::unique_ptr<ExternalBlobs> external, Router router, int64_t base_snapshot_id,
+               WriteRequest request);
+
+  Status WriteRows(const arrow::RecordBatch& rows, std::span<const uint32_t> destinations);
 
   std::unique_ptr<FileWriter> OpenFiles(uint32_t destination);
   std::shared_ptr<BucketIncrement> Describe(uint32_t destination,
@@ -59,11 +61,12 @@ class AppendWriter {
 
   std::shared_ptr<const TableContext> table_;
   WriteSettings settings_;
-  std::unique_ptr<FileFormat> format_;
+  FilePlan plan_;
+  std::unique_ptr<ExternalBlobs> external_;
   Router router_;
   FileNamer namer_;
   int64_t base_snapshot_id_;
-  bool for_overwrite_;
+  WriteRequest request_;
   BucketSet buckets_;  // Last, since its background work uses the rest.
 };
 

@@ -32,6 +32,25 @@ Status BucketSet::Write(const arrow::RecordBatch& batch, std::span<const uint32_
   return Status::OK();
 }
 
+Status BucketSet::WriteNow(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations,
+                           int64_t step_rows, const InterruptCheck& interrupt_check) {
+  const auto destination_of = [&](int64_t row) {
+    return destinations.empty() ? 0 : destinations[row];
+  };
+  for (int64_t begin = 0; begin < batch.num_rows();) {
+    if (begin > 0) ARROW_RETURN_NOT_OK(Poll(interrupt_check));
+    const int64_t limit =
+        begin + std::min(step_rows, RowsReaching(batch, begin, commons_.settings.chunk_bytes()));
+    int64_t end = begin + 1;
+    while (end < limit && destination_of(end) == destination_of(begin)) ++end;
+    ARROW_RETURN_NOT_OK(queue_.Drain());
+    ARROW_RETURN_NOT_OK(BucketOf(destination_of(begin)).WriteNow(*batch.Slice(begin, end - begin)));
+    ARROW_RETURN_NOT_OK(StayWithinBudget());
+    begin = end;
+  }
+  return Status::OK();
+}
+
 BucketWriter& BucketSet::BucketOf(uint32_t destination) {
   if (destination >= buckets_.size()) buckets_.resize(destination + 1);
   std::unique_ptr<BucketWriter>& bucket = buckets_[destination];

@@ -35,6 +35,11 @@ class BucketSet {
   /// a failure, here or in the background, rows are lost.
   Status Write(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations);
 
+  /// The same without the copy: writes on this thread, in the order of the rows and at most
+  /// `step_rows` at a time. For file writers that keep nothing of their input.
+  Status WriteNow(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations,
+                  int64_t step_rows, const InterruptCheck& interrupt_check);
+
   /// Encodes every row that is left, and finishes every file. May be retried, as in FileWriter.
   Status Finish(const InterruptCheck& interrupt_check);
 

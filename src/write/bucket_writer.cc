@@ -110,6 +110,15 @@ Status BucketWriter::Account() {
   return Status::OK();
 }
 
+Status BucketWriter::WriteNow(const arrow::RecordBatch& rows) {
+  if (buffer_.row_count > 0 || !spilled_.empty()) {
+    commons_->buffered_bytes -= buffer_.memory_bytes;
+    ARROW_RETURN_NOT_OK(Encode(TakeBuffer()));
+  }
+  ARROW_RETURN_NOT_OK(files_->Write(rows));
+  return Account();
+}
+
 Status BucketWriter::Finish() {
   if (lost_rows_.ok()) lost_rows_ = CatchExceptions([&] { return Encode(TakeBuffer()); });
   ARROW_RETURN_NOT_OK(lost_rows_);

@@ -51,6 +51,7 @@ class BucketWriter {
 
   /// These need the queue to be idle. Finish may be retried, as in FileWriter.
   int64_t encoded_memory_bytes() const { return load_.memory_bytes; }
+  Status WriteNow(const arrow::RecordBatch& rows);
   Status Finish();
   void MoveFilesTo(std::vector<WrittenFile>& out) { files_->MoveFilesTo(out); }
 

@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "encoding/blob_value.h"
 #include "types/coerce.h"
 #include "types/data_size.h"
 
@@ -19,21 +20,6 @@ namespace headrace {
 namespace {
 
 constexpr int64_t kSingleRowsPerBatch = 4096;
-
-Status RowTooLarge(int64_t row_number, int64_t max_bytes) {
-  return Error(ErrorKind::kInvalidData,
-               "row {} is larger than {} MiB, the limit for this file format", row_number,
-               max_bytes >> 20);
-}
-
-Status CheckRowSizes(const arrow::RecordBatch& rows, int64_t first_row_number, int64_t max_bytes) {
-  if (DataBytes(rows, 0, rows.num_rows()) <= max_bytes) return Status::OK();
-  for (int64_t row = 0; row < rows.num_rows(); ++row) {
-    if (DataBytes(rows, row, row + 1) > max_bytes)
-      return RowTooLarge(first_row_number + row, max_bytes);
-  }
-  return Status::OK();
-}
 
 // At most how much memory `staged` holds beyond the caller's own `source`.
 int64_t AddedBytes(const RoutedBatch& staged, const arrow::RecordBatch& source) {
@@ -57,29 +43,29 @@ struct TableWriter::Step {
 };
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Open(
-    const std::shared_ptr<const TableContext>& table, bool for_overwrite,
-    InterruptCheck interrupt_check) {
-  ARROW_ASSIGN_OR_RAISE(auto files, AppendWriter::Open(table, for_overwrite));
-  ARROW_RETURN_NOT_OK(files->format().CheckAvailable());
-  ARROW_ASSIGN_OR_RAISE(auto defaults, DefaultValues::Of(table->schema, files->format().limits()));
+    const std::shared_ptr<const TableContext>& table, WriteRequest request) {
+  ARROW_ASSIGN_OR_RAISE(auto files, AppendWriter::Open(table, request));
+  ARROW_RETURN_NOT_OK(files->plan().CheckAvailable());
+  ARROW_ASSIGN_OR_RAISE(auto defaults, DefaultValues::Of(table->schema, files->plan().limits()));
   return std::make_unique<TableWriter>(*table, std::move(files), std::move(defaults),
-                                       std::move(interrupt_check));
+                                       std::move(request));
 }
 
 Status TableWriter::CheckTable(const std::shared_ptr<const TableContext>& table) {
-  ARROW_ASSIGN_OR_RAISE(const auto files, AppendWriter::Open(table, /*for_overwrite=*/true));
-  return DefaultValues::Of(table->schema, files->format().limits()).status();
+  ARROW_ASSIGN_OR_RAISE(const auto files, AppendWriter::Open(table, {.for_overwrite = true}));
+  return DefaultValues::Of(table->schema, files->plan().limits()).status();
 }
 
 TableWriter::TableWriter(const TableContext& table, std::unique_ptr<AppendWriter> files,
-                         DefaultValues defaults, InterruptCheck interrupt_check)
+                         DefaultValues defaults, WriteRequest request)
     : row_type_(DataType::Row(table.schema.fields)),
       defaults_(std::move(defaults)),
-      limits_(files->format().limits()),
+      limits_(files->plan().limits()),
       conformer_(table.schema.fields, table.environment.pool, defaults_, limits_),
       single_rows_(table.schema.fields),
       files_(std::move(files)),
-      interrupt_check_(std::move(interrupt_check)),
+      request_(std::move(request)),
+      has_blobs_(ContainsKind(table.schema.fields, TypeKind::kBlob)),
       process_(::getpid()) {}
 
 template <typename Body>
@@ -97,7 +83,7 @@ Status TableWriter::CheckUsable(State latest_allowed) const {
   } else if (state_ == State::kPrepared) {
     fault = "has prepared its commit; a batch writer does so once";
   } else if (failure_.IsCancelled()) {
-    fault = "was interrupted in the middle of a write, and can only be aborted";
+    fault = "was stopped in the middle of a write, and can only be aborted";
   } else if (failure_.ok() && state_ > latest_allowed) {
     fault = "has begun to prepare its commit, and takes no more rows";
   } else {
@@ -137,32 +123,57 @@ Status TableWriter::WriteRow(Value row) {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kOpen));
   const Status refusal = CatchExceptions([&] { return CheckSingleRow(row); });
   if (!refusal.ok()) return Annotate(refusal, Format("row {}", single_row_count_));
-  const int64_t row_bytes = DataBytes(row);
-  if (row_bytes > limits_.max_row_bytes) {
-    return RowTooLarge(single_row_count_, limits_.max_row_bytes);
-  }
+  ARROW_RETURN_NOT_OK(CheckRowSize(std::get<List>(row), limits_, single_row_count_));
 
   return Irrevocably([&] {
     ++single_row_count_;
-    single_row_bytes_ += row_bytes;
+    single_row_bytes_ += DataBytes(row);
     ARROW_RETURN_NOT_OK(single_rows_.Append(std::get<List>(row)));
     const bool is_full = single_rows_.row_count() >= kSingleRowsPerBatch ||
                          single_row_bytes_ >= files_->settings().chunk_bytes();
-    return is_full ? AcceptSingleRows() : Status::OK();
+    const bool cannot_wait = has_blobs_ && (request_.consumer || HasDescriptor(row));
+    return is_full || cannot_wait ? AcceptSingleRows() : Status::OK();
   });
 }
 
+Status TableWriter::CheckInWriteType(const std::string& column) const {
+  if (!request_.write_type || std::ranges::count(*request_.write_type, column) > 0)
+    return Status::OK();
+  return Error(ErrorKind::kInvalidData, "column {} is not in the write type", Quote(column));
+}
+
+// Leaves a row that goes by name.
+Status TableWriter::FitToWriteType(Value& row) const {
+  if (!request_.write_type) return Status::OK();
+  const std::vector<std::string>& names = *request_.write_type;
+  if (auto* values = std::get_if<List>(&row)) {
+    if (values->size() != names.size()) {
+      return Error(ErrorKind::kInvalidData,
+                   "the row has {} values for the {} columns of the write type", values->size(),
+                   names.size());
+    }
+    row = Entries{{names.begin(), names.end()}, std::move(*values)};
+  } else if (const auto* entries = std::get_if<Entries>(&row)) {
+    for (const Value& key : entries->keys) {
+      if (const auto* name = std::get_if<std::string>(&key))
+        ARROW_RETURN_NOT_OK(CheckInWriteType(*name));
+    }
+  }
+  return Status::OK();
+}
+
 Status TableWriter::CheckSingleRow(Value& row) {
+  ARROW_RETURN_NOT_OK(FitToWriteType(row));
   defaults_.CompleteRow(row);
   ARROW_RETURN_NOT_OK(CoerceRow(row, row_type_));
   List& values = std::get<List>(row);
   defaults_.FillRow(values);
-  for (size_t i = 0; !limits_.watched_kinds.empty() && i < values.size(); ++i) {
+  for (size_t i = 0; i < values.size(); ++i) {
     const DataField& field = row_type_.children()[i];
-    if (!limits_.Watches(field.type)) continue;
+    if (!limits_[i].Watches(field.type)) continue;
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr cell, ArrayOfValues(List(1, values[i]), field.type));
     ARROW_RETURN_NOT_OK(
-        Annotate(limits_.CheckColumn(*cell, field.type), "column " + Quote(field.name)));
+        Annotate(limits_[i].CheckColumn(*cell, field.type), "column " + Quote(field.name)));
   }
   return files_->router().CheckRow(values);
 }
@@ -172,9 +183,11 @@ Result<std::vector<TableWriter::Step>> TableWriter::Check(
   std::vector<Step> steps;
   int64_t spare_bytes = files_->settings().budget_bytes / 8;
   for (const arrow::RecordBatch* batch : batches) {
+    for (const auto& field : batch->schema()->fields())
+      ARROW_RETURN_NOT_OK(CheckInWriteType(field->name()));
     int64_t begin = 0;
     do {
-      ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
+      ARROW_RETURN_NOT_OK(Poll(request_.interrupt_check));
       ARROW_ASSIGN_OR_RAISE(RoutedBatch staged, Stage(*batch, begin, first_row_number));
       const int64_t row_count = staged.rows->num_rows();
       if (row_count == 0) break;
@@ -190,7 +203,7 @@ Result<std::vector<TableWriter::Step>> TableWriter::Check(
 Result<RoutedBatch> TableWriter::Stage(const arrow::RecordBatch& batch, int64_t begin,
                                        int64_t first_row_number) {
   ARROW_ASSIGN_OR_RAISE(BatchPtr rows, conformer_.ConformSome(batch, begin, first_row_number));
-  ARROW_RETURN_NOT_OK(CheckRowSizes(*rows, first_row_number + begin, limits_.max_row_bytes));
+  ARROW_RETURN_NOT_OK(CheckRowSizes(*rows, limits_, first_row_number + begin));
   ARROW_ASSIGN_OR_RAISE(auto destinations, files_->router().Route(*rows, first_row_number + begin));
   return RoutedBatch{std::move(rows), std::move(destinations)};
 }
@@ -198,7 +211,7 @@ Result<RoutedBatch> TableWriter::Stage(const arrow::RecordBatch& batch, int64_t 
 Status TableWriter::Accept(std::vector<Step> steps) {
   ARROW_RETURN_NOT_OK(AcceptSingleRows());
   for (Step& step : steps) {
-    if (&step != steps.data()) ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
+    if (&step != steps.data()) ARROW_RETURN_NOT_OK(Poll(request_.interrupt_check));
     if (!step.staged) {
       ARROW_ASSIGN_OR_RAISE(step.staged, Stage(*step.source, step.begin, 0));
     }
@@ -220,8 +233,8 @@ Result<Increments> TableWriter::Prepare() {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kPreparing));
   state_ = State::kPreparing;
   ARROW_RETURN_NOT_OK(Irrevocably([&] { return AcceptSingleRows(); }));
-  ARROW_RETURN_NOT_OK(CatchExceptions([&] { return files_->Finish(interrupt_check_); }));
-  ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
+  ARROW_RETURN_NOT_OK(CatchExceptions([&] { return files_->Finish(); }));
+  ARROW_RETURN_NOT_OK(Poll(request_.interrupt_check));
 
   Increments increments;
   ARROW_RETURN_NOT_OK(Irrevocably([&] {

@@ -19,11 +19,10 @@ class TableWriter {
   static Status CheckTable(const std::shared_ptr<const TableContext>& table);
 
   static Result<std::unique_ptr<TableWriter>> Open(const std::shared_ptr<const TableContext>& table,
-                                                   bool for_overwrite,
-                                                   InterruptCheck interrupt_check);
+                                                   WriteRequest request);
 
   TableWriter(const TableContext& table, std::unique_ptr<AppendWriter> files,
-              DefaultValues defaults, InterruptCheck interrupt_check);
+              DefaultValues defaults, WriteRequest request);
   TableWriter(const TableWriter&) = delete;
   TableWriter& operator=(const TableWriter&) = delete;
   ~TableWriter() { Abort(); }
@@ -47,6 +46,8 @@ class TableWriter {
                                   int64_t first_row_number);
   Result<RoutedBatch> Stage(const arrow::RecordBatch& batch, int64_t begin,
                             int64_t first_row_number);
+  Status CheckInWriteType(const std::string& column) const;
+  Status FitToWriteType(Value& row) const;
   Status CheckSingleRow(Value& row);
   Status Accept(std::vector<Step> steps);
   Status AcceptSingleRows();
@@ -57,13 +58,15 @@ class TableWriter {
 
   DataType row_type_;
   DefaultValues defaults_;
-  RowLimits limits_;
+  std::vector<RowLimits> limits_;  // For each column.
+
   BatchConformer conformer_;
   RowBuilder single_rows_;
   int64_t single_row_bytes_ = 0;  // Of those in the builder.
   int64_t single_row_count_ = 0;  // Since the writer opened, for messages.
   std::unique_ptr<AppendWriter> files_;
-  InterruptCheck interrupt_check_;
+  WriteRequest request_;
+  bool has_blobs_;
   State state_ = State::kOpen;
   Status failure_;
   pid_t process_;

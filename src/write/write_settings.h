@@ -9,6 +9,9 @@
 
 namespace headrace {
 
+/// A descriptor may name any amount, so a call that copies them checks for interrupts this often.
+inline constexpr int64_t kBlobRowsPerPoll = 64;
+
 /// The table options that shape a writer, whatever the file format.
 struct WriteSettings {
   static Result<WriteSettings> Read(const Options& options);
@@ -24,6 +27,7 @@ struct WriteSettings {
   RollingTargets targets;
   std::string file_prefix;
   bool dense_stats = true;
+  bool tracks_rows = false;
 };
 
 }  // namespace headrace

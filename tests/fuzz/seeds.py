@@ -35,6 +35,35 @@ COLUMNS = [
 CODECS = {"avro": ["null", "deflate", "snappy", "zstd"], "orc": ["none", "zlib", "lz4", "zstd"]}
 
 
+def write_blob_seeds(directory):
+    seeds = {"blob": [], "descriptor": [], "video": []}
+    with tempfile.TemporaryDirectory() as scratch:
+        clip = Path(scratch, "clip")
+        clip.write_bytes(b"some video")
+        frames = [headrace.VideoFrameDescriptor(clip, i // 2, 4, i) for i in range(3)] + [None]
+        columns = {
+            "id": range(4),
+            "one": [b"abc", None, b"", b"d"],
+            "many": [[b"a", None], [], None, [b""]],
+            "keyed": pa.array([[("k", b"v")]] * 4, pa.map_(pa.string(), pa.binary())),
+            "frame": frames,
+        }
+        options = {"video-frame-field": "frame", "blob-field": "one,many,keyed"}
+        headrace.write(Path(scratch, "table"), columns, options=options)
+        for name in ("blob", "video"):
+            seeds[name] += [file.read_bytes() for file in Path(scratch).rglob(f"*.{name}")]
+    # The first payload of a container, whose record ends with its own length.
+    for file in [file for file in seeds["blob"] if file[4:7] == b"BCB"]:
+        ends = (n for n in range(16, len(file)) if file[n - 12 : n - 4] == n.to_bytes(8, "little"))
+        seeds["blob"].append(file[4 : next(ends) - 12])
+    plain = frames[0].payload_descriptor.serialize()
+    seeds["descriptor"] += [frames[0].serialize(), plain, b"\x01" + plain[9:]]
+    for name, files in seeds.items():
+        (directory / name).mkdir(exist_ok=True)
+        for number, file in enumerate(files):
+            (directory / name / str(number)).write_bytes(file)
+
+
 def main(directory):
     arrays = {f"c{i}": pa.array([v, None, v, v], t) for i, (t, v) in enumerate(COLUMNS)}
     frames = [pa.table(arrays), *(pa.table({name: array}) for name, array in arrays.items())]
@@ -53,6 +82,8 @@ def main(directory):
     outliers = pa.table({"c4": [2000 + i * 7 % 50 + 10**9 * (i == 9) for i in range(200)]})
     for version in ("0.11", "0.12"):
         orc.write_table(outliers, directory / "orc" / version, file_version=version)
+
+    write_blob_seeds(directory)
 
     (directory / "binary_row").mkdir(exist_ok=True)
     for choice in range(len(COLUMNS)):

@@ -173,11 +173,8 @@ def test_catalog_options_are_honoured_or_refused(tmp_path, options):
     assert "hunter2" not in str(caught.value)
 
 
-@pytest.mark.parametrize(
-    "field",
-    [DataField(0, "c", AtomicType("BLOB")), DataField(0, "c", AtomicType("VARIANT"), None, "5")],
-)
-def test_columns_that_cannot_be_written_are_refused_by_name(catalog, field):
+def test_a_column_that_cannot_be_written_is_refused_by_name(catalog):
+    field = DataField(0, "c", AtomicType("VARIANT"), None, "5")
     with pytest.raises(headrace.UnsupportedError, match="column 'c'"):
         catalog.create_table("shop.t", Schema([field]), False)
 

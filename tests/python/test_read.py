@@ -95,7 +95,7 @@ def test_the_append_tables_of_the_corpus_read_right_and_the_rest_are_refused(cor
         name, features = record["name"], set(record["features"])
         zone = {"headrace.time-zone": record.get("reader_time_zone", "UTC")}
         table = headrace.open_table(corpus / "tables" / name).copy(zone)
-        if "append" not in features or "data-evolution" in features:
+        if "append" not in features:
             with pytest.raises(headrace.UnsupportedError):
                 table.to_arrow()
             continue
@@ -106,7 +106,10 @@ def test_the_append_tables_of_the_corpus_read_right_and_the_rest_are_refused(cor
 
         # No statistic of Java's makes a filter miss a row.
         builder = table.new_read_builder()
-        for column in (field.name for field in found.schema if field.type.num_fields == 0):
+        scalars = (
+            f for f in found.schema if f.type.num_fields == 0 and f.type != pa.large_binary()
+        )
+        for column in (field.name for field in scalars):
             values = found[column].to_pylist()
             for value in set(values) - {None}:
                 builder.with_filter(builder.new_predicate_builder().equal(column, value))

@@ -228,7 +228,7 @@ def test_wrong_columns_are_named(path, data, message):
         ({"options": {"file.format": "csv"}}, headrace.UnsupportedError, "file.format"),
         ({"options": {"file.compression": "zip"}}, headrace.InvalidArgumentError, "compression"),
         ({"options": {"bucket": 4}}, headrace.InvalidArgumentError, "bucket-key"),
-        ({"options": {"row-tracking.enabled": True}}, headrace.UnsupportedError, "row-tracking"),
+        ({"options": {"clustering.incremental": True}}, headrace.UnsupportedError, "clustering"),
         ({"options": {"data-file.prefix": "../"}}, headrace.InvalidArgumentError, "prefix"),
         ({"options": {"data-file.path-directory": ".."}}, headrace.InvalidArgumentError, "path-"),
         ({"options": {"write-only": "maybe"}}, headrace.InvalidArgumentError, "write-only"),

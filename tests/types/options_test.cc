@@ -38,14 +38,14 @@ TEST(Options, AreRefusedOnlyAwayFromTheirDefaultAndOnlyWhereTheyMatter) {
   const auto check = [](const char* key, const char* value, Access access) {
     return CheckSupported({.options = {{key, value}}}, access);
   };
-  EXPECT_TRUE(Fails(check("row-tracking.enabled", "true", Access::kWrite), ErrorKind::kUnsupported,
-                    "'row-tracking.enabled'"));
+  EXPECT_TRUE(Fails(check("clustering.incremental", "true", Access::kWrite),
+                    ErrorKind::kUnsupported, "'clustering.incremental'"));
   EXPECT_TRUE(Fails(check("parquet.new.feature", "1", Access::kWrite), ErrorKind::kUnsupported,
                     "'parquet.new.feature'"));
   EXPECT_TRUE(Fails(check("deletion-vectors.enabled", "true", Access::kRead),
                     ErrorKind::kUnsupported, "reading"));
-  Ok(check("row-tracking.enabled", "False", Access::kWrite));
-  Ok(check("row-tracking.enabled", "true", Access::kRead));
+  Ok(check("clustering.incremental", "False", Access::kWrite));
+  Ok(check("clustering.incremental", "true", Access::kRead));
   Ok(check("compaction.min.file-num", "3", Access::kWrite));
   Ok(check("owner", "me", Access::kWrite));
 }

@@ -1,0 +1,74 @@
+// A value of a BLOB column is either its content or a serialized descriptor of where that is.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "headrace/error.h"
+#include "headrace/schema.h"
+
+namespace headrace {
+
+class BlobSources;
+
+/// One frame of an encoded video.
+struct VideoFrame {
+  int64_t index = 0;  ///< From 0, in presentation order.
+  /// Where, in the video's own file, other writers keep an index of its keyframes.
+  int64_t keyframe_index_offset = -1;
+  int64_t keyframe_index_length = 0;
+
+  bool operator==(const VideoFrame&) const = default;
+};
+
+/// Names some bytes of a file or URL.
+struct BlobDescriptor {
+  static constexpr int64_t kToEnd = -1;
+
+  /// Whether a writer takes these bytes for a descriptor rather than for content.
+  static bool IsDescriptor(std::string_view bytes);
+
+  /// Also reads version 1, which IsDescriptor cannot tell from content.
+  static Result<BlobDescriptor> Parse(std::string_view bytes);
+  std::string Serialize() const;
+
+  bool operator==(const BlobDescriptor&) const = default;
+
+  std::string uri;
+  int64_t offset = 0;
+  int64_t length = kToEnd;
+  /// If set, the bytes are a whole video, and the value is this frame of it.
+  std::optional<VideoFrame> frame = {};
+};
+
+/// The value that stores exactly `content`, even if that looks like a descriptor.
+std::string BlobOfContent(std::string_view content);
+
+/// Is told where each blob was written, in the order of the rows and on the thread that writes. The
+/// bytes can be read at once. A null row has no descriptor. An error fails the writer for good.
+using BlobConsumer =
+    std::function<Status(const std::string& column, const std::optional<BlobDescriptor>&)>;
+
+/// Reads what descriptors name. Cheap to copy, and safe to share between threads.
+class BlobReader {
+ public:
+  /// Keeps to the option `headrace.blob-sources`.
+  static Result<BlobReader> Open(const Options& options = {});
+
+  Result<int64_t> SizeOf(const BlobDescriptor& descriptor) const;
+
+  /// Hands the bytes to `consume` piece by piece.
+  Status Read(const BlobDescriptor& descriptor,
+              const std::function<Status(std::string_view)>& consume) const;
+
+ private:
+  explicit BlobReader(std::shared_ptr<const BlobSources> sources);
+
+  std::shared_ptr<const BlobSources> sources_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,82 @@
+#include <tuple>
+
+#include <nanobind/stl/tuple.h>
+
+#include "native/bindings.h"
+#include "native/errors.h"
+
+namespace headrace::python {
+namespace {
+
+using Frame = std::tuple<int64_t, int64_t, int64_t>;
+
+std::string_view ViewOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+nb::bytes BytesOf(std::string_view bytes) { return nb::bytes(bytes.data(), bytes.size()); }
+BlobDescriptor Parse(const nb::bytes& bytes) {
+  return Unwrap(BlobDescriptor::Parse(ViewOf(bytes)));
+}
+
+nb::bytes Serialize(const nb::bytes& uri, int64_t offset, int64_t length,
+                    const std::optional<Frame>& frame) {
+  BlobDescriptor descriptor{std::string(ViewOf(uri)), offset, length};
+  if (frame) descriptor.frame = {std::get<0>(*frame), std::get<1>(*frame), std::get<2>(*frame)};
+  return BytesOf(descriptor.Serialize());
+}
+
+nb::tuple Members(const nb::bytes& bytes) {
+  const auto [uri, offset, length, frame] = Parse(bytes);
+  std::optional<Frame> numbers;
+  if (frame) numbers = {frame->index, frame->keyframe_index_offset, frame->keyframe_index_length};
+  return nb::make_tuple(BytesOf(uri), offset, length, numbers);
+}
+
+nb::bytes Read(const BlobReader& reader, const nb::bytes& bytes) {
+  const BlobDescriptor descriptor = Parse(bytes);
+  std::string content;
+  Unlocked([&] {
+    return reader.Read(descriptor, [&](std::string_view piece) {
+      content += piece;
+      return CheckSignals();
+    });
+  });
+  return BytesOf(content);
+}
+
+}  // namespace
+
+BlobConsumer ImportConsumer(nb::callable tell) {
+  // The library copies and drops the function on any thread, without the GIL.
+  const std::shared_ptr<nb::callable> held(new nb::callable(std::move(tell)),
+                                           [](nb::callable* callable) {
+                                             const nb::gil_scoped_acquire acquire;
+                                             delete callable;
+                                           });
+  return [held](const std::string& column, const std::optional<BlobDescriptor>& descriptor) {
+    const nb::gil_scoped_acquire acquire;
+    try {
+      (*held)(column, descriptor ? nb::object(BytesOf(descriptor->Serialize())) : nb::none());
+      return Status::OK();
+    } catch (nb::python_error& error) {
+      return Hold(std::move(error));
+    }
+  };
+}
+
+// Descriptors cross serialized.
+void BindBlob(nb::module_& module) {
+  module.def("serialize_descriptor", Serialize, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("parse_descriptor", Members);
+  module.def("is_descriptor",
+             [](const nb::bytes& bytes) { return BlobDescriptor::IsDescriptor(ViewOf(bytes)); });
+  module.def("blob_of_content",
+             [](const nb::bytes& bytes) { return BytesOf(BlobOfContent(ViewOf(bytes))); });
+
+  nb::class_<BlobReader>(module, "BlobReader")
+      .def_static("open", [](const Options& options) { return Unwrap(BlobReader::Open(options)); })
+      .def("read", Read)
+      .def("size_of", [](const BlobReader& self, const nb::bytes& bytes) {
+        return Unlocked([&, descriptor = Parse(bytes)] { return self.SizeOf(descriptor); });
+      });
+}
+
+}  // namespace headrace::python

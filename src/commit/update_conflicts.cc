@@ -1,0 +1,79 @@
+#include "commit/update_conflicts.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace headrace {
+
+UpdateConflicts::UpdateConflicts(const TableContext& table,
+                                 const std::vector<const BucketIncrement*>& increments)
+    : table_(&table) {
+  for (const BucketIncrement* increment : increments) {
+    if (!increment->updated_rows) continue;
+    Update& update =
+        updates_.emplace_back(Update{*increment->updated_rows, increment->base_snapshot_id, {}});
+    for (const DataField& field : increment->table->schema.fields) {
+      const auto has_it = [&](const DataFileMeta& file) { return file.Lists(field.name); };
+      if (std::ranges::any_of(increment->file_metas, has_it)) update.field_ids.insert(field.id);
+    }
+  }
+  std::ranges::sort(updates_, {}, [](const Update& update) { return update.rows.begin; });
+}
+
+Status UpdateConflicts::CheckAmongThemselves() const {
+  for (auto first = updates_.begin(); first != updates_.end(); ++first) {
+    for (auto second = first + 1; second != updates_.end() && second->rows.begin < first->rows.end;
+         ++second) {
+      if (std::ranges::any_of(first->field_ids,
+                              [&](int32_t id) { return second->field_ids.contains(id); })) {
+        return Error(ErrorKind::kCommitConflict,
+                     "two updates in this commit rewrite the same column for the row ids {} to {}; "
+                     "make them one update",
+                     first->rows.begin, first->rows.end - 1);
+      }
+    }
+  }
+  return Status::OK();
+}
+
+Status UpdateConflicts::CheckDelta(int64_t snapshot_id,
+                                   const std::vector<ManifestEntry>& entries) const {
+  for (const ManifestEntry& entry : entries) {
+    const std::optional<int64_t> first = entry.file.first_row_id;
+    for (const Update& update : updates_) {
+      if (!first || update.rows.begin >= *first + entry.file.row_count) break;
+      if (update.rows.end > *first && update.base_snapshot_id < snapshot_id)
+        ARROW_RETURN_NOT_OK(CheckEntry(update, snapshot_id, entry));
+    }
+  }
+  return Status::OK();
+}
+
+Status UpdateConflicts::CheckEntry(const Update& update, int64_t snapshot_id,
+                                   const ManifestEntry& entry) const {
+  const auto conflict = [&](std::string_view change) {
+    return Error(
+        ErrorKind::kCommitConflict,
+        "snapshot {} of {} has {} the row ids {} to {} since this update read them; make it again",
+        snapshot_id, table_->path, change, update.rows.begin, update.rows.end - 1);
+  };
+  if (entry.kind == ManifestEntry::kDelete) return conflict("compacted or replaced");
+  ARROW_ASSIGN_OR_RAISE(const TableSchema schema, table_->schemas().Read(entry.file.schema_id));
+  for (const DataField& field : schema.fields) {
+    if (update.field_ids.contains(field.id) && entry.file.Lists(field.name))
+      return conflict(Format("updated column {} among", Quote(field.name)));
+  }
+  return Status::OK();
+}
+
+Status UpdateConflicts::CheckUnknownDelta(int64_t snapshot_id) const {
+  if (updates_.empty()) return Status::OK();
+  return Error(ErrorKind::kCommitConflict,
+               "snapshot {} of {} came after this update read its rows, and cannot be compared "
+               "with it; make it again",
+               snapshot_id, table_->path);
+}
+
+}  // namespace headrace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <vector>
+
+#include "metadata/bucket_increment.h"
+
+namespace headrace {
+
+/// An update by row id rewrites some columns of a range of rows from the values that it read. It
+/// cannot land once others have changed those columns there, or have moved or deleted the rows.
+class UpdateConflicts {
+ public:
+  /// The table and the increments must outlive this.
+  UpdateConflicts(const TableContext& table, const std::vector<const BucketIncrement*>& increments);
+
+  /// Two updates in one commit would tie.
+  Status CheckAmongThemselves() const;
+
+  Status CheckDelta(int64_t snapshot_id, const std::vector<ManifestEntry>& entries) const;
+
+  /// For a snapshot whose changes can no longer be read.
+  Status CheckUnknownDelta(int64_t snapshot_id) const;
+
+ private:
+  struct Update {
+    Run rows;
+    int64_t base_snapshot_id;
+    std::set<int32_t> field_ids;
+  };
+
+  Status CheckEntry(const Update& update, int64_t snapshot_id, const ManifestEntry& entry) const;
+
+  const TableContext* table_;
+  std::vector<Update> updates_;  // By their first row.
+};
+
+}  // namespace headrace

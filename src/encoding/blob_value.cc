@@ -1,0 +1,108 @@
+#include "encoding/blob_value.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+namespace headrace {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kDescriptorStart = "\002CSEDBOLB";
+constexpr std::string_view kFrameStart = "\001MRFOEDIV";
+constexpr std::string_view kContentStart = "\000CSEDBOLB"sv;
+
+// Java's test, which leaves the version to the parser.
+bool LooksLikeDescriptor(std::string_view bytes) {
+  return bytes.size() >= kDescriptorStart.size() && static_cast<uint8_t>(bytes[0]) <= 2 &&
+         (bytes.substr(1).starts_with(kDescriptorStart.substr(1)) ||
+          bytes.starts_with(kFrameStart));
+}
+
+Status Malformed(std::string_view fault) {
+  return Error(ErrorKind::kInvalidData, "not a valid blob descriptor: {}", fault);
+}
+
+}  // namespace
+
+bool BlobDescriptor::IsDescriptor(std::string_view bytes) { return !ContentOf(bytes); }
+
+Result<BlobDescriptor> BlobDescriptor::Parse(std::string_view bytes) {
+  const bool is_frame = bytes.starts_with(kFrameStart);
+  const bool has_magic = is_frame || bytes.starts_with(kDescriptorStart);
+  if (!has_magic && !bytes.starts_with('\001')) return Malformed("it does not start like one");
+  bytes.remove_prefix(has_magic ? kDescriptorStart.size() : 1);
+
+  std::array<int64_t, 5> numbers = {};
+  const size_t number_bytes = sizeof(int64_t) * (is_frame ? 5 : 2);
+  if (bytes.size() < 4 ||
+      bytes.size() != size_t{4} + LoadBytes<uint32_t>(bytes.data()) + number_bytes) {
+    return Malformed("it is cut off, or has bytes after its end");
+  }
+  const std::string_view uri = bytes.substr(4, bytes.size() - 4 - number_bytes);
+  std::memcpy(numbers.data(), bytes.substr(4 + uri.size()).data(), number_bytes);
+  const auto [offset, length, frame, index_offset, index_length] = numbers;
+
+  constexpr int64_t kMax = int64_t{1} << 61;  // So that sums cannot overflow.
+  if (uri.empty()) return Malformed("its URI is empty");
+  if (offset < 0 || length < kToEnd || frame < 0 || std::max({offset, length, frame}) > kMax) {
+    return Malformed("its offset, length or frame is out of range");
+  }
+  BlobDescriptor descriptor{std::string(uri), offset, length};
+  if (is_frame) descriptor.frame = {frame, index_offset, index_length};
+  return descriptor;
+}
+
+std::string BlobDescriptor::Serialize() const {
+  std::string bytes(frame ? kFrameStart : kDescriptorStart);
+  bytes += BytesOf(static_cast<int32_t>(uri.size()));
+  bytes += uri;
+  bytes += BytesOf(offset);
+  bytes += BytesOf(length);
+  if (frame) {
+    bytes += BytesOf(frame->index);
+    bytes += BytesOf(frame->keyframe_index_offset);
+    bytes += BytesOf(frame->keyframe_index_length);
+  }
+  return bytes;
+}
+
+std::string BlobOfContent(std::string_view content) {
+  return std::string(LooksLikeDescriptor(content) ? kContentStart : "").append(content);
+}
+
+std::optional<std::string_view> ContentOf(std::string_view value) {
+  if (!LooksLikeDescriptor(value)) return value;
+  if (!value.starts_with(kContentStart)) return std::nullopt;
+  const std::string_view content = value.substr(kContentStart.size());
+  return LooksLikeDescriptor(content) ? std::optional(content) : std::nullopt;
+}
+
+PodVector<std::string_view> BlobsIn(const arrow::ArrayData& array, const DataType& type, Run rows) {
+  PodVector<std::string_view> blobs;
+  const auto collect = [&](const arrow::ArrayData& part, const DataType& part_type, Runs runs) {
+    if (part_type.kind() == TypeKind::kBlob) {
+      blobs = std::get<PodVector<std::string_view>>(ItemsOf(part, ValidRuns(part, runs).span()));
+    }
+    return Status::OK();
+  };
+  ARROW_UNUSED(VisitNested(array, type, {&rows, 1}, collect));
+  return blobs;
+}
+
+bool HasDescriptor(const arrow::ArrayData& array, const DataType& type, Run rows) {
+  return std::ranges::any_of(BlobsIn(array, type, rows).span(), BlobDescriptor::IsDescriptor);
+}
+
+bool HasDescriptor(const Value& value) {
+  if (const auto* bytes = std::get_if<Bytes>(&value)) return !ContentOf(bytes->data);
+  const auto* entries = std::get_if<Entries>(&value);
+  const List* items = entries != nullptr ? &entries->values : std::get_if<List>(&value);
+  return items != nullptr &&
+         std::ranges::any_of(*items, [](const Value& item) { return HasDescriptor(item); });
+}
+
+}  // namespace headrace

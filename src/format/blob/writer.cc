@@ -1,0 +1,212 @@
+#include "format/blob/writer.h"
+
+#include <algorithm>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "encoding/blob_value.h"
+#include "encoding/delta_varint.h"
+#include "format/blob/container.h"
+#include "format/gathering_file.h"
+#include "types/column_stats.h"
+#include "types/layouts.h"
+
+namespace headrace {
+namespace {
+
+class BlobWriter final : public FileWriter {
+ public:
+  BlobWriter(const BlobSettings& settings, std::shared_ptr<Storage> storage,
+             const std::string& path)
+      : settings_(&settings), path_(path), file_(std::move(storage), path) {}
+
+  Status Write(const arrow::RecordBatch& batch) override {
+    const ArrayPtr cells = batch.column(0);
+    for (int64_t row = 0; row < batch.num_rows(); ++row) {
+      if (KeepsOlderBlob(batch, row)) {
+        lengths_.Push(kUnchangedBlob);
+      } else if (cells->IsNull(row)) {
+        lengths_.Push(kNullBlob);
+        if (settings_->listener) ARROW_RETURN_NOT_OK(settings_->listener(name(), std::nullopt));
+      } else {
+        ARROW_RETURN_NOT_OK(WriteRecord(*cells, row));
+        ARROW_RETURN_NOT_OK(TellListener());
+      }
+    }
+    return Status::OK();
+  }
+
+  // Up to the first row whose size is not known before it is written.
+  std::optional<int64_t> RowsToGrowBy(const arrow::RecordBatch& batch, int64_t begin,
+                                      int64_t size_bytes) const override {
+    if (type().kind() != TypeKind::kBlob) return 1;
+    const arrow::BinaryArray cells(batch.column_data(0));
+    int64_t end = begin;
+    for (; end < cells.length() && size_bytes > 0; ++end) {
+      if (cells.IsNull(end)) continue;
+      const std::optional<std::string_view> content = ContentOf(cells.GetView(end));
+      size_bytes -= content ? std::ssize(*content) + kBlobRecordOverheadBytes : size_bytes;
+    }
+    return end - begin;
+  }
+
+  Status Flush() override { return file_.Flush(); }
+
+  WriterLoad load() const override {
+    WriterLoad load = file_.load();
+    load.memory_bytes += lengths_.memory_bytes();
+    return load;
+  }
+
+  Status Finish() override {
+    ByteVector tail;
+    PutDeltaVarints(lengths_.span(), tail);
+    const auto index_bytes = static_cast<int32_t>(tail.size());
+    StoreBytes(tail.Extend(sizeof(index_bytes)), index_bytes);
+    tail.Push(kBlobVersion);
+    ARROW_RETURN_NOT_OK(file_.Finish(AsText(tail.data(), tail.size())));
+    if (settings_->is_handed_out) file_.file().Disown();
+    return Status::OK();
+  }
+
+  void MoveFilesTo(std::vector<WrittenFile>& out) override {
+    out.push_back(file_.file().Take(std::ssize(lengths_), {ColumnStats()}));
+  }
+
+ private:
+  const std::string& name() const { return settings_->field.name; }
+  const DataType& type() const { return settings_->field.type; }
+
+  Status WriteRecord(const arrow::Array& cells, int64_t row) {
+    const int64_t start = file_.position();
+    crc_ = 0;
+    ARROW_RETURN_NOT_OK(Put(kBlobRecordMagic));
+    if (type().kind() == TypeKind::kBlob) {
+      ARROW_RETURN_NOT_OK(PutBlob(static_cast<const arrow::BinaryArray&>(cells).GetView(row)));
+    } else {
+      ARROW_RETURN_NOT_OK(PutBlobContainer(*cells.data(), row, type(),
+                                           std::bind_front(&BlobWriter::Put, this),
+                                           std::bind_front(&BlobWriter::PutBlob, this)));
+    }
+    const int64_t length = file_.position() - start + int64_t{sizeof(length) + sizeof(crc_)};
+    lengths_.Push(length);
+    ARROW_RETURN_NOT_OK(Put(BytesOf(length)));
+    return file_.Put(BytesOf(crc_));
+  }
+
+  Result<int64_t> PutBlob(std::string_view value) {
+    const int64_t start = file_.position();
+    if (const std::optional<std::string_view> content = ContentOf(value)) {
+      ARROW_RETURN_NOT_OK(Put(*content));
+    } else {
+      ARROW_ASSIGN_OR_RAISE(const BlobDescriptor source, BlobDescriptor::Parse(value));
+      ARROW_RETURN_NOT_OK(
+          Annotate(settings_->sources->Read(source, std::bind_front(&BlobWriter::Put, this)),
+                   "column " + Quote(name())));
+    }
+    if (settings_->listener) untold_.push_back({start, file_.position() - start});
+    return file_.position() - start;
+  }
+
+  Status Put(std::string_view bytes) {
+    crc_ = UpdateCrc(crc_, bytes);
+    return file_.Put(bytes);
+  }
+
+  Status TellListener() {
+    if (settings_->is_handed_out) {
+      ARROW_RETURN_NOT_OK(file_.Flush());
+      file_.file().Disown();
+    }
+    for (const Extent blob : std::exchange(untold_, {})) {
+      ARROW_RETURN_NOT_OK(
+          settings_->listener(name(), BlobDescriptor{path_, blob.offset, blob.length}));
+    }
+    return Status::OK();
+  }
+
+  const BlobSettings* settings_;
+  std::string path_;
+  GatheringFile file_;
+  PodVector<int64_t> lengths_;
+  uint32_t crc_ = 0;            // Of the current record so far.
+  std::vector<Extent> untold_;  // Its blobs.
+};
+
+Status CheckDescriptors(const arrow::ArrayData& array, const DataType& type, Run rows,
+                        const BlobSources& sources) {
+  const PodVector<std::string_view> blobs = BlobsIn(array, type, rows);
+  for (const std::string_view value : blobs.span()) {
+    if (ContentOf(value)) continue;
+    ARROW_ASSIGN_OR_RAISE(const BlobDescriptor descriptor, BlobDescriptor::Parse(value));
+    ARROW_RETURN_NOT_OK(sources.Check(descriptor));
+  }
+  return Status::OK();
+}
+
+// Java would refuse to read them.
+Status RefuseRepeatedKeys(const arrow::ArrayData& array, const DataType& type, Run rows) {
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    const Run cell = {row, row + 1};
+    const PodVector<Run> entries = ChildRuns(array, type, {&cell, 1});
+    List keys;
+    for (const Run run : entries.span()) {
+      for (int64_t i = run.begin; i < run.end; ++i) {
+        keys.push_back(ValueAt(*array.child_data[0]->child_data[0], i, type.children()[0].type));
+      }
+    }
+    std::ranges::sort(keys, ValueLess);
+    if (const auto twice = std::ranges::adjacent_find(keys); twice != keys.end()) {
+      return Error(ErrorKind::kInvalidData, "a map of blobs has the key {} twice",
+                   twice->ToString());
+    }
+  }
+  return Status::OK();
+}
+
+class BlobFormat final : public FileFormat {
+ public:
+  BlobFormat(BlobSettings settings, std::shared_ptr<Storage> storage)
+      : settings_(std::move(settings)), storage_(std::move(storage)) {}
+
+  std::string suffix() const override { return ".blob"; }
+
+  RowLimits limits() const override {
+    const auto check = [sources = settings_.sources](const arrow::ArrayData& array,
+                                                     const DataType& type, Runs runs) {
+      for (const Run rows : runs) {
+        ARROW_RETURN_NOT_OK(type.kind() == TypeKind::kBlob
+                                ? CheckDescriptors(array, type, rows, *sources)
+                                : RefuseRepeatedKeys(array, type, rows));
+      }
+      return Status::OK();
+    };
+    return {.watched_kinds = {TypeKind::kBlob, TypeKind::kMap}, .check_values = check};
+  }
+
+  std::unique_ptr<FileWriter> NewWriter(std::string path) const override {
+    return std::make_unique<BlobWriter>(settings_, storage_, path);
+  }
+
+ private:
+  BlobSettings settings_;
+  std::shared_ptr<Storage> storage_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileFormat> MakeBlobFormat(BlobSettings settings,
+                                           std::shared_ptr<Storage> storage) {
+  return std::make_unique<BlobFormat>(std::move(settings), std::move(storage));
+}
+
+bool KeepsOlderBlob(const arrow::RecordBatch& batch, int64_t row) {
+  if (batch.num_columns() == 1) return false;
+  const arrow::ArrayData& marks = *batch.column_data()[1];
+  return arrow::bit_util::GetBit(marks.buffers[1]->data(), marks.offset + row);
+}
+
+}  // namespace headrace

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <curl/curl.h>
+
+#include "headrace/error.h"
+
+namespace headrace {
+
+/// The system's libcurl, loaded when it is first needed. It cannot be linked: the libparquet in
+/// pyarrow exports part of an OpenSSL of its own, on which the system's would then crash.
+struct Curl {
+  static Result<const Curl*> Load();
+
+  decltype(&curl_easy_init) easy_init;
+  decltype(&curl_easy_cleanup) easy_cleanup;
+  decltype(&curl_easy_setopt) easy_setopt;
+  decltype(&curl_easy_getinfo) easy_getinfo;
+  decltype(&curl_easy_perform) easy_perform;
+  decltype(&curl_easy_strerror) easy_strerror;
+  decltype(&curl_url) url;
+  decltype(&curl_url_cleanup) url_cleanup;
+  decltype(&curl_url_set) url_set;
+  decltype(&curl_url_get) url_get;
+  decltype(&curl_free) free_text;
+};
+
+}  // namespace headrace

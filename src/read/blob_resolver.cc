@@ -1,0 +1,92 @@
+#include "read/blob_resolver.h"
+
+#include <arrow/array.h>
+#include <arrow/compute/cast.h>
+#include <arrow/record_batch.h>
+
+#include "base/error.h"
+#include "format/file_reader.h"
+#include "types/layouts.h"
+#include "types/options.h"
+#include "types/placement.h"
+
+namespace headrace {
+
+// As in pypaimon, a frame is always a descriptor: its bytes would be the whole video, in every row.
+bool ShowsDescriptors(const DataField& field, const Options& options) {
+  return AsciiLower(OptionReader(options).Text("blob-as-descriptor")) == "true" ||
+         PlacementOf(field, options) == Placement::kVideoFile;
+}
+
+Result<BlobResolver> BlobResolver::Make(const TableContext& table,
+                                        const std::vector<DataField>& fields) {
+  const Options& options = table.schema.options;
+  OptionReader reader(options);
+  reader.Flag("blob-as-descriptor");
+  ARROW_RETURN_NOT_OK(reader.status());
+
+  BlobResolver resolver;
+  resolver.storage_ = &table.storage();
+  ARROW_ASSIGN_OR_RAISE(resolver.sources_, BlobSources::Make(options, table.environment.storage));
+  resolver.schema_ = Schema{fields}.ToArrow();
+  for (int i = 0; i < std::ssize(fields); ++i) {
+    if (fields[i].type.kind() == TypeKind::kBlob && !ShowsDescriptors(fields[i], options)) {
+      resolver.columns_.push_back({i, IsInBlobSidecar(PlacementOf(fields[i], options))});
+    }
+  }
+  return resolver;
+}
+
+Result<BatchPtr> BlobResolver::ResolveSome(const arrow::RecordBatch& rows) {
+  std::vector<ByteVector> contents(columns_.size());
+  std::vector<PodVector<int64_t>> offsets(columns_.size());
+  for (PodVector<int64_t>& of_column : offsets) of_column.Push(0);
+  int64_t row_count = columns_.empty() ? rows.num_rows() : 0;
+  for (int64_t size_bytes = 0; row_count < rows.num_rows() && size_bytes < kReadBatchBytes;
+       ++row_count) {
+    size_bytes = 0;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const ArrayPtr cells = rows.column(columns_[i].position);
+      if (cells->IsValid(row_count)) {
+        const Status status =
+            Fetch(columns_[i], static_cast<const arrow::BinaryArray&>(*cells).GetView(row_count),
+                  contents[i]);
+        if (!status.ok())
+          return Annotate(status, "column " + Quote(rows.column_name(columns_[i].position)));
+      }
+      offsets[i].Push(std::ssize(contents[i]));
+      size_bytes += std::ssize(contents[i]);
+    }
+  }
+
+  std::vector<ArrayPtr> arrays = rows.Slice(0, row_count)->columns();
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    ArrayPtr& array = arrays[columns_[i].position];
+    ARROW_ASSIGN_OR_RAISE(const auto validity, ValidityFromZero(*array));
+    array = std::make_shared<arrow::LargeBinaryArray>(
+        row_count, offsets[i].Release(), contents[i].Release(), validity, array->null_count());
+  }
+  for (int i = 0; i < schema_->num_fields(); ++i) {
+    if (arrays[i]->type()->Equals(schema_->field(i)->type())) continue;
+    ARROW_ASSIGN_OR_RAISE(arrays[i], arrow::compute::Cast(*arrays[i], schema_->field(i)->type()));
+  }
+  return arrow::RecordBatch::Make(schema_, row_count, std::move(arrays));
+}
+
+Status BlobResolver::Fetch(Column& column, std::string_view value, ByteVector& out) const {
+  const auto append = [&](std::string_view bytes) {
+    out.Append(AsBytes(bytes), bytes.size());
+    return Status::OK();
+  };
+  ARROW_ASSIGN_OR_RAISE(const BlobDescriptor blob, BlobDescriptor::Parse(value));
+  if (!column.is_in_sidecar) return sources_->Read(blob, append);
+  if (blob.uri != column.open_uri) {
+    ARROW_ASSIGN_OR_RAISE(column.open_file, storage_->Open(blob.uri));
+    column.open_uri = blob.uri;
+  }
+  out.Reserve(blob.length);
+  return Annotate(StreamBlobPayload(*column.open_file, {blob.offset, blob.length}, append),
+                  blob.uri);
+}
+
+}  // namespace headrace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "format/blob/sources.h"
+#include "metadata/table_context.h"
+#include "types/conform.h"
+
+namespace headrace {
+
+/// Whether a read of that column gives descriptors, rather than the blobs that they name.
+bool ShowsDescriptors(const DataField& field, const Options& options);
+
+/// The last step of a read, from canonical columns to those that users see. Scans give a BLOB as a
+/// descriptor, so only those of rows that passed the filter and the limit are ever fetched.
+class BlobResolver {
+ public:
+  /// `table` must outlive the resolver.
+  static Result<BlobResolver> Make(const TableContext& table, const std::vector<DataField>& fields);
+
+  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+
+  /// The first of the rows: as many as suit one batch, and at least one.
+  Result<BatchPtr> ResolveSome(const arrow::RecordBatch& rows);
+
+ private:
+  struct Column {
+    int position;
+    bool is_in_sidecar;  // Then it is the table's own, and is always a record with a checksum.
+    std::string open_uri = {};
+    std::shared_ptr<arrow::io::RandomAccessFile> open_file = {};
+  };
+
+  Status Fetch(Column& column, std::string_view value, ByteVector& out) const;
+
+  Storage* storage_ = nullptr;
+  std::shared_ptr<const BlobSources> sources_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<Column> columns_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "read/column_source.h"
+#include "read/file_group.h"
+
+namespace headrace {
+
+/// A column in the blob or video files of a group, which must outlive the scan. A row takes its
+/// value from the newest file that has the row and does not mark it as unchanged, and is otherwise
+/// null. A lone BLOB is given as a descriptor.
+Result<std::unique_ptr<ColumnSource>> ScanBlobs(const ScanContext& context, const FileGroup& group,
+                                                int column);
+
+}  // namespace headrace

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "read/table_view.h"
+#include "types/conform.h"
+
+namespace headrace {
+
+/// Streams some columns of some rows, as canonical arrays of a view's types.
+class ColumnSource {
+ public:
+  virtual ~ColumnSource() = default;
+
+  /// Null at the end.
+  virtual Result<BatchPtr> Next() = 0;
+};
+
+/// Where files are read. All must outlive the sources that are given it.
+struct ScanContext {
+  const TableView* view;
+  const List* partition = nullptr;
+  StoredSchemas* stored_schemas = nullptr;
+
+  std::vector<DataField> FieldsAt(const std::vector<int>& columns) const {
+    std::vector<DataField> fields;
+    fields.reserve(columns.size());
+    for (const int column : columns) fields.push_back(view->fields[column]);
+    return fields;
+  }
+};
+
+}  // namespace headrace

@@ -1,0 +1,53 @@
+#include "read/file_group.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "types/placement.h"
+
+namespace headrace {
+
+bool FileGroup::File::Has(const DataField& field) const {
+  if (field.id == RowIdField().id) return stores_row_ids;
+  return !field_ids || std::ranges::count(*field_ids, field.id) > 0;
+}
+
+std::vector<FileGroup::Segment> FileGroup::SegmentsOf(const DataField& field) const {
+  std::vector<Segment> segments;
+  for (int64_t row = 0; row < row_count;) {
+    // The newest file that has this row holds until it ends, or a newer one starts.
+    int64_t end = row_count;
+    for (size_t i = 0; i < files.size(); ++i) {
+      const Run rows = files[i].rows;
+      if (rows.end <= row || !files[i].Has(field)) continue;
+      end = std::min(end, rows.begin > row ? rows.begin : rows.end);
+      if (rows.begin > row) continue;
+      segments.push_back({i, row, end});
+      break;
+    }
+    row = end;
+  }
+  return segments;
+}
+
+std::vector<std::vector<const ManifestEntry*>> GroupByRowIds(
+    std::vector<const ManifestEntry*> entries) {
+  std::ranges::stable_sort(entries, {},
+                           [](const ManifestEntry* entry) { return entry->file.first_row_id; });
+  std::vector<std::vector<const ManifestEntry*>> groups;
+  int64_t end = 0;
+  for (const ManifestEntry* entry : entries) {
+    const std::optional<int64_t> first = entry->file.first_row_id;
+    if (groups.empty() || !first || *first >= end) groups.emplace_back();
+    groups.back().push_back(entry);
+    if (first) end = std::max(end, *first + entry->file.row_count);
+  }
+  for (auto& group : groups) {
+    std::ranges::stable_sort(group, std::greater(), [](const ManifestEntry* entry) {
+      return entry->file.max_sequence_number;
+    });
+  }
+  return groups;
+}
+
+}  // namespace headrace

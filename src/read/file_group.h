@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "headrace/types.h"
+#include "metadata/manifest.h"
+#include "types/array_values.h"
+
+namespace headrace {
+
+/// Files that hold columns of the same rows. Without data evolution, each file is a group.
+struct FileGroup {
+  struct File {
+    std::string path;
+    FileRole role = FileRole::kNormal;
+    int64_t size_bytes = 0;
+    int64_t schema_id = 0;
+    Run rows = {};  ///< Counted from the group's first.
+    /// The ids of the columns that it has, or nothing if it has all those of its schema.
+    std::optional<std::vector<int32_t>> field_ids = {};
+
+    bool stores_row_ids = false;
+    int64_t max_sequence_number = 0;
+
+    bool Has(const DataField& field) const;
+  };
+
+  /// Some rows of a column, and the index of the file that has their current values.
+  struct Segment {
+    size_t file;
+    int64_t begin;
+    int64_t end;
+
+    auto operator<=>(const Segment&) const = default;
+  };
+
+  /// Rows that no file has it for are left out.
+  std::vector<Segment> SegmentsOf(const DataField& field) const;
+
+  int64_t row_count = 0;
+  std::optional<int64_t> first_row_id;  ///< If set, the ids of its rows count up from it.
+  std::vector<File> files;              ///< The newest first.
+};
+
+/// The entries of one bucket by the row ids that they share: lowest ids first, and in each group
+/// the newest first.
+std::vector<std::vector<const ManifestEntry*>> GroupByRowIds(
+    std::vector<const ManifestEntry*> entries);
+
+}  // namespace headrace

@@ -1,0 +1,131 @@
+#include "read/file_scan.h"
+
+#include <functional>
+#include <utility>
+
+#include <arrow/array/util.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "format/file_format.h"
+#include "read/evolution.h"
+#include "types/arrow_mapping.h"
+#include "types/conform_array.h"
+#include "types/placement.h"
+#include "types/row_builder.h"
+
+namespace headrace {
+namespace {
+
+class FileScan final : public ColumnSource {
+ public:
+  FileScan(const ScanContext& context, const FileGroup::File& file, const std::vector<int>& columns,
+           const Filter* filter)
+      : context_(context),
+        file_(&file),
+        filter_(filter),
+        fields_(context.FieldsAt(columns)),
+        schema_(ToArrowSchema(fields_)) {}
+
+  // Inside a file, columns go by the names that they had when it was written.
+  Status Open() {
+    ARROW_ASSIGN_OR_RAISE(const auto* all, context_.stored_schemas->Of(table(), file_->schema_id));
+    for (const DataField& field : fields_) {
+      const DataField* stored =
+          field.id == RowIdField().id ? &field : FindFieldById(all->fields, field.id);
+      if (stored != nullptr) stored_.push_back(*stored);
+      // Casts lead from older types to newer ones. The way back could change values.
+      if (file_->schema_id > context_.view->schema_id &&
+          !(stored != nullptr ? CanShowAs(stored->type, field.type) : field.type.nullable())) {
+        return Error(ErrorKind::kInvalidState,
+                     "column {} has changed since this handle was opened; open the table again",
+                     Quote(field.name));
+      }
+    }
+    ReadRequest request{{}, table().schema.options};
+    std::ranges::transform(stored_, std::back_inserter(request.columns), AsStoredInline);
+    if (filter_ != nullptr) request.wants_part = std::bind_front(&FileScan::WantsPart, this);
+    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveLocalPath(file_->path));
+    return OpenDataFile(table().storage(), path, std::move(request)).Value(&rows_);
+  }
+
+  Result<BatchPtr> Next() override {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr stored,
+                          Blame(CatchExceptions([&] { return rows_->Next(); }),
+                                ErrorKind::kCorruptTable, file_->path));
+    const int64_t expected = file_->rows.end - file_->rows.begin;
+    row_count_ += stored ? stored->num_rows() : 0;
+    if (stored ? row_count_ > expected : row_count_ != expected) {
+      return Error(ErrorKind::kCorruptTable, "{}: it has {} rows than its manifest's {}",
+                   file_->path, row_count_ > expected ? "more" : "fewer", expected);
+    }
+    if (!stored) return nullptr;
+    std::vector<ArrayPtr> arrays(fields_.size());
+    for (int i = 0; i < std::ssize(fields_); ++i) {
+      ARROW_ASSIGN_OR_RAISE(arrays[i],
+                            Annotate(Present(*stored, i),
+                                     Format("{}: column {}", file_->path, Quote(fields_[i].name))));
+    }
+    return arrow::RecordBatch::Make(schema_, stored->num_rows(), std::move(arrays));
+  }
+
+ private:
+  const TableContext& table() const { return *context_.view->table; }
+
+  bool WantsPart(int64_t row_count, const std::vector<ColumnStats>& stats) {
+    const bool is_wanted = filter_->MayMatch([&](int column) {
+      return RangeInFile(context_.view->fields[column], stored_, stats, row_count, file_->path);
+    });
+    row_count_ += is_wanted ? 0 : row_count;
+    return is_wanted;
+  }
+
+  Result<ArrayPtr> Present(const arrow::RecordBatch& rows, int column) const {
+    const DataField& field = fields_[column];
+    const ArrowTypePtr& target = schema_->field(column)->type();
+    const DataField* stored = FindFieldById(stored_, field.id);
+    if (stored == nullptr) return arrow::MakeArrayOfNull(target, rows.num_rows());
+    // Files that Paimon took over from Hive lack their partition keys, and may lack other columns.
+    const ArrayPtr array = rows.GetColumnByName(stored->name);
+    if (!array) return StandInFor(context_, field, rows.num_rows());
+    const Result<ArrayPtr> canonical =
+        ConformArray(array, stored->type, ToArrowType(stored->type), Origin::kDataFile);
+    if (!canonical.ok()) {
+      return Error(ErrorKind::kUnsupported, "the file holds it in another form: {}",
+                   canonical.status().message());
+    }
+    return EvolveArray(*canonical, stored->type, field.type, target, table().schema.options);
+  }
+
+  ScanContext context_;
+  const FileGroup::File* file_;
+  const Filter* filter_;
+  std::vector<DataField> fields_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<DataField> stored_;  // Those of the columns that the file's schema has.
+  FileRows rows_;
+  int64_t row_count_ = 0;  // Read or skipped.
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ColumnSource>> ScanFile(const ScanContext& context,
+                                               const FileGroup::File& file,
+                                               const std::vector<int>& columns,
+                                               const Filter* filter) {
+  auto scan = std::make_unique<FileScan>(context, file, columns, filter);
+  ARROW_RETURN_NOT_OK(scan->Open());
+  return scan;
+}
+
+Result<ArrayPtr> StandInFor(const ScanContext& context, const DataField& field, int64_t row_count) {
+  const std::vector<DataField>& key = context.view->table->partitions.key().fields;
+  const DataField* in_key = FindFieldById(key, field.id);
+  if (in_key == nullptr && !field.type.nullable()) {
+    return Error(ErrorKind::kCorruptTable, "it is NOT NULL, but is not stored");
+  }
+  const Value value = in_key != nullptr ? (*context.partition)[in_key - key.data()] : Value();
+  return ArrayOfValues(List(row_count, value), field.type);
+}
+
+}  // namespace headrace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "read/column_source.h"
+#include "read/file_group.h"
+#include "read/filter.h"
+
+namespace headrace {
+
+/// Those columns of a file that is no blob file. With a `filter`, row groups and stripes that
+/// cannot match it are left out. Both must outlive the scan.
+Result<std::unique_ptr<ColumnSource>> ScanFile(const ScanContext& context,
+                                               const FileGroup::File& file,
+                                               const std::vector<int>& columns,
+                                               const Filter* filter);
+
+/// The values of a column that is not stored: nulls, or its partition's value.
+Result<ArrayPtr> StandInFor(const ScanContext& context, const DataField& field, int64_t row_count);
+
+}  // namespace headrace

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "read/column_source.h"
+#include "read/file_group.h"
+#include "read/filter.h"
+
+namespace headrace {
+
+/// Those columns of a group's rows, each from the files that have its current values. Rows that
+/// cannot match `filter` may be left out. Both must outlive the scan.
+Result<std::unique_ptr<ColumnSource>> ScanGroup(const ScanContext& context, const FileGroup& group,
+                                                const std::vector<int>& columns,
+                                                const Filter* filter);
+
+}  // namespace headrace

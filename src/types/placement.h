@@ -1,0 +1,41 @@
+// Which files hold a column. Types and options decide that together.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "headrace/error.h"
+#include "headrace/schema.h"
+
+namespace headrace {
+
+enum class Placement : uint8_t {
+  kNormal,
+  kDescriptor,  ///< A BLOB of which the normal file holds a descriptor, as it was given.
+  kExternal,    ///< The same, of a copy in external storage.
+  kBlobFile,
+  kVideoFile,
+  kVectorFile,
+};
+
+Placement PlacementOf(const DataField& field, const Options& options);
+
+inline bool IsInBlobSidecar(Placement placement) {
+  return placement == Placement::kBlobFile || placement == Placement::kVideoFile;
+}
+
+/// The column as a normal file holds it, where a BLOB is the bytes of a descriptor.
+DataField AsStoredInline(DataField field);
+
+/// Refuses the types and options that Java does not take together.
+Status CheckPlacements(const Schema& schema);
+
+/// Makes BLOBs of a new table's binary columns that `names` or its options name, and adds the
+/// options that its sidecars need.
+Status AdoptSidecars(Schema& schema, std::vector<std::string> names);
+
+/// Not stored as a rule, but shown by tables with row tracking.
+const DataField& RowIdField();
+
+}  // namespace headrace

@@ -1,0 +1,91 @@
+#include "write/external_blobs.h"
+
+#include <arrow/record_batch.h>
+
+#include "base/error.h"
+#include "format/blob/writer.h"
+#include "format/rolling_writer.h"
+#include "types/options.h"
+#include "types/placement.h"
+#include "write/write_settings.h"
+
+namespace headrace {
+
+ExternalBlobs::ExternalBlobs(const TableContext& table)
+    : table_(&table), namer_(table.environment.new_uuid()) {}
+
+Result<std::unique_ptr<ExternalBlobs>> ExternalBlobs::Open(const TableContext& table,
+                                                           const std::string& file_prefix,
+                                                           const BlobConsumer& consumer) {
+  auto blobs = std::make_unique<ExternalBlobs>(table);
+  for (const DataField& field : table.schema.fields) {
+    if (PlacementOf(field, table.schema.options) == Placement::kExternal)
+      ARROW_RETURN_NOT_OK(blobs->AddColumn(field, file_prefix, consumer));
+  }
+  return blobs;
+}
+
+Status ExternalBlobs::AddColumn(const DataField& field, const std::string& file_prefix,
+                                const BlobConsumer& consumer) {
+  constexpr std::string_view kPathKey = "blob-external-storage-path";
+  OptionReader reader(table_->schema.options);
+  const RollingTargets targets = {
+      .size_bytes = reader.SizeBytes(reader.Either("blob.target-file-size", "target-file-size"))};
+  const std::string location = reader.Text(kPathKey);
+  // Every reader must find it, wherever it runs from.
+  if (!location.starts_with('/') && location.find(":/") == std::string::npos)
+    reader.Refuse(kPathKey, "an absolute path or a file: URI");
+  ARROW_RETURN_NOT_OK(reader.status());
+  ARROW_ASSIGN_OR_RAISE(directory_,
+                        Annotate(ResolveLocalPath(location), "option " + Quote(kPathKey)));
+  ARROW_ASSIGN_OR_RAISE(auto sources,
+                        BlobSources::Make(table_->schema.options, table_->environment.storage));
+
+  Column& column = *columns_.emplace_back(std::make_unique<Column>());
+  const auto note = [&column, consumer, scheme = location.starts_with('/') ? "" : "file://"](
+                        const std::string& name, std::optional<BlobDescriptor> copy) {
+    if (copy) copy->uri.insert(0, scheme);
+    ARROW_RETURN_NOT_OK(copy ? column.descriptors.Append(copy->Serialize())
+                             : column.descriptors.AppendNull());
+    return consumer ? consumer(name, copy) : Status::OK();
+  };
+  column.name = field.name;
+  column.format = MakeBlobFormat({field, std::move(sources), note, consumer != nullptr},
+                                 table_->environment.storage);
+  const auto next_file = [this, &column, file_prefix] {
+    has_files_ = true;
+    return column.format->NewWriter(directory_ + "/" +
+                                    namer_.Next(file_prefix, column.format->suffix()));
+  };
+  column.files = std::make_unique<RollingWriter>(next_file, targets);
+  return Status::OK();
+}
+
+Result<BatchPtr> ExternalBlobs::Store(BatchPtr rows, const InterruptCheck& interrupt_check) {
+  for (const auto& column : columns_) {
+    const int position = rows->schema()->GetFieldIndex(column->name);
+    if (position < 0) continue;
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr blobs, rows->SelectColumns({position}));
+    for (int64_t begin = 0; begin < blobs->num_rows(); begin += kBlobRowsPerPoll) {
+      ARROW_RETURN_NOT_OK(Poll(interrupt_check));
+      ARROW_RETURN_NOT_OK(column->files->Write(*blobs->Slice(begin, kBlobRowsPerPoll)));
+    }
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr descriptors, column->descriptors.Finish());
+    ARROW_ASSIGN_OR_RAISE(rows,
+                          rows->SetColumn(position, rows->schema()->field(position), descriptors));
+  }
+  return rows;
+}
+
+Status ExternalBlobs::Finish() {
+  for (const auto& column : columns_) ARROW_RETURN_NOT_OK(column->files->Finish());
+  return has_files_ ? table_->storage().SyncDirectory(directory_) : Status::OK();
+}
+
+void ExternalBlobs::Column::ReleaseFinishedFiles() const {
+  std::vector<WrittenFile> finished;
+  if (files) files->MoveFilesTo(finished);
+  for (WrittenFile& written : finished) written.file.Release();
+}
+
+}  // namespace headrace

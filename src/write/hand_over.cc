@@ -1,0 +1,58 @@
+#include "write/hand_over.h"
+
+#include <map>
+
+namespace headrace {
+namespace {
+
+std::vector<ColumnStats> StatsOfAllColumns(WrittenFile& written, size_t column_count) {
+  if (written.columns.empty()) return std::move(written.stats);
+  std::vector<ColumnStats> stats(column_count);
+  for (size_t i = 0; i < written.columns.size(); ++i)
+    stats[written.columns[i]] = std::move(written.stats[i]);
+  return stats;
+}
+
+}  // namespace
+
+void DescribeFiles(std::vector<WrittenFile>& files, const WriteSettings& settings,
+                   int64_t first_sequence_number, BucketIncrement& increment) {
+  const TableContext& table = *increment.table;
+  int64_t sequence_number = first_sequence_number;
+  std::map<std::vector<int>, int64_t> rows_of_series;
+  for (WrittenFile& written : files) {
+    if (settings.tracks_rows) sequence_number = 0;  // The commit sets it.
+    DataFile& file = increment.files.emplace_back(DataFile{
+        .file_name = written.file.name(),
+        .file_size_bytes = written.size_bytes,
+        .row_count = written.row_count,
+        .min_sequence_number = sequence_number,
+        .max_sequence_number = sequence_number + written.row_count - 1,
+        .schema_id = table.schema.id,
+        .stats = StatsOfAllColumns(written, table.schema.fields.size()),
+    });
+    sequence_number += written.row_count;
+    for (const int column : written.columns)
+      file.write_columns.push_back(table.schema.fields[column].name);
+    for (const PendingFile& extra : written.extra_files) file.extra_files.push_back(extra.name());
+    if (increment.updated_rows) {
+      int64_t& rows_before = rows_of_series[written.columns];
+      file.first_row_id = increment.updated_rows->begin + rows_before;
+      rows_before += written.row_count;
+      file.min_sequence_number = file.max_sequence_number = first_sequence_number;
+    }
+    increment.file_metas.push_back(DataFileMeta::Of(file, table.schema.fields, settings.dense_stats,
+                                                    table.environment.clock->NowMillis()));
+  }
+}
+
+void ReleaseFiles(std::vector<std::vector<WrittenFile>>& files) noexcept {
+  for (std::vector<WrittenFile>& of_increment : files) {
+    for (WrittenFile& written : of_increment) {
+      written.file.Release();
+      for (PendingFile& extra : written.extra_files) extra.Release();
+    }
+  }
+}
+
+}  // namespace headrace
