@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from headrace import BlobDescriptor
+
 _COMPARISONS = {
     "=": operator.eq,
     "<>": operator.ne,
@@ -72,6 +74,18 @@ def _placement(java, table):
         key = (directory, file["partition_bytes"].hex(), file["bucket"], file["total_buckets"])
         found[key].update(pq.ParquetFile(file["path"]).read(["id"])["id"].to_pylist())
     return dict(found)
+
+
+def content_of(serialized):
+    """Follows a descriptor with no help from any implementation's reader."""
+    descriptor = BlobDescriptor.deserialize(serialized)
+    with path_of(descriptor).open("rb") as file:
+        file.seek(descriptor.offset)
+        return file.read(descriptor.length)
+
+
+def path_of(descriptor):
+    return Path(descriptor.uri.removeprefix("file:"))
 
 
 def ids(rows):

@@ -47,6 +47,24 @@ def ours():
     return Headrace()
 
 
+@pytest.fixture(scope="session", params=[*(f"java-{v}" for v in VERSIONS), "pypaimon"])
+def peer(request, java_of):
+    """Each of the other implementations."""
+    return _peer_named(request, java_of)
+
+
+@pytest.fixture(scope="session", params=[f"java-{VERSIONS[0]}", "pypaimon"])
+def recent_peer(request, java_of):
+    """Each of those that have the features of Paimon 2."""
+    return _peer_named(request, java_of)
+
+
+def _peer_named(request, java_of):
+    if request.param == "pypaimon":
+        return request.getfixturevalue("pypaimon")
+    return java_of(request.param.removeprefix("java-"), ZONE)
+
+
 @pytest.fixture(scope="session")
 def new_table(tmp_path_factory):
     """Returns a function with which a peer creates a table and commits each batch of rows."""

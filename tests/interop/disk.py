@@ -7,6 +7,12 @@ def data_files(table):
     return sorted(table.rglob("data-*.*"))
 
 
+def files_ending(table, suffix):
+    """Returns those data files, in the order in which a single writer has made them."""
+    files = [file for file in data_files(table) if file.name.endswith(suffix)]
+    return sorted(files, key=lambda file: int(file.name.partition(".")[0].rpartition("-")[2]))
+
+
 def partition_directories(table):
     return {file.parent.parent.relative_to(table).as_posix() for file in data_files(table)}
 

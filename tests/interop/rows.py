@@ -14,6 +14,10 @@ def numbered(column, values, start=0):
     return [{"id": id_, column: value} for id_, value in enumerate(values, start)]
 
 
+def only(rows, columns):
+    return [{name: row[name] for name in columns} for row in rows]
+
+
 def to_arrow(rows, schema):
     return pa.Table.from_pylist(rows, arrow_schema(schema))
 

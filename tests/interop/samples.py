@@ -85,6 +85,7 @@ _TEXTS = [
     "😀 beyond the first plane",
 ]
 _BYTES = [b"", b"\x00\x00\x00\x01", b"abcdefgh", b"\x7f" * 20, b"\x80abc", b"\xff" * 4]
+_BLOBS = [b"", b"\x00", b"\x02 is no descriptor", b"abc", bytes(range(256)) * 20]
 
 
 def rows(schema, ids):
@@ -95,6 +96,15 @@ def rows(schema, ids):
     columns = {field["name"]: values(field["type"]) for field in schema["fields"][1:]}
     return [
         {"id": id_} | {name: _pick(samples, id_ // 3) for name, samples in columns.items()}
+        for id_ in ids
+    ]
+
+
+def varied_rows(schema, ids):
+    """Returns rows in which each sample lasts for one id, and no two columns are in step."""
+    columns = [(field["name"], values(field["type"])) for field in schema["fields"][1:]]
+    return [
+        {"id": id_} | {name: _pick(samples, id_ + i) for i, (name, samples) in enumerate(columns)}
         for id_ in ids
     ]
 
@@ -123,6 +133,8 @@ def _present_values(type_):
             return _cut(_TEXTS, *parameters(type_))
         case "BINARY" | "VARBINARY" | "BYTES":
             return _cut(_BYTES, *parameters(type_))
+        case "BLOB":
+            return _BLOBS
         case "DECIMAL":
             precision, scale = parameters(type_)
             largest = 10**precision - 1

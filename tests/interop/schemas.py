@@ -20,6 +20,7 @@ _PLAIN_TYPES = {
     "TIME": pa.time32("ms"),
     **dict.fromkeys(["CHAR", "VARCHAR", "STRING"], pa.string()),
     **dict.fromkeys(["BINARY", "VARBINARY", "BYTES"], pa.binary()),
+    "BLOB": pa.large_binary(),
     "VARIANT": pa.struct([pa.field(part, pa.binary(), False) for part in ("value", "metadata")]),
 }
 
@@ -59,6 +60,18 @@ def define(columns, partition_keys=(), options=None):
         "primaryKeys": [],
         "options": options or {},
     }
+
+
+def define_evolving(columns, partition_keys=(), options=None):
+    """The same, with row tracking and data evolution."""
+    enabled = {"row-tracking.enabled": "true", "data-evolution.enabled": "true"}
+    return define(columns, partition_keys, enabled | (options or {}))
+
+
+def project(schema, columns):
+    """Returns the schema with only those columns, among which may be `_ROW_ID`."""
+    types = {field["name"]: field["type"] for field in schema["fields"]} | {"_ROW_ID": "BIGINT"}
+    return row(**{name: types[name] for name in columns})
 
 
 def _with_ids(node, ids):

@@ -89,10 +89,23 @@ class Java(OracleProcess):
     def write(self, table, rows):
         self._call("write", table, rows=rows)
 
+    def write_columns(self, table, rows):
+        self._call("write", table, rows=rows, columns=list(rows[0]))
+
     def compact(self, table):
         self._call("compact", table)
 
-    def read(self, table, *, columns=None, snapshot_id=None, where=None, exact=True, options=None):
+    def read(
+        self,
+        table,
+        *,
+        columns=None,
+        snapshot_id=None,
+        row_ids=None,
+        where=None,
+        exact=True,
+        options=None,
+    ):
         """Reads rows; `where` is (column, operator, literal...).
 
         Unless `exact`, the filter only skips partitions, buckets, files, row groups and pages.
@@ -100,7 +113,15 @@ class Java(OracleProcess):
         options = dict(options or {})
         if snapshot_id is not None:
             options["scan.snapshot-id"] = str(snapshot_id)
-        return self._call("read", table, columns=columns, where=where, exact=exact, options=options)
+        return self._call(
+            "read",
+            table,
+            columns=columns,
+            row_ids=row_ids,
+            where=where,
+            exact=exact,
+            options=options,
+        )
 
     def create_tag(self, table, name, snapshot_id, seconds_retained=None):
         self._call("create_tag", table, name=name, snapshot=snapshot_id, seconds=seconds_retained)

@@ -7,7 +7,7 @@ from headrace import Move, SchemaChange
 
 from ..disk import latest_schema
 from ..rows import from_arrow, to_arrow
-from ..schemas import arrow_schema, is_nullable, root
+from ..schemas import arrow_schema, is_nullable, project, root
 from .java import ZONE
 
 _PREDICATES = {
@@ -47,6 +47,17 @@ class Headrace:
     def write(self, table, rows, mode="append", options=None):
         data = to_arrow(rows, latest_schema(table))
         headrace.write(table, data, mode=mode, options=self._options | (options or {}))
+
+    def write_columns(self, table, rows):
+        builder = self.open(table).new_batch_write_builder()
+        with builder.new_write().with_write_type(list(rows[0])) as write:
+            write.write_arrow(to_arrow(rows, project(latest_schema(table), rows[0])))
+            builder.new_commit().commit(write.prepare_commit())
+
+    def update(self, table, rows):
+        builder = self.open(table).new_batch_write_builder()
+        changes = to_arrow(rows, project(latest_schema(table), rows[0]))
+        builder.new_commit().commit(builder.new_update().update_by_arrow_with_row_id(changes))
 
     def read(self, table, *, columns=None, snapshot_id=None, where=None, options=None):
         handle = self.open(table, options)

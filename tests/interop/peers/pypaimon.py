@@ -8,7 +8,7 @@ from ..disk import latest_schema
 from ..formats import holds
 from ..rows import from_arrow, to_arrow
 from ..samples import NESTED, SCALARS, VECTORS
-from ..schemas import children, contains, is_nullable, not_null, root, ticks_per_second
+from ..schemas import children, contains, is_nullable, not_null, project, root, ticks_per_second
 from .process import OracleProcess, peers_directory, require
 
 
@@ -41,15 +41,25 @@ class Pypaimon(OracleProcess):
         self._call("create", table, schema=schema)
 
     def write(self, table, rows):
-        data = to_arrow(rows, latest_schema(table))
-        with pa.ipc.new_stream(self._exchange, data.schema) as stream:
-            stream.write(data)
-        self._call("write", table, source=self._exchange)
+        self._send("write", table, rows, latest_schema(table))
 
-    def read(self, table, *, options=None):
-        self._call("read", table, sink=self._exchange, options=options or {})
+    def write_columns(self, table, rows):
+        self._send("write", table, rows, project(latest_schema(table), rows[0]), partial=True)
+
+    def update(self, table, rows):
+        self._send("update", table, rows, project(latest_schema(table), rows[0]))
+
+    def read(self, table, *, columns=None, row_ids=None, options=None):
+        selection = {"columns": columns, "row_ids": row_ids}
+        self._call("read", table, sink=self._exchange, options=options or {}, **selection)
         with pa.OSFile(self._exchange) as file:
             return from_arrow(pa.ipc.open_stream(file).read_all())
+
+    def _send(self, command, table, rows, schema, **arguments):
+        data = to_arrow(rows, schema)
+        with pa.ipc.new_stream(self._exchange, data.schema) as stream:
+            stream.write(data)
+        self._call(command, table, source=self._exchange, **arguments)
 
 
 def _misreads(format_, type_):

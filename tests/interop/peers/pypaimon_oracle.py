@@ -8,11 +8,18 @@ from pathlib import Path
 import pyarrow as pa
 from pypaimon import CatalogFactory, Schema
 from pypaimon.schema.data_types import DataField
+from pypaimon.utils.range import Range
 
 
 def copy_of(data):
     columns = [pa.concat_arrays(c.chunks) if c.chunks else c for c in data.columns]
     return pa.table(columns, data.schema)
+
+
+def load(source):
+    with pa.OSFile(source) as file:
+        # A copy, as the Rust libraries panic on decimals with the alignment of an IPC file.
+        return copy_of(pa.ipc.open_stream(file).read_all())
 
 
 def create(catalog, identifier, schema):
@@ -22,21 +29,34 @@ def create(catalog, identifier, schema):
     catalog.create_table(identifier, definition, False)
 
 
-def write(catalog, identifier, source):
+def write(catalog, identifier, source, partial=False):
     builder = catalog.get_table(identifier).new_batch_write_builder()
     writer, commit = builder.new_write(), builder.new_commit()
-    with pa.OSFile(source) as file:
-        data = pa.ipc.open_stream(file).read_all()
-    # A copy, as the Rust libraries panic on decimals with the alignment of an IPC file.
-    writer.write_arrow(copy_of(data))
+    data = load(source)
+    if partial:
+        writer.with_write_type(data.column_names)
+    writer.write_arrow(data)
     commit.commit(writer.prepare_commit())
     writer.close()
     commit.close()
 
 
-def read(catalog, identifier, sink, options):
+def update(catalog, identifier, source):
+    builder = catalog.get_table(identifier).new_batch_write_builder()
+    data, commit = load(source), builder.new_commit()
+    columns = [name for name in data.column_names if name != "_ROW_ID"]
+    commit.commit(builder.new_update().with_update_type(columns).update_by_arrow_with_row_id(data))
+    commit.close()
+
+
+def read(catalog, identifier, sink, options, columns, row_ids):
     builder = catalog.get_table(identifier).copy(options).new_read_builder()
-    data = builder.new_read().to_arrow(builder.new_scan().plan().splits())
+    if columns is not None:
+        builder = builder.with_projection(columns)
+    scan = builder.new_scan()
+    if row_ids is not None:
+        scan = scan.with_row_ranges([Range(id_, id_) for id_ in row_ids])
+    data = builder.new_read().to_arrow(scan.plan().splits())
     with pa.ipc.new_stream(sink, data.schema) as stream:
         # A copy, as this pyarrow garbles lists whose offsets start above 0, which Vortex gives.
         stream.write(copy_of(data))
@@ -45,7 +65,7 @@ def read(catalog, identifier, sink, options):
 def run(command, table, **arguments):
     path = Path(table)
     catalog = CatalogFactory.create({"warehouse": str(path.parent.parent)})
-    action = {"create": create, "write": write, "read": read}[command]
+    action = {"create": create, "write": write, "update": update, "read": read}[command]
     return action(catalog, f"{path.parent.stem}.{path.name}", **arguments)
 
 

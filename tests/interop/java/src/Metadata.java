@@ -17,8 +17,12 @@ import org.apache.paimon.types.RowType;
 final class Metadata {
   private Metadata() {}
 
-  /** Describes each live data file. Its path is the one that Java derives from the manifest. */
+  /**
+   * Describes each live data file. Its path is the one that Java derives from the manifest. With
+   * row tracking a file has columns of its own, and its statistics are not shown.
+   */
   static List<Object> files(FileStoreTable table) {
+    boolean isTracked = table.coreOptions().rowTrackingEnabled();
     List<Object> files = new ArrayList<>();
     for (ManifestEntry entry : table.store().newScan().plan().files()) {
       DataFileMeta file = entry.file();
@@ -42,7 +46,10 @@ final class Metadata {
       out.put("schema_id", file.schemaId());
       out.put("level", file.level());
       out.put("source", file.fileSource().map(Enum::name).orElse(null));
-      out.put("stats", stats(file.valueStats(), columns));
+      out.put("first_row_id", file.firstRowId());
+      out.put("write_cols", file.writeCols());
+      out.put("extra_files", file.extraFiles());
+      out.put("stats", isTracked ? null : stats(file.valueStats(), columns));
       files.add(out);
     }
     return files;

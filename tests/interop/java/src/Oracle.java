@@ -56,7 +56,7 @@ public final class Oracle {
       return switch (command) {
         case "create" -> location.create(request.get("schema"));
         case "alter" -> location.alter(request.get("changes"));
-        case "write" -> Writes.append(location.open(), request.get("rows"));
+        case "write" -> Writes.append(location.open(), request);
         case "compact" -> Writes.compact(location.open());
         case "read" -> Reads.rows(location.open(), request);
         case "files" -> Metadata.files(location.open());

@@ -5,10 +5,12 @@ import java.util.List;
 import java.util.Map;
 import org.apache.paimon.predicate.Predicate;
 import org.apache.paimon.predicate.PredicateBuilder;
+import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.Table;
 import org.apache.paimon.table.source.ReadBuilder;
 import org.apache.paimon.table.source.TableRead;
 import org.apache.paimon.types.RowType;
+import org.apache.paimon.utils.Range;
 
 /** The command that reads rows. */
 final class Reads {
@@ -16,9 +18,10 @@ final class Reads {
 
   /**
    * Reads a table. The request has {@code options} that override the table's, such as {@code
-   * scan.snapshot-id}; {@code columns} or null; and {@code where}, null or {@code [column,
-   * operator, literal...]}. The filter always prunes partitions, buckets, files, row groups and
-   * pages, but is applied to the remaining rows only if {@code exact} is true.
+   * scan.snapshot-id}; {@code columns}, which may name {@code _ROW_ID}, or null; {@code row_ids},
+   * ascending, or null; and {@code where}, null or {@code [column, operator, literal...]}. The
+   * filter always prunes partitions, buckets, files, row groups and pages, but is applied to the
+   * remaining rows only if {@code exact} is true.
    */
   static List<Object> rows(Table table, JsonNode request) throws IOException {
     for (Map.Entry<String, JsonNode> option : request.get("options").properties()) {
@@ -26,9 +29,13 @@ final class Reads {
     }
     ReadBuilder builder = table.newReadBuilder();
     if (request.hasNonNull("columns")) {
-      List<String> columns = new ArrayList<>();
-      request.get("columns").forEach(column -> columns.add(column.asText()));
-      builder.withReadType(table.rowType().project(columns));
+      RowType all = SpecialFields.rowTypeWithRowId(table.rowType());
+      builder.withReadType(all.project(Values.names(request.get("columns"))));
+    }
+    if (request.hasNonNull("row_ids")) {
+      List<Long> ids = new ArrayList<>();
+      request.get("row_ids").forEach(id -> ids.add(id.asLong()));
+      builder.withRowRanges(Range.toRanges(ids));
     }
     if (request.hasNonNull("where")) {
       builder.withFilter(predicate(table.rowType(), request.get("where")));
@@ -38,9 +45,10 @@ final class Reads {
       read = read.executeFilter();
     }
     RowType type = builder.readType();
+    boolean asDescriptor = Boolean.parseBoolean(table.options().get("blob-as-descriptor"));
     List<Object> rows = new ArrayList<>();
     read.createReader(builder.newScan().plan())
-        .forEachRemaining(row -> rows.add(Values.toJson(row, type)));
+        .forEachRemaining(row -> rows.add(Blobs.resolve(Values.toJson(row, type), asDescriptor)));
     return rows;
   }
 

@@ -38,6 +38,7 @@ import org.apache.paimon.utils.InternalRowUtils;
  * FLOAT, DOUBLE    a number, NaN, Infinity or -Infinity; a FLOAT is widened, which is exact
  * DECIMAL          {"$decimal": "12.30"}
  * binary           {"$bytes": "00ff"}
+ * BLOB             binary on the way in; on the way out it is left to {@link Blobs#resolve}
  * DATE, TIME       days since 1970; milliseconds of the day
  * TIMESTAMP(p)     s, ms, us or ns since 1970, for p up to 0, 3, 6 or 9; a remainder is an error
  * ARRAY, VECTOR    [element, ...]
@@ -63,6 +64,7 @@ final class Values {
       case DOUBLE -> json.doubleValue();
       case CHAR, VARCHAR -> BinaryString.fromString(json.textValue());
       case BINARY, VARBINARY -> parseBytes(json);
+      case BLOB -> Blobs.parse(parseBytes(json));
       case DECIMAL ->
           Decimal.fromBigDecimal(
               new BigDecimal(json.get("$decimal").asText()), getPrecision(type), getScale(type));
@@ -97,6 +99,12 @@ final class Values {
       case VARIANT -> parts((Variant) value);
       default -> value;
     };
+  }
+
+  static List<String> names(JsonNode json) {
+    List<String> names = new ArrayList<>();
+    json.forEach(name -> names.add(name.asText()));
+    return names;
   }
 
   static Object bytes(byte[] value) {
