@@ -26,7 +26,7 @@ test: build/dev/tests/headrace_tests
 
 ## Exchanges tables with Java Paimon and pypaimon.
 interop: build
-	@scripts/install-packages default-jdk-headless maven ieee-data
+	@scripts/install-packages default-jdk-headless maven ieee-data dataset-fashion-mnist ffmpeg
 	tests/interop/setup-peers
 	$(BIN)/pytest --quiet tests/interop
 
@@ -51,9 +51,11 @@ docs: build/dev/tests/headrace_tests
 
 ## The figures of docs/benchmarks.md.
 bench: build
+	@scripts/install-packages dataset-fashion-mnist ffmpeg
 	tests/interop/setup-peers pypaimon
 	$(BIN)/python bench/speed.py
 	$(BIN)/python bench/memory.py
+	$(BIN)/python bench/blob_copy.py
 
 clean:
 	rm -rf build .venv

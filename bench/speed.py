@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from workloads import WORKLOADS, added_peak_mib, create_table, orders
+from workloads import WORKLOADS, added_peak_mib, create_table
 
 XDG_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
 PEERS = Path(os.environ.get("HEADRACE_CACHE", XDG_CACHE / "headrace")) / "peers"
@@ -24,9 +24,10 @@ PYTHONS = {"headrace": sys.executable, "pypaimon": PEERS / "pypaimon/bin/python"
 
 def measure(name: str, library_name: str, directory: str) -> dict[str, float]:
     workload, library = WORKLOADS[name], importlib.import_module(library_name)
-    data = orders(np.random.default_rng(1), workload.rows)
+    data = workload.make(np.random.default_rng(1), workload.rows)
     with tempfile.TemporaryDirectory(dir=directory) as warehouse:
-        keys, options = list(workload.partition_keys), {"file.format": workload.file_format}
+        keys = list(workload.partition_keys)
+        options = {"file.format": workload.file_format} | workload.options
         table = create_table(library, warehouse, data.schema, partition_keys=keys, options=options)
         write = workload.plan(library, table, data)
         figures = {}

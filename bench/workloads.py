@@ -1,8 +1,9 @@
 """The data of the benchmarks, and the ways of writing it, in the API that both libraries share."""
 
+import gzip
 import importlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,6 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+EVOLVING = {"row-tracking.enabled": "true", "data-evolution.enabled": "true"}
 TEXT = (
     "slowly final deposits sleep above the ironic packages while pending requests wake across "
     "bold accounts and quiet foxes haggle among even ideas after regular instructions nag"
@@ -46,6 +49,37 @@ def orders(random: np.random.Generator, rows: int) -> pa.Table:
             "comment": pc.binary_join_element_wise(*(pick(TEXT.split()) for _ in range(4)), " "),
         }
     )
+
+
+def images(_random: np.random.Generator, rows: int) -> pa.Table:
+    """Zalando Research's Fashion-MNIST: the pixels as a BLOB, and pooled 7 by 7 as a VECTOR."""
+
+    def read_idx(name: str, header_size: int) -> np.ndarray:
+        content = gzip.decompress((FASHION_MNIST / name).read_bytes())
+        return np.frombuffer(content, "uint8", offset=header_size)
+
+    pixels = read_idx("train-images-idx3-ubyte.gz", 16)[: rows * 28 * 28]
+    pooled = pixels.reshape(rows, 7, 4, 7, 4).mean(axis=(2, 4), dtype="float32") / 255
+    return pa.table(
+        {
+            "id": np.arange(rows),
+            "label": read_idx("train-labels-idx1-ubyte.gz", 8)[:rows].astype("int32"),
+            "image": equal_parts(pixels, rows),
+            "embedding": pa.FixedSizeListArray.from_arrays(pooled.ravel(), 49),
+        }
+    )
+
+
+def large_blobs(random: np.random.Generator, rows: int) -> pa.Table:
+    """Half a MiB of random bytes a row."""
+    payload = np.frombuffer(random.bytes(rows * 512 * 1024), "uint8")
+    return pa.table({"id": np.arange(rows), "payload": equal_parts(payload, rows)})
+
+
+def equal_parts(content: np.ndarray, count: int) -> pa.Array:
+    offsets = np.arange(count + 1) * (content.size // count)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.large_binary(), count, buffers)
 
 
 def create_table(library: ModuleType, warehouse: str, schema: pa.Schema, **settings: Any) -> Any:
@@ -90,6 +124,8 @@ class Workload:
     plan: Callable[[ModuleType, Any, pa.Table], Callable[[], None]] = in_batches
     partition_keys: tuple[str, ...] = ()
     file_format: str = "parquet"
+    make: Callable[[np.random.Generator, int], pa.Table] = orders
+    options: dict[str, str] = field(default_factory=dict)
 
 
 WORKLOADS = {
@@ -98,16 +134,19 @@ WORKLOADS = {
     "rows": Workload(20_000, row_by_row),
     "orc": Workload(2_000_000, file_format="orc"),
     "avro": Workload(300_000, file_format="avro"),
+    "images": Workload(60_000, make=images, options=EVOLVING | {"vector.file.format": "parquet"}),
+    "large-blobs": Workload(2_000, make=large_blobs, options=EVOLVING),
 }
+
+
+def resident_mib(key: str) -> float:
+    """This process's `VmRSS`, which is resident now, or `VmHWM`, the peak."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(key)) / 1024
 
 
 def added_peak_mib(work: Callable[[], None]) -> float:
     """How far the resident memory of this process rises during `work`."""
-
-    def resident_mib(key: str) -> float:
-        lines = Path("/proc/self/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith(key)) / 1024
-
     pa.default_memory_pool().release_unused()
     Path("/proc/self/clear_refs").write_text("5")  # Restarts the peak at what is resident now.
     before = resident_mib("VmRSS")
