@@ -59,6 +59,9 @@ class BlobReader {
   /// Keeps to the option `headrace.blob-sources`.
   static Result<BlobReader> Open(const Options& options = {});
 
+  /// Whether it may be read and, if it is local, is there.
+  Status Check(const BlobDescriptor& descriptor) const;
+
   Result<int64_t> SizeOf(const BlobDescriptor& descriptor) const;
 
   /// Hands the bytes to `consume` piece by piece.

@@ -120,9 +120,8 @@ class UriReader:
     """Which sources a `BlobRef` may read. `Table.file_io` is one, after the table's options."""
 
     def __init__(self, options: Mapping[str, str] | None = None) -> None:
-        self._options = {
-            key: value for key, value in (options or {}).items() if key == _SOURCES_OPTION
-        }
+        sources = (options or {}).get(_SOURCES_OPTION)
+        self._options = {} if sources is None else {_SOURCES_OPTION: sources}
 
     @property
     def uri_reader_factory(self) -> Self:
@@ -135,6 +134,14 @@ class UriReader:
 
     def _open(self) -> _native.BlobReader:
         return _native.BlobReader.open(self._options)
+
+
+def reader_of_table(path: str, options: Mapping[str, str]) -> UriReader:
+    """A table's own files are always allowed."""
+    sources = options.get(_SOURCES_OPTION)
+    if sources is None or "," in path:
+        return UriReader(options)
+    return UriReader({_SOURCES_OPTION: path if sources == "none" else f"{path},{sources}"})
 
 
 class Blob(ABC):
@@ -297,6 +304,8 @@ def holds_blob(value: Any) -> bool:
 def plain_blobs(value: Any) -> Any:
     """The same value, with the bytes that a writer takes in place of each blob or descriptor."""
     if isinstance(value, BlobRef):
+        if value.uri_reader._options:
+            value.uri_reader._open().check(value.to_descriptor().serialize())
         value = value.to_descriptor()
     if isinstance(value, BlobDescriptor):
         return value.serialize()

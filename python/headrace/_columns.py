@@ -38,6 +38,8 @@ def table_of(
                 values = [plain_blobs(value) for value in _without_nans(values)]
                 blob_names.append(name)
             array = _array_of(values, types.get(name))
+            if table_schema is None and name in blob_names and pa.types.is_null(array.type):
+                array = array.cast(pa.large_binary())
         except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
             raise InvalidDataError(f"column {name!r}: {error}") from error
         if arrays and len(array) != len(arrays[0]):

@@ -82,10 +82,10 @@ def _batches_of(
                 "a dict in an iterable could be a row or columns; make it a frame with "
                 "pa.Table.from_pylist(rows) or pa.table(columns), or use write_row"
             )
-        found: list[str] = []
+        found = list(blob_columns)
         frame = _to_frame(item, table_schema, found)
         if number == 0:
-            blob_columns += found
+            blob_columns[:] = found
         elif table_schema is None and (late := set(found) - set(blob_columns)):
             raise InvalidDataError(
                 f"column {min(late)!r} has Blob objects only later on; name it in blob_columns"

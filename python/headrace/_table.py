@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
 from ._arguments import Location, OptionValues, column_names, option_texts, warn_caller
-from ._blob import UriReader
+from ._blob import UriReader, reader_of_table
 from ._changes import SchemaChange, native_changes
 from ._errors import (
     InvalidArgumentError,
@@ -97,7 +97,7 @@ class Table:
     @property
     def file_io(self) -> UriReader:
         """For the methods of `Blob`, which then keep to the table's `headrace.blob-sources`."""
-        return UriReader(self.options)
+        return reader_of_table(self.table_path, self.options)
 
     def schema(self) -> Schema:
         """The same as `table_schema`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -104,12 +105,14 @@ class BatchTableWrite(_RowSink):
         committed as usual, but no abort deletes them.
         """
 
-        def tell(column: str, descriptor: bytes | None) -> None:
-            blob_consumer(
-                column, None if descriptor is None else BlobDescriptor.deserialize(descriptor)
-            )
+        # A cycle through the native writer could never be collected.
+        writer = weakref.proxy(self)
+
+        def tell(column: str, data: bytes | None) -> None:
+            writer._consumer(column, None if data is None else BlobDescriptor.deserialize(data))
 
         self._reopen(self._builder.with_blob_consumer(tell))
+        self._consumer = blob_consumer
         return self
 
     def _reopen(self, builder: _native.WriteBuilder) -> None:

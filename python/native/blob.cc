@@ -74,6 +74,8 @@ void BindBlob(nb::module_& module) {
   nb::class_<BlobReader>(module, "BlobReader")
       .def_static("open", [](const Options& options) { return Unwrap(BlobReader::Open(options)); })
       .def("read", Read)
+      .def("check",
+           [](const BlobReader& self, const nb::bytes& bytes) { Unwrap(self.Check(Parse(bytes))); })
       .def("size_of", [](const BlobReader& self, const nb::bytes& bytes) {
         return Unlocked([&, descriptor = Parse(bytes)] { return self.SizeOf(descriptor); });
       });

@@ -83,6 +83,8 @@ WorkerPool::WorkerPool(std::shared_ptr<ThreadPool> threads) : threads_(std::move
 
 int WorkerPool::thread_count() const { return threads_->GetCapacity(); }
 
+bool WorkerPool::OwnsThisThread() const { return threads_->OwnsThisThread(); }
+
 Status WorkerPool::Spawn(std::function<void()> task) {
   return CatchExceptions([&] { return threads_->Spawn(std::move(task)); });
 }

@@ -23,6 +23,7 @@ class WorkerPool {
   explicit WorkerPool(std::shared_ptr<arrow::internal::ThreadPool> threads);
 
   int thread_count() const;
+  bool OwnsThisThread() const;
 
   Status Spawn(std::function<void()> task);
 

@@ -157,6 +157,7 @@ Status Committer::CheckTableIsTheSame(const IncrementViews& increments) const {
     }
     if (*latest_id > ours->id) {
       ARROW_ASSIGN_OR_RAISE(const TableSchema latest, schemas.Read(*latest_id));
+      ARROW_RETURN_NOT_OK(UpdateConflicts(*table_, increments).CheckSchema(latest));
       ARROW_RETURN_NOT_OK(
           Annotate(CheckRowsStillFit(stored, latest, FileFormatOf(ours->options)), table_->path));
     }

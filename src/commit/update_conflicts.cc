@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "types/schema_comparison.h"
 
 namespace headrace {
 
@@ -16,7 +17,8 @@ UpdateConflicts::UpdateConflicts(const TableContext& table,
         updates_.emplace_back(Update{*increment->updated_rows, increment->base_snapshot_id, {}});
     for (const DataField& field : increment->table->schema.fields) {
       const auto has_it = [&](const DataFileMeta& file) { return file.Lists(field.name); };
-      if (std::ranges::any_of(increment->file_metas, has_it)) update.field_ids.insert(field.id);
+      if (std::ranges::any_of(increment->file_metas, has_it))
+        update.fields.emplace(field.id, &field);
     }
   }
   std::ranges::sort(updates_, {}, [](const Update& update) { return update.rows.begin; });
@@ -26,12 +28,28 @@ Status UpdateConflicts::CheckAmongThemselves() const {
   for (auto first = updates_.begin(); first != updates_.end(); ++first) {
     for (auto second = first + 1; second != updates_.end() && second->rows.begin < first->rows.end;
          ++second) {
-      if (std::ranges::any_of(first->field_ids,
-                              [&](int32_t id) { return second->field_ids.contains(id); })) {
+      if (std::ranges::any_of(first->fields, [&](const auto& field) {
+            return second->fields.contains(field.first);
+          })) {
         return Error(ErrorKind::kCommitConflict,
                      "two updates in this commit rewrite the same column for the row ids {} to {}; "
                      "make them one update",
                      first->rows.begin, first->rows.end - 1);
+      }
+    }
+  }
+  return Status::OK();
+}
+
+Status UpdateConflicts::CheckSchema(const Schema& latest) const {
+  for (const Update& update : updates_) {
+    for (const auto& [id, field] : update.fields) {
+      const DataField* now = FindFieldById(latest.fields, id);
+      if (now == nullptr || now->type.WithNullable(true) != field->type.WithNullable(true)) {
+        return Error(
+            ErrorKind::kCommitConflict,
+            "column {} of {} has changed or gone since the table was opened for this update",
+            Quote(field->name), table_->path);
       }
     }
   }
@@ -62,7 +80,7 @@ Status UpdateConflicts::CheckEntry(const Update& update, int64_t snapshot_id,
   if (entry.kind == ManifestEntry::kDelete) return conflict("compacted or replaced");
   ARROW_ASSIGN_OR_RAISE(const TableSchema schema, table_->schemas().Read(entry.file.schema_id));
   for (const DataField& field : schema.fields) {
-    if (update.field_ids.contains(field.id) && entry.file.Lists(field.name))
+    if (update.fields.contains(field.id) && entry.file.Lists(field.name))
       return conflict(Format("updated column {} among", Quote(field.name)));
   }
   return Status::OK();

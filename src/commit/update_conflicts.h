@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
+#include <map>
 #include <vector>
 
 #include "metadata/bucket_increment.h"
@@ -18,6 +18,9 @@ class UpdateConflicts {
   /// Two updates in one commit would tie.
   Status CheckAmongThemselves() const;
 
+  /// An update under an older schema would drop what its columns have gained.
+  Status CheckSchema(const Schema& latest) const;
+
   Status CheckDelta(int64_t snapshot_id, const std::vector<ManifestEntry>& entries) const;
 
   /// For a snapshot whose changes can no longer be read.
@@ -27,7 +30,7 @@ class UpdateConflicts {
   struct Update {
     Run rows;
     int64_t base_snapshot_id;
-    std::set<int32_t> field_ids;
+    std::map<int32_t, const DataField*> fields;
   };
 
   Status CheckEntry(const Update& update, int64_t snapshot_id, const ManifestEntry& entry) const;

@@ -25,6 +25,11 @@ struct Location {
   std::string path;  ///< Absolute, with no trailing slash.
 };
 
+/// Whether a path or URI means the same from any directory.
+inline bool IsAbsolute(std::string_view location) {
+  return location.starts_with('/') || location.find(":/") != std::string_view::npos;
+}
+
 /// Takes a path or a file: URI. As in Paimon, a URI is not percent-decoded.
 Result<Location> ResolveLocation(std::string_view text);
 

@@ -24,13 +24,14 @@ Status Failure(const std::string& url, std::string_view reason) {
 class Exchange {
  public:
   Exchange(const Curl& library, std::string url, int64_t offset, int64_t length,
-           const ByteSink& sink)
+           const ByteSink& sink, const InterruptCheck& interrupt_check)
       : library_(&library),
         curl_(library.easy_init(), library.easy_cleanup),
         url_(std::move(url)),
         offset_(offset),
         left_bytes_(length),
-        sink_(&sink) {}
+        sink_(&sink),
+        interrupt_check_(&interrupt_check) {}
 
   /// Returns where it redirects to, if it does.
   Result<std::optional<std::string>> Run() {
@@ -49,6 +50,9 @@ class Exchange {
     Set(CURLOPT_HEADERDATA, this);
     Set(CURLOPT_WRITEFUNCTION, &Exchange::Call<&Exchange::OnBody>);
     Set(CURLOPT_WRITEDATA, this);
+    Set(CURLOPT_XFERINFOFUNCTION, &Exchange::OnProgress);
+    Set(CURLOPT_XFERINFODATA, this);
+    Set(CURLOPT_NOPROGRESS, 0L);
 
     const CURLcode outcome = library_->easy_perform(curl_.get());
     ARROW_RETURN_NOT_OK(error_);
@@ -56,6 +60,9 @@ class Exchange {
       return Failure(url_, library_->easy_strerror(outcome));
     if (const auto* next = Get<const char*>(CURLINFO_REDIRECT_URL)) return std::string(next);
     if (!HasContent()) return Failure(url_, Format("the server answered {}", status_code()));
+    if (left_bytes_ != 0 && status_code() == 206 && total_bytes_ != offset_ + given_bytes_) {
+      return Failure(url_, "the server sent less than the range that it was asked for");
+    }
     return std::nullopt;
   }
 
@@ -81,8 +88,15 @@ class Exchange {
   template <Status (Exchange::*kHandler)(std::string_view)>
   static size_t Call(char* data, size_t /*one*/, size_t size, void* context) {
     auto* self = static_cast<Exchange*>(context);
-    self->error_ = CatchExceptions([&] { return (self->*kHandler)({data, size}); });
+    self->error_ &= CatchExceptions([&] { return (self->*kHandler)({data, size}); });
     return self->error_.ok() && !self->is_cut_short_ ? size : 0;
+  }
+
+  static int OnProgress(void* context, curl_off_t /*to_get*/, curl_off_t /*got*/,
+                        curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+    auto* self = static_cast<Exchange*>(context);
+    self->error_ &= CatchExceptions([&] { return Poll(*self->interrupt_check_); });
+    return self->error_.ok() ? 0 : 1;
   }
 
   // A server may ignore the range, and then starts at 0.
@@ -91,6 +105,7 @@ class Exchange {
     if (status_code() != 206 || !AsciiLower(line).starts_with(kName)) return Status::OK();
     line.remove_prefix(kName.size());
     position_ = ParseNumber<int64_t>(line.substr(0, line.find('-')));
+    total_bytes_ = ParseNumber<int64_t>(Trim(line.substr(line.find('/') + 1)));
     return Status::OK();
   }
 
@@ -110,6 +125,7 @@ class Exchange {
     bytes = bytes.substr(skipped, left_bytes_ < 0 ? bytes.size() : left_bytes_);
     if (left_bytes_ > 0) left_bytes_ -= std::ssize(bytes);
     is_cut_short_ = left_bytes_ == 0;
+    given_bytes_ += std::ssize(bytes);
     return (*sink_)(bytes);
   }
 
@@ -119,7 +135,10 @@ class Exchange {
   int64_t offset_;
   int64_t left_bytes_;
   const ByteSink* sink_;
+  const InterruptCheck* interrupt_check_;
 
+  std::optional<int64_t> total_bytes_;  // Of what a range is from.
+  int64_t given_bytes_ = 0;
   std::optional<int64_t> position_;  // Of the next byte, until that is the offset.
   int64_t discarded_bytes_ = 0;
   bool is_cut_short_ = false;  // By us.
@@ -134,7 +153,7 @@ Result<int64_t> Fetch(const HttpRequest& request, int64_t offset, int64_t length
   for (int hop = 0; hop <= kMaxRedirects; ++hop) {
     ARROW_ASSIGN_OR_RAISE(url, NormalUrl(url));
     ARROW_RETURN_NOT_OK(request.admit(url));
-    Exchange exchange(*library, url, offset, length, sink);
+    Exchange exchange(*library, url, offset, length, sink, request.interrupt_check);
     ARROW_ASSIGN_OR_RAISE(const auto next, exchange.Run());
     if (!next) return exchange.content_bytes();
     url = *next;

@@ -23,6 +23,7 @@ struct HttpRequest {
   std::string url;
   /// Sees the normal form of the URL, and of each that it redirects to, before any is contacted.
   std::function<Status(const std::string&)> admit;
+  InterruptCheck interrupt_check;
 };
 
 /// Streams the bytes from `offset` on: at most `length`, unless that is negative.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 
 #include "base/error.h"

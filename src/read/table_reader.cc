@@ -7,6 +7,7 @@
 #include <arrow/array.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/datum.h>
+#include <arrow/record_batch.h>
 
 #include "base/error.h"
 #include "read/blob_resolver.h"

@@ -62,16 +62,19 @@ class Update {
                          const std::vector<std::string>& names) {
     ARROW_ASSIGN_OR_RAISE(changes_.columns, UpdatedColumns(table_->schema, names));
     ARROW_ASSIGN_OR_RAISE(settings_, WriteSettings::Read(table_->schema.options));
-    ARROW_ASSIGN_OR_RAISE(
-        plan_, FilePlan::Make(*table_, {changes_.columns, /*is_update=*/true, *consumer_}));
+    ARROW_ASSIGN_OR_RAISE(plan_, FilePlan::Make(*table_, {changes_.columns, /*is_update=*/true,
+                                                          *consumer_, *interrupt_check_}));
     ARROW_RETURN_NOT_OK(plan_.CheckAvailable());
     ARROW_RETURN_NOT_OK(Gather(batches));
+    // A handle that is pinned to a snapshot says that the new values were worked out from that one.
+    ARROW_ASSIGN_OR_RAISE(const TableView shown, TableView::Of(table_, {}));
+    base_snapshot_id_ = shown.snapshot ? shown.snapshot->id : 0;
     ARROW_ASSIGN_OR_RAISE(const TableView view, LatestView(*table_));
     ARROW_ASSIGN_OR_RAISE(const Splits splits, PlanSplits(view, std::nullopt));
     ARROW_ASSIGN_OR_RAISE(const std::vector<Target> targets, FindTargets(splits));
 
     ARROW_ASSIGN_OR_RAISE(const auto external,
-                          ExternalBlobs::Open(*table_, settings_.file_prefix, *consumer_));
+                          ExternalBlobs::Open(*table_, plan_, settings_.file_prefix, *consumer_));
     for (BatchPtr& batch : changes_.batches) {
       ARROW_ASSIGN_OR_RAISE(batch, external->Store(batch, *interrupt_check_));
     }
@@ -79,7 +82,7 @@ class Update {
     std::vector<std::vector<WrittenFile>> files;
     for (const Target& target : targets) {
       ARROW_RETURN_NOT_OK(Write(view, target, files.emplace_back()));
-      increments.push_back(Describe(view, target, files.back()));
+      increments.push_back(Describe(target, files.back()));
     }
     ARROW_RETURN_NOT_OK(external->Finish());
     ReleaseFiles(files);
@@ -179,14 +182,14 @@ class Update {
     return Status::OK();
   }
 
-  std::shared_ptr<BucketIncrement> Describe(const TableView& view, const Target& target,
+  std::shared_ptr<BucketIncrement> Describe(const Target& target,
                                             std::vector<WrittenFile>& files) const {
     auto increment = std::make_shared<BucketIncrement>();
     increment->table = table_;
     increment->partition = target.split->partition;
     increment->partition_row = target.split->partition_row;
     increment->bucket = target.split->bucket;
-    increment->base_snapshot_id = view.snapshot.value().id;
+    increment->base_snapshot_id = base_snapshot_id_;
     const int64_t first_row_id = target.group->first_row_id.value();
     increment->updated_rows = {first_row_id, first_row_id + target.group->row_count};
     increment->blob_files_are_users = *consumer_ != nullptr;
@@ -210,6 +213,7 @@ class Update {
   WriteSettings settings_;
   FilePlan plan_;
   RowChanges changes_;
+  int64_t base_snapshot_id_ = 0;
   StoredSchemas stored_schemas_;
 };
 

@@ -148,8 +148,10 @@ Status AdoptSidecars(Schema& schema, std::vector<std::string> names) {
     DataType& type = schema.fields[column].type;
     const std::optional<DataType> blobs = AsBlobs(type);
     if (!blobs) {
-      return Error(ErrorKind::kInvalidArgument, "column {} is {}, and so cannot hold blobs",
-                   Quote(name), type.ToString());
+      return Error(
+          ErrorKind::kInvalidArgument, "column {} is {}, and so cannot hold blobs{}", Quote(name),
+          type.ToString(),
+          IsText(type.kind()) ? "; give paths as Blob.from_local, or with --blob-column" : "");
     }
     type = *blobs;
   }

@@ -50,10 +50,12 @@ Result<std::unique_ptr<AppendWriter>> AppendWriter::Open(std::shared_ptr<const T
   ARROW_RETURN_NOT_OK(table->partitions.CheckKeyIsWritable());
   ARROW_ASSIGN_OR_RAISE(auto settings, WriteSettings::Read(table->schema.options));
   ARROW_ASSIGN_OR_RAISE(auto columns, StoredColumns(table->schema, request));
-  ARROW_ASSIGN_OR_RAISE(auto plan, FilePlan::Make(*table, {.columns = std::move(columns),
-                                                           .consumer = request.consumer}));
+  ARROW_ASSIGN_OR_RAISE(auto plan,
+                        FilePlan::Make(*table, {.columns = std::move(columns),
+                                                .consumer = request.consumer,
+                                                .interrupt_check = request.interrupt_check}));
   ARROW_ASSIGN_OR_RAISE(auto external,
-                        ExternalBlobs::Open(*table, settings.file_prefix, request.consumer));
+                        ExternalBlobs::Open(*table, plan, settings.file_prefix, request.consumer));
   ARROW_ASSIGN_OR_RAISE(auto buckets, BucketFunction::Make(table->schema));
 
   std::optional<SnapshotFile> base;
@@ -97,19 +99,22 @@ Status AppendWriter::WriteRows(const arrow::RecordBatch& rows,
   constexpr int64_t kLargeRunBytes = int64_t{256} << 10;
   if (plan_.blob_columns().empty()) return buckets_.Write(rows, destinations);
 
+  const bool has_consumer = request_.consumer != nullptr;
   int64_t blob_bytes = 0;
   for (const int column : plan_.blob_columns()) {
     const arrow::ArrayData& blobs = *rows.column_data(column);
     if (HasDescriptor(blobs, table_->schema.fields[column].type, {0, blobs.length})) {
-      return buckets_.WriteNow(rows, destinations, kBlobRowsPerPoll, request_.interrupt_check);
+      return buckets_.WriteNow(rows, destinations,
+                               {kBlobRowsPerPoll, has_consumer, &request_.interrupt_check});
     }
     blob_bytes += DataBytes(blobs, 0, blobs.length);
   }
   int64_t run_count = 1;
   for (size_t i = 1; i < destinations.size(); ++i)
     run_count += destinations[i] != destinations[i - 1] ? 1 : 0;
-  return request_.consumer || blob_bytes / run_count >= kLargeRunBytes
-             ? buckets_.WriteNow(rows, destinations, kMaxBatchRows, request_.interrupt_check)
+  return has_consumer || blob_bytes / run_count >= kLargeRunBytes
+             ? buckets_.WriteNow(rows, destinations,
+                                 {kMaxBatchRows, has_consumer, &request_.interrupt_check})
              : buckets_.Write(rows, destinations);
 }
 

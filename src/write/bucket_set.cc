@@ -6,6 +6,7 @@
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
+#include "types/array_values.h"
 #include "types/arrow_mapping.h"
 #include "types/data_size.h"
 
@@ -33,20 +34,30 @@ Status BucketSet::Write(const arrow::RecordBatch& batch, std::span<const uint32_
 }
 
 Status BucketSet::WriteNow(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations,
-                           int64_t step_rows, const InterruptCheck& interrupt_check) {
+                           Pace pace) {
   const auto destination_of = [&](int64_t row) {
     return destinations.empty() ? 0 : destinations[row];
   };
-  for (int64_t begin = 0; begin < batch.num_rows();) {
-    if (begin > 0) ARROW_RETURN_NOT_OK(Poll(interrupt_check));
+  std::vector<Run> steps;
+  for (Run step = {0, 0}; step.end < batch.num_rows(); steps.push_back(step)) {
     const int64_t limit =
-        begin + std::min(step_rows, RowsReaching(batch, begin, commons_.settings.chunk_bytes()));
-    int64_t end = begin + 1;
-    while (end < limit && destination_of(end) == destination_of(begin)) ++end;
+        step.end +
+        std::min(pace.step_rows, RowsReaching(batch, step.end, commons_.settings.chunk_bytes()));
+    step = {step.end, step.end + 1};
+    while (step.end < limit && destination_of(step.end) == destination_of(step.begin)) ++step.end;
+  }
+  if (!pace.keeps_order)
+    std::ranges::stable_sort(steps, {}, [&](Run step) { return destination_of(step.begin); });
+
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (i > 0) ARROW_RETURN_NOT_OK(Poll(*pace.interrupt_check));
+    const auto [begin, end] = steps[i];
+    const bool has_more =
+        i + 1 < steps.size() && destination_of(steps[i + 1].begin) == destination_of(begin);
     ARROW_RETURN_NOT_OK(queue_.Drain());
-    ARROW_RETURN_NOT_OK(BucketOf(destination_of(begin)).WriteNow(*batch.Slice(begin, end - begin)));
+    ARROW_RETURN_NOT_OK(
+        BucketOf(destination_of(begin)).WriteNow(*batch.Slice(begin, end - begin), has_more));
     ARROW_RETURN_NOT_OK(StayWithinBudget());
-    begin = end;
   }
   return Status::OK();
 }

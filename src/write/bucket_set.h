@@ -35,10 +35,15 @@ class BucketSet {
   /// a failure, here or in the background, rows are lost.
   Status Write(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations);
 
-  /// The same without the copy: writes on this thread, in the order of the rows and at most
-  /// `step_rows` at a time. For file writers that keep nothing of their input.
+  struct Pace {
+    int64_t step_rows;  ///< The most between two checks for an interrupt.
+    bool keeps_order;   ///< Across buckets too. Otherwise they take turns, and so need fewer files.
+    const InterruptCheck* interrupt_check;
+  };
+
+  /// The same without the copy, on this thread. For file writers that keep nothing of their input.
   Status WriteNow(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations,
-                  int64_t step_rows, const InterruptCheck& interrupt_check);
+                  Pace pace);
 
   /// Encodes every row that is left, and finishes every file. May be retried, as in FileWriter.
   Status Finish(const InterruptCheck& interrupt_check);

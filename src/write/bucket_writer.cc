@@ -110,13 +110,16 @@ Status BucketWriter::Account() {
   return Status::OK();
 }
 
-Status BucketWriter::WriteNow(const arrow::RecordBatch& rows) {
+Status BucketWriter::WriteNow(const arrow::RecordBatch& rows, bool has_more) {
   if (buffer_.row_count > 0 || !spilled_.empty()) {
     commons_->buffered_bytes -= buffer_.memory_bytes;
     ARROW_RETURN_NOT_OK(Encode(TakeBuffer()));
   }
   ARROW_RETURN_NOT_OK(files_->Write(rows));
-  return Account();
+  if (!has_more) return Account();
+  const int64_t memory_bytes = files_->load().memory_bytes;
+  commons_->encoded_bytes += memory_bytes - std::exchange(load_.memory_bytes, memory_bytes);
+  return Status::OK();
 }
 
 Status BucketWriter::Finish() {

@@ -51,8 +51,9 @@ class BucketWriter {
 
   /// These need the queue to be idle. Finish may be retried, as in FileWriter.
   int64_t encoded_memory_bytes() const { return load_.memory_bytes; }
-  Status WriteNow(const arrow::RecordBatch& rows);
   Status Finish();
+  /// While it `has_more` rows coming, it keeps its files open beyond the cap.
+  Status WriteNow(const arrow::RecordBatch& rows, bool has_more);
   void MoveFilesTo(std::vector<WrittenFile>& out) { files_->MoveFilesTo(out); }
 
  private:

@@ -6,7 +6,6 @@
 #include "format/blob/writer.h"
 #include "format/rolling_writer.h"
 #include "types/options.h"
-#include "types/placement.h"
 #include "write/write_settings.h"
 
 namespace headrace {
@@ -15,31 +14,29 @@ ExternalBlobs::ExternalBlobs(const TableContext& table)
     : table_(&table), namer_(table.environment.new_uuid()) {}
 
 Result<std::unique_ptr<ExternalBlobs>> ExternalBlobs::Open(const TableContext& table,
+                                                           const FilePlan& plan,
                                                            const std::string& file_prefix,
                                                            const BlobConsumer& consumer) {
   auto blobs = std::make_unique<ExternalBlobs>(table);
-  for (const DataField& field : table.schema.fields) {
-    if (PlacementOf(field, table.schema.options) == Placement::kExternal)
-      ARROW_RETURN_NOT_OK(blobs->AddColumn(field, file_prefix, consumer));
+  for (const int column : plan.external_columns()) {
+    ARROW_RETURN_NOT_OK(
+        blobs->AddColumn(table.schema.fields[column], plan.sources(), file_prefix, consumer));
   }
   return blobs;
 }
 
-Status ExternalBlobs::AddColumn(const DataField& field, const std::string& file_prefix,
-                                const BlobConsumer& consumer) {
+Status ExternalBlobs::AddColumn(const DataField& field, std::shared_ptr<const BlobSources> sources,
+                                const std::string& file_prefix, const BlobConsumer& consumer) {
   constexpr std::string_view kPathKey = "blob-external-storage-path";
   OptionReader reader(table_->schema.options);
   const RollingTargets targets = {
       .size_bytes = reader.SizeBytes(reader.Either("blob.target-file-size", "target-file-size"))};
   const std::string location = reader.Text(kPathKey);
   // Every reader must find it, wherever it runs from.
-  if (!location.starts_with('/') && location.find(":/") == std::string::npos)
-    reader.Refuse(kPathKey, "an absolute path or a file: URI");
+  if (!IsAbsolute(location)) reader.Refuse(kPathKey, "an absolute path or a file: URI");
   ARROW_RETURN_NOT_OK(reader.status());
   ARROW_ASSIGN_OR_RAISE(directory_,
                         Annotate(ResolveLocalPath(location), "option " + Quote(kPathKey)));
-  ARROW_ASSIGN_OR_RAISE(auto sources,
-                        BlobSources::Make(table_->schema.options, table_->environment.storage));
 
   Column& column = *columns_.emplace_back(std::make_unique<Column>());
   const auto note = [&column, consumer, scheme = location.starts_with('/') ? "" : "file://"](

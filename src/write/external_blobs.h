@@ -11,6 +11,7 @@
 #include "headrace/blob.h"
 #include "metadata/table_context.h"
 #include "types/conform.h"
+#include "write/file_plan.h"
 
 namespace headrace {
 
@@ -20,6 +21,7 @@ class ExternalBlobs {
  public:
   /// `table` must outlive this.
   static Result<std::unique_ptr<ExternalBlobs>> Open(const TableContext& table,
+                                                     const FilePlan& plan,
                                                      const std::string& file_prefix,
                                                      const BlobConsumer& consumer);
 
@@ -47,8 +49,8 @@ class ExternalBlobs {
     arrow::BinaryBuilder descriptors;
   };
 
-  Status AddColumn(const DataField& field, const std::string& file_prefix,
-                   const BlobConsumer& consumer);
+  Status AddColumn(const DataField& field, std::shared_ptr<const BlobSources> sources,
+                   const std::string& file_prefix, const BlobConsumer& consumer);
 
   const TableContext* table_;
   FileNamer namer_;

@@ -29,7 +29,8 @@ Schema Narrowed(const Schema& table, const std::vector<int>& columns) {
   return part;
 }
 
-Status CheckAreDescriptors(const arrow::ArrayData& array, const DataType& type, Runs runs) {
+Status CheckAreDescriptors(const arrow::ArrayData& array, const DataType& type, Runs runs,
+                           const BlobSources& sources) {
   for (const Run rows : runs) {
     const PodVector<std::string_view> values = BlobsIn(array, type, rows);
     for (const std::string_view value : values.span()) {
@@ -38,6 +39,12 @@ Status CheckAreDescriptors(const arrow::ArrayData& array, const DataType& type, 
         return Error(ErrorKind::kInvalidData,
                      "a column of 'blob-descriptor-field' takes only blob descriptors");
       }
+      if (!IsAbsolute(descriptor->uri)) {
+        return Error(ErrorKind::kInvalidData,
+                     "a descriptor that is stored needs an absolute path, unlike {}",
+                     Quote(descriptor->uri));
+      }
+      ARROW_RETURN_NOT_OK(sources.CheckMayBeNamed(*descriptor));
     }
   }
   return Status::OK();
@@ -48,10 +55,14 @@ Status CheckAreDescriptors(const arrow::ArrayData& array, const DataType& type, 
 Result<FilePlan> FilePlan::Make(const TableContext& table, const Request& request) {
   const Schema& schema = table.schema;
   ARROW_RETURN_NOT_OK(CheckPlacements(schema));
-  ARROW_ASSIGN_OR_RAISE(const auto sources,
-                        BlobSources::Make(schema.options, table.environment.storage));
 
   FilePlan plan;
+  const auto poll_on_callers_thread = [pool = table.environment.pool,
+                                       check = request.interrupt_check] {
+    return pool->OwnsThisThread() ? Status::OK() : Poll(check);
+  };
+  ARROW_ASSIGN_OR_RAISE(plan.sources_, BlobSources::Make(schema.options, table.environment.storage,
+                                                         poll_on_callers_thread));
   plan.limits_.resize(schema.fields.size());
   plan.pool_ = request.consumer ? nullptr : table.environment.pool.get();
   std::vector<int> normal;
@@ -73,7 +84,7 @@ Result<FilePlan> FilePlan::Make(const TableContext& table, const Request& reques
   if (!normal.empty())
     ARROW_RETURN_NOT_OK(plan.AddNormalPart(table, normal, normal.size() == request.columns.size()));
   for (const int column : blobs) {
-    ARROW_RETURN_NOT_OK(Annotate(plan.AddBlobPart(table, column, request, sources),
+    ARROW_RETURN_NOT_OK(Annotate(plan.AddBlobPart(table, column, request),
                                  "column " + Quote(schema.fields[column].name)));
   }
   if (!vectors.empty())
@@ -84,10 +95,16 @@ Result<FilePlan> FilePlan::Make(const TableContext& table, const Request& reques
     const DataField& field = schema.fields[column];
     const Placement placement = PlacementOf(field, schema.options);
     if (placement == Placement::kExternal) {
-      plan.limits_[column] = MakeBlobFormat({field, sources}, table.environment.storage)->limits();
+      plan.external_columns_.push_back(column);
+      plan.limits_[column] =
+          MakeBlobFormat({field, plan.sources_}, table.environment.storage)->limits();
     } else if (placement == Placement::kDescriptor) {
       plan.limits_[column].watched_kinds = {TypeKind::kBlob};
-      plan.limits_[column].check_values = CheckAreDescriptors;
+      plan.limits_[column].check_values = [sources = plan.sources_](const arrow::ArrayData& array,
+                                                                    const DataType& type,
+                                                                    Runs runs) {
+        return CheckAreDescriptors(array, type, runs, *sources);
+      };
     }
   }
   return plan;
@@ -110,8 +127,7 @@ Status FilePlan::AddNormalPart(const TableContext& table, const std::vector<int>
   return AddPart(part, Role::kNormal, columns, std::move(format));
 }
 
-Status FilePlan::AddBlobPart(const TableContext& table, int column, const Request& request,
-                             const std::shared_ptr<const BlobSources>& sources) {
+Status FilePlan::AddBlobPart(const TableContext& table, int column, const Request& request) {
   const DataField& field = table.schema.fields[column];
   ARROW_RETURN_NOT_OK(CheckIsBlobColumn(field.type));
   const bool is_video = PlacementOf(field, table.schema.options) == Placement::kVideoFile;
@@ -120,8 +136,8 @@ Status FilePlan::AddBlobPart(const TableContext& table, int column, const Reques
   const std::shared_ptr<Storage>& storage = table.environment.storage;
   ARROW_RETURN_NOT_OK(AddPart(
       table.schema, Role::kBlobs, {column},
-      is_video ? MakeVideoFormat(field.name, sources, storage)
-               : MakeBlobFormat({field, sources, request.consumer, request.consumer != nullptr},
+      is_video ? MakeVideoFormat(field.name, sources_, storage)
+               : MakeBlobFormat({field, sources_, request.consumer, request.consumer != nullptr},
                                 storage)));
   if (request.is_update)
     parts_.back().inputs.push_back(static_cast<int>(limits_.size() + blob_columns_.size()));

@@ -25,6 +25,7 @@ class FilePlan {
     /// one of booleans for each of blob_columns(), which marks the rows that keep their blob.
     bool is_update = false;
     BlobConsumer consumer = {};
+    InterruptCheck interrupt_check = {};
   };
 
   /// Refuses types and options that do not go together.
@@ -34,6 +35,11 @@ class FilePlan {
 
   /// For each column of the table.
   const std::vector<RowLimits>& limits() const { return limits_; }
+
+  /// Those whose blobs go to external storage before a writer sees them.
+  const std::vector<int>& external_columns() const { return external_columns_; }
+
+  const std::shared_ptr<const BlobSources>& sources() const { return sources_; }
 
   /// Those that go to blob or video files.
   const std::vector<int>& blob_columns() const { return blob_columns_; }
@@ -55,8 +61,7 @@ class FilePlan {
   };
 
   Status AddNormalPart(const TableContext& table, const std::vector<int>& columns, bool is_alone);
-  Status AddBlobPart(const TableContext& table, int column, const Request& request,
-                     const std::shared_ptr<const BlobSources>& sources);
+  Status AddBlobPart(const TableContext& table, int column, const Request& request);
   Status AddVectorPart(const TableContext& table, const std::vector<int>& columns);
   Status AddPart(const Schema& schema, Role role, const std::vector<int>& columns,
                  std::unique_ptr<FileFormat> format);
@@ -66,6 +71,8 @@ class FilePlan {
   std::vector<Part> parts_;  // In the order in which a commit needs their files.
   std::vector<RowLimits> limits_;
   std::vector<int> blob_columns_;
+  std::vector<int> external_columns_;
+  std::shared_ptr<const BlobSources> sources_;
   WorkerPool* pool_ = nullptr;  // Null if a consumer needs the caller's thread.
 };
 

@@ -1,7 +1,9 @@
 """Blob files that outlive an abort: those of a consumer, and those in external storage."""
 
+import gc
 import re
 import threading
+import weakref
 from pathlib import Path
 
 import pyarrow as pa
@@ -61,6 +63,15 @@ def test_the_exception_of_a_consumer_is_raised_and_nothing_can_be_prepared(creat
         writer.write_row([1, b"x"])
     with pytest.raises(headrace.InvalidStateError, match="only be aborted"):
         writer.prepare_commit()
+
+
+def test_a_writer_whose_consumer_refers_to_it_is_collected(create_evolving):
+    writer = create_evolving({"id": pa.int32(), "b": BLOB}).new_batch_write_builder().new_write()
+    writer.with_blob_consumer(lambda *_, cycle=writer: None).write_row([1, b"x"])
+    watcher = weakref.ref(writer)
+    del writer
+    gc.collect()
+    assert watcher() is None
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 """Blobs from descriptors: files, HTTP, and which of them may be read."""
 
 import io
+import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -190,6 +192,30 @@ def test_sources_can_be_kept_to_directories(create_evolving, path, source, tmp_p
     assert blobs_of(table) == [DIGITS]
 
 
+def test_a_blob_keeps_the_limits_of_its_reader_but_may_name_its_own_table(
+    create_evolving, path, source, tmp_path
+):
+    table = create_evolving(COLUMNS, {"headrace.blob-sources": "none", "blob-as-descriptor": True})
+    headrace.write(path, {"b": [DIGITS]})
+    own = Blob.from_bytes(blobs_of(table)[0], table.file_io)
+    assert own.to_data() == DIGITS
+    with pytest.raises(InvalidDataError, match="does not allow"):
+        headrace.write(
+            tmp_path / "copy", {"id": [1], "b": [Blob.from_file(table.file_io, source, 0, 1)]}
+        )
+
+
+def test_a_descriptor_field_keeps_to_the_sources_if_they_are_set(create_evolving, path, source):
+    create_evolving(COLUMNS, {"blob-descriptor-field": "b"})
+    headrace.write(path, {"b": [BlobDescriptor("s3://bucket/key")]})
+    with pytest.raises(InvalidDataError, match="does not allow"):
+        headrace.write(
+            path, {"b": [BlobDescriptor(source)]}, options={"headrace.blob-sources": "none"}
+        )
+    with pytest.raises(InvalidDataError, match="absolute path"):
+        headrace.write(path, {"b": [BlobDescriptor("relative")]})
+
+
 class Pages(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.paths.append(self.path)
@@ -200,6 +226,12 @@ class Pages(BaseHTTPRequestHandler):
             first, last = int(wanted[1]), int(wanted[2] or 9)
             body, status = DIGITS[first : last + 1], 206
             headers["Content-Range"] = f"bytes {first}-{last}/10"
+        elif name == "capped":
+            body, status, headers["Content-Range"] = DIGITS[:4], 206, "bytes 0-3/10"
+        elif name == "silent":
+            os.kill(os.getpid(), signal.SIGINT)
+            self.rfile.read()  # Until the client hangs up.
+            return
         elif name in ("moved", "escape"):
             status, headers["Location"] = 302, "ranges" if name == "moved" else "/private/plain"
         elif name == "gone":
@@ -266,6 +298,7 @@ def test_any_server_gives_the_bytes_that_are_named(create_evolving, path, server
     [
         ("public/gone?token=hush", -1, "gone: the server answered 404"),
         ("public/broken", -1, "cannot read .*broken"),
+        ("public/capped", -1, "less than the range"),
         ("public/plain", 11, "has 10 bytes"),
         ("public/escape", -1, "does not allow reading .*private"),
         ("public/../private/plain", -1, "does not allow reading .*private"),
@@ -281,4 +314,11 @@ def test_a_failed_or_forbidden_download_commits_nothing(
         headrace.write(path, {"b": [b"fine", BlobDescriptor(f"{server.url}/{page}", 0, length)]})
     assert "hush" not in str(error.value)
     assert all(asked.startswith("/public/") for asked in server.paths)
+    assert files_in(path) == ["schema/schema-0"]
+
+
+def test_ctrl_c_ends_a_download(create_evolving, path, files_in, server):
+    create_evolving(COLUMNS, {"headrace.blob-sources": server.url})
+    with pytest.raises(KeyboardInterrupt):
+        headrace.write(path, {"b": [BlobDescriptor(f"{server.url}/silent")]})
     assert files_in(path) == ["schema/schema-0"]

@@ -126,6 +126,12 @@ def test_write_makes_a_blob_table(path, content, arguments):
     assert len(list(path.glob("bucket-0/*.blob"))) == 1
 
 
+def test_a_named_blob_column_may_start_with_nulls(path):
+    frames = [pd.DataFrame({"id": [1], "b": [value]}) for value in (None, b"x")]
+    headrace.write(path, frames, blob_columns="b")
+    assert headrace.open_table(path).to_arrow()["b"].to_pylist() == [None, b"x"]
+
+
 def test_a_blob_object_never_ends_up_in_a_column_of_bytes(path):
     frame = {"id": [1], "b": [headrace.Blob.from_local(__file__)]}
     with pytest.raises(headrace.InvalidDataError, match="'b'"):

@@ -218,3 +218,20 @@ def test_row_ids_that_a_compaction_stored_are_read(corpus):
     before, after = (table.to_arrow([*table.field_names, "_ROW_ID"], id_) for id_ in (3, 4))
     assert after.sort_by("_ROW_ID") == before.sort_by("_ROW_ID")
     assert len(set(after["_ROW_ID"].to_pylist())) == 4
+
+
+def test_an_update_through_a_pinned_handle_conflicts_with_all_since(table):
+    pinned = table.copy({"scan.snapshot-id": 1})
+    commit(table, prepare(table, {"_ROW_ID": [0], "label": ["theirs"]}))
+    with pytest.raises(CommitConflictError, match="snapshot 2"):
+        commit(pinned, prepare(pinned, {"_ROW_ID": [0], "label": ["ours"]}))
+    commit(pinned, prepare(pinned, {"_ROW_ID": [0], "score": [1]}))
+    assert table.to_arrow(["label", "score"]).to_pylist()[0] == {"label": "theirs", "score": 1}
+
+
+def test_an_update_under_an_older_type_is_refused(create_evolving, path):
+    old = create_evolving({"s": pa.struct({"a": pa.int32()})})
+    old.alter([SchemaChange.add_column(["s", "z"], AtomicType("INT"))])
+    headrace.write(path, {"s": [{"a": 2, "z": 20}, {"a": 3, "z": 30}]})
+    with pytest.raises(CommitConflictError, match=r"'s'.*has changed"):
+        commit(old, prepare(old, {"_ROW_ID": [0], "s": [{"a": 1}]}))

@@ -29,7 +29,7 @@ def frames_in(table):
 
 def videos_in_files(path):
     files = sorted(path.glob("*/*.video"), key=lambda file: int(file.stem.rpartition("-")[2]))
-    return [file.read_bytes()[:-100][::1000].decode() for file in files]
+    return [file.read_bytes()[999::1000].decode() for file in files]
 
 
 def test_each_video_is_stored_once_a_file(create_evolving, path, frames):
@@ -93,3 +93,19 @@ def test_frames_can_be_updated(create_evolving, path, frames):
     changes = {"_ROW_ID": [1, 2], "frame": [*frames("b", 9), None]}
     builder.new_commit().commit(builder.new_update().update_by_arrow_with_row_id(changes))
     assert frames_in(table) == ["a0", "b9", None, "a3"]
+
+
+def test_gaps_and_turns_store_no_video_twice(create_evolving, path, frames):
+    table = create_evolving(COLUMNS, VIDEO | {"blob.target-file-size": "1500"})
+    rows = [row for i in range(20) for row in (*frames("a", i), None, *frames("b", i))]
+    headrace.write(path, {"frame": [*rows, *frames("c", 0)]})
+    assert videos_in_files(path) == ["ab", "c"]
+    assert frames_in(table)[-4:] == ["a19", None, "b19", "c0"]
+
+
+def test_partitions_beyond_the_cap_on_open_files_take_turns(create_evolving, path, tmp_path):
+    create_evolving(COLUMNS, VIDEO | {"headrace.max-open-files": 1}, partition_keys=["id"])
+    (tmp_path / "long").write_bytes(bytes(5 << 20))
+    rows = [VideoFrameDescriptor(tmp_path / "long", 0, -1, i) for i in range(30)]
+    headrace.write(path, {"id": [0, 1, 2] * 10, "frame": rows})
+    assert len(list(path.rglob("*.video"))) == 3

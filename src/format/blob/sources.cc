@@ -44,10 +44,13 @@ Result<Extent> ExtentWithin(const BlobDescriptor& descriptor, int64_t size_bytes
 }  // namespace
 
 Result<std::shared_ptr<const BlobSources>> BlobSources::Make(const Options& options,
-                                                             std::shared_ptr<Storage> storage) {
-  const auto sources = std::make_shared<BlobSources>();
+                                                             std::shared_ptr<Storage> storage,
+                                                             InterruptCheck interrupt_check) {
+  auto sources = std::make_shared<BlobSources>();
   sources->storage_ = std::move(storage);
+  sources->interrupt_check_ = std::move(interrupt_check);
   OptionReader reader(options);
+  sources->is_set_ = reader.IsSet(kOption);
   if (reader.Text(kOption) == "none") return sources;
   for (const std::string& text : SplitText(reader.Text(kOption), ',')) {
     const Status status =
@@ -74,7 +77,7 @@ Status BlobSources::Admit(const std::string& location) const {
 }
 
 HttpRequest BlobSources::RequestFor(const BlobDescriptor& descriptor) const {
-  return {descriptor.uri, std::bind_front(&BlobSources::Admit, this)};
+  return {descriptor.uri, std::bind_front(&BlobSources::Admit, this), interrupt_check_};
 }
 
 Result<BlobSources::LocalSource> BlobSources::Locate(const BlobDescriptor& descriptor) const {
@@ -84,6 +87,14 @@ Result<BlobSources::LocalSource> BlobSources::Locate(const BlobDescriptor& descr
   if (!size_bytes) return Error(ErrorKind::kInvalidData, "there is no regular file {}", path);
   ARROW_ASSIGN_OR_RAISE(const Extent extent, ExtentWithin(descriptor, *size_bytes));
   return LocalSource{std::move(path), extent};
+}
+
+Status BlobSources::CheckMayBeNamed(const BlobDescriptor& descriptor) const {
+  if (!is_set_) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::string location, IsHttpUrl(descriptor.uri)
+                                                        ? NormalUrl(descriptor.uri)
+                                                        : RealPath(descriptor.uri));
+  return Admit(location);
 }
 
 Status BlobSources::Check(const BlobDescriptor& descriptor) const {
@@ -116,7 +127,11 @@ Status BlobSources::Read(const BlobDescriptor& descriptor, const ByteSink& sink)
   ARROW_ASSIGN_OR_RAISE(const LocalSource source, Locate(descriptor));
   ARROW_ASSIGN_OR_RAISE(const auto file, storage_->Open(source.path));
   const bool is_record = source.path.ends_with(".blob") && IsBlobPayload(*file, source.extent);
-  return Annotate((is_record ? StreamBlobPayload : StreamExtent)(*file, source.extent, sink),
+  const auto take = [&](std::string_view bytes) {
+    ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
+    return sink(bytes);
+  };
+  return Annotate((is_record ? StreamBlobPayload : StreamExtent)(*file, source.extent, take),
                   source.path);
 }
 
@@ -139,6 +154,11 @@ Result<BlobReader> BlobReader::Open(const Options& options) {
 }
 
 // A descriptor that a program has filled in has not had the parser's checks.
+Status BlobReader::Check(const BlobDescriptor& descriptor) const {
+  ARROW_RETURN_NOT_OK(BlobDescriptor::Parse(descriptor.Serialize()));
+  return sources_->Check(descriptor);
+}
+
 Result<int64_t> BlobReader::SizeOf(const BlobDescriptor& descriptor) const {
   ARROW_RETURN_NOT_OK(BlobDescriptor::Parse(descriptor.Serialize()));
   return sources_->SizeOf(descriptor);

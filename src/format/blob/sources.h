@@ -14,8 +14,13 @@ namespace headrace {
 /// Reads what descriptors name, as far as `headrace.blob-sources` allows. Thread-safe.
 class BlobSources {
  public:
+  /// `interrupt_check` is called by whichever thread reads.
   static Result<std::shared_ptr<const BlobSources>> Make(const Options& options,
-                                                         std::shared_ptr<Storage> storage);
+                                                         std::shared_ptr<Storage> storage,
+                                                         InterruptCheck interrupt_check = {});
+
+  /// Whether the option allows it. If it is not set, anything may be named that is not read.
+  Status CheckMayBeNamed(const BlobDescriptor& descriptor) const;
 
   /// Finds every fault that can be found without reading or asking a server.
   Status Check(const BlobDescriptor& descriptor) const;
@@ -39,6 +44,8 @@ class BlobSources {
   HttpRequest RequestFor(const BlobDescriptor& descriptor) const;
 
   std::shared_ptr<Storage> storage_;
+  InterruptCheck interrupt_check_;
+  bool is_set_ = false;
   std::vector<std::string> prefixes_;  // Real paths and normal URLs.
 };
 

@@ -1,5 +1,6 @@
 #include "format/video/writer.h"
 
+#include <set>
 #include <unordered_map>
 
 #include <arrow/array.h>
@@ -18,6 +19,9 @@ namespace {
 
 // A frame descriptor starts with what names the video, and ends with three numbers.
 constexpr size_t kFrameBytes = 3 * sizeof(int64_t);
+
+// A longer gap is taken for the end of a video.
+constexpr int64_t kMaxNullRun = 4096;
 
 std::string_view VideoOf(std::string_view frame) {
   return frame.substr(0, frame.size() - kFrameBytes);
@@ -43,20 +47,23 @@ class VideoWriter final : public FileWriter {
 
   Status Write(const arrow::RecordBatch& batch) override {
     const arrow::BinaryArray frames(batch.column_data(0));
+    std::string_view video;
     int64_t number = 0;
     for (int64_t row = 0; row < batch.num_rows(); ++row) {
       if (frames.IsNull(row)) {
-        last_video_.clear();
+        null_run_ = KeepsOlderBlob(batch, row) ? 0 : null_run_ + 1;
         AddRow(KeepsOlderBlob(batch, row) ? kUnchangedBlob : kNullBlob, 0);
         continue;
       }
       const std::string_view frame = frames.GetView(row);
       // Between two calls, the same path may have got another video.
-      if (row == 0 || VideoOf(frame) != last_video_) {
+      if (VideoOf(frame) != video) {
         ARROW_ASSIGN_OR_RAISE(number, Annotate(NumberOf(frame), "column " + Quote(*column_)));
-        last_video_ = VideoOf(frame);
+        video = VideoOf(frame);
+        videos_.emplace(video);
       }
-      AddRow(number, LoadBytes<int64_t>(frame.substr(last_video_.size()).data()));
+      null_run_ = 0;
+      AddRow(number, LoadBytes<int64_t>(frame.substr(video.size()).data()));
     }
     return Status::OK();
   }
@@ -70,16 +77,25 @@ class VideoWriter final : public FileWriter {
     return first - begin + FramesOf(VideoOf(frames.GetView(first)), batch, first);
   }
 
+  // All up to a video that the file lacks, so that none is stored again for the sake of a roll.
   int64_t RowsThatMustFollow(const arrow::RecordBatch& batch, int64_t begin) const override {
-    return FramesOf(last_video_, batch, begin);
+    const arrow::BinaryArray frames(batch.column_data(0));
+    int64_t end = begin;
+    for (int64_t null_run = null_run_; end < frames.length() && !videos_.empty(); ++end) {
+      null_run = frames.IsValid(end) || KeepsOlderBlob(batch, end) ? 0 : null_run + 1;
+      if (frames.IsValid(end) ? !videos_.contains(VideoOf(frames.GetView(end)))
+                              : null_run > kMaxNullRun)
+        break;
+    }
+    return end - begin;
   }
 
   Status Flush() override { return file_.Flush(); }
 
   WriterLoad load() const override {
     WriterLoad load = file_.load();
-    load.memory_bytes += (24 * std::ssize(index_.run_lengths)) + (256 * std::ssize(numbers_));
-    load.expects_more = !last_video_.empty();
+    load.memory_bytes += (24 * std::ssize(index_.run_lengths)) + (512 * std::ssize(numbers_));
+    load.expects_more = !videos_.empty() && null_run_ < kMaxNullRun;
     return load;
   }
 
@@ -130,7 +146,8 @@ class VideoWriter final : public FileWriter {
   GatheringFile file_;
   VideoIndex index_;
   std::unordered_map<std::string, int64_t> numbers_;
-  std::string last_video_;  // Of the last row, or empty.
+  std::set<std::string, std::less<>> videos_;  // As descriptors name them.
+  int64_t null_run_ = 0;                       // At the end.
   int64_t row_count_ = 0;
 };
 
