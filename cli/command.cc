@@ -31,10 +31,27 @@ struct ReadArguments {
   std::optional<int64_t> limit;
 };
 
+// At the commas that are outside brackets.
+std::vector<std::string> SplitColumns(const std::vector<std::string>& lists) {
+  std::vector<std::string> columns;
+  for (const std::string& list : lists) {
+    columns.emplace_back();
+    for (const char letter : list) {
+      std::string& last = columns.back();
+      if (letter == ',' && (last.find('[') == std::string::npos || last.ends_with(']'))) {
+        columns.emplace_back();
+      } else {
+        last += letter;
+      }
+    }
+  }
+  return columns;
+}
+
 Status Read(const ReadArguments& arguments) {
   ARROW_ASSIGN_OR_RAISE(const Table table, Table::Open(arguments.table));
   ReadBuilder builder = table.NewReadBuilder();
-  if (!arguments.columns.empty()) builder.WithProjection(arguments.columns);
+  if (!arguments.columns.empty()) builder.WithProjection(SplitColumns(arguments.columns));
   if (arguments.snapshot_id) builder.WithSnapshot(*arguments.snapshot_id);
   if (arguments.tag) builder.WithTag(*arguments.tag);
   if (arguments.limit) builder.WithLimit(*arguments.limit);
@@ -88,9 +105,9 @@ CLI::App* DeclareRead(CLI::App& app, ReadArguments& arguments) {
   verb->add_option("--format", arguments.format, "How to print them; arrow is an IPC stream")
       ->check(CLI::IsMember(OutputFormats()))
       ->capture_default_str();
-  verb->add_option("--columns", arguments.columns, "Only these columns")
+  verb->add_option("--columns", arguments.columns, "Only these columns; M[KEY] is one key of a map")
       ->type_name("A,B")
-      ->delimiter(',')
+
       ->allow_extra_args(false);
   verb->add_option("--snapshot", arguments.snapshot_id, "That snapshot, rather than the latest")
       ->type_name("N")

@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[1]
         ("README.md", "visits", 5),
         ("docs/python.md", "returns", 3),
         ("docs/blobs.md", "photos", 3),
+        ("docs/shredding.md", "metrics", 3),
         ("docs/reading.md", "orders", 6),
         ("docs/schema-changes.md", "orders", 2),
     ],

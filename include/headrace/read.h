@@ -39,7 +39,8 @@ class Split {
 /// Chooses what to read: by default, every column of the latest snapshot.
 class ReadBuilder {
  public:
-  /// These columns, in this order. A table with row tracking also has `_ROW_ID`.
+  /// These columns, in this order. A table with row tracking also has `_ROW_ID`. `m['key']` is a
+  /// column `m_key`, of that key's values in the map `m`.
   ReadBuilder& WithProjection(std::vector<std::string> columns);
   /// That snapshot, under the schema it was committed with.
   ReadBuilder& WithSnapshot(int64_t snapshot_id);

@@ -106,7 +106,7 @@ class ReadBuilder:
         return self
 
     def with_projection(self, projection: Iterable[str]) -> Self:
-        """These columns, in this order."""
+        """These columns, in this order. `m['key']` is a column `m_key` of the values of one key."""
         self._native = self._native.with_projection(column_names(projection))
         return self
 

@@ -14,6 +14,9 @@
 #include "format/parquet/writer.h"
 #include "format/plugin/registry.h"
 #include "format/plugin/writer.h"
+#include "format/shredding/layout.h"
+#include "format/shredding/reader.h"
+#include "format/shredding/writer.h"
 #include "types/options.h"
 #include "types/table_schema.h"
 #include "types/type_traits.h"
@@ -38,8 +41,17 @@ Result<FileRows> OpenAvroData(std::shared_ptr<arrow::io::RandomAccessFile> file,
 Result<FileRows> Open(Storage& storage, const std::string& path, ReadRequest request) {
   const std::string_view name = ExtensionOf(path);
   ARROW_ASSIGN_OR_RAISE(const auto file, storage.Open(path));
-  if (name == "parquet") return OpenParquet(file, std::move(request));
-  if (name == "orc") return OpenOrc(file, std::move(request));
+  if (name == "parquet" || name == "orc") {
+    const auto open = [&](ReadRequest stored) -> Result<FileRows> {
+      if (name == "orc") return OpenOrc(file, std::move(stored));
+      return OpenParquet(file, std::move(stored));
+    };
+    if (!MayBeShredded(request)) return open(std::move(request));
+    ARROW_ASSIGN_OR_RAISE(
+        const std::string footer,
+        (name == "orc" ? OrcFooterEntry : ParquetFooterEntry)(file, kArrowSchemaKey));
+    return OpenShredded(footer, std::move(request), open);
+  }
   if (name == "avro") return OpenAvroData(file, request.columns);
   if (!NeedsPlugin(name)) {
     return Error(ErrorKind::kUnsupported, "data files of the format {} cannot be read",
@@ -57,10 +69,8 @@ void Loosen(Value& bound, int64_t millis) {
   }
 }
 
-}  // namespace
-
-Result<std::unique_ptr<FileFormat>> MakeFileFormat(const Schema& schema,
-                                                   const Environment& environment) {
+Result<std::unique_ptr<FileFormat>> MakePlainFormat(const Schema& schema,
+                                                    const Environment& environment) {
   const std::string name = FileFormatOf(schema.options);
   if (name == "parquet") return MakeParquetFormat(schema, environment);
   if (name == "orc") return MakeOrcFormat(schema, environment);
@@ -70,6 +80,15 @@ Result<std::unique_ptr<FileFormat>> MakeFileFormat(const Schema& schema,
       ErrorKind::kUnsupported,
       "option 'file.format' = {} is not supported; use parquet, orc, avro, lance or vortex",
       Quote(name));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<FileFormat>> MakeFileFormat(const Schema& schema,
+                                                   const Environment& environment) {
+  ARROW_ASSIGN_OR_RAISE(auto shredded, ShreddedColumnsOf(schema));
+  if (shredded.empty()) return MakePlainFormat(schema, environment);
+  return MakeShreddingFormat(schema, environment, std::move(shredded), MakePlainFormat);
 }
 
 void AddOptionsOfNewTable(Options& options) {

@@ -13,6 +13,9 @@
 
 namespace headrace {
 
+/// Makes the writers of files that follow one another, each at a path.
+using FileSeries = std::function<std::unique_ptr<FileWriter>(std::string)>;
+
 /// A format, set up for the columns and options of one table. Thread-safe.
 class FileFormat {
  public:
@@ -29,9 +32,13 @@ class FileFormat {
 
   /// The format must outlive the writer.
   virtual std::unique_ptr<FileWriter> NewWriter(std::string path) const = 0;
+
+  /// The same for a series in which a file may learn from those before it.
+  virtual FileSeries NewSeries() const { return std::bind_front(&FileFormat::NewWriter, this); }
 };
 
-/// The format that `file.format` names. Refuses a type that it cannot hold.
+/// The format that `file.format` names, which shreds the maps that the options name. Refuses a type
+/// that it cannot hold.
 Result<std::unique_ptr<FileFormat>> MakeFileFormat(const Schema& schema,
                                                    const Environment& environment);
 

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include <arrow/record_batch.h>
@@ -18,11 +21,15 @@ namespace headrace {
 /// them, and returns whether to read it.
 using PartFilter = std::function<bool(int64_t row_count, const std::vector<ColumnStats>& stats)>;
 
+/// By the field id of a map, the only keys that are needed of it.
+using MapKeys = std::map<int32_t, std::set<std::string>>;
+
 struct ReadRequest {
   /// With the names and types that they had when the file was written.
   std::vector<DataField> columns;
   Options options = {};
   PartFilter wants_part = {};
+  MapKeys map_keys = {};  ///< Other keys may be left out.
 };
 
 /// Yields the requested columns in any order and in the format's own Arrow types. Those that the

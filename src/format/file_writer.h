@@ -28,6 +28,7 @@ struct WriterLoad {
   int64_t size_bytes = 0;    ///< How large the current file would be if it ended now.
   int64_t memory_bytes = 0;  ///< What the writer holds until it is flushed or finished.
   int open_files = 0;
+  bool is_full = false;       ///< The file should end soon, whatever its size.
   bool expects_more = false;  ///< Rows may come that must be in the same file as the last one.
 };
 
@@ -51,6 +52,11 @@ class FileWriter {
   /// How many rows from `begin` must be in the same file as the last one written.
   virtual int64_t RowsThatMustFollow(const arrow::RecordBatch& /*batch*/, int64_t /*begin*/) const {
     return 0;
+  }
+
+  /// Before Finish, for a format that has such entries.
+  virtual Status AddFooterEntry(const std::string& key, const std::string& /*value*/) {
+    return Status::NotImplemented("this format cannot store ", key);
   }
 
   /// Moves what is held in memory to storage, without ending the file.

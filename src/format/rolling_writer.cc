@@ -23,8 +23,10 @@ Status RollingWriter::Write(const arrow::RecordBatch& batch) {
 }
 
 bool RollingWriter::IsDue() const {
-  return current_ &&
-         (pacer_.IsReached(load().size_bytes) || current_row_count_ >= targets_.row_count);
+  if (!current_ || targets_ == RollingTargets{RollingTargets::kNever}) return false;
+  const WriterLoad now = load();
+  return now.is_full || pacer_.IsReached(now.size_bytes) ||
+         current_row_count_ >= targets_.row_count;
 }
 
 // Also makes current the file that they go to.

@@ -11,8 +11,13 @@
 namespace headrace {
 
 struct RollingTargets {
+  /// With this for both, one file takes every row.
+  static constexpr int64_t kNever = std::numeric_limits<int64_t>::max();
+
   int64_t size_bytes = 0;
-  int64_t row_count = std::numeric_limits<int64_t>::max();
+  int64_t row_count = kNever;
+
+  bool operator==(const RollingTargets&) const = default;
 };
 
 /// Spreads rows over files that end at either target, also in the middle of a batch. No file is

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "format/file_reader.h"
 #include "read/table_view.h"
 #include "types/conform.h"
 
@@ -21,6 +22,7 @@ struct ScanContext {
   const TableView* view;
   const List* partition = nullptr;
   StoredSchemas* stored_schemas = nullptr;
+  const MapKeys* map_keys = nullptr;
 
   std::vector<DataField> FieldsAt(const std::vector<int>& columns) const {
     std::vector<DataField> fields;

@@ -24,9 +24,10 @@ class TableReader final : public arrow::RecordBatchReader {
         splits_(std::move(splits)),
         query_(std::move(query)),
         blobs_(std::move(blobs)),
-        schema_(ToArrowSchema(ScanContext{&view_}.FieldsAt(query_.columns))),
+        schema_(ToArrowSchema(query_.projection.fields())),
+        map_keys_(query_.projection.NeededKeys()),
         rows_left_(query_.limit.value_or(std::numeric_limits<int64_t>::max())) {
-    std::set<int> needed(query_.columns.begin(), query_.columns.end());
+    std::set<int> needed(query_.projection.columns().begin(), query_.projection.columns().end());
     if (query_.filter)
       needed.insert(query_.filter->columns().begin(), query_.filter->columns().end());
     needed_.assign(needed.begin(), needed.end());
@@ -56,7 +57,7 @@ class TableReader final : public arrow::RecordBatchReader {
     const BucketFiles& split = *splits_[split_];
     if (!scan_) {
       const ScanContext context{split.fallback ? split.fallback.get() : &view_, &split.partition,
-                                &stored_schemas_};
+                                &stored_schemas_, split.fallback ? nullptr : &map_keys_};
       ARROW_ASSIGN_OR_RAISE(scan_, ScanGroup(context, split.groups[group_], needed_,
                                              query_.filter ? &*query_.filter : nullptr));
     }
@@ -85,7 +86,8 @@ class TableReader final : public arrow::RecordBatchReader {
     }
     std::vector<ArrayPtr> chosen;
     for (int i = 0; i < schema_->num_fields(); ++i) {
-      arrow::Datum column = arrays[query_.columns[i]];
+      ARROW_ASSIGN_OR_RAISE(arrow::Datum column,
+                            query_.projection.Show(i, arrays[query_.projection.columns()[i]]));
       if (row_count < rows.num_rows()) {
         ARROW_ASSIGN_OR_RAISE(column, arrow::compute::Filter(column, passes));
       }
@@ -99,7 +101,8 @@ class TableReader final : public arrow::RecordBatchReader {
   Query query_;
   BlobResolver blobs_;
   std::shared_ptr<arrow::Schema> schema_;  // Canonical.
-  std::vector<int> needed_;                // For the projection or the filter.
+  MapKeys map_keys_;
+  std::vector<int> needed_;  // For the projection or the filter.
   StoredSchemas stored_schemas_;
   size_t split_ = 0;
   size_t group_ = 0;
@@ -113,9 +116,8 @@ class TableReader final : public arrow::RecordBatchReader {
 
 Result<std::shared_ptr<arrow::RecordBatchReader>> ReadSplits(TableView view, Splits splits,
                                                              Query query) {
-  ARROW_ASSIGN_OR_RAISE(
-      BlobResolver blobs,
-      BlobResolver::Make(*view.table, ScanContext{&view}.FieldsAt(query.columns)));
+  ARROW_ASSIGN_OR_RAISE(BlobResolver blobs,
+                        BlobResolver::Make(*view.table, query.projection.fields()));
   return std::make_shared<TableReader>(std::move(view), std::move(splits), std::move(query),
                                        std::move(blobs));
 }

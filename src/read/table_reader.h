@@ -6,13 +6,14 @@
 
 #include <arrow/type_fwd.h>
 
+#include "read/projection.h"
 #include "read/scan.h"
 
 namespace headrace {
 
 /// What to take from the rows of a view.
 struct Query {
-  std::vector<int> columns;  ///< Positions among the view's fields.
+  Projection projection;
   std::optional<Filter> filter;
   std::optional<int64_t> limit;
 };

@@ -18,19 +18,6 @@ Result<std::optional<Filter>> Bind(const std::optional<Predicate>& predicate,
   return Filter::Bind(*predicate, view.fields);
 }
 
-Result<std::vector<int>> Project(const std::vector<DataField>& fields,
-                                 const std::vector<std::string>& names) {
-  std::vector<int> positions;
-  for (const std::string& name : names) {
-    ARROW_ASSIGN_OR_RAISE(const int position, PositionOfField(fields, name));
-    if (std::ranges::count(positions, position) > 0) {
-      return Error(ErrorKind::kInvalidArgument, "column {} is asked for twice", Quote(name));
-    }
-    positions.push_back(position);
-  }
-  return positions;
-}
-
 }  // namespace
 
 Split::Split(std::shared_ptr<const BucketFiles> files) : files_(std::move(files)) {}
@@ -115,7 +102,7 @@ Result<std::shared_ptr<arrow::RecordBatchReader>> ReadBuilder::Read(
   Query query{.limit = limit_};
   std::vector<std::string> stored = NamesOf(view.fields);
   std::erase(stored, RowIdField().name);
-  ARROW_ASSIGN_OR_RAISE(query.columns, Project(view.fields, columns_.value_or(stored)));
+  ARROW_ASSIGN_OR_RAISE(query.projection, Projection::Bind(columns_.value_or(stored), view.fields));
   ARROW_ASSIGN_OR_RAISE(query.filter, Bind(filter_, view));
   Splits buckets;
   for (const Split& split : splits) {

@@ -1,6 +1,5 @@
 // Updates by row id, which read the table and write to it.
 #include <algorithm>
-#include <limits>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -172,8 +171,7 @@ class Update {
     const auto next_path = [&](std::string_view suffix) {
       return directory + "/" + namer_.Next(settings_.file_prefix, suffix);
     };
-    const auto writer =
-        plan_.NewWriter(next_path, {.size_bytes = std::numeric_limits<int64_t>::max()});
+    const auto writer = plan_.NewWriter(next_path, {.size_bytes = RollingTargets::kNever});
     ARROW_RETURN_NOT_OK(WriteChangedGroup({&view, &target.split->partition, &stored_schemas_},
                                           *target.group, changes_, target.rows, plan_, *writer,
                                           *interrupt_check_));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
@@ -15,6 +16,19 @@
 namespace headrace {
 
 inline constexpr std::string_view kOrcLegacyOption = "orc.timestamp-ltz.legacy.type";
+
+/// The options of one column, whose keys are made by ColumnOption.
+inline constexpr std::string_view kStatsModeOption = "stats-mode";
+inline constexpr std::string_view kMapLayoutOption = "map.storage-layout";
+inline constexpr std::string_view kMaxColumnsOption = "map.shared-shredding.max-columns";
+inline constexpr std::string_view kPlacementPolicyOption =
+    "map.shared-shredding.column-placement-policy";
+inline constexpr std::array kColumnOptions = {kStatsModeOption, kMapLayoutOption, kMaxColumnsOption,
+                                              kPlacementPolicyOption};
+
+inline std::string ColumnOption(const std::string& column, std::string_view option) {
+  return ("fields." + column + ".").append(option);
+}
 
 enum class Access : uint8_t { kRead, kWrite };
 

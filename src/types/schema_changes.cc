@@ -100,7 +100,9 @@ class Changer {
       ARROW_ASSIGN_OR_RAISE(const int position, PositionOfField(fields, name));
       ARROW_RETURN_NOT_OK(CheckIsNoKey(change.path, /*or_bucket_key=*/true));
       fields.erase(fields.begin() + position);
-      if (change.path.size() == 1) schema_->options.erase(StatsModeKey(name));
+      for (const std::string_view option : kColumnOptions) {
+        if (change.path.size() == 1) schema_->options.erase(ColumnOption(name, option));
+      }
       return Status::OK();
     });
   }
@@ -187,10 +189,6 @@ class Changer {
   }
 
  private:
-  static std::string StatsModeKey(const std::string& column) {
-    return "fields." + column + ".stats-mode";
-  }
-
   Status EditSiblings(const FieldPath& path, const Edit& edit) {
     if (path.empty()) return Error(ErrorKind::kInvalidArgument, "a change names no column");
     return Annotate(EditAt(schema_->fields, TypeKind::kRow, path, edit),
@@ -243,8 +241,9 @@ class Changer {
       std::ranges::replace(names, name, new_name);
       options[key] = JoinText(names, ",");
     }
-    if (const auto mode = options.extract(StatsModeKey(name))) {
-      options[StatsModeKey(new_name)] = mode.mapped();
+    for (const std::string_view option : kColumnOptions) {
+      if (const auto set = options.extract(ColumnOption(name, option)))
+        options[ColumnOption(new_name, option)] = set.mapped();
     }
   }
 

@@ -8,6 +8,7 @@
 #include "format/blob/writer.h"
 #include "format/column_split_writer.h"
 #include "format/row/writer.h"
+#include "format/shredding/settings.h"
 #include "format/video/writer.h"
 #include "types/options.h"
 #include "types/placement.h"
@@ -23,7 +24,7 @@ Schema Narrowed(const Schema& table, const std::vector<int>& columns) {
     if (std::ranges::count(columns, i) > 0) {
       part.fields.push_back(AsStoredInline(table.fields[i]));
     } else {
-      part.options.erase("fields." + table.fields[i].name + ".stats-mode");
+      part.options.erase(ColumnOption(table.fields[i].name, kStatsModeOption));
     }
   }
   return part;
@@ -55,6 +56,7 @@ Status CheckAreDescriptors(const arrow::ArrayData& array, const DataType& type, 
 Result<FilePlan> FilePlan::Make(const TableContext& table, const Request& request) {
   const Schema& schema = table.schema;
   ARROW_RETURN_NOT_OK(CheckPlacements(schema));
+  ARROW_RETURN_NOT_OK(CheckShredding(schema));
 
   FilePlan plan;
   const auto poll_on_callers_thread = [pool = table.environment.pool,
@@ -173,8 +175,8 @@ FileWriterFactory FilePlan::FilesOf(const Part& part, const NextPath& next_path,
                                     int64_t target_size_bytes) const {
   const bool is_buffered = !blob_columns_.empty() && part.role != Role::kBlobs;
   const std::string suffix = (part.role == Role::kVectors ? ".vector" : "") + part.format->suffix();
-  return [=, format = part.format.get()]() -> std::unique_ptr<FileWriter> {
-    std::unique_ptr<FileWriter> writer = format->NewWriter(next_path(suffix));
+  return [=, series = part.format->NewSeries()]() -> std::unique_ptr<FileWriter> {
+    std::unique_ptr<FileWriter> writer = series(next_path(suffix));
     if (!is_buffered) return writer;
     return std::make_unique<BufferedWriter>(std::move(writer), target_size_bytes);
   };
@@ -186,15 +188,19 @@ std::unique_ptr<FileWriter> FilePlan::NewWriter(const NextPath& next_path,
     return std::make_unique<RollingWriter>(FilesOf(parts_[0], next_path, targets.size_bytes),
                                            targets);
   }
-  const auto next_group = [this, next_path, targets] {
+  std::vector<FileWriterFactory> next_files;
+  for (const Part& part : parts_)
+    next_files.push_back(FilesOf(
+        part, next_path, part.role == Role::kNormal ? targets.size_bytes : part.target_size_bytes));
+  const auto next_group = [this, next_files] {
     std::vector<ColumnSplitWriter::Part> writers;
-    for (const Part& part : parts_) {
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      const Part& part = parts_[i];
       const RollingTargets own = {.size_bytes = part.target_size_bytes};
-      writers.push_back(
-          {part.columns, part.inputs,
-           part.role == Role::kNormal
-               ? FilesOf(part, next_path, targets.size_bytes)()
-               : std::make_unique<RollingWriter>(FilesOf(part, next_path, own.size_bytes), own)});
+      writers.push_back({part.columns, part.inputs,
+                         part.role == Role::kNormal
+                             ? next_files[i]()
+                             : std::make_unique<RollingWriter>(next_files[i], own)});
     }
     return std::make_unique<ColumnSplitWriter>(std::move(writers), pool_);
   };

@@ -116,6 +116,11 @@ Status OrcFile::ParseFooter(std::string_view message) {
     ARROW_ASSIGN_OR_RAISE(OrcType type, ParseType(bytes, types_.size(), types.size()));
     types_.push_back(std::move(type));
   }
+  for (const std::string_view bytes : footer.AllBytes(orc::Footer::kEntries)) {
+    ARROW_ASSIGN_OR_RAISE(const ProtoMessage entry, ProtoMessage::Parse(bytes));
+    entries_.emplace(entry.Bytes(orc::FooterEntry::kKey).value_or(""),
+                     entry.Bytes(orc::FooterEntry::kValue).value_or(""));
+  }
   uint64_t row_count = 0;
   for (const std::string_view bytes : footer.AllBytes(orc::Footer::kStripes)) {
     ARROW_ASSIGN_OR_RAISE(const OrcStripe stripe, ParseStripe(bytes, metadata_.offset));

@@ -51,6 +51,9 @@ class OrcFile {
   const std::vector<OrcType>& types() const { return types_; }
   const std::vector<OrcStripe>& stripes() const { return stripes_; }
 
+  /// Its user metadata.
+  const std::map<std::string, std::string>& entries() const { return entries_; }
+
   /// Whether ORC's C++ library wrote it, as it does for pypaimon.
   bool is_from_cpp() const { return is_from_cpp_; }
 
@@ -69,6 +72,7 @@ class OrcFile {
   OrcStripeFooter::Extent metadata_ = {};
   std::vector<OrcType> types_;
   std::vector<OrcStripe> stripes_;
+  std::map<std::string, std::string> entries_;
   bool is_from_cpp_ = false;
 };
 

@@ -152,4 +152,10 @@ Result<FileRows> OpenOrc(std::shared_ptr<arrow::io::RandomAccessFile> file, Read
   return stream;
 }
 
+Result<std::string> OrcFooterEntry(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
+                                   const std::string& key) {
+  ARROW_ASSIGN_OR_RAISE(const OrcFile opened, OrcFile::Open(file));
+  return opened.entries().contains(key) ? opened.entries().at(key) : "";
+}
+
 }  // namespace headrace

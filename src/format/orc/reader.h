@@ -12,4 +12,8 @@ namespace headrace {
 /// outside the years 1677 to 2262, puts some before 1970 a second late, and cuts CHAR values.
 Result<FileRows> OpenOrc(std::shared_ptr<arrow::io::RandomAccessFile> file, ReadRequest request);
 
+/// Empty if the file's user metadata has no such entry.
+Result<std::string> OrcFooterEntry(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
+                                   const std::string& key);
+
 }  // namespace headrace

@@ -72,8 +72,12 @@ struct PostScript {
 
 struct Footer {
   static constexpr int kHeaderLength = 1, kContentLength = 2, kStripes = 3, kTypes = 4,
-                       kRowCount = 6, kStatistics = 7, kRowIndexStride = 8, kWriter = 9,
-                       kCalendar = 11, kSoftwareVersion = 12;
+                       kEntries = 5, kRowCount = 6, kStatistics = 7, kRowIndexStride = 8,
+                       kWriter = 9, kCalendar = 11, kSoftwareVersion = 12;
+};
+
+struct FooterEntry {
+  static constexpr int kKey = 1, kValue = 2;
 };
 
 struct Stripe {

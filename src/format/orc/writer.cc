@@ -71,6 +71,13 @@ class OrcWriter final : public FileWriter {
     return Status::OK();
   }
 
+  Status AddFooterEntry(const std::string& key, const std::string& value) override {
+    footer_.Message(
+        orc::Footer::kEntries,
+        ProtoWriter().Bytes(orc::FooterEntry::kKey, key).Bytes(orc::FooterEntry::kValue, value));
+    return Status::OK();
+  }
+
   Status Flush() override {
     if (stripe_rows_ == 0) return Status::OK();
     return file_.Append([&](const Sink& sink) { return WriteStripe(*sink); });

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <parquet/column_page.h>
 #include <parquet/column_writer.h>
@@ -22,6 +23,8 @@ namespace {
 using parquet::Encoding;
 
 constexpr int64_t kPageHeaderBytes = 24;  // Typically.
+
+constexpr int64_t kMaxNullsInPage = int64_t{1} << 20;
 
 // Bounds in the footer must be exact or absent, and long ones would bloat it.
 constexpr size_t kMaxFooterBoundBytes = 4096;
@@ -48,6 +51,15 @@ ColumnWriter::ColumnWriter(const Leaf& leaf, const ParquetSettings& settings)
 
 Status ColumnWriter::Append(const arrow::RecordBatch& batch, WorkerPool& pool) {
   const LeafView view(batch, *leaf_);
+  const std::optional<uint8_t> level_of_nulls = view.LevelOfNulls();
+  if (level_of_nulls != level_of_nulls_ || waiting_nulls_ >= kMaxNullsInPage)
+    ARROW_RETURN_NOT_OK(PutNulls(/*is_last=*/false));
+  if (level_of_nulls) {
+    level_of_nulls_ = *level_of_nulls;
+    waiting_nulls_ += batch.num_rows();
+    return Status::OK();
+  }
+
   const size_t first_page = pages_.size();
   Levels levels;
   for (Run rows = {0, 0}; rows.end < batch.num_rows();) {
@@ -57,7 +69,8 @@ Status ColumnWriter::Append(const arrow::RecordBatch& batch, WorkerPool& pool) {
     const int64_t pages_left = 1 + ((bytes_left - 1) / settings_->page_bytes);
     rows.end = FirstEndReaching(rows.begin, rows.end, bytes_left / pages_left,
                                 [&](int64_t end) { return view.BytesOf({rows.begin, end}); });
-    ARROW_ASSIGN_OR_RAISE(Page page, EncodePage(view, rows, levels));
+    view.Flatten(rows, levels);
+    ARROW_ASSIGN_OR_RAISE(Page page, EncodePage(levels, &view.values()));
     pages_.push_back(std::move(page));
   }
 
@@ -70,14 +83,30 @@ Status ColumnWriter::Append(const arrow::RecordBatch& batch, WorkerPool& pool) {
   return Status::OK();
 }
 
-Result<ColumnWriter::Page> ColumnWriter::EncodePage(const LeafView& view, Run rows,
-                                                    Levels& levels) {
-  view.Flatten(rows, levels);
+// Only a chunk that has no other page does without a dictionary, since readers take a plain page
+// for the end of one.
+Status ColumnWriter::PutNulls(bool is_last) {
+  if (waiting_nulls_ == 0) return Status::OK();
+  Levels levels;
+  levels.repetition.Fill(leaf_->max_repetition_level > 0 ? waiting_nulls_ : 0, 0);
+  levels.definition.Fill(std::exchange(waiting_nulls_, 0), level_of_nulls_);
+  const arrow::ArrayData no_values;
+  ARROW_ASSIGN_OR_RAISE(Page page,
+                        EncodePage(levels, is_last && pages_.empty() ? nullptr : &no_values));
+  ARROW_RETURN_NOT_OK(Compress(page));
+  page_bytes_ += kPageHeaderBytes + page.bytes->size();
+  pages_.push_back(std::move(page));
+  return Status::OK();
+}
+
+Result<ColumnWriter::Page> ColumnWriter::EncodePage(const Levels& levels,
+                                                    const arrow::ArrayData* values) {
   const size_t level_count = levels.definition.size();
   ByteVector bytes;
   WriteLevels(levels.repetition, leaf_->max_repetition_level, bytes);
   WriteLevels(levels.definition, leaf_->max_definition_level, bytes);
-  const bool has_indices = values_->EncodePage(view.values(), levels.values.span(), bytes);
+  const bool has_indices =
+      values != nullptr && values_->EncodePage(*values, levels.values.span(), bytes);
   if (bytes.size() > kMaxPageBytes || level_count > std::numeric_limits<int32_t>::max()) {
     return Error(ErrorKind::kUnsupported, "a value of {} bytes is too large for a Parquet page",
                  bytes.size());

@@ -29,6 +29,9 @@ class ColumnWriter {
   /// Adds version 1 data pages that begin and end on row boundaries.
   Status Append(const arrow::RecordBatch& batch, WorkerPool& pool);
 
+  /// Before WriteChunk.
+  Status EndChunk() { return PutNulls(/*is_last=*/true); }
+
   /// Writes the pages so far as a column chunk, and returns its uncompressed size. May throw.
   int64_t WriteChunk(const std::shared_ptr<arrow::io::OutputStream>& sink,
                      parquet::ColumnChunkMetaDataBuilder& metadata);
@@ -48,7 +51,9 @@ class ColumnWriter {
     bool has_indices;
   };
 
-  Result<Page> EncodePage(const LeafView& view, Run rows, Levels& levels);
+  Status PutNulls(bool is_last);
+  /// With no `values`, it has only nulls and is plain.
+  Result<Page> EncodePage(const Levels& levels, const arrow::ArrayData* values);
   Status Compress(Page& page) const;
 
   const Leaf* leaf_;
@@ -56,6 +61,9 @@ class ColumnWriter {
   std::unique_ptr<ValueEncoder> values_;
   std::vector<Page> pages_;
   int64_t page_bytes_ = 0;
+  // Rows of nothing but nulls are only counted, so that any number of batches of them is one page.
+  int64_t waiting_nulls_ = 0;
+  uint8_t level_of_nulls_ = 0;
   int64_t chunk_null_count_ = 0;
   int64_t file_null_count_ = 0;
 };

@@ -116,6 +116,17 @@ int64_t LeafView::BytesOf(Run rows) const {
   return list_count + DataBytes(values(), rows.begin, rows.end);
 }
 
+std::optional<uint8_t> LeafView::LevelOfNulls() const {
+  uint8_t level = 0;
+  for (const Node& node : nodes_) {
+    if (node.validity != nullptr)
+      return node.array->GetNullCount() == node.array->length ? std::optional(level) : std::nullopt;
+    if (node.is_list()) break;
+    level += node.nullable ? 1 : 0;
+  }
+  return std::nullopt;
+}
+
 void LeafView::Flatten(Run rows, Levels& levels) const {
   levels.definition.Truncate(0);
   levels.repetition.Truncate(0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <arrow/type_fwd.h>
@@ -28,6 +29,9 @@ class LeafView {
 
   /// About how many bytes these rows have in this leaf, before encoding.
   int64_t BytesOf(Run rows) const;
+
+  /// The definition level of every row, if all are null at one node that is outside any list.
+  std::optional<uint8_t> LevelOfNulls() const;
 
   /// Replaces the content of `levels`.
   void Flatten(Run rows, Levels& levels) const;

@@ -7,6 +7,7 @@
 #include <arrow/array/util.h>
 #include <arrow/scalar.h>
 #include <arrow/util/byte_size.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
@@ -69,6 +70,15 @@ ColumnStats StatsOf(const parquet::ColumnChunkMetaData& chunk, const DataType& t
     return ValueAt(*array->data(), 0, type);
   };
   return {value_of(*min).ValueOr(Value()), value_of(*max).ValueOr(Value()), stats.null_count};
+}
+
+// Of a ROW, only the fields in its type.
+bool IsRequested(const parquet::ColumnDescriptor& leaf, const std::vector<DataField>& columns) {
+  const std::vector<std::string> path = leaf.path()->ToDotVector();
+  const std::optional<int> column = FindField(columns, path[0]);
+  if (!column) return false;
+  const DataType& type = columns[*column].type;
+  return type.kind() != TypeKind::kRow || path.size() == 1 || FindField(type.children(), path[1]);
 }
 
 class RowGroupStream final : public ParquetStream {
@@ -157,13 +167,21 @@ Result<std::shared_ptr<ParquetStream>> OpenParquet(
     const auto metadata = reader->parquet_reader()->metadata();
     std::vector<int> leaves;
     for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
-      const std::string& column = metadata->schema()->GetColumnRoot(leaf)->name();
-      if (!request || FindField(request->columns, column)) leaves.push_back(leaf);
+      if (!request || IsRequested(*metadata->schema()->Column(leaf), request->columns))
+        leaves.push_back(leaf);
     }
     auto stream = std::make_shared<RowGroupStream>(std::move(reader), std::move(leaves),
                                                    std::move(request).value_or(ReadRequest()));
     ARROW_RETURN_NOT_OK(stream->Start());
     return stream;
+  });
+}
+
+Result<std::string> ParquetFooterEntry(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
+                                       const std::string& key) {
+  return CatchExceptions([&]() -> Result<std::string> {
+    const auto entries = parquet::ReadMetaData(file)->key_value_metadata();
+    return entries ? entries->Get(key).ValueOr("") : "";
   });
 }
 

@@ -20,4 +20,8 @@ class ParquetStream : public arrow::RecordBatchReader {
 Result<std::shared_ptr<ParquetStream>> OpenParquet(
     const std::shared_ptr<arrow::io::RandomAccessFile>& file, std::optional<ReadRequest> request);
 
+/// Empty if the file's key-value metadata has no such entry.
+Result<std::string> ParquetFooterEntry(const std::shared_ptr<arrow::io::RandomAccessFile>& file,
+                                       const std::string& key);
+
 }  // namespace headrace

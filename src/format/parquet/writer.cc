@@ -8,6 +8,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/config.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/exception.h>
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
@@ -77,6 +78,11 @@ class ParquetWriter final : public FileWriter {
     return Status::OK();
   }
 
+  Status AddFooterEntry(const std::string& key, const std::string& value) override {
+    if (!entries_) entries_ = std::make_shared<arrow::KeyValueMetadata>();
+    return entries_->Set(key, value);
+  }
+
   Status Flush() override {
     if (row_group_rows_ == 0) return Status::OK();
     return file_.Append([&](const Sink& sink) { return WriteRowGroup(sink); });
@@ -91,7 +97,7 @@ class ParquetWriter final : public FileWriter {
   Status Finish() override {
     return file_.Finish([&](const Sink& sink) {
       if (row_group_rows_ > 0) ARROW_RETURN_NOT_OK(WriteRowGroup(sink));
-      PARQUET_CATCH_NOT_OK(parquet::WriteFileMetaData(*footer_->Finish(), sink.get()));
+      PARQUET_CATCH_NOT_OK(parquet::WriteFileMetaData(*footer_->Finish(entries_), sink.get()));
       return Status::OK();
     });
   }
@@ -135,6 +141,7 @@ class ParquetWriter final : public FileWriter {
     parquet::RowGroupMetaDataBuilder& row_group = *footer_->AppendRowGroup();
     int64_t uncompressed_bytes = 0;
     for (ColumnWriter& column : columns_) {
+      ARROW_RETURN_NOT_OK(column.EndChunk());
       PARQUET_CATCH_NOT_OK(uncompressed_bytes +=
                            column.WriteChunk(sink, *row_group.NextColumnChunk()));
     }
@@ -150,6 +157,7 @@ class ParquetWriter final : public FileWriter {
   SizePacer pacer_;
   std::vector<ColumnWriter> columns_;
   std::unique_ptr<parquet::FileMetaDataBuilder> footer_;
+  std::shared_ptr<arrow::KeyValueMetadata> entries_;
   int64_t row_group_rows_ = 0;
   int64_t row_group_count_ = 0;
   int64_t written_rows_ = 0;

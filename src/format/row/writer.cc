@@ -129,7 +129,13 @@ class TwinFormat final : public FileFormat {
   Status CheckAvailable() const override { return normal_->CheckAvailable(); }
 
   std::unique_ptr<FileWriter> NewWriter(std::string path) const override {
-    return std::make_unique<TwinWriter>(normal_->NewWriter(path), settings_, path + ".row");
+    return NewSeries()(std::move(path));
+  }
+
+  FileSeries NewSeries() const override {
+    return [this, normal = normal_->NewSeries()](const std::string& path) {
+      return std::make_unique<TwinWriter>(normal(path), settings_, path + ".row");
+    };
   }
 
  private:
