@@ -18,6 +18,12 @@ def only(rows, columns):
     return [{name: row[name] for name in columns} for row in rows]
 
 
+def read_by_projection(reader, table, column, keys):
+    """Does what `Java.read_keys` does, for a reader whose projections can name keys."""
+    rows = reader.read(table, columns=["id", *(f"{column}[{key!r}]" for key in keys)])
+    return [{"id": id_, "values": values} for id_, *values in map(dict.values, rows)]
+
+
 def to_arrow(rows, schema):
     return pa.Table.from_pylist(rows, arrow_schema(schema))
 

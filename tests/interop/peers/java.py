@@ -123,6 +123,12 @@ class Java(OracleProcess):
             options=options,
         )
 
+    def read_keys(self, table, column, keys):
+        """Reads only those keys of a shredded map. A row has `id`, and their `values` in a list."""
+        rows = self._call("read", table, columns=["id", column], keys=keys, exact=False, options={})
+        absent = dict.fromkeys(keys)
+        return [{"id": row["id"], "values": [*(row[column] or absent).values()]} for row in rows]
+
     def create_tag(self, table, name, snapshot_id, seconds_retained=None):
         self._call("create_tag", table, name=name, snapshot=snapshot_id, seconds=seconds_retained)
 

@@ -6,7 +6,7 @@ import headrace
 from headrace import Move, SchemaChange
 
 from ..disk import latest_schema
-from ..rows import from_arrow, to_arrow
+from ..rows import from_arrow, read_by_projection, to_arrow
 from ..schemas import arrow_schema, is_nullable, project, root
 from .java import ZONE
 
@@ -67,6 +67,9 @@ class Headrace:
         schema = arrow_schema(latest_schema(table))
         builder.with_filter(_predicate(builder.new_predicate_builder(), schema, *where))
         return from_arrow(builder.new_read().to_arrow(builder.new_scan().plan().splits()))
+
+    def read_keys(self, table, column, keys):
+        return read_by_projection(self, table, column, keys)
 
 
 def _predicate(builder, schema, column, op, *literals):

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from ..disk import latest_schema
 from ..formats import holds
-from ..rows import from_arrow, to_arrow
+from ..rows import from_arrow, read_by_projection, to_arrow
 from ..samples import NESTED, SCALARS, VECTORS
 from ..schemas import children, contains, is_nullable, not_null, project, root, ticks_per_second
 from .process import OracleProcess, peers_directory, require
@@ -49,11 +49,15 @@ class Pypaimon(OracleProcess):
     def update(self, table, rows):
         self._send("update", table, rows, project(latest_schema(table), rows[0]))
 
-    def read(self, table, *, columns=None, row_ids=None, options=None):
-        selection = {"columns": columns, "row_ids": row_ids}
+    def read(self, table, *, columns=None, row_ids=None, where=None, options=None):
+        """Of the operators in `where`, it knows "=", ">", "is null" and "is not null"."""
+        selection = {"columns": columns, "row_ids": row_ids, "where": where}
         self._call("read", table, sink=self._exchange, options=options or {}, **selection)
         with pa.OSFile(self._exchange) as file:
             return from_arrow(pa.ipc.open_stream(file).read_all())
+
+    def read_keys(self, table, column, keys):
+        return read_by_projection(self, table, column, keys)
 
     def _send(self, command, table, rows, schema, **arguments):
         data = to_arrow(rows, schema)

@@ -10,6 +10,8 @@ from pypaimon import CatalogFactory, Schema
 from pypaimon.schema.data_types import DataField
 from pypaimon.utils.range import Range
 
+PREDICATES = {"=": "equal", ">": "greater_than", "is null": "is_null", "is not null": "is_not_null"}
+
 
 def copy_of(data):
     columns = [pa.concat_arrays(c.chunks) if c.chunks else c for c in data.columns]
@@ -49,8 +51,13 @@ def update(catalog, identifier, source):
     commit.close()
 
 
-def read(catalog, identifier, sink, options, columns, row_ids):
+def read(catalog, identifier, sink, options, columns, row_ids, where):
     builder = catalog.get_table(identifier).copy(options).new_read_builder()
+    if where is not None:
+        column, op, literal = where
+        test = getattr(builder.new_predicate_builder(), PREDICATES[op])
+        builder = builder.with_filter(test(column) if literal is None else test(column, literal))
+    # Only now, or the filter would be tested on the statistics of another column.
     if columns is not None:
         builder = builder.with_projection(columns)
     scan = builder.new_scan()

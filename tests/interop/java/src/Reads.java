@@ -9,6 +9,8 @@ import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.Table;
 import org.apache.paimon.table.source.ReadBuilder;
 import org.apache.paimon.table.source.TableRead;
+import org.apache.paimon.types.DataField;
+import org.apache.paimon.types.MapType;
 import org.apache.paimon.types.RowType;
 import org.apache.paimon.utils.Range;
 
@@ -21,7 +23,8 @@ final class Reads {
    * scan.snapshot-id}; {@code columns}, which may name {@code _ROW_ID}, or null; {@code row_ids},
    * ascending, or null; and {@code where}, null or {@code [column, operator, literal...]}. The
    * filter always prunes partitions, buckets, files, row groups and pages, but is applied to the
-   * remaining rows only if {@code exact} is true.
+   * remaining rows only if {@code exact} is true. With {@code keys}, the last of {@code columns} is
+   * a shredded map, which comes as a ROW of those keys' values.
    */
   static List<Object> rows(Table table, JsonNode request) throws IOException {
     for (Map.Entry<String, JsonNode> option : request.get("options").properties()) {
@@ -30,7 +33,9 @@ final class Reads {
     ReadBuilder builder = table.newReadBuilder();
     if (request.hasNonNull("columns")) {
       RowType all = SpecialFields.rowTypeWithRowId(table.rowType());
-      builder.withReadType(all.project(Values.names(request.get("columns"))));
+      RowType chosen = all.project(Values.names(request.get("columns")));
+      builder.withReadType(
+          request.has("keys") ? selectKeys(chosen, Values.names(request.get("keys"))) : chosen);
     }
     if (request.hasNonNull("row_ids")) {
       List<Long> ids = new ArrayList<>();
@@ -50,6 +55,19 @@ final class Reads {
     read.createReader(builder.newScan().plan())
         .forEachRemaining(row -> rows.add(Blobs.resolve(Values.toJson(row, type), asDescriptor)));
     return rows;
+  }
+
+  /** Spells out the marker, since Paimon 1 lacks the class that makes it. */
+  private static RowType selectKeys(RowType type, List<String> keys) {
+    List<DataField> fields = new ArrayList<>(type.getFields());
+    DataField map = fields.remove(fields.size() - 1);
+    RowType.Builder values = RowType.builder();
+    for (int i = 0; i < keys.size(); i++) {
+      values.field("key" + i, ((MapType) map.type()).getValueType().copy(true));
+    }
+    String marker = "__PAIMON_MAP_SELECTED_KEYS:" + String.join(";", keys);
+    fields.add(map.newType(values.build()).newDescription(marker));
+    return new RowType(fields);
   }
 
   private static Predicate predicate(RowType type, JsonNode where) {
