@@ -1,40 +1,87 @@
-"""Streams some input and then ten times as much, and prints how much memory each write adds."""
+"""Streams some input and then far more, and prints how much memory each write adds."""
 
+import argparse
 import multiprocessing
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from typing import Any
 
 import numpy as np
-from workloads import added_peak_mib, orders
+import pyarrow as pa
+from workloads import SHREDDED, added_peak_mib, orders
 
 import headrace
 
+BUDGETS_MIB = (64, 256)
 BATCH_COUNTS = (100, 1000)  # Of 7.9 MiB each.
 LAYOUTS = {"none": [], "84": ["month"], "2,556": ["shipped"]}
+MAP_BATCH_ROWS = 50_000
+MAP_BATCH_COUNTS = (1, 200)
 
 
-def measure(partition_keys: list[str], budget_mib: int, batch_count: int) -> float:
-    random = np.random.default_rng(1)
-    batches = [orders(random, 65_536) for _ in range(10)]
-    stream = (batches[number % 10] for number in range(batch_count))
-    settings = {
-        "partition_keys": partition_keys,
-        "options": {"write-buffer-size": f"{budget_mib} mb"},
-    }
+def measure(batches: list[pa.Table], batch_count: int, **settings: Any) -> float:
+    stream = (batches[number % len(batches)] for number in range(batch_count))
     with tempfile.TemporaryDirectory(dir="/dev/shm") as table:
         return added_peak_mib(lambda: headrace.write(table, stream, **settings))
 
 
+def measure_orders(partition_keys: list[str], budget_mib: int, batch_count: int) -> float:
+    random = np.random.default_rng(1)
+    batches = [orders(random, 65_536) for _ in range(10)]
+    options = {"write-buffer-size": f"{budget_mib} mb"}
+    return measure(batches, batch_count, partition_keys=partition_keys, options=options)
+
+
+def one_key_maps(random: np.random.Generator, rows: int) -> pa.Table:
+    """One of a thousand keys a row, which keeps each of the 256 slots in use."""
+    keys = pa.array([f"metric_{number}" for number in range(1000)])
+    offsets = np.arange(rows + 1, dtype="int32")
+    maps = pa.MapArray.from_arrays(
+        offsets, keys.take(random.integers(0, 1000, rows)), random.integers(0, 1000, rows)
+    )
+    return pa.table({"id": offsets[:-1], "m": maps})
+
+
+def measure_maps(file_format: str, budget_mib: int, batch_count: int) -> float:
+    random = np.random.default_rng(1)
+    batches = [one_key_maps(random, MAP_BATCH_ROWS) for _ in range(10)]
+    options = SHREDDED | {"file.format": file_format, "write-buffer-size": f"{budget_mib} mb"}
+    return measure(batches, batch_count, options=options)
+
+
+def partitions(fresh: Executor) -> Iterator[str]:
+    yield "| Partitions | Budget MiB | Added MiB, 0.8 GiB in | Added MiB, 7.7 GiB in |"
+    yield "|---|---|---|---|"
+    for name, keys in LAYOUTS.items():
+        for budget in BUDGETS_MIB:
+            peaks = [fresh.submit(measure_orders, keys, budget, n).result() for n in BATCH_COUNTS]
+            yield f"| {name} | {budget} | {peaks[0]:.0f} | {peaks[1]:.0f} |"
+
+
+def shredding(fresh: Executor) -> Iterator[str]:
+    yield "| Format | Budget MiB | Added MiB, 50,000 rows | Added MiB, 10,000,000 rows |"
+    yield "|---|---|---|---|"
+    for name in ("parquet", "orc"):
+        for budget in BUDGETS_MIB:
+            peaks = [fresh.submit(measure_maps, name, budget, n).result() for n in MAP_BATCH_COUNTS]
+            yield f"| {name} | {budget} | {peaks[0]:.0f} | {peaks[1]:.0f} |"
+
+
+CASES = {"partitions": partitions, "shredding": shredding}
+
+
 def main() -> None:
-    print("| Partitions | Budget MiB | Added MiB, 0.8 GiB in | Added MiB, 7.7 GiB in |")
-    print("|---|---|---|---|")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=CASES, help=", ".join(CASES))
+    names = parser.parse_args().cases
     with ProcessPoolExecutor(
         1, multiprocessing.get_context("spawn"), max_tasks_per_child=1
     ) as fresh:
-        for name, keys in LAYOUTS.items():
-            for budget in (64, 256):
-                peaks = [fresh.submit(measure, keys, budget, n).result() for n in BATCH_COUNTS]
-                print(f"| {name} | {budget} | {peaks[0]:.0f} | {peaks[1]:.0f} |", flush=True)
+        for name in names:
+            for line in CASES[name](fresh):
+                print(line, flush=True)
+            print()
 
 
 if __name__ == "__main__":

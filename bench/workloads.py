@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 EVOLVING = {"row-tracking.enabled": "true", "data-evolution.enabled": "true"}
+SHREDDED = {"fields.m.map.storage-layout": "shared-shredding"}
 TEXT = (
     "slowly final deposits sleep above the ironic packages while pending requests wake across "
     "bold accounts and quiet foxes haggle among even ideas after regular instructions nag"
@@ -76,6 +77,15 @@ def large_blobs(random: np.random.Generator, rows: int) -> pa.Table:
     return pa.table({"id": np.arange(rows), "payload": equal_parts(payload, rows)})
 
 
+def metrics(random: np.random.Generator, rows: int) -> pa.Table:
+    """A map with twenty of two hundred keys a row."""
+    chosen = random.integers(0, 10, (rows, 1)) * 20 + np.arange(20)
+    keys = pa.array([f"metric_{number}" for number in range(200)]).take(chosen.ravel())
+    offsets = np.arange(rows + 1, dtype="int32") * 20
+    values = random.integers(0, 1000, rows * 20)
+    return pa.table({"id": np.arange(rows), "m": pa.MapArray.from_arrays(offsets, keys, values)})
+
+
 def equal_parts(content: np.ndarray, count: int) -> pa.Array:
     offsets = np.arange(count + 1) * (content.size // count)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
@@ -136,6 +146,7 @@ WORKLOADS = {
     "avro": Workload(300_000, file_format="avro"),
     "images": Workload(60_000, make=images, options=EVOLVING | {"vector.file.format": "parquet"}),
     "large-blobs": Workload(2_000, make=large_blobs, options=EVOLVING),
+    "shredding": Workload(100_000, make=metrics, options=SHREDDED),
 }
 
 
