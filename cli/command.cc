@@ -6,6 +6,7 @@
 #include <iostream>
 #include <map>
 #include <optional>
+#include <regex>
 
 #include <CLI/CLI.hpp>
 #include <headrace/headrace.h>
@@ -31,19 +32,14 @@ struct ReadArguments {
   std::optional<int64_t> limit;
 };
 
-// At the commas that are outside brackets.
+// At the commas, but for those in a map's key: `m[a,b]` and `m['a],b']` are one column each.
 std::vector<std::string> SplitColumns(const std::vector<std::string>& lists) {
+  const std::regex column(R"re(([^,\[]*\[('(\\.|[^'\\])*'|"(\\.|[^"\\])*"|[^\]]*)\]|[^,]*),)re");
   std::vector<std::string> columns;
   for (const std::string& list : lists) {
-    columns.emplace_back();
-    for (const char letter : list) {
-      std::string& last = columns.back();
-      if (letter == ',' && (last.find('[') == std::string::npos || last.ends_with(']'))) {
-        columns.emplace_back();
-      } else {
-        last += letter;
-      }
-    }
+    const std::string text = list + ',';
+    for (std::sregex_iterator it(text.begin(), text.end(), column), end; it != end; ++it)
+      columns.push_back(it->str(1));
   }
   return columns;
 }
@@ -107,7 +103,6 @@ CLI::App* DeclareRead(CLI::App& app, ReadArguments& arguments) {
       ->capture_default_str();
   verb->add_option("--columns", arguments.columns, "Only these columns; M[KEY] is one key of a map")
       ->type_name("A,B")
-
       ->allow_extra_args(false);
   verb->add_option("--snapshot", arguments.snapshot_id, "That snapshot, rather than the latest")
       ->type_name("N")

@@ -1,5 +1,6 @@
 """Shredded maps. tests/format holds their property test, and tests/interop Java's view of them."""
 
+import csv
 import subprocess
 import sys
 
@@ -212,3 +213,33 @@ def test_a_null_key_is_refused(path):
     headrace.write(path, maps({"a": 1}), options=SHREDDED)
     with pytest.raises(headrace.InvalidDataError, match=r"'m'.*key.*null"):
         headrace.open_table(path).transaction().write_row([{None: 1}])
+
+
+@pytest.mark.parametrize(
+    ("asked", "header"),
+    [("m['a],b'],n", '"m_a],b",n'), ("c[0] x,n", "c[0] x,n"), ("a[,n", "a[,n")],
+)
+def test_the_command_splits_columns_outside_keys(path, run, asked, header):
+    headrace.write(path, maps({"a],b": 1}) | {"c[0] x": [1], "a[": [1], "n": [2]}, options=SHREDDED)
+    printed = run("read", path, "--columns", asked, "--format", "csv").stdout.splitlines()
+    assert [next(csv.reader([line])) for line in printed] == [*csv.reader([header]), ["1", "2"]]
+
+
+def test_long_keys_do_not_swell_the_batches_of_a_read(path):
+    rows = [{"ab"[row % 2] * 20_000: row} for row in range(3000)]
+    headrace.write(path, maps(*rows), options=SHREDDED | {SLOTS: 2})
+    found = headrace.open_table(path).to_arrow()["m"]
+    assert max(chunk.nbytes for chunk in found.chunks) < 20 << 20
+    assert [dict(row) for row in found.to_pylist()] == rows
+
+
+def test_an_update_fails_rather_than_write_a_footer_that_nobody_reads(path):
+    count = 64
+    evolving = {"data-evolution.enabled": True, "row-tracking.enabled": True}
+    options = SHREDDED | evolving | {"file.compression": "none"}
+    headrace.write(path, maps(*[None] * count) | {"id": range(count)}, options=options)
+    rows = maps(*[{f"{row:>1000000}": row} for row in range(count)]) | {"_ROW_ID": range(count)}
+    update = headrace.open_table(path).new_batch_write_builder().new_update()
+    with pytest.raises(ValueError, match="shredded column 'm'"):
+        update.update_by_arrow_with_row_id(pa.table(rows))
+    assert len(files_of(path)) == 1

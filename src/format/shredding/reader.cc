@@ -1,6 +1,8 @@
 #include "format/shredding/reader.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <set>
 
 #include <arrow/array.h>
@@ -35,6 +37,7 @@ class Assembler {
     std::set<int32_t> slots;
     bool with_overflow = wanted == nullptr;
     std::vector<bool> is_wanted;
+    std::vector<int64_t> key_sizes;
     arrow::StringBuilder keys;
     for (const ShreddingInfo::Key& key : info.keys) {
       ARROW_RETURN_NOT_OK(keys.Append(key.text));
@@ -42,16 +45,22 @@ class Assembler {
       if (!is_wanted.back()) continue;
       slots.insert(key.slots.begin(), key.slots.end());
       with_overflow |= key.overflows;
+      key_sizes.push_back(std::ssize(key.text));
     }
     Assembler assembler(map, info.slot_count, {slots.begin(), slots.end()}, with_overflow);
     assembler.is_whole_ = wanted == nullptr;
     assembler.is_wanted_ = std::move(is_wanted);
+    std::ranges::sort(key_sizes, std::greater());
+    key_sizes.resize(std::clamp<int64_t>(info.max_row_width, 0, std::ssize(key_sizes)));
+    assembler.max_key_bytes_ = std::reduce(key_sizes.begin(), key_sizes.end());
     ARROW_ASSIGN_OR_RAISE(assembler.keys_, keys.Finish());
     return assembler;
   }
 
   const DataField& stored() const { return stored_; }
   const ArrowTypePtr& map_type() const { return map_type_; }
+  /// The most that the keys of one row can take, once they are spelt out.
+  int64_t max_key_bytes() const { return max_key_bytes_; }
 
   Result<ArrayPtr> Assemble(const ArrayPtr& column) const {
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr canonical,
@@ -153,6 +162,7 @@ class Assembler {
   bool is_whole_ = false;
   std::vector<bool> is_wanted_;  // By key id.
   ArrayPtr keys_;
+  int64_t max_key_bytes_ = 0;
 };
 
 class MapStream final : public arrow::RecordBatchReader {
@@ -165,13 +175,18 @@ class MapStream final : public arrow::RecordBatchReader {
         field = field->WithType(assembler->map_type());
     }
     schema_ = arrow::schema(std::move(fields));
+    int64_t key_bytes = 1;
+    for (const Assembler& assembler : assemblers_) key_bytes += assembler.max_key_bytes();
+    max_rows_ = std::max<int64_t>(kReadBatchBytes / key_bytes, 1);
   }
 
   std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
 
   Status ReadNext(BatchPtr* batch) override {
-    ARROW_RETURN_NOT_OK(stored_->ReadNext(batch));
+    if (!rest_ || rest_->num_rows() == 0) ARROW_RETURN_NOT_OK(stored_->ReadNext(&rest_));
+    *batch = rest_ ? rest_->Slice(0, max_rows_) : nullptr;
     if (!*batch) return Status::OK();
+    rest_ = rest_->Slice((*batch)->num_rows());
     std::vector<ArrayPtr> arrays = (*batch)->columns();
     for (int i = 0; i < schema_->num_fields(); ++i) {
       const std::string& name = schema_->field(i)->name();
@@ -194,6 +209,8 @@ class MapStream final : public arrow::RecordBatchReader {
   FileRows stored_;
   std::vector<Assembler> assemblers_;
   std::shared_ptr<arrow::Schema> schema_;
+  int64_t max_rows_ = 0;
+  BatchPtr rest_;  // Of the last stored batch.
 };
 
 }  // namespace

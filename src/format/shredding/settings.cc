@@ -10,14 +10,14 @@
 namespace headrace {
 namespace {
 
-// A row takes four bytes for each slot before it is encoded.
+// A row takes four bytes for each slot before it is encoded. The option is only an upper bound.
 constexpr int64_t kMaxSlots = 16'384;
 
 // Also checks the options of a map that is not shredded.
 std::optional<ShreddedColumn> ReadColumn(OptionReader& reader, int position,
                                          const std::string& name) {
-  const auto max_slots =
-      static_cast<int32_t>(reader.Integer(ColumnOption(name, kMaxColumnsOption), 1, kMaxSlots));
+  const auto max_slots = static_cast<int32_t>(
+      std::min(kMaxSlots, reader.Integer(ColumnOption(name, kMaxColumnsOption), 1, INT32_MAX)));
   const auto policy = reader.Choice<SlotPolicy>(ColumnOption(name, kPlacementPolicyOption),
                                                 {{"lru", SlotPolicy::kLru},
                                                  {"plain", SlotPolicy::kPlain},

@@ -8,6 +8,7 @@
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "format/shredding/shredder.h"
 #include "format/shredding/slot_history.h"
 #include "types/arrow_mapping.h"
@@ -20,6 +21,8 @@ namespace {
 
 // Readers refuse a footer of about 100 MB.
 constexpr int64_t kMaxFooterBytes = int64_t{16} << 20;
+// An update cannot end its file early. Protobuf, which ORC uses, reads no more than 64 MiB.
+constexpr int64_t kMaxReadableFooterBytes = int64_t{60} << 20;
 
 // What a null takes in a canonical array.
 int64_t NullBytes(const arrow::DataType& type) {
@@ -170,6 +173,12 @@ class ShreddingWriter final : public FileWriter {
       infos[shape_->fields[format_->columns()[i].position].name] = shredders_[i].info();
     ARROW_ASSIGN_OR_RAISE(std::string footer,
                           EncodeShreddingFooter(shape_->fields, infos, format_->codec()));
+    if (std::ssize(footer) > kMaxReadableFooterBytes) {
+      return Error(ErrorKind::kInvalidArgument,
+                   "the distinct keys of shredded column {} take {} MiB in the footer of one file, "
+                   "which is more than readers accept",
+                   Quote(shape_->fields[format_->columns()[0].position].name), footer.size() >> 20);
+    }
     ARROW_RETURN_NOT_OK(inner_->AddFooterEntry(kArrowSchemaKey, footer));
     for (size_t i = 0; i < shredders_.size(); ++i)
       (*histories_)[i].AddFile(shredders_[i].info().max_row_width);
