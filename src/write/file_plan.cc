@@ -189,6 +189,7 @@ std::unique_ptr<FileWriter> FilePlan::NewWriter(const NextPath& next_path,
                                            targets);
   }
   std::vector<FileWriterFactory> next_files;
+  next_files.reserve(parts_.size());
   for (const Part& part : parts_)
     next_files.push_back(FilesOf(
         part, next_path, part.role == Role::kNormal ? targets.size_bytes : part.target_size_bytes));

@@ -16,9 +16,10 @@ struct Cell {
   int32_t entry;
 };
 
-ArrayPtr Int32s(PodVector<int32_t>& values, std::shared_ptr<arrow::Buffer> validity = nullptr) {
+ArrayPtr Int32s(PodVector<int32_t>& values,
+                const std::shared_ptr<arrow::Buffer>& validity = nullptr) {
   const int64_t count = std::ssize(values);
-  return std::make_shared<arrow::Int32Array>(count, values.Release(), std::move(validity));
+  return std::make_shared<arrow::Int32Array>(count, values.Release(), validity);
 }
 
 // Null in the rows that have no cell.
