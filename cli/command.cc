@@ -84,13 +84,24 @@ CLI::App* DeclareWrite(CLI::App& app, WriteArguments& arguments) {
            "Partition a new table by this column; repeat for more");
   repeated("--blob-column", arguments.load.blob_columns, "COLUMN",
            "Store the files that this column names, as blobs; repeat for more");
-  repeated("--primary-key", arguments.load.primary_keys, "COLUMN", "")->group("");
+  repeated("--primary-key", arguments.load.primary_keys, "COLUMN",
+           "Key a new table by this column, so that writes upsert; repeat for more");
   repeated("--option", arguments.options, "KEY=VALUE", "A table option; repeat for more")
       ->check([](const std::string& text) {
         return text.find('=', 1) == std::string::npos ? "'" + text + "' is not KEY=VALUE" : "";
       });
   verb->add_flag("--overwrite", arguments.load.overwrite,
                  "Replace the table, or the partitions that get rows");
+  return verb;
+}
+
+CLI::App* DeclareDelete(CLI::App& app, WriteArguments& arguments) {
+  CLI::App* verb = app.add_subcommand("delete", "Delete the rows whose primary keys are in files");
+  verb->footer("Example: headrace delete warehouse/shop.db/orders cancelled.csv");
+  verb->add_option("TABLE", arguments.table, kTableHelp)->required();
+  verb->add_option("FILE", arguments.files, "CSV or Parquet files with the key columns")
+      ->required();
+  verb->callback([&] { arguments.load.deletes = true; });
   return verb;
 }
 
@@ -137,14 +148,19 @@ int Run(std::vector<std::string> arguments) {
   ReadArguments read;
   std::string info_table;
   const CLI::App* write_verb = DeclareWrite(app, write);
+  const CLI::App* delete_verb = DeclareDelete(app, write);
   const CLI::App* read_verb = DeclareRead(app, read);
   CLI::App* info_verb = app.add_subcommand("info", "Describe a table");
   info_verb->add_option("TABLE", info_table, kTableHelp)->required();
 
+  CLI::App* compact_verb = app.add_subcommand("compact", "Merge sorted runs, or join small files");
+  compact_verb->add_option("TABLE", write.table, kTableHelp)->required();
+
   try {
     std::ranges::reverse(arguments);  // As CLI11 wants them.
     app.parse(arguments);
-    if (write_verb->parsed()) return ExitCodeOf(Write(write));
+    if (write_verb->parsed() || delete_verb->parsed()) return ExitCodeOf(Write(write));
+    if (compact_verb->parsed()) return ExitCodeOf(Compact(write.table));
     if (read_verb->parsed()) return ExitCodeOf(Read(read));
     if (info_verb->parsed()) return ExitCodeOf(PrintInfo(info_table));
     std::cerr << app.help();

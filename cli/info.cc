@@ -46,8 +46,11 @@ Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines) {
     file_count += std::ssize(split.file_paths());
     size_bytes += split.file_size_bytes();
   }
-  lines.emplace_back("Content", fmt::format("{} in {}, {}", Count(row_count, "row"),
-                                            Count(file_count, "file"), SizeText(size_bytes)));
+  lines.emplace_back(
+      "Content",
+      fmt::format("{} in {}, {}",
+                  Count(row_count, table.schema().primary_keys.empty() ? "row" : "unmerged record"),
+                  Count(file_count, "file"), SizeText(size_bytes)));
   return Status::OK();
 }
 

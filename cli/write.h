@@ -16,7 +16,10 @@ struct WriteArguments {
   LoadOptions load;
 };
 
-/// `headrace write`. An interrupt or a request to terminate aborts the load.
+/// `headrace write` and `headrace delete`. An interrupt or a request to terminate aborts the load.
 Status Write(const WriteArguments& arguments);
+
+/// `headrace compact`, which is stopped in the same way.
+Status Compact(const std::string& location);
 
 }  // namespace headrace::cli

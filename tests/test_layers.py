@@ -15,6 +15,7 @@ LEVELS = [
     ["encoding"],
     ["format"],
     ["metadata"],
+    ["merge"],
     ["read", "write", "commit"],
     ["table"],
     ["ingest"],

@@ -9,6 +9,7 @@
 #include "headrace/load.h"
 #include "headrace/predicate.h"
 #include "headrace/read.h"
+#include "headrace/row_kind.h"
 #include "headrace/schema.h"
 #include "headrace/schema_change.h"
 #include "headrace/table.h"

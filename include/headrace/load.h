@@ -30,6 +30,9 @@ struct LoadOptions {
   /// The binary columns that a new table stores as blobs, with the options which that needs. If the
   /// table exists they must be blob columns. In a file, text in them is the path or URL of a blob.
   std::vector<std::string> blob_columns = {};
+
+  /// The input holds the keys of rows to delete, as for BatchTableWrite::Delete.
+  bool deletes = false;
 };
 
 /// Writes `stream` to the table at `location` as one snapshot. A missing table is created from

@@ -25,6 +25,7 @@ class Split {
   /// A value for each partition key.
   const List& partition() const;
   int32_t bucket() const;
+  /// In a table with a primary key, that of the records before they are merged.
   int64_t row_count() const;
   int64_t file_size_bytes() const;
   std::vector<std::string> file_paths() const;

@@ -34,6 +34,14 @@ struct TagOptions {
   std::optional<std::string> time_retained = {};
 };
 
+/// What a compaction did.
+struct CompactionSummary {
+  /// Absent if there was nothing to do.
+  std::optional<int64_t> snapshot_id;
+  int64_t removed_file_count = 0;
+  int64_t added_file_count = 0;
+};
+
 /// A table, with the schema it had when it was opened. Cheap to copy, and safe to share between
 /// threads. A location is the path or file: URI of the table's directory.
 class Table {
@@ -70,6 +78,10 @@ class Table {
 
   /// Deletes no data file.
   Status DeleteTag(std::string_view name) const;
+
+  /// Merges each bucket of a keyed table into one sorted run, or joins the small files of an append
+  /// table, as one snapshot with the same rows. The old files stay, for older snapshots.
+  Result<CompactionSummary> Compact(const InterruptCheck& interrupt_check = {}) const;
 
   BatchWriteBuilder NewBatchWriteBuilder() const;
   ReadBuilder NewReadBuilder() const;

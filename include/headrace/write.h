@@ -11,6 +11,7 @@
 #include "headrace/blob.h"
 #include "headrace/commit_message.h"
 #include "headrace/error.h"
+#include "headrace/row_kind.h"
 #include "headrace/value.h"
 
 namespace headrace {
@@ -43,7 +44,12 @@ class BatchTableWrite {
   Status Write(arrow::RecordBatchReader& stream);
 
   /// Writes one row: a List with a value for each column, or Entries keyed by column name.
-  Status WriteRow(Value row);
+  Status WriteRow(Value row, RowKind kind = RowKind::kInsert);
+
+  /// Deletes the rows that have these primary keys, in order with the other calls. Other columns
+  /// may be left out, but for those that say which row is newer. As Write in all else.
+  Status Delete(const arrow::RecordBatchVector& keys);
+  Status Delete(arrow::RecordBatchReader& keys);
 
   /// Finishes every file and hands them all over. This succeeds once. After a failure no more rows
   /// are taken, and another call does only what is left.
@@ -70,6 +76,8 @@ class BatchTableCommit {
   /// Returns the id of the new snapshot once it is durable, or nothing if there was nothing to
   /// publish. This succeeds once. After any error but kCommitUnknown no row is published, and
   /// the messages may be committed again or aborted.
+  ///
+  /// In a table with a primary key, a second snapshot may follow that compacts the new files.
   Result<std::optional<int64_t>> Commit(const std::vector<CommitMessage>& messages);
 
   /// Deletes the files of `messages`. Refused if any of them is, or may be, in a snapshot.

@@ -41,7 +41,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._identifier import Identifier
-from ._messages import CommitMessage, CommitSummary, DataFileMeta, SimpleStats
+from ._messages import CommitMessage, CommitSummary, CompactionSummary, DataFileMeta, SimpleStats
 from ._predicate import Predicate, PredicateBuilder
 from ._read import Plan, ReadBuilder, Split, TableRead, TableScan
 from ._row import GenericRow, RowKind
@@ -86,6 +86,7 @@ __all__ = [
     "CommitMessage",
     "CommitSummary",
     "CommitUnknownError",
+    "CompactionSummary",
     "CorruptTableError",
     "DataField",
     "DataFileMeta",

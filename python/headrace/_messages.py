@@ -114,5 +114,14 @@ class CommitSummary:
     size_bytes: int
 
 
+@dataclass(frozen=True)
+class CompactionSummary:
+    """What a compaction did. `snapshot_id` is `None` if there was nothing to do."""
+
+    snapshot_id: int | None
+    removed_file_count: int
+    added_file_count: int
+
+
 def summary_of(native: _native.CommitSummary) -> CommitSummary:
     return CommitSummary(native.snapshot_id, native.row_count, native.file_count, native.size_bytes)

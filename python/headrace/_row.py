@@ -11,7 +11,7 @@ from ._types import DataField
 
 
 class RowKind(enum.Enum):
-    """What a row does to its table. An append table takes only inserts."""
+    """What a row does to its table. An append table takes no `UPDATE_BEFORE` or `DELETE`."""
 
     INSERT = 0
     UPDATE_BEFORE = 1

@@ -21,7 +21,7 @@ from ._errors import (
 )
 from ._identifier import Identifier
 from ._input import Data, to_input
-from ._messages import CommitSummary, summary_of
+from ._messages import CommitSummary, CompactionSummary, summary_of
 from ._read import ReadBuilder, batch_reader_of
 from ._schema import PyarrowFieldParser, Schema, schema_from_json
 from ._write import BatchWriteBuilder, Transaction
@@ -157,6 +157,19 @@ class Table:
             builder.overwrite()
         return Transaction(self, builder.new_transaction())
 
+    def delete(self, keys: Data) -> CommitSummary:
+        """Deletes the rows whose primary keys are in a frame or stream, as one snapshot."""
+        with self.transaction() as tx:
+            tx.delete(keys)
+            return tx.commit()
+
+    def compact(self) -> CompactionSummary:
+        """Merges each bucket of a keyed table into one run, or joins an append table's small files.
+
+        It makes one snapshot with the same rows. The old files stay, for older snapshots.
+        """
+        return CompactionSummary(*self._native.compact())
+
     def new_batch_write_builder(self) -> BatchWriteBuilder:
         """For writing and committing in separate steps."""
         return BatchWriteBuilder(self, self._new_write_builder())
@@ -235,7 +248,7 @@ def write(
             any Arrow stream. Streams and iterables are consumed as the write goes.
         mode: `"overwrite"` replaces the partitions that get rows, or all of an unpartitioned table.
         partition_keys: Those of a new table. If the table exists they must be empty or its own.
-        primary_keys: The same. Tables with a primary key raise `UnsupportedError`.
+        primary_keys: The same. In such a table, a row replaces or merges with that of its key.
         options: Stored in a new table. If the table exists they hold for this write alone.
         blob_columns: The binary columns that a new table stores as blobs, with the options which
             that needs. Columns of `Blob` objects need not be named.

@@ -13,7 +13,7 @@ from ._columns import has_blobs
 from ._errors import InvalidDataError, InvalidStateError, UnsupportedError
 from ._input import Data, to_input
 from ._messages import CommitMessage, CommitSummary, native_messages, summary_of
-from ._row import GenericRow, RowKind
+from ._row import GenericRow
 from ._update import BatchTableUpdate
 from ._values import UnknownValueError, simplify
 
@@ -36,13 +36,20 @@ class _RowSink:
         self._blob_names = {field.name for field in table.arrow_schema if has_blobs(field.type)}
         self._is_in_use = False
 
-    def _write(self, data: Data) -> None:
+    def _write(self, data: Data, *, deletes: bool = False) -> None:
         self._is_in_use = True
         frame = to_input(data, self._table.arrow_schema)
         if frame.is_whole:
-            self._sink.write_whole(frame.source)
+            self._sink.write_whole(frame.source, deletes)
         else:
-            self._sink.write_stream(frame.source)
+            self._sink.write_stream(frame.source, deletes)
+
+    def delete(self, keys: Data) -> None:
+        """Deletes the rows whose primary keys are in a frame or stream, in order with other calls.
+
+        Other columns may be left out, but for those that say which row is newer.
+        """
+        self._write(keys, deletes=True)
 
     def _with_plain_blobs(self, row: Any) -> Any:
         if type(row) not in (list, tuple, dict) and (plain := simplify(row)) is not NotImplemented:
@@ -59,16 +66,16 @@ class _RowSink:
 
         A row that does not fit raises `InvalidDataError` at once, and the other rows are kept.
         """
+        kind = 0
         if isinstance(row, GenericRow):
-            if row.row_kind is not RowKind.INSERT:
-                raise InvalidDataError(f"an append table takes no row of the kind {row.row_kind}")
+            kind = row.row_kind.value
             is_in_order = (
                 row.fields is self._table.fields and self._names is self._table.field_names
             )
             row = row.values if is_in_order else row.to_dict()
         self._is_in_use = True
         try:
-            self._sink.write_row(self._with_plain_blobs(row) if self._blob_names else row)
+            self._sink.write_row(self._with_plain_blobs(row) if self._blob_names else row, kind)
         except UnknownValueError as error:
             name = dict(enumerate(self._names)).get(error.column, error.column)
             place = "the row" if name is None else f"column {name!r}"

@@ -88,6 +88,12 @@ void BindTable(nb::module_& module) {
               const std::optional<std::string>& time_retained) {
              Unlocked([&] { return self.CreateTag(name, {snapshot_id, time_retained}); });
            })
+      .def("compact",
+           [](const Table& self) {
+             const CompactionSummary summary = Unlocked([&] { return self.Compact(CheckSignals); });
+             return nb::make_tuple(summary.snapshot_id, summary.removed_file_count,
+                                   summary.added_file_count);
+           })
       .def("list_tags", [](const Table& self) { return Unlocked([&] { return self.ListTags(); }); })
       .def("delete_tag",
            [](const Table& self, Name name) { Unlocked([&] { return self.DeleteTag(name); }); })

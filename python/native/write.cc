@@ -57,24 +57,30 @@ template <typename T>
 nb::class_<Guarded<T>> BindWriter(nb::module_& module, const char* name) {
   return nb::class_<Guarded<T>>(module, name)
       .def("write_whole",
-           [](Guarded<T>& self, nb::handle source) {
+           [](Guarded<T>& self, nb::handle source, bool deletes) {
              const auto stream = ImportStream(source);
              const auto batches = Unwrap(stream->ToRecordBatches());
              self.Use([&](T& object) {
                // With no batches, the exhausted stream still has its schema checked.
                BatchTableWrite& writer = WriterOf(object);
+               if (deletes)
+                 return batches.empty() ? writer.Delete(*stream) : writer.Delete(batches);
                return batches.empty() ? writer.Write(*stream) : writer.Write(batches);
              });
            })
       .def("write_stream",
-           [](Guarded<T>& self, nb::handle source) {
+           [](Guarded<T>& self, nb::handle source, bool deletes) {
              const auto stream = ImportStream(source);
-             self.Use([&](T& object) { return WriterOf(object).Write(*stream); });
+             self.Use([&](T& object) {
+               return deletes ? WriterOf(object).Delete(*stream) : WriterOf(object).Write(*stream);
+             });
            })
       .def("write_row",
-           [](Guarded<T>& self, nb::handle row) {
+           [](Guarded<T>& self, nb::handle row, int8_t kind) {
              Value value = ToValue(row);
-             self.Use([&](T& object) { return WriterOf(object).WriteRow(std::move(value)); });
+             self.Use([&](T& object) {
+               return WriterOf(object).WriteRow(std::move(value), static_cast<RowKind>(kind));
+             });
            })
       .def("abort", [](Guarded<T>& self) {
         self.Use([](T& object) {

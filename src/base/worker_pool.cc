@@ -83,7 +83,11 @@ WorkerPool::WorkerPool(std::shared_ptr<ThreadPool> threads) : threads_(std::move
 
 int WorkerPool::thread_count() const { return threads_->GetCapacity(); }
 
-bool WorkerPool::OwnsThisThread() const { return threads_->OwnsThisThread(); }
+InterruptCheck WorkerPool::ForCallersThread(InterruptCheck check) const {
+  return [threads = threads_, check = std::move(check)] {
+    return threads->OwnsThisThread() ? Status::OK() : Poll(check);
+  };
+}
 
 Status WorkerPool::Spawn(std::function<void()> task) {
   return CatchExceptions([&] { return threads_->Spawn(std::move(task)); });

@@ -23,7 +23,9 @@ class WorkerPool {
   explicit WorkerPool(std::shared_ptr<arrow::internal::ThreadPool> threads);
 
   int thread_count() const;
-  bool OwnsThisThread() const;
+
+  /// `check`, made safe for work that may be on the pool, where it does nothing.
+  InterruptCheck ForCallersThread(InterruptCheck check) const;
 
   Status Spawn(std::function<void()> task);
 

@@ -40,6 +40,30 @@ Status CheckRowsStillFit(const Schema& used, const Schema& latest, std::string_v
   return Status::OK();
 }
 
+struct NewFileOfCommit {
+  std::string path;
+  std::optional<int64_t> size_bytes;
+  bool is_users = false;
+};
+
+std::vector<NewFileOfCommit> NewFilesOf(const TableContext& table,
+                                        const BucketIncrement& increment) {
+  const std::string directory = table.BucketDirectory(increment.partition, increment.bucket) + "/";
+  std::vector<NewFileOfCommit> files;
+  for (const DataFile& file : increment.files) {
+    files.push_back(
+        {directory + file.file_name, file.file_size_bytes,
+         increment.blob_files_are_users && RoleOfFile(file.file_name) == FileRole::kBlob});
+    for (const std::string& name : file.extra_files)
+      files.push_back({directory + name, std::nullopt});
+  }
+  for (const DataFileMeta& file : increment.changelog)
+    files.push_back({directory + file.file_name, file.file_size_bytes});
+  if (const auto& index = increment.hash_index)
+    files.push_back({table.IndexPath(increment.partition, *index), index->file_size_bytes});
+  return files;
+}
+
 Status CheckIsThere(Storage& storage, const std::string& path,
                     std::optional<int64_t> expected_bytes) {
   ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> size_bytes, storage.FileSize(path));
@@ -170,14 +194,11 @@ Status Committer::MakeDataDurable(const IncrementViews& increments) const {
   Storage& storage = table_->storage();
   std::set<std::string> directories = {table_->path};
   for (const BucketIncrement* increment : increments) {
-    std::string directory = table_->BucketDirectory(increment->partition, increment->bucket);
-    for (const DataFile& file : increment->files) {
-      ARROW_RETURN_NOT_OK(
-          CheckIsThere(storage, directory + "/" + file.file_name, file.file_size_bytes));
-      for (const std::string& name : file.extra_files)
-        ARROW_RETURN_NOT_OK(CheckIsThere(storage, Format("{}/{}", directory, name), std::nullopt));
+    for (const NewFileOfCommit& file : NewFilesOf(*table_, *increment)) {
+      ARROW_RETURN_NOT_OK(CheckIsThere(storage, file.path, file.size_bytes));
+      std::string directory = ParentOf(file.path);
+      while (directories.insert(directory).second) directory = ParentOf(directory);
     }
-    while (directories.insert(directory).second) directory = ParentOf(directory);
   }
   ARROW_RETURN_NOT_OK(storage.CreateDirectory(table_->ManifestDirectory()));
   ARROW_RETURN_NOT_OK(storage.CreateDirectory(table_->SnapshotDirectory()));
@@ -200,7 +221,11 @@ Result<int64_t> Committer::PublishWithRetries(const IncrementViews& increments) 
     if (latest) ARROW_RETURN_NOT_OK(conflicts.CatchUpTo(*latest));
     ARROW_RETURN_NOT_OK(conflicts.duplicate());
     ARROW_RETURN_NOT_OK(conflicts.stale_update());
-    if (replaces_ == Replaces::kNothing) ARROW_RETURN_NOT_OK(conflicts.bucket_count_clash());
+    ARROW_RETURN_NOT_OK(conflicts.own_writers_met());
+    if (replaces_ == Replaces::kNothing) {
+      ARROW_RETURN_NOT_OK(conflicts.bucket_count_clash());
+      ARROW_RETURN_NOT_OK(conflicts.rival_writer());
+    }
     ARROW_ASSIGN_OR_RAISE(const SnapshotFile snapshot, builder.Propose(latest));
 
     const PublishResult result = Publish(snapshot);
@@ -267,13 +292,8 @@ Status Committer::Abort(const IncrementViews& increments) {
 
   Status status;
   for (const BucketIncrement* increment : increments) {
-    const std::string directory = table_->BucketDirectory(increment->partition, increment->bucket);
-    for (const DataFile& file : increment->files) {
-      if (increment->blob_files_are_users && RoleOfFile(file.file_name) == FileRole::kBlob)
-        continue;
-      status &= table_->storage().Delete(directory + "/" + file.file_name);
-      for (const std::string& name : file.extra_files)
-        status &= table_->storage().Delete(Format("{}/{}", directory, name));
+    for (const NewFileOfCommit& file : NewFilesOf(*table_, *increment)) {
+      if (!file.is_users) status &= table_->storage().Delete(file.path);
     }
   }
   return status;

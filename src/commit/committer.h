@@ -26,6 +26,8 @@ class Committer {
   Result<std::optional<int64_t>> Commit(const IncrementViews& increments);
   Status Abort(const IncrementViews& increments);
 
+  const TableContext& table() const { return *table_; }
+
  private:
   Status CheckBelongHere(const IncrementViews& increments) const;
   Status CheckCommittable(const IncrementViews& increments) const;

@@ -14,7 +14,8 @@ ConflictDetector::ConflictDetector(const TableContext& table,
     : table_(&table),
       checked_snapshot_id_(std::numeric_limits<int64_t>::max()),
       updates_(table, increments),
-      stale_update_(updates_.CheckAmongThemselves()) {
+      stale_update_(updates_.CheckAmongThemselves()),
+      buckets_(table, increments) {
   for (const BucketIncrement* increment : increments) {
     checked_snapshot_id_ = std::min(checked_snapshot_id_, increment->base_snapshot_id);
     by_partition_.emplace(increment->partition_row, increment);
@@ -26,9 +27,11 @@ Status ConflictDetector::CatchUpTo(const SnapshotFile& latest) {
   for (; checked_snapshot_id_ < latest.id; ++checked_snapshot_id_) {
     const auto delta = ReadDelta(checked_snapshot_id_ + 1);
     if (delta.ok()) {
-      FindDuplicates(*delta);
-      FindBucketCountClashes(*delta);
-      stale_update_ &= updates_.CheckDelta(checked_snapshot_id_ + 1, *delta);
+      const auto& [snapshot, entries] = *delta;
+      FindDuplicates(entries);
+      FindBucketCountClashes(entries);
+      stale_update_ &= updates_.CheckDelta(snapshot.id, entries);
+      rival_writer_ &= buckets_.CheckDelta(snapshot, entries);
       continue;
     }
     // It has expired, or is in the middle of that. All that is left to go by is the whole table.
@@ -37,17 +40,20 @@ Status ConflictDetector::CatchUpTo(const SnapshotFile& latest) {
     FindDuplicates(entries);
     FindBucketCountClashes(LiveEntriesAmong(std::move(entries)));
     stale_update_ &= updates_.CheckUnknownDelta(checked_snapshot_id_ + 1);
+    rival_writer_ &= buckets_.CheckUnknownDelta(checked_snapshot_id_ + 1);
     checked_snapshot_id_ = latest.id;
     break;
   }
   return Status::OK();
 }
 
-Result<std::vector<ManifestEntry>> ConflictDetector::ReadDelta(int64_t snapshot_id) const {
+Result<std::pair<SnapshotFile, std::vector<ManifestEntry>>> ConflictDetector::ReadDelta(
+    int64_t snapshot_id) const {
   ARROW_ASSIGN_OR_RAISE(const SnapshotFile snapshot, SnapshotStore(*table_).Read(snapshot_id));
   ARROW_ASSIGN_OR_RAISE(const auto manifests,
                         ReadManifestList(*table_, snapshot.delta_manifest_list));
-  return ReadEntries(*table_, manifests);
+  ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*table_, manifests));
+  return std::pair(snapshot, std::move(entries));
 }
 
 void ConflictDetector::FindDuplicates(const std::vector<ManifestEntry>& entries) {
@@ -63,7 +69,7 @@ void ConflictDetector::FindBucketCountClashes(const std::vector<ManifestEntry>& 
   for (const ManifestEntry& entry : entries) {
     const auto ours = by_partition_.find(entry.partition_row);
     if (entry.kind == ManifestEntry::kAdd && ours != by_partition_.end() &&
-        entry.total_buckets != ours->second->total_buckets &&
+        entry.total_buckets != ours->second->total_buckets && ours->second->bucket >= 0 &&
         std::max(entry.total_buckets, ours->second->total_buckets) > 0) {
       bucket_count_clash_ &=
           Error(ErrorKind::kCommitConflict,

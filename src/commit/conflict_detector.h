@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "commit/bucket_conflicts.h"
 #include "commit/update_conflicts.h"
 #include "metadata/bucket_increment.h"
 #include "metadata/snapshot_store.h"
@@ -31,8 +32,12 @@ class ConflictDetector {
   /// An error if an update by row id would undo or miss what others did.
   const Status& stale_update() const { return stale_update_; }
 
+  /// An error if a bucket of a keyed table has had two writers, or a compaction is overtaken.
+  const Status& own_writers_met() const { return buckets_.among_themselves(); }
+  const Status& rival_writer() const { return rival_writer_; }
+
  private:
-  Result<std::vector<ManifestEntry>> ReadDelta(int64_t snapshot_id) const;
+  Result<std::pair<SnapshotFile, std::vector<ManifestEntry>>> ReadDelta(int64_t snapshot_id) const;
   void FindDuplicates(const std::vector<ManifestEntry>& entries);
   void FindBucketCountClashes(const std::vector<ManifestEntry>& entries);
 
@@ -44,6 +49,8 @@ class ConflictDetector {
   Status bucket_count_clash_;
   UpdateConflicts updates_;
   Status stale_update_;
+  BucketConflicts buckets_;
+  Status rival_writer_;
 };
 
 }  // namespace headrace

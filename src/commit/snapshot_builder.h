@@ -37,6 +37,8 @@ class SnapshotBuilder {
  private:
   Result<std::vector<ManifestEntry>> DeletionsIn(const SnapshotFile& latest) const;
 
+  Status UpdateIndexManifest(SnapshotFile& snapshot);
+  bool IsReplaced(const std::string& partition_row) const;
   Status AddWithRowIds(SnapshotFile& snapshot, std::vector<ManifestFileMeta>& delta);
 
   const TableContext* table_;
@@ -48,6 +50,10 @@ class SnapshotBuilder {
   std::vector<ManifestFileMeta> additions_;
   std::vector<ManifestEntry> awaiting_row_ids_;
   int64_t added_row_count_ = 0;
+  bool compacts_ = false;
+  std::vector<IndexEntry> hash_indexes_;
+  std::optional<FileReference> changelog_list_;
+  int64_t changelog_row_count_ = 0;
   std::vector<PendingFile> addition_files_;
   std::vector<PendingFile> proposal_files_;
 };

@@ -114,24 +114,30 @@ int32_t HashBinaryRow(std::string_view row) {
 Result<BucketFunction> BucketFunction::Make(const Schema& schema) {
   OptionReader reader(schema.options);
   BucketFunction function;
-  function.bucket_count_ = static_cast<int32_t>(reader.Integer("bucket", -1));
+  function.bucket_count_ = static_cast<int32_t>(
+      reader.Integer("bucket", schema.primary_keys.empty() ? -1 : kPostponedBucket));
   function.kind_ = reader.Choice<Kind>(
       "bucket-function.type",
       {{"default", Kind::kMurmur}, {"mod", Kind::kModulo}, {"hive", Kind::kHive}});
   const std::string key = reader.Text("bucket-key");
   if (function.bucket_count_ == 0) reader.Refuse("bucket", "-1 or positive");
-  if (function.bucket_count_ < 0 && reader.IsSet("bucket-key")) {
+  if (function.bucket_count_ == -1 && reader.IsSet("bucket-key")) {
     reader.Refuse("bucket", "positive, as 'bucket-key' is set");
   }
-  if (function.bucket_count_ > 0 && Trim(key).empty()) {
+  if (function.bucket_count_ > 0 && Trim(key).empty() && schema.primary_keys.empty()) {
     reader.Refuse("bucket-key", "one or more columns, as 'bucket' is positive");
   }
   ARROW_RETURN_NOT_OK(reader.status());
-  if (function.bucket_count_ > 0) {
-    ARROW_ASSIGN_OR_RAISE(function.key_,
-                          KeyColumns::Find(schema.fields, SplitText(key, ','), "bucket-key"));
-    ARROW_RETURN_NOT_OK(function.CheckKey(schema));
-  }
+  std::vector<std::string> names = schema.primary_keys;
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::count(schema.partition_keys, name) > 0;
+  });
+  ARROW_ASSIGN_OR_RAISE(
+      function.key_,
+      KeyColumns::Find(schema.fields, Trim(key).empty() ? names : SplitText(key, ','),
+                       "bucket-key"));
+  if (function.is_dynamic()) function.kind_ = Kind::kMurmur;
+  ARROW_RETURN_NOT_OK(function.CheckKey(schema));
   return function;
 }
 
@@ -141,6 +147,9 @@ Status BucketFunction::CheckKey(const Schema& schema) const {
     std::string_view fault;
     if (std::ranges::count(schema.partition_keys, field.name) > 0) {
       fault = "it is a partition key";
+    } else if (!schema.primary_keys.empty() &&
+               std::ranges::count(schema.primary_keys, field.name) == 0) {
+      fault = "it is not in the primary key";
     } else if (kind_ == Kind::kHive && IsTimestamp(kind)) {
       fault = "the bucket-function.type 'hive' takes no timestamps";
     } else if (kind_ == Kind::kModulo &&
@@ -158,13 +167,14 @@ Status BucketFunction::CheckKey(const Schema& schema) const {
 PodVector<int32_t> BucketFunction::BucketsOf(const arrow::RecordBatch& batch) const {
   const int64_t row_count = batch.num_rows();
   PodVector<int32_t> buckets;
-  buckets.Fill(row_count, 0);
-  if (bucket_count_ <= 1) return buckets;
+  buckets.Fill(row_count, bucket_count_ == kPostponedBucket ? kPostponedBucket : 0);
+  if (bucket_count_ <= 1 && !is_dynamic()) return buckets;
 
   if (kind_ == Kind::kMurmur) {
     const BinaryRows rows(batch, key_);
     for (int64_t i = 0; i < row_count; ++i) {
-      buckets[i] = std::abs(HashBinaryRow(rows[i]) % bucket_count_);
+      const int32_t hash = HashBinaryRow(rows[i]);
+      buckets[i] = is_dynamic() ? hash : std::abs(hash % bucket_count_);
     }
   } else if (kind_ == Kind::kHive) {
     std::vector<uint32_t> hashes(row_count);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -10,9 +11,22 @@
 
 #include "headrace/commit_message.h"
 #include "headrace/error.h"
+#include "headrace/types.h"
 #include "io/pending_file.h"
 
 namespace headrace {
+
+/// What a manifest says of the records in a file of a keyed table.
+struct RecordSummary {
+  std::vector<DataField> key_fields = {};
+  List first_key = {};
+  List last_key = {};
+  std::vector<ColumnStats> key_stats = {};
+  int64_t min_sequence_number = std::numeric_limits<int64_t>::max();
+  int64_t max_sequence_number = -1;
+  int64_t retraction_count = 0;
+  bool is_changelog = false;
+};
 
 /// A finished, durable file that no snapshot names yet.
 struct WrittenFile {
@@ -22,6 +36,7 @@ struct WrittenFile {
   std::vector<ColumnStats> stats;  ///< Of the columns that it holds.
   std::vector<int> columns = {};   ///< Their positions in the table, unless it holds all.
   std::vector<PendingFile> extra_files = {};  ///< They go wherever it goes.
+  std::optional<RecordSummary> records = {};
 };
 
 struct WriterLoad {

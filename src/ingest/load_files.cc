@@ -86,7 +86,9 @@ class FileLoad {
     // The first batch is empty, so that wrong columns are refused also in a file of no rows.
     ARROW_ASSIGN_OR_RAISE(BatchPtr batch, MakeEmptyBatch(rows->schema()));
     for (int64_t row_number = 1; batch;) {
-      ARROW_RETURN_NOT_OK(writer.Write({batch.get()}, row_number));
+      ARROW_RETURN_NOT_OK(
+          writer.Write({batch.get()}, row_number,
+                       options_->deletes ? TableWriter::Verb::kDelete : TableWriter::Verb::kWrite));
       row_number += batch->num_rows();
       row_count_ += batch->num_rows();
       ARROW_RETURN_NOT_OK(Report(file, rows->fraction_read()));

@@ -9,6 +9,7 @@
 
 #include "headrace/commit_message.h"
 #include "metadata/manifest.h"
+#include "metadata/snapshot_store.h"
 #include "metadata/table_context.h"
 #include "types/array_values.h"
 
@@ -25,6 +26,14 @@ struct BucketIncrement {
   /// The new files as the caller sees them, and as the manifest will hold them.
   std::vector<DataFile> files;
   std::vector<DataFileMeta> file_metas;
+  std::vector<DataFileMeta> changelog;
+  std::optional<IndexEntry> hash_index;  ///< It takes the place of the bucket's present one.
+
+  /// The files that a compaction made the new ones of. `files` then lacks those that only moved.
+  std::vector<DataFileMeta> replaced;
+
+  /// The same for all increments of one writer.
+  std::string writer_id;
 
   /// The latest snapshot when the writer opened, or 0. Only later ones can conflict.
   int64_t base_snapshot_id = 0;

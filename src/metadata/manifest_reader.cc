@@ -115,4 +115,15 @@ std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries) 
   return entries;
 }
 
+Result<std::vector<IndexEntry>> ReadIndexManifest(const TableContext& table,
+                                                  const SnapshotFile& snapshot) {
+  if (!snapshot.index_manifest) return std::vector<IndexEntry>();
+  ARROW_ASSIGN_OR_RAISE(auto entries,
+                        ReadRecords<IndexEntry>(table, {*snapshot.index_manifest, std::nullopt}));
+  for (const IndexEntry& entry : entries)
+    ARROW_RETURN_NOT_OK(
+        Annotate(CheckFileName(entry.file_name), table.ManifestPath(*snapshot.index_manifest)));
+  return entries;
+}
+
 }  // namespace headrace

@@ -26,4 +26,8 @@ std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries);
 Result<std::vector<ManifestEntry>> ReadLiveEntries(const TableContext& table,
                                                    const SnapshotFile& snapshot);
 
+/// The index files of a snapshot.
+Result<std::vector<IndexEntry>> ReadIndexManifest(const TableContext& table,
+                                                  const SnapshotFile& snapshot);
+
 }  // namespace headrace

@@ -10,12 +10,14 @@
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
+#include "metadata/index_manifest.h"
 #include "types/row_builder.h"
 
 namespace headrace {
 namespace {
 
-constexpr int32_t kRecordVersion = 2;
+template <typename Record>
+constexpr int32_t kRecordVersion = std::is_same_v<Record, IndexEntry> ? 1 : 2;
 
 template <typename T, typename Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
@@ -56,7 +58,7 @@ void ForEachColumn(Is<DataFileMeta> auto& file, const auto& visit) {
 }
 
 void ForEachColumn(Is<ManifestEntry> auto& entry, const auto& visit) {
-  int32_t version = kRecordVersion;
+  int32_t version = kRecordVersion<ManifestEntry>;
   visit("_VERSION", version);
   visit("_KIND", entry.kind);
   visit("_PARTITION", entry.partition_row, kBinary);
@@ -66,7 +68,7 @@ void ForEachColumn(Is<ManifestEntry> auto& entry, const auto& visit) {
 }
 
 void ForEachColumn(Is<ManifestFileMeta> auto& manifest, const auto& visit) {
-  int32_t version = kRecordVersion;
+  int32_t version = kRecordVersion<ManifestFileMeta>;
   visit("_VERSION", version);
   visit("_FILE_NAME", manifest.file_name);
   visit("_FILE_SIZE", manifest.file_size_bytes);
@@ -82,6 +84,37 @@ void ForEachColumn(Is<ManifestFileMeta> auto& manifest, const auto& visit) {
   visit("_MAX_ROW_ID", manifest.max_row_id);
   visit("_TOTAL_BUCKETS", manifest.total_buckets);
   visit("_EXTRA_FILES", manifest.extra_files);
+}
+
+void ForEachColumn(Is<DeletionRange> auto& range, const auto& visit) {
+  visit("f0", range.data_file_name);
+  visit("f1", range.offset);
+  visit("f2", range.length);
+  visit("_CARDINALITY", range.cardinality);
+}
+
+void ForEachColumn(Is<GlobalIndexMeta> auto& index, const auto& visit) {
+  visit("_ROW_RANGE_START", index.first_row_id);
+  visit("_ROW_RANGE_END", index.last_row_id);
+  visit("_INDEX_FIELD_ID", index.field_id);
+  visit("_EXTRA_FIELD_IDS", index.extra_field_ids);
+  visit("_INDEX_META", index.index_meta, kBinary);
+  visit("_SOURCE_META", index.source_meta, kBinary);
+}
+
+void ForEachColumn(Is<IndexEntry> auto& entry, const auto& visit) {
+  int32_t version = kRecordVersion<IndexEntry>;
+  visit("_VERSION", version);
+  visit("_KIND", entry.kind);
+  visit("_PARTITION", entry.partition_row, kBinary);
+  visit("_BUCKET", entry.bucket);
+  visit("_INDEX_TYPE", entry.type);
+  visit("_FILE_NAME", entry.file_name);
+  visit("_FILE_SIZE", entry.file_size_bytes);
+  visit("_ROW_COUNT", entry.row_count);
+  visit("_DELETIONS_VECTORS_RANGES", entry.deletion_ranges);
+  visit("_EXTERNAL_PATH", entry.external_path);
+  visit("_GLOBAL_INDEX", entry.global);
 }
 
 template <typename T>
@@ -222,7 +255,7 @@ Status RecordColumns<Record>::Read(const arrow::RecordBatch& batch, std::vector<
         !ReadCell(records.GetFieldByName("_VERSION").get(), row, version)) {
       return Error(ErrorKind::kCorruptTable, "record {} lacks a field that it needs", number);
     }
-    if (version != kRecordVersion) {
+    if (version != kRecordVersion<Record>) {
       return Error(ErrorKind::kUnsupported, "record {} has the unknown version {}", number,
                    version);
     }
@@ -230,6 +263,7 @@ Status RecordColumns<Record>::Read(const arrow::RecordBatch& batch, std::vector<
   return Status::OK();
 }
 
+template struct RecordColumns<IndexEntry>;
 template struct RecordColumns<ManifestEntry>;
 template struct RecordColumns<ManifestFileMeta>;
 

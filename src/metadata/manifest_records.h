@@ -11,7 +11,7 @@
 
 namespace headrace {
 
-/// `Record` is ManifestEntry or ManifestFileMeta.
+/// `Record` is ManifestEntry, ManifestFileMeta or IndexEntry.
 template <typename Record>
 struct RecordColumns {
   /// Java's columns, in Java's order.

@@ -44,6 +44,7 @@ Result<ManifestWriter> ManifestWriter::Make(const TableContext& table) {
   const BlockCodec codec = ReadAvroCodec(reader, "manifest.compression");
   ManifestWriter writer;
   writer.table_ = &table;
+  writer.codec_ = codec;
   writer.target_size_bytes_ = reader.SizeBytes("manifest.target-file-size");
   ARROW_RETURN_NOT_OK(reader.status());
   ARROW_ASSIGN_OR_RAISE(
@@ -81,6 +82,15 @@ Result<FileReference> ManifestWriter::WriteList(std::span<const ManifestFileMeta
   ARROW_ASSIGN_OR_RAISE(auto files, WriteRecords(manifests, *writer));
   owners.push_back(std::move(files[0].file));
   return FileReference{owners.back().name(), files[0].size_bytes};
+}
+
+Result<std::string> ManifestWriter::WriteIndexManifest(std::span<const IndexEntry> entries,
+                                                       std::vector<PendingFile>& owners) {
+  ARROW_ASSIGN_OR_RAISE(const auto format, MakeAvroFormat(RecordColumns<IndexEntry>::Fields(),
+                                                          codec_, table_->environment));
+  const auto writer = format->NewWriter(table_->ManifestPath(namer_->Next("index-manifest-")));
+  ARROW_ASSIGN_OR_RAISE(auto files, WriteRecords(entries, *writer));
+  return owners.emplace_back(std::move(files[0].file)).name();
 }
 
 // Scans skip manifests by these, so partition bounds are whole whatever the table's stats mode.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "format/block_codec.h"
 #include "format/file_format.h"
 #include "metadata/manifest.h"
 #include "metadata/snapshot_store.h"
@@ -26,6 +27,10 @@ class ManifestWriter {
   Result<FileReference> WriteList(std::span<const ManifestFileMeta> manifests,
                                   std::vector<PendingFile>& owners);
 
+  /// Returns its name.
+  Result<std::string> WriteIndexManifest(std::span<const IndexEntry> entries,
+                                         std::vector<PendingFile>& owners);
+
  private:
   ManifestWriter() = default;
 
@@ -35,6 +40,7 @@ class ManifestWriter {
   int64_t target_size_bytes_ = 0;
   std::unique_ptr<FileFormat> manifest_format_;
   std::unique_ptr<FileFormat> list_format_;
+  BlockCodec codec_;
   std::unique_ptr<FileNamer> namer_;
 };
 

@@ -50,6 +50,11 @@ Json SnapshotToJson(const SnapshotFile& snapshot) {
   PutOptional(json, "baseManifestListSize", snapshot.base_manifest_list.size_bytes);
   json["deltaManifestList"] = snapshot.delta_manifest_list.name;
   PutOptional(json, "deltaManifestListSize", snapshot.delta_manifest_list.size_bytes);
+  if (const auto& list = snapshot.changelog_manifest_list) {
+    json["changelogManifestList"] = list->name;
+    PutOptional(json, "changelogManifestListSize", list->size_bytes);
+    json["changelogRecordCount"] = snapshot.changelog_record_count;
+  }
   PutOptional(json, "indexManifest", snapshot.index_manifest);
   json["commitUser"] = snapshot.commit_user;
   json["writerVersion"] = Format("headrace-{}", Version());

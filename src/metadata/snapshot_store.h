@@ -21,8 +21,10 @@ struct SnapshotFile : Snapshot {
   static Result<SnapshotFile> Read(Storage& storage, const std::string& path);
 
   std::optional<std::string> uuid;
-  FileReference base_manifest_list;   ///< Every manifest of the snapshot before.
-  FileReference delta_manifest_list;  ///< The manifests that this commit added.
+  FileReference base_manifest_list;                      ///< Every manifest of the snapshot before.
+  FileReference delta_manifest_list;                     ///< The manifests that this commit added.
+  std::optional<FileReference> changelog_manifest_list;  ///< Written, and never read.
+  int64_t changelog_record_count = 0;
   std::optional<std::string> index_manifest;
   std::optional<int64_t> watermark;
   std::optional<std::string> statistics;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "encoding/bucket_function.h"
 #include "types/options.h"
 
 namespace headrace {
@@ -45,7 +46,15 @@ std::string TableContext::ManifestPath(std::string_view name) const {
 }
 
 std::string TableContext::BucketDirectory(const List& partition, int32_t bucket) const {
-  return Format("{}/{}bucket-{}", data_directory, partitions.DirectoryOf(partition), bucket);
+  return Format("{}/{}bucket-{}", data_directory, partitions.DirectoryOf(partition),
+                bucket == kPostponedBucket ? "postpone" : std::to_string(bucket));
+}
+
+std::string TableContext::IndexPath(const List& partition, const IndexEntry& index) const {
+  const bool is_with_data = OptionReader(schema.options).Flag("index-file-in-data-file-dir");
+  return index.external_path.value_or(
+      Format("{}/{}", is_with_data ? BucketDirectory(partition, index.bucket) : path + "/index",
+             index.file_name));
 }
 
 }  // namespace headrace

@@ -7,6 +7,7 @@
 
 #include "encoding/partition_path.h"
 #include "io/environment.h"
+#include "metadata/index_manifest.h"
 #include "metadata/schema_store.h"
 #include "types/table_schema.h"
 
@@ -26,6 +27,8 @@ struct TableContext {
   std::string ManifestDirectory() const { return path + "/manifest"; }
   std::string ManifestPath(std::string_view name) const;
   std::string BucketDirectory(const List& partition, int32_t bucket) const;
+
+  std::string IndexPath(const List& partition, const IndexEntry& index) const;
 
   Environment environment;
   std::string path;

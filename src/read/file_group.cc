@@ -7,6 +7,15 @@
 
 namespace headrace {
 
+FileGroup::File FileGroup::File::Of(const DataFileMeta& meta, const std::string& directory) {
+  return {.path = meta.external_path.value_or(directory + "/" + meta.file_name),
+          .size_bytes = meta.file_size_bytes,
+          .schema_id = meta.schema_id,
+          .rows = {0, meta.row_count},
+          .stores_row_ids = !meta.first_row_id,
+          .max_sequence_number = meta.max_sequence_number};
+}
+
 bool FileGroup::File::Has(const DataField& field) const {
   if (field.id == RowIdField().id) return stores_row_ids;
   return !field_ids || std::ranges::count(*field_ids, field.id) > 0;

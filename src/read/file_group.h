@@ -11,9 +11,19 @@
 
 namespace headrace {
 
-/// Files that hold columns of the same rows. Without data evolution, each file is a group.
+/// Files that hold columns of the same rows. Without data evolution, each file is a group. In a
+/// keyed table a group is a section, whose rows are its records.
 struct FileGroup {
+  /// Where the deletion vector of a file is.
+  struct Deletions {
+    std::string path;
+    int32_t offset;
+    int32_t length;
+  };
+
   struct File {
+    static File Of(const DataFileMeta& meta, const std::string& directory);
+
     std::string path;
     FileRole role = FileRole::kNormal;
     int64_t size_bytes = 0;
@@ -24,6 +34,8 @@ struct FileGroup {
 
     bool stores_row_ids = false;
     int64_t max_sequence_number = 0;
+    size_t run = 0;  ///< Of a section.
+    std::optional<Deletions> deletions = {};
 
     bool Has(const DataField& field) const;
   };

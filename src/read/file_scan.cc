@@ -32,7 +32,7 @@ class FileScan final : public ColumnSource {
     ARROW_ASSIGN_OR_RAISE(const auto* all, context_.stored_schemas->Of(table(), file_->schema_id));
     for (const DataField& field : fields_) {
       const DataField* stored =
-          field.id == RowIdField().id ? &field : FindFieldById(all->fields, field.id);
+          IsSystemField(field) ? &field : FindFieldById(all->fields, field.id);
       if (stored != nullptr) stored_.push_back(*stored);
       // Casts lead from older types to newer ones. The way back could change values.
       if (file_->schema_id > context_.view->schema_id &&

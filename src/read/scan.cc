@@ -8,8 +8,10 @@
 
 #include "base/error.h"
 #include "encoding/binary_row.h"
+#include "merge/sorted_runs.h"
 #include "metadata/manifest_reader.h"
 #include "read/evolution.h"
+#include "read/keyed_scan.h"
 #include "types/options.h"
 #include "types/placement.h"
 #include "types/type_traits.h"
@@ -37,6 +39,11 @@ class BranchScan {
     std::erase_if(manifests, [&](const ManifestFileMeta& manifest) { return !MayMatch(manifest); });
     ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*table_, manifests));
     entries = LiveEntriesAmong(std::move(entries));
+
+    if (!table_->schema.primary_keys.empty()) {
+      ARROW_ASSIGN_OR_RAISE(rules_, MergeRulesOf(*view_));
+      ARROW_RETURN_NOT_OK(LeaveOutUncompacted(*view_->snapshot, entries));
+    }
 
     std::map<std::pair<std::string_view, int32_t>, size_t> positions;
     std::vector<EntryViews> buckets;
@@ -75,10 +82,12 @@ class BranchScan {
   }
 
   // The statistics of a column count only in the file that has its current values for every row.
-  Result<bool> MayMatch(const List& partition, const FileGroup& group, const EntryViews& entries) {
+  Result<bool> MayMatch(const List& partition, const FileGroup& group, const EntryViews& entries,
+                        const MergeRules* keys_of = nullptr) {
     if (filter_ == nullptr) return true;
     std::map<int, ColumnRange> ranges;
     for (const int column : filter_->columns()) {
+      if (keys_of != nullptr && !keys_of->is_primary_key[column]) continue;
       const DataField& field = view_->fields[column];
       const std::vector<FileGroup::Segment> segments = group.SegmentsOf(field);
       if (const std::optional<size_t> position = KeyPositionOf(column)) {
@@ -107,13 +116,8 @@ class BranchScan {
     for (const ManifestEntry* entry : entries) {
       const DataFileMeta& meta = entry->file;
       const int64_t begin = meta.first_row_id.value_or(0) - first_row_id;
-      FileGroup::File file{meta.external_path.value_or(directory + "/" + meta.file_name),
-                           FileRole::kNormal,
-                           meta.file_size_bytes,
-                           meta.schema_id,
-                           {begin, begin + meta.row_count}};
-      file.stores_row_ids = !meta.first_row_id;
-      file.max_sequence_number = meta.max_sequence_number;
+      FileGroup::File file = FileGroup::File::Of(meta, directory);
+      file.rows = {begin, begin + meta.row_count};
       if (evolves_) {
         file.role = RoleOfFile(meta.file_name);
         ARROW_ASSIGN_OR_RAISE(file.field_ids, FieldIdsOf(meta));
@@ -165,20 +169,66 @@ class BranchScan {
     const std::string directory = table_->BucketDirectory(partition, first.bucket);
     BucketFiles split{table_->path, fallback_, std::move(partition),
                       first.bucket, {},        first.partition_row};
+    if (rules_) {
+      ARROW_RETURN_NOT_OK(AddSections(*rules_, entries, directory, split));
+      return split;
+    }
     for (const EntryViews& of_group : Grouped(entries)) {
       ARROW_ASSIGN_OR_RAISE(FileGroup group, MakeGroup(of_group, directory));
       ARROW_ASSIGN_OR_RAISE(const bool may_match, MayMatch(split.partition, group, of_group));
       if (may_match) split.groups.push_back(std::move(group));
     }
-    const bool needs_merge =
-        !table_->schema.primary_keys.empty() &&
-        (entries.size() > 1 || first.file.delete_row_count != 0 || first.bucket < 0);
-    if (needs_merge && !split.groups.empty()) {
-      return Error(ErrorKind::kUnsupported,
-                   "{}: merging the files of a fallback branch by primary key is not supported",
-                   directory);
-    }
     return split;
+  }
+
+  // As in Java, some rows are not there until a compaction has placed them or looked their keys up.
+  Status LeaveOutUncompacted(const SnapshotFile& snapshot, std::vector<ManifestEntry>& entries) {
+    const bool has_vectors = OptionReader(table_->schema.options).Flag("deletion-vectors.enabled");
+    keys_are_unique_ = has_vectors || rules_.value().engine == MergeRules::Engine::kFirstRow;
+    std::erase_if(entries, [&](const ManifestEntry& entry) {
+      return entry.bucket < 0 || (keys_are_unique_ && entry.file.level == 0);
+    });
+    ARROW_ASSIGN_OR_RAISE(indexes_, has_vectors ? ReadIndexManifest(*table_, snapshot) : indexes_);
+    for (const IndexEntry& index : indexes_) {
+      if (!index.deletion_ranges) continue;
+      for (const std::optional<DeletionRange>& range : *index.deletion_ranges) {
+        if (range) deletions_[range->data_file_name] = {&index, &*range};
+      }
+    }
+    return Status::OK();
+  }
+
+  // A file that is merged with others can be left out only for its keys: without a newer record an
+  // older one would show.
+  Status AddSections(const MergeRules& rules, const EntryViews& entries,
+                     const std::string& directory, BucketFiles& split) {
+    const auto may_match = [&](const ManifestEntry* entry, bool by_key_alone) {
+      return MayMatch(split.partition, GroupOfSection({{entry}}, directory), {entry},
+                      by_key_alone ? &rules : nullptr);
+    };
+    EntryViews kept;
+    std::vector<Section> sections;
+    for (const ManifestEntry* entry : entries) {
+      ARROW_ASSIGN_OR_RAISE(const bool has_wanted_keys, may_match(entry, /*by_key_alone=*/true));
+      if (has_wanted_keys && keys_are_unique_) sections.push_back({{entry}});
+      if (has_wanted_keys) kept.push_back(entry);
+    }
+    ARROW_ASSIGN_OR_RAISE(sections,
+                          keys_are_unique_ ? sections : SectionsOf(kept, rules.key.fields));
+    for (const Section& section : sections) {
+      FileGroup group = GroupOfSection(section, directory);
+      ARROW_ASSIGN_OR_RAISE(
+          const bool is_wanted,
+          group.files.size() > 1 ? true : may_match(section[0][0], /*by_key_alone=*/false));
+      if (const auto found = deletions_.find(section[0][0]->file.file_name);
+          found != deletions_.end()) {
+        const auto [index, range] = found->second;
+        group.files[0].deletions = {table_->IndexPath(split.partition, *index), range->offset,
+                                    range->length};
+      }
+      if (is_wanted) split.groups.push_back(std::move(group));
+    }
+    return Status::OK();
   }
 
   const TableView* view_;
@@ -187,6 +237,12 @@ class BranchScan {
   std::shared_ptr<const TableView> fallback_;
   bool evolves_;
   StoredSchemas stored_schemas_;
+
+  // Of a keyed table.
+  std::optional<MergeRules> rules_;
+  bool keys_are_unique_ = false;
+  std::vector<IndexEntry> indexes_;
+  std::map<std::string_view, std::pair<const IndexEntry*, const DeletionRange*>> deletions_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "read/blob_resolver.h"
 #include "read/group_scan.h"
+#include "read/keyed_scan.h"
 #include "types/arrow_mapping.h"
 
 namespace headrace {
@@ -58,8 +59,9 @@ class TableReader final : public arrow::RecordBatchReader {
     if (!scan_) {
       const ScanContext context{split.fallback ? split.fallback.get() : &view_, &split.partition,
                                 &stored_schemas_, split.fallback ? nullptr : &map_keys_};
-      ARROW_ASSIGN_OR_RAISE(scan_, ScanGroup(context, split.groups[group_], needed_,
-                                             query_.filter ? &*query_.filter : nullptr));
+      const auto scan = context.view->table->schema.primary_keys.empty() ? ScanGroup : ScanSection;
+      ARROW_ASSIGN_OR_RAISE(scan_, scan(context, split.groups[group_], needed_,
+                                        query_.filter ? &*query_.filter : nullptr));
     }
     ARROW_ASSIGN_OR_RAISE(BatchPtr rows, scan_->Next());
     if (!rows) {

@@ -72,18 +72,10 @@ Result<Version> SnapshotAtTime(const TableContext& branch, int64_t time_millis) 
   return snapshot ? Version(snapshot->id) : Version();
 }
 
-// With this engine a bucket of one file needs no merge, and the scan refuses any other bucket.
-Status CheckIsReadable(Schema branch) {
-  if (AsciiLower(OptionReader(branch.options).Text("merge-engine")) == "deduplicate") {
-    branch.primary_keys.clear();
-  }
-  return CheckSupported(branch, Access::kRead);
-}
-
 Result<std::shared_ptr<const TableView>> OpenFallback(const TableView& main,
                                                       const std::string& name) {
   ARROW_ASSIGN_OR_RAISE(const auto branch, main.table->OpenBranch(name));
-  ARROW_RETURN_NOT_OK(CheckIsReadable(branch->schema));
+  ARROW_RETURN_NOT_OK(CheckSupported(branch->schema, Access::kRead));
   TableView view{branch, main.version};
   if (main.snapshot && std::holds_alternative<int64_t>(main.version)) {
     ARROW_ASSIGN_OR_RAISE(view.version, SnapshotAtTime(*branch, main.snapshot->time_millis));

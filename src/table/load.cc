@@ -59,7 +59,7 @@ Result<Table> OpenForLoad(std::string_view location, const LoadOptions& options,
     ARROW_RETURN_NOT_OK(CheckAreBlobs(options.blob_columns, stored));
     return table->Copy(options.options);
   }
-  if (KindOf(table.status()) != ErrorKind::kTableNotFound) return table.status();
+  if (KindOf(table.status()) != ErrorKind::kTableNotFound || options.deletes) return table.status();
 
   ARROW_ASSIGN_OR_RAISE(Schema schema, infer_schema());
   schema.partition_keys = options.partition_keys;
@@ -84,7 +84,8 @@ Result<CommitSummary> Load(std::string_view location, arrow::RecordBatchReader& 
                           return SchemaOfStream(*stream.schema(), options.options);
                         }));
   ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(table, options));
-  ARROW_RETURN_NOT_OK(transaction.writer().Write(stream));
+  BatchTableWrite& writer = transaction.writer();
+  ARROW_RETURN_NOT_OK(options.deletes ? writer.Delete(stream) : writer.Write(stream));
   return transaction.Commit();
 }
 

@@ -8,6 +8,7 @@
 #include "metadata/table_context.h"
 #include "metadata/tag_store.h"
 #include "read/table_view.h"
+#include "table/compaction.h"
 #include "table/table_access.h"
 #include "types/option_table.h"
 #include "types/options.h"
@@ -132,6 +133,10 @@ Status Table::CreateTag(std::string_view name, const TagOptions& options) const 
 Result<std::vector<std::string>> Table::ListTags() const { return TagStore(*context_).Names(); }
 
 Status Table::DeleteTag(std::string_view name) const { return TagStore(*context_).Delete(name); }
+
+Result<CompactionSummary> Table::Compact(const InterruptCheck& interrupt_check) const {
+  return CompactTable(*context_, interrupt_check);
+}
 
 BatchWriteBuilder Table::NewBatchWriteBuilder() const { return BatchWriteBuilder(context_); }
 ReadBuilder Table::NewReadBuilder() const { return ReadBuilder(context_); }

@@ -4,9 +4,19 @@
 
 #include "base/error.h"
 #include "commit/committer.h"
+#include "table/compaction.h"
 #include "write/table_writer.h"
 
 namespace headrace {
+namespace {
+
+std::vector<const arrow::RecordBatch*> PointersTo(const arrow::RecordBatchVector& batches) {
+  std::vector<const arrow::RecordBatch*> pointers;
+  for (const auto& batch : batches) pointers.push_back(batch.get());
+  return pointers;
+}
+
+}  // namespace
 
 CommitMessage::CommitMessage(std::shared_ptr<const BucketIncrement> increment)
     : increment_(std::move(increment)) {}
@@ -25,13 +35,22 @@ BatchTableWrite::~BatchTableWrite() = default;
 Status BatchTableWrite::Write(const arrow::RecordBatch& batch) { return writer_->Write({&batch}); }
 
 Status BatchTableWrite::Write(const arrow::RecordBatchVector& batches) {
-  std::vector<const arrow::RecordBatch*> pointers;
-  for (const auto& batch : batches) pointers.push_back(batch.get());
-  return writer_->Write(pointers);
+  return writer_->Write(PointersTo(batches));
 }
 
 Status BatchTableWrite::Write(arrow::RecordBatchReader& stream) { return writer_->Write(stream); }
-Status BatchTableWrite::WriteRow(Value row) { return writer_->WriteRow(std::move(row)); }
+Status BatchTableWrite::WriteRow(Value row, RowKind kind) {
+  return writer_->WriteRow(std::move(row), kind);
+}
+
+Status BatchTableWrite::Delete(const arrow::RecordBatchVector& keys) {
+  return writer_->Write(PointersTo(keys), 0, TableWriter::Verb::kDelete);
+}
+
+Status BatchTableWrite::Delete(arrow::RecordBatchReader& keys) {
+  return writer_->Write(keys, TableWriter::Verb::kDelete);
+}
+
 void BatchTableWrite::Abort() { writer_->Abort(); }
 
 Result<std::vector<CommitMessage>> BatchTableWrite::PrepareCommit() {
@@ -57,7 +76,12 @@ std::vector<const BucketIncrement*> BatchTableCommit::Unwrap(
 
 Result<std::optional<int64_t>> BatchTableCommit::Commit(
     const std::vector<CommitMessage>& messages) {
-  return CatchExceptions([&] { return committer_->Commit(Unwrap(messages)); });
+  const std::vector<const BucketIncrement*> increments = Unwrap(messages);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> snapshot_id,
+                        CatchExceptions([&] { return committer_->Commit(increments); }));
+  if (snapshot_id)
+    ARROW_RETURN_NOT_OK(CompactAfterCommit(committer_->table(), increments, *snapshot_id));
+  return snapshot_id;
 }
 
 Status BatchTableCommit::Abort(const std::vector<CommitMessage>& messages) {

@@ -11,8 +11,10 @@ struct IdScope {
   int32_t depth = 0;
 
   IdScope Deeper() const { return {field_id, depth + 1}; }
-  int32_t ElementId() const { return kBase + (1024 * field_id) + depth; }
-  int32_t KeyId() const { return kBase - (1024 * field_id) - depth; }
+  int32_t ElementId() const {
+    return static_cast<int32_t>(kBase + (int64_t{1024} * field_id) + depth);
+  }
+  int32_t KeyId() const { return static_cast<int32_t>(kBase - (int64_t{1024} * field_id) - depth); }
 
   static constexpr int32_t kBase = 536'870'911;
 };

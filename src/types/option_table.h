@@ -9,7 +9,8 @@ namespace headrace {
 enum class Support : uint8_t {
   kHonoured,
   kLayout,     ///< Honoured, and decides where rows are stored, so no handle may override it.
-  kHarmless,   ///< Meant for other jobs: it changes nothing that an append must do.
+  kKeyed,      ///< The same in a table with a primary key. In any other, as kNoWriting.
+  kHarmless,   ///< Meant for other jobs: it changes nothing that a writer must do.
   kNoWriting,  ///< Any value but the default refuses writers.
   kNoReading,  ///< Any value but the default refuses readers.
   kNoAccess,   ///< Any value but the default refuses both.

@@ -68,15 +68,19 @@ size_t EditDistance(std::string_view from, std::string_view to) {
 }  // namespace
 
 Status CheckSupported(const Schema& schema, Access access) {
-  if (!schema.primary_keys.empty()) {
-    return Error(ErrorKind::kUnsupported, "tables with a primary key ({}) are not supported",
-                 JoinText(schema.primary_keys, ", "));
-  }
+  const bool is_keyed = !schema.primary_keys.empty();
   const Support refusing = access == Access::kRead ? Support::kNoReading : Support::kNoWriting;
   for (const auto& [key, value] : schema.options) {
     const OptionSpec* spec = IsForOtherFormat(key, schema.options) ? nullptr : FindOption(key);
-    if (spec != nullptr && (spec->support == refusing || spec->support == Support::kNoAccess) &&
-        AsciiLower(value) != spec->default_value) {
+    if (spec == nullptr || AsciiLower(value) == spec->default_value) continue;
+    // An append table is read without the rest, but not without its deletion vectors.
+    if (spec->support == Support::kKeyed && !is_keyed &&
+        (access == Access::kWrite || key == "deletion-vectors.enabled")) {
+      return Error(ErrorKind::kUnsupported,
+                   "option {} = {} is supported only in a table with a primary key", Quote(key),
+                   Quote(value));
+    }
+    if (spec->support == refusing || spec->support == Support::kNoAccess) {
       return Error(ErrorKind::kUnsupported, "option {} = {} is not supported for {}", Quote(key),
                    Quote(value), access == Access::kRead ? "reading" : "writing");
     }
@@ -93,7 +97,7 @@ Status CheckOverrides(const Options& stored, const Options& overrides) {
     const bool hides_feature =
         (spec->support == Support::kNoWriting || spec->support == Support::kNoAccess) &&
         AsciiLower(reader.Text(key)) != spec->default_value;
-    if (spec->support == Support::kLayout || hides_feature) {
+    if (spec->support == Support::kLayout || spec->support == Support::kKeyed || hides_feature) {
       return Error(ErrorKind::kInvalidArgument,
                    "option {} is {} for this table, and cannot be overridden with {}", Quote(key),
                    Quote(reader.Text(key)), Quote(value));
@@ -161,6 +165,15 @@ int64_t OptionReader::SizeBytes(std::string_view key) {
   const int64_t size_bytes = ParseQuantity(Text(key), kSizeUnits).value_or(0);
   if (size_bytes == 0) Refuse(key, "a size such as '64 kb' or '256 mb'");
   return std::max<int64_t>(size_bytes, 1);
+}
+
+std::string OptionReader::FilePrefix(std::string_view key) {
+  std::string prefix = Text(key);
+  if (prefix.find_first_of(std::string_view("/:\0", 3)) != std::string::npos ||
+      prefix.find(".vector.") != std::string::npos) {
+    Refuse(key, "the start of a file name");
+  }
+  return prefix;
 }
 
 int64_t OptionReader::DurationMillis(std::string_view key) {

@@ -23,8 +23,13 @@ inline constexpr std::string_view kMapLayoutOption = "map.storage-layout";
 inline constexpr std::string_view kMaxColumnsOption = "map.shared-shredding.max-columns";
 inline constexpr std::string_view kPlacementPolicyOption =
     "map.shared-shredding.column-placement-policy";
-inline constexpr std::array kColumnOptions = {kStatsModeOption, kMapLayoutOption, kMaxColumnsOption,
-                                              kPlacementPolicyOption};
+inline constexpr std::string_view kAggregateOption = "aggregate-function";
+inline constexpr std::string_view kIgnoreRetractOption = "ignore-retract";
+inline constexpr std::string_view kDistinctOption = "distinct";
+inline constexpr std::string_view kDelimiterOption = "list-agg-delimiter";
+inline constexpr std::array kColumnOptions = {
+    kAggregateOption, kIgnoreRetractOption, kDistinctOption,   kDelimiterOption,
+    kStatsModeOption, kMapLayoutOption,     kMaxColumnsOption, kPlacementPolicyOption};
 
 inline std::string ColumnOption(const std::string& column, std::string_view option) {
   return ("fields." + column + ".").append(option);
@@ -73,6 +78,8 @@ class OptionReader {
   int64_t SizeBytes(std::string_view key);
   int ZstdLevel(std::string_view key) { return static_cast<int>(Integer(key, -7, 22)); }
 
+  /// The start of the names of files, which must not make them look like sidecars.
+  std::string FilePrefix(std::string_view key);
   /// Such as "10 s".
   int64_t DurationMillis(std::string_view key);
 

@@ -228,6 +228,8 @@ class Changer {
     };
     const bool is_bucket_key =
         or_bucket_key && is_in(SplitText(OptionReader(schema_->options).Text("bucket-key"), ','));
+    if (is_in(schema_->primary_keys))
+      return Error(ErrorKind::kInvalidArgument, "it is in the primary key");
     if (!is_bucket_key && !is_in(schema_->partition_keys)) return Status::OK();
     return Error(ErrorKind::kInvalidArgument, "it is a {} key",
                  is_bucket_key ? "bucket" : "partition");

@@ -42,9 +42,9 @@ std::vector<int32_t> BucketKeyIds(const Schema& schema) {
 
 bool IsLayoutOption(const OptionSpec& spec) {
   // Java fixes these too, or could not read the table's older files without them.
-  constexpr auto kOfOtherJobs = std::to_array<std::string_view>({"manifest.format", "force-lookup",
-                                                                 "index-file-in-data-file-dir",
-                                                                 "merge-engine", "rowkind.field"});
+  constexpr auto kOfOtherJobs = std::to_array<std::string_view>(
+      {"manifest.format", "force-lookup", "merge-engine", "rowkind.field", "sequence.field",
+       "sequence.field.sort-order", "deletion-vectors.enabled"});
   return spec.support == Support::kLayout || spec.support == Support::kNoAccess ||
          std::ranges::count(kOfOtherJobs, spec.key) > 0;
 }

@@ -117,6 +117,10 @@ Result<TableSchema> TableSchema::First(Schema schema, int64_t time_millis) {
   ARROW_RETURN_NOT_OK(KeyColumns::Find(schema.fields, schema.primary_keys, "primary key"));
   ARROW_RETURN_NOT_OK(CheckOptionsAreText(schema.options));
 
+  for (DataField& field : schema.fields) {
+    if (std::ranges::count(schema.primary_keys, field.name) > 0)
+      field.type = field.type.WithNullable(false);
+  }
   int32_t next_id = 0;
   if (!AreUsable(ids)) {
     schema.fields = Numbered(std::move(schema.fields), next_id);

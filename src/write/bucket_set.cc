@@ -12,10 +12,11 @@
 
 namespace headrace {
 
-BucketSet::BucketSet(const TableContext& table, const WriteSettings& settings, OpenFiles open_files)
+BucketSet::BucketSet(const TableContext& table, const std::vector<DataField>& fields,
+                     const WriteSettings& settings, OpenFiles open_files)
     : pool_(table.environment.pool.get()),
       open_files_(std::move(open_files)),
-      commons_{ToArrowSchema(table.schema.fields), settings,
+      commons_{ToArrowSchema(fields), settings,
                ScratchFile(table.storage(), table.path, settings.max_spill_bytes)},
       queue_(*pool_) {}
 
@@ -131,7 +132,8 @@ Status BucketSet::StayWithinBudget() {
   const WriteSettings& settings = commons_.settings;
   const int64_t part = settings.budget_bytes / 16;
   const bool is_crowded = std::ssize(buckets_) * (settings.chunk_bytes() / 16) > 8 * part;
-  const int64_t max_buffered_bytes = (is_crowded ? 10 : 4) * part;
+  const int64_t roomy_parts = settings.sorts ? 2 : 4;
+  const int64_t max_buffered_bytes = (is_crowded ? 10 : roomy_parts) * part;
   if (commons_.buffered_bytes > max_buffered_bytes) {
     for (BucketWriter* bucket : LargestFirst(&BucketWriter::buffered_memory_bytes)) {
       if (commons_.buffered_bytes <= max_buffered_bytes - part) break;

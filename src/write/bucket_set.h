@@ -28,8 +28,9 @@ class BucketSet {
   /// Makes the file writer of the destination with that number.
   using OpenFiles = std::function<std::unique_ptr<FileWriter>(uint32_t)>;
 
-  /// `table` must outlive the set.
-  BucketSet(const TableContext& table, const WriteSettings& settings, OpenFiles open_files);
+  /// `table` must outlive the set. Batches have those `fields`.
+  BucketSet(const TableContext& table, const std::vector<DataField>& fields,
+            const WriteSettings& settings, OpenFiles open_files);
 
   /// Copies a canonical batch, each row to its destination; with no destinations, all to 0. After
   /// a failure, here or in the background, rows are lost.

@@ -25,7 +25,7 @@ struct BucketCommons {
   std::atomic<int64_t> open_files = 0;
 };
 
-/// One bucket of an append table. The caller's thread gathers its rows; all else happens in order
+/// One bucket of one partition. The caller's thread gathers its rows; all else happens in order
 /// on the work queue.
 class BucketWriter {
  public:

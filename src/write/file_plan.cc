@@ -59,12 +59,10 @@ Result<FilePlan> FilePlan::Make(const TableContext& table, const Request& reques
   ARROW_RETURN_NOT_OK(CheckShredding(schema));
 
   FilePlan plan;
-  const auto poll_on_callers_thread = [pool = table.environment.pool,
-                                       check = request.interrupt_check] {
-    return pool->OwnsThisThread() ? Status::OK() : Poll(check);
-  };
-  ARROW_ASSIGN_OR_RAISE(plan.sources_, BlobSources::Make(schema.options, table.environment.storage,
-                                                         poll_on_callers_thread));
+  ARROW_ASSIGN_OR_RAISE(
+      plan.sources_,
+      BlobSources::Make(schema.options, table.environment.storage,
+                        table.environment.pool->ForCallersThread(request.interrupt_check)));
   plan.limits_.resize(schema.fields.size());
   plan.pool_ = request.consumer ? nullptr : table.environment.pool.get();
   std::vector<int> normal;

@@ -1,6 +1,9 @@
 #include "write/hand_over.h"
 
+#include <algorithm>
 #include <map>
+
+#include "encoding/binary_row.h"
 
 namespace headrace {
 namespace {
@@ -13,11 +16,27 @@ std::vector<ColumnStats> StatsOfAllColumns(WrittenFile& written, size_t column_c
   return stats;
 }
 
+// Changelog files are no part of the table's rows, so a caller is not shown them.
+void AddMeta(DataFileMeta meta, const std::optional<RecordSummary>& records,
+             BucketIncrement& increment) {
+  if (records) {
+    meta.min_key_row = SerializeRow(records->key_fields, records->first_key);
+    meta.max_key_row = SerializeRow(records->key_fields, records->last_key);
+    meta.key_stats = SimpleStats::Of(records->key_fields, records->key_stats);
+    meta.delete_row_count = records->retraction_count;
+  }
+  const bool is_changelog = records && records->is_changelog;
+  if (is_changelog) increment.files.pop_back();
+  (is_changelog ? increment.changelog : increment.file_metas).push_back(std::move(meta));
+}
+
 }  // namespace
 
 void DescribeFiles(std::vector<WrittenFile>& files, const WriteSettings& settings,
                    int64_t first_sequence_number, BucketIncrement& increment) {
   const TableContext& table = *increment.table;
+
+  const int64_t now_millis = table.environment.clock->NowMillis();
   int64_t sequence_number = first_sequence_number;
   std::map<std::vector<int>, int64_t> rows_of_series;
   for (WrittenFile& written : files) {
@@ -41,8 +60,17 @@ void DescribeFiles(std::vector<WrittenFile>& files, const WriteSettings& setting
       rows_before += written.row_count;
       file.min_sequence_number = file.max_sequence_number = first_sequence_number;
     }
-    increment.file_metas.push_back(DataFileMeta::Of(file, table.schema.fields, settings.dense_stats,
-                                                    table.environment.clock->NowMillis()));
+    if (const std::optional<RecordSummary>& records = written.records) {
+      file.min_sequence_number = records->min_sequence_number;
+      file.max_sequence_number = records->max_sequence_number;
+    }
+    // Postponed files are replayed in the order of these times.
+    const int64_t time_millis =
+        increment.bucket < 0
+            ? std::max(now_millis, settings.first_postponed_millis) + (&written - files.data())
+            : now_millis;
+    AddMeta(DataFileMeta::Of(file, table.schema.fields, settings.dense_stats, time_millis),
+            written.records, increment);
   }
 }
 

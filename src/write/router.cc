@@ -10,12 +10,17 @@
 
 namespace headrace {
 
-Router::Router(const TableContext& table, BucketFunction buckets,
-               const std::vector<ManifestEntry>& existing)
-    : table_(&table), buckets_(std::move(buckets)) {
+Router::Router(const TableContext& table, BucketFunction buckets, HashIndex::Limits limits,
+               const std::vector<ManifestEntry>& existing, std::vector<IndexEntry> indexes)
+    : table_(&table), buckets_(std::move(buckets)), limits_(limits) {
+  for (IndexEntry& index : indexes) {
+    if (index.type == kHashIndex)
+      history_[index.partition_row].hash_indexes.push_back(std::move(index));
+  }
   for (const ManifestEntry& entry : existing) {
     History& history = history_[entry.partition_row];
-    if (entry.total_buckets != bucket_count()) history.other_bucket_count = entry.total_buckets;
+    if (entry.total_buckets != bucket_count() && bucket_count() != kPostponedBucket)
+      history.other_bucket_count = entry.total_buckets;
     int64_t& next = history.next_sequence_numbers[entry.bucket];
     next = std::max(next, entry.file.max_sequence_number + 1);
   }
@@ -25,7 +30,7 @@ Result<PodVector<uint32_t>> Router::Route(const arrow::RecordBatch& batch,
                                           int64_t first_row_number) {
   const KeyColumns& key = table_->partitions.key();
   PodVector<uint32_t> numbers;
-  if (key.fields.empty() && bucket_count() <= 1) {
+  if (key.fields.empty() && std::abs(bucket_count()) == 1 && !buckets_.is_dynamic()) {
     ARROW_RETURN_NOT_OK(CheckRow({}));
     destinations_.FindOrAdd(0);
     return numbers;
@@ -33,13 +38,16 @@ Result<PodVector<uint32_t>> Router::Route(const arrow::RecordBatch& batch,
 
   const BinaryRows keys(batch, key);
   const PodVector<int32_t> buckets = buckets_.BucketsOf(batch);
+  const bool is_dynamic = buckets_.is_dynamic();
   uint32_t* next = numbers.Extend(batch.num_rows());
   for (int64_t row = 0; row < batch.num_rows(); ++row) {
     const uint64_t partition = PartitionNumberOf(keys[row]);
     if (const Status& refusal = partitions_[partition].refusal; !refusal.ok()) {
       return Annotate(refusal, Format("row {}", first_row_number + row));
     }
-    next[row] = destinations_.FindOrAdd((partition << 32) | static_cast<uint32_t>(buckets[row]));
+    const int32_t bucket =
+        is_dynamic ? partitions_[partition].hashes.Assign(buckets[row]) : buckets[row];
+    next[row] = destinations_.FindOrAdd((partition << 32) | static_cast<uint32_t>(bucket));
   }
   return numbers;
 }
@@ -65,6 +73,11 @@ Destination Router::DestinationOf(uint32_t number) const {
   return destination;
 }
 
+std::string_view Router::HashesOf(uint32_t number) const {
+  return partitions_[destinations_[number] >> 32].hashes.NewContentOf(
+      static_cast<int32_t>(destinations_[number]));
+}
+
 uint32_t Router::PartitionNumberOf(std::string_view key) {
   const uint32_t number = partition_numbers_.FindOrAdd(key);
   if (number == partitions_.size()) partitions_.push_back(Admit(key));
@@ -73,11 +86,14 @@ uint32_t Router::PartitionNumberOf(std::string_view key) {
 
 Router::Partition Router::Admit(std::string_view key) const {
   const PartitionPaths& paths = table_->partitions;
-  Partition partition{{}, SerializeRow(paths.key().fields.size(), key), {}};
+  Partition partition{{}, SerializeRow(paths.key().fields.size(), key), {}, HashIndex(limits_)};
   partition.refusal = DeserializeRow(paths.key().fields, partition.row).Value(&partition.values);
   partition.refusal &= paths.CheckValuesAreWritable(partition.values);
-  if (const auto history = history_.find(partition.row);
-      history != history_.end() && history->second.other_bucket_count != 0) {
+  const auto history = history_.find(partition.row);
+  if (history == history_.end()) return partition;
+  for (const IndexEntry& index : history->second.hash_indexes)
+    partition.refusal &= partition.hashes.Load(*table_, partition.values, index);
+  if (history->second.other_bucket_count != 0) {
     partition.refusal &= Error(
         ErrorKind::kInvalidArgument,
         "{}/{} has {} buckets, but option 'bucket' is {}; overwrite it to change their number",

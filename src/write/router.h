@@ -11,6 +11,7 @@
 #include "encoding/key_index.h"
 #include "metadata/manifest.h"
 #include "metadata/table_context.h"
+#include "write/hash_index.h"
 
 namespace headrace {
 
@@ -25,10 +26,11 @@ struct Destination {
 /// Finds the destination of each row. Destinations are numbered from 0 as they are first seen.
 class Router {
  public:
-  /// `existing` are the live files that new ones will stand beside. Only a table of fixed buckets
-  /// needs them: it continues their sequence numbers, and must not mix bucket counts.
-  Router(const TableContext& table, BucketFunction buckets,
-         const std::vector<ManifestEntry>& existing);
+  /// `existing` and `indexes` are the live files that new ones will stand beside. A table with
+  /// buckets continues their sequence numbers, keeps each key where it is, and must not mix bucket
+  /// counts.
+  Router(const TableContext& table, BucketFunction buckets, HashIndex::Limits limits,
+         const std::vector<ManifestEntry>& existing, std::vector<IndexEntry> indexes);
 
   /// The destination of each row of a canonical batch. Nothing stands for destination 0 throughout.
   /// Messages give the first row the number `first_row_number`.
@@ -37,19 +39,26 @@ class Router {
   /// Whether Route will take this row of canonical values.
   Status CheckRow(const List& row);
 
+  uint32_t destination_count() const { return static_cast<uint32_t>(destinations_.size()); }
   Destination DestinationOf(uint32_t number) const;
+
+  /// The new hash index of a dynamic bucket, or nothing if it needs none.
+  std::string_view HashesOf(uint32_t number) const;
+
   int32_t bucket_count() const { return buckets_.bucket_count(); }
 
  private:
   struct History {
     int32_t other_bucket_count = 0;  // Of files that disagree with the table's option, if any.
     std::map<int32_t, int64_t> next_sequence_numbers;
+    std::vector<IndexEntry> hash_indexes;
   };
 
   struct Partition {
     List values;
     std::string row;
     Status refusal;
+    HashIndex hashes;
   };
 
   /// Takes a binary row without its field count.
@@ -58,6 +67,7 @@ class Router {
 
   const TableContext* table_;
   BucketFunction buckets_;
+  HashIndex::Limits limits_;
   std::unordered_map<std::string, History> history_;
   BytesIndex partition_numbers_;
   std::vector<Partition> partitions_;

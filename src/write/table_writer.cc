@@ -44,25 +44,29 @@ struct TableWriter::Step {
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Open(
     const std::shared_ptr<const TableContext>& table, WriteRequest request) {
-  ARROW_ASSIGN_OR_RAISE(auto files, AppendWriter::Open(table, request));
+  ARROW_ASSIGN_OR_RAISE(auto files, RoutingWriter::Open(table, request));
   ARROW_RETURN_NOT_OK(files->plan().CheckAvailable());
-  ARROW_ASSIGN_OR_RAISE(auto defaults, DefaultValues::Of(table->schema, files->plan().limits()));
-  return std::make_unique<TableWriter>(*table, std::move(files), std::move(defaults),
+  ARROW_ASSIGN_OR_RAISE(auto defaults, DefaultValues::Of(table->schema, files->limits()));
+  ARROW_ASSIGN_OR_RAISE(const RowKinds kinds, RowKinds::Of(table->schema, files->rules()));
+  return std::make_unique<TableWriter>(*table, std::move(files), std::move(defaults), kinds,
                                        std::move(request));
 }
 
 Status TableWriter::CheckTable(const std::shared_ptr<const TableContext>& table) {
-  ARROW_ASSIGN_OR_RAISE(const auto files, AppendWriter::Open(table, {.for_overwrite = true}));
-  return DefaultValues::Of(table->schema, files->plan().limits()).status();
+  ARROW_ASSIGN_OR_RAISE(const auto files, RoutingWriter::Open(table, {.for_overwrite = true}));
+  ARROW_RETURN_NOT_OK(RowKinds::Of(table->schema, files->rules()));
+  return DefaultValues::Of(table->schema, files->limits()).status();
 }
 
-TableWriter::TableWriter(const TableContext& table, std::unique_ptr<AppendWriter> files,
-                         DefaultValues defaults, WriteRequest request)
+TableWriter::TableWriter(const TableContext& table, std::unique_ptr<RoutingWriter> files,
+                         DefaultValues defaults, RowKinds kinds, WriteRequest request)
     : row_type_(DataType::Row(table.schema.fields)),
       defaults_(std::move(defaults)),
-      limits_(files->plan().limits()),
+      limits_(files->limits()),
+      kinds_(kinds),
       conformer_(table.schema.fields, table.environment.pool, defaults_, limits_),
-      single_rows_(table.schema.fields),
+      key_conformer_(kinds_.FieldsOfDeletes(), table.environment.pool, {}, limits_),
+      single_rows_(files->fields()),
       files_(std::move(files)),
       request_(std::move(request)),
       has_blobs_(ContainsKind(table.schema.fields, TypeKind::kBlob)),
@@ -93,20 +97,20 @@ Status TableWriter::CheckUsable(State latest_allowed) const {
 }
 
 Status TableWriter::Write(const std::vector<const arrow::RecordBatch*>& batches,
-                          int64_t first_row_number) {
+                          int64_t first_row_number, Verb verb) {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kOpen));
   ARROW_ASSIGN_OR_RAISE(auto steps,
-                        CatchExceptions([&] { return Check(batches, first_row_number); }));
-  return Irrevocably([&] { return Accept(std::move(steps)); });
+                        CatchExceptions([&] { return Check(batches, first_row_number, verb); }));
+  return Irrevocably([&] { return Accept(std::move(steps), verb); });
 }
 
-Status TableWriter::Write(arrow::RecordBatchReader& stream) {
+Status TableWriter::Write(arrow::RecordBatchReader& stream, Verb verb) {
   // A stream of the wrong columns is refused even if it has no batches.
   ARROW_ASSIGN_OR_RAISE(BatchPtr batch, MakeEmptyBatch(stream.schema()));
   int64_t row_count = 0;
   Status status;
   while (status.ok() && batch) {
-    status = Write({batch.get()}, row_count);
+    status = Write({batch.get()}, row_count, verb);
     if (!status.ok()) break;
     row_count += batch->num_rows();
     batch.reset();
@@ -119,11 +123,18 @@ Status TableWriter::Write(arrow::RecordBatchReader& stream) {
   return status;
 }
 
-Status TableWriter::WriteRow(Value row) {
+Status TableWriter::WriteRow(Value row, RowKind kind) {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kOpen));
   const Status refusal = CatchExceptions([&] { return CheckSingleRow(row); });
   if (!refusal.ok()) return Annotate(refusal, Format("row {}", single_row_count_));
   ARROW_RETURN_NOT_OK(CheckRowSize(std::get<List>(row), limits_, single_row_count_));
+
+  List& values = std::get<List>(row);
+  const Result<std::optional<RowKind>> taken = kinds_.KindOfRow(values, kind);
+  if (!taken.ok()) return Annotate(taken.status(), Format("row {}", single_row_count_));
+  const std::optional<RowKind> stored_kind = *taken;
+  if (!stored_kind) return Status::OK();
+  if (files_->rules() != nullptr) values.emplace_back(int64_t{static_cast<uint8_t>(*stored_kind)});
 
   return Irrevocably([&] {
     ++single_row_count_;
@@ -179,16 +190,17 @@ Status TableWriter::CheckSingleRow(Value& row) {
 }
 
 Result<std::vector<TableWriter::Step>> TableWriter::Check(
-    const std::vector<const arrow::RecordBatch*>& batches, int64_t first_row_number) {
+    const std::vector<const arrow::RecordBatch*>& batches, int64_t first_row_number, Verb verb) {
   std::vector<Step> steps;
   int64_t spare_bytes = files_->settings().budget_bytes / 8;
   for (const arrow::RecordBatch* batch : batches) {
     for (const auto& field : batch->schema()->fields())
       ARROW_RETURN_NOT_OK(CheckInWriteType(field->name()));
+    if (verb == Verb::kDelete) ARROW_RETURN_NOT_OK(kinds_.CheckCanDelete(*batch->schema()));
     int64_t begin = 0;
     do {
       ARROW_RETURN_NOT_OK(Poll(request_.interrupt_check));
-      ARROW_ASSIGN_OR_RAISE(RoutedBatch staged, Stage(*batch, begin, first_row_number));
+      ARROW_ASSIGN_OR_RAISE(RoutedBatch staged, Stage(*batch, begin, first_row_number, verb));
       const int64_t row_count = staged.rows->num_rows();
       if (row_count == 0) break;
       spare_bytes -= AddedBytes(staged, *batch);
@@ -201,19 +213,24 @@ Result<std::vector<TableWriter::Step>> TableWriter::Check(
 }
 
 Result<RoutedBatch> TableWriter::Stage(const arrow::RecordBatch& batch, int64_t begin,
-                                       int64_t first_row_number) {
-  ARROW_ASSIGN_OR_RAISE(BatchPtr rows, conformer_.ConformSome(batch, begin, first_row_number));
+                                       int64_t first_row_number, Verb verb) {
+  const bool deletes = verb == Verb::kDelete;
+  ARROW_ASSIGN_OR_RAISE(
+      BatchPtr rows,
+      (deletes ? key_conformer_ : conformer_).ConformSome(batch, begin, first_row_number));
   ARROW_RETURN_NOT_OK(CheckRowSizes(*rows, limits_, first_row_number + begin));
+  ARROW_ASSIGN_OR_RAISE(
+      rows, deletes ? kinds_.AsDeletes(*rows) : kinds_.AddKinds(rows, first_row_number + begin));
   ARROW_ASSIGN_OR_RAISE(auto destinations, files_->router().Route(*rows, first_row_number + begin));
   return RoutedBatch{std::move(rows), std::move(destinations)};
 }
 
-Status TableWriter::Accept(std::vector<Step> steps) {
+Status TableWriter::Accept(std::vector<Step> steps, Verb verb) {
   ARROW_RETURN_NOT_OK(AcceptSingleRows());
   for (Step& step : steps) {
     if (&step != steps.data()) ARROW_RETURN_NOT_OK(Poll(request_.interrupt_check));
     if (!step.staged) {
-      ARROW_ASSIGN_OR_RAISE(step.staged, Stage(*step.source, step.begin, 0));
+      ARROW_ASSIGN_OR_RAISE(step.staged, Stage(*step.source, step.begin, 0, verb));
     }
     ARROW_RETURN_NOT_OK(files_->Write(*step.staged));
     step.staged.reset();

@@ -7,7 +7,8 @@
 
 #include "types/conform.h"
 #include "types/row_builder.h"
-#include "write/append_writer.h"
+#include "write/routing_writer.h"
+#include "write/row_kinds.h"
 
 namespace headrace {
 
@@ -21,16 +22,20 @@ class TableWriter {
   static Result<std::unique_ptr<TableWriter>> Open(const std::shared_ptr<const TableContext>& table,
                                                    WriteRequest request);
 
-  TableWriter(const TableContext& table, std::unique_ptr<AppendWriter> files,
-              DefaultValues defaults, WriteRequest request);
+  TableWriter(const TableContext& table, std::unique_ptr<RoutingWriter> files,
+              DefaultValues defaults, RowKinds kinds, WriteRequest request);
   TableWriter(const TableWriter&) = delete;
   TableWriter& operator=(const TableWriter&) = delete;
   ~TableWriter() { Abort(); }
 
+  /// Whether a call's rows are to be written, or are the keys of rows to delete.
+  enum class Verb : uint8_t { kWrite, kDelete };
+
   /// Messages give the first row the number `first_row_number`.
-  Status Write(const std::vector<const arrow::RecordBatch*>& batches, int64_t first_row_number = 0);
-  Status Write(arrow::RecordBatchReader& stream);
-  Status WriteRow(Value row);
+  Status Write(const std::vector<const arrow::RecordBatch*>& batches, int64_t first_row_number = 0,
+               Verb verb = Verb::kWrite);
+  Status Write(arrow::RecordBatchReader& stream, Verb verb = Verb::kWrite);
+  Status WriteRow(Value row, RowKind kind);
 
   Result<Increments> Prepare();
   void Abort();
@@ -43,13 +48,13 @@ class TableWriter {
 
   Status CheckUsable(State latest_allowed) const;
   Result<std::vector<Step>> Check(const std::vector<const arrow::RecordBatch*>& batches,
-                                  int64_t first_row_number);
+                                  int64_t first_row_number, Verb verb);
   Result<RoutedBatch> Stage(const arrow::RecordBatch& batch, int64_t begin,
-                            int64_t first_row_number);
+                            int64_t first_row_number, Verb verb);
   Status CheckInWriteType(const std::string& column) const;
   Status FitToWriteType(Value& row) const;
   Status CheckSingleRow(Value& row);
-  Status Accept(std::vector<Step> steps);
+  Status Accept(std::vector<Step> steps, Verb verb);
   Status AcceptSingleRows();
 
   /// Runs a part that loses rows if it fails. The writer then fails for good.
@@ -60,11 +65,13 @@ class TableWriter {
   DefaultValues defaults_;
   std::vector<RowLimits> limits_;  // For each column.
 
+  RowKinds kinds_;
   BatchConformer conformer_;
+  BatchConformer key_conformer_;  // For deletes.
   RowBuilder single_rows_;
   int64_t single_row_bytes_ = 0;  // Of those in the builder.
   int64_t single_row_count_ = 0;  // Since the writer opened, for messages.
-  std::unique_ptr<AppendWriter> files_;
+  std::unique_ptr<RoutingWriter> files_;
   WriteRequest request_;
   bool has_blobs_;
   State state_ = State::kOpen;

@@ -1,6 +1,5 @@
 #include "write/write_settings.h"
 
-#include "metadata/manifest.h"
 #include "types/options.h"
 
 namespace headrace {
@@ -17,11 +16,7 @@ Result<WriteSettings> WriteSettings::Read(const Options& options) {
   }
   settings.targets = {reader.SizeBytes("target-file-size"),
                       reader.Integer("target-file-row-num", 1, OptionReader::kMaxLong)};
-  settings.file_prefix = reader.Text("data-file.prefix");
-  if (settings.file_prefix.find_first_of(std::string_view("/:\0", 3)) != std::string::npos ||
-      RoleOfFile(settings.file_prefix + "0.") != FileRole::kNormal) {
-    reader.Refuse("data-file.prefix", "the start of a file name");
-  }
+  settings.file_prefix = reader.FilePrefix("data-file.prefix");
   settings.tracks_rows = reader.Flag("row-tracking.enabled");
   settings.dense_stats = reader.Flag("metadata.stats-dense-store");
   ARROW_RETURN_NOT_OK(reader.status());

@@ -28,6 +28,9 @@ struct WriteSettings {
   std::string file_prefix;
   bool dense_stats = true;
   bool tracks_rows = false;
+  /// The file writers sort, and so hold rows themselves for as long as the budget allows.
+  bool sorts = false;
+  int64_t first_postponed_millis = 0;  ///< Later than any postponed file that the table has.
 };
 
 }  // namespace headrace

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/json.h"
+#include "support/commits.h"
 #include "support/shared_files.h"
 #include "support/tables.h"
 #include "support/watched_storage.h"
@@ -13,52 +14,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
-using Messages = std::vector<CommitMessage>;
-
-class InstantClock final : public Clock {
- public:
-  void SleepMillis(int64_t /*millis*/) override {}
-};
-
-class CommitTest : public TableTest {
- protected:
-  CommitTest() : storage_(WatchedStorage::Install(environment())) {
-    environment().clock = std::make_shared<InstantClock>();
-  }
-
-  WatchedStorage& storage() { return *storage_; }
-
-  // Lets a rival commit `rows` just before our next snapshot is published.
-  void LoseNextRaceTo(const Table& table, const BatchPtr& rows) {
-    storage().AroundNextPublish([=](const auto& publish) {
-      Commit(Ok(Table::Open(table.path())), {rows});
-      return publish();
-    });
-  }
-
- private:
-  std::shared_ptr<WatchedStorage> storage_;
-};
-
-Messages Prepare(const BatchWriteBuilder& builder, const BatchPtr& rows) {
-  BatchTableWrite writer = Ok(builder.NewWrite());
-  Ok(writer.Write(*rows));
-  return Ok(writer.PrepareCommit());
-}
-
-Messages Prepare(const Table& table, const BatchPtr& rows) {
-  return Prepare(table.NewBatchWriteBuilder(), rows);
-}
-
-BatchTableCommit NewCommit(const Table& table) {
-  return Ok(table.NewBatchWriteBuilder().NewCommit());
-}
-
-Result<CommitSummary> TryCommit(const Table& table, const BatchPtr& rows) {
-  ARROW_ASSIGN_OR_RAISE(Transaction transaction, Transaction::Begin(table.NewBatchWriteBuilder()));
-  ARROW_RETURN_NOT_OK(transaction.writer().Write(*rows));
-  return transaction.Commit();
-}
 
 TEST_F(CommitTest, WhicheverCallFailsTheTableHasAllOfTheRowsOrNoneAndNoOrphan) {
   const Options options = {{"bucket", "2"}, {"bucket-key", "id"}, {"target-file-row-num", "8"}};

@@ -88,17 +88,13 @@ def rows_in_any_order(table):
 UNLIKE_JAVA = {"parquet_append_with_cast_timestamp": ["ts_sec", "int_ts_sec", "int_ts_tz_micro"]}
 
 
-def test_the_append_tables_of_the_corpus_read_right_and_the_rest_are_refused(corpus):
+def test_the_tables_of_the_corpus_read_right(corpus):
     records = json.loads((corpus / "index.json").read_text())
     assert len(records) > 40
     for record in records:
-        name, features = record["name"], set(record["features"])
+        name = record["name"]
         zone = {"headrace.time-zone": record.get("reader_time_zone", "UTC")}
         table = headrace.open_table(corpus / "tables" / name).copy(zone)
-        if "append" not in features:
-            with pytest.raises(headrace.UnsupportedError):
-                table.to_arrow()
-            continue
         expected = pa.ipc.open_file(corpus / "expected" / f"{name}.arrow").read_all()
         expected = expected.drop_columns(UNLIKE_JAVA.get(name, []))
         found = table.to_arrow().drop_columns(UNLIKE_JAVA.get(name, []))
@@ -115,12 +111,3 @@ def test_the_append_tables_of_the_corpus_read_right_and_the_rest_are_refused(cor
                 builder.with_filter(builder.new_predicate_builder().equal(column, value))
                 matches = builder.new_read().to_arrow(builder.new_scan().plan().splits())
                 assert matches.num_rows == values.count(value), (name, column, value)
-
-
-def test_a_fallback_bucket_that_would_need_a_merge_is_refused(corpus, path):
-    shutil.copytree(corpus / "tables/parquet_append_table_with_rt_branch", path)
-    latest = json.loads((path / "branch/branch-rt/snapshot/snapshot-1").read_text())
-    twice = latest | {"baseManifestList": latest["deltaManifestList"], "baseManifestListSize": None}
-    (path / "branch/branch-rt/snapshot/snapshot-1").write_text(json.dumps(twice))
-    with pytest.raises(headrace.UnsupportedError, match="dt=20240726"):
-        headrace.open_table(path).to_arrow()

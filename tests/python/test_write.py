@@ -223,7 +223,7 @@ def test_wrong_columns_are_named(path, data, message):
     ("arguments", "error", "message"),
     [
         ({"mode": "upsert"}, headrace.InvalidArgumentError, "upsert"),
-        ({"primary_keys": ["id"]}, headrace.UnsupportedError, "primary key"),
+        ({"primary_keys": ["day"]}, headrace.InvalidArgumentError, "'day'"),
         ({"partition_keys": "day"}, headrace.InvalidArgumentError, "'day'"),
         ({"options": {"file.format": "csv"}}, headrace.UnsupportedError, "file.format"),
         ({"options": {"file.compression": "zip"}}, headrace.InvalidArgumentError, "compression"),

@@ -42,8 +42,9 @@ TEST(Options, AreRefusedOnlyAwayFromTheirDefaultAndOnlyWhereTheyMatter) {
                     ErrorKind::kUnsupported, "'clustering.incremental'"));
   EXPECT_TRUE(Fails(check("parquet.new.feature", "1", Access::kWrite), ErrorKind::kUnsupported,
                     "'parquet.new.feature'"));
+  EXPECT_TRUE(Fails(check("scan.version", "1", Access::kRead), ErrorKind::kUnsupported, "reading"));
   EXPECT_TRUE(Fails(check("deletion-vectors.enabled", "true", Access::kRead),
-                    ErrorKind::kUnsupported, "reading"));
+                    ErrorKind::kUnsupported, "primary key"));
   Ok(check("clustering.incremental", "False", Access::kWrite));
   Ok(check("clustering.incremental", "true", Access::kRead));
   Ok(check("compaction.min.file-num", "3", Access::kWrite));
@@ -100,10 +101,12 @@ TEST(OptionTable, IsWhatTheDocsShow) {
       page.substr(0, page.find(marker)) + marker +
       Format(
           "\n## Honoured\n\n{}\n## Honoured, and fixed for a table\n\n{}"
+          "\n## Honoured in a table with a primary key, and refused in others\n\n{}"
           "\n## Refused for writing\n\n{}\n## Refused for reading\n\n{}"
           "\n## Refused for both\n\n{}\n## Left to other jobs\n\n{}",
-          TableOf(Support::kHonoured), TableOf(Support::kLayout), ListOf(Support::kNoWriting),
-          ListOf(Support::kNoReading), ListOf(Support::kNoAccess), ListOf(Support::kHarmless));
+          TableOf(Support::kHonoured), TableOf(Support::kLayout), TableOf(Support::kKeyed),
+          ListOf(Support::kNoWriting), ListOf(Support::kNoReading), ListOf(Support::kNoAccess),
+          ListOf(Support::kHarmless));
   if (std::getenv("HEADRACE_WRITE_DOCS") != nullptr) std::ofstream(path) << expected;
   EXPECT_TRUE(ReadFile(path) == expected) << "run `make docs`";
 }

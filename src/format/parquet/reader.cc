@@ -17,6 +17,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "types/arrow_mapping.h"
 #include "types/conform.h"
@@ -154,7 +155,7 @@ class RowGroupStream final : public ParquetStream {
 Result<std::shared_ptr<ParquetStream>> OpenParquet(
     const std::shared_ptr<arrow::io::RandomAccessFile>& file, std::optional<ReadRequest> request) {
   return CatchExceptions([&]() -> Result<std::shared_ptr<ParquetStream>> {
-    parquet::ReaderProperties file_properties;
+    parquet::ReaderProperties file_properties(DataPool());
     file_properties.enable_buffered_stream();
     file_properties.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/true);
@@ -162,7 +163,8 @@ Result<std::shared_ptr<ParquetStream>> OpenParquet(
 
     parquet::arrow::FileReaderBuilder builder;
     ARROW_RETURN_NOT_OK(builder.Open(file, file_properties));
-    ARROW_ASSIGN_OR_RAISE(auto reader, builder.properties(arrow_properties)->Build());
+    ARROW_ASSIGN_OR_RAISE(auto reader,
+                          builder.memory_pool(DataPool())->properties(arrow_properties)->Build());
 
     const auto metadata = reader->parquet_reader()->metadata();
     std::vector<int> leaves;

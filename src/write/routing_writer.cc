@@ -1,8 +1,9 @@
-#include "write/append_writer.h"
+#include "write/routing_writer.h"
 
 #include <set>
 #include <utility>
 
+#include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 
 #include "base/text.h"
@@ -44,11 +45,14 @@ Result<std::vector<int>> StoredColumns(const Schema& schema, const WriteRequest&
 
 }  // namespace
 
-Result<std::unique_ptr<AppendWriter>> AppendWriter::Open(std::shared_ptr<const TableContext> table,
-                                                         const WriteRequest& request) {
+Result<std::unique_ptr<RoutingWriter>> RoutingWriter::Open(
+    std::shared_ptr<const TableContext> table, const WriteRequest& request) {
   ARROW_RETURN_NOT_OK(CheckSupported(table->schema, Access::kWrite));
   ARROW_RETURN_NOT_OK(table->partitions.CheckKeyIsWritable());
   ARROW_ASSIGN_OR_RAISE(auto settings, WriteSettings::Read(table->schema.options));
+  ARROW_ASSIGN_OR_RAISE(auto keyed, table->schema.primary_keys.empty()
+                                        ? std::unique_ptr<const KeyedPlan>()
+                                        : KeyedPlan::Make(*table, request.for_overwrite));
   ARROW_ASSIGN_OR_RAISE(auto columns, StoredColumns(table->schema, request));
   ARROW_ASSIGN_OR_RAISE(auto plan,
                         FilePlan::Make(*table, {.columns = std::move(columns),
@@ -63,30 +67,58 @@ Result<std::unique_ptr<AppendWriter>> AppendWriter::Open(std::shared_ptr<const T
     ARROW_ASSIGN_OR_RAISE(base, SnapshotStore(*table).Latest());
   }
   std::vector<ManifestEntry> existing;
-  if (base && buckets.bucket_count() > 0 && !request.for_overwrite) {
+  std::vector<IndexEntry> indexes;
+  if (base && (keyed || buckets.bucket_count() > 0) && !request.for_overwrite) {
     ARROW_ASSIGN_OR_RAISE(existing, ReadLiveEntries(*table, *base));
+    ARROW_ASSIGN_OR_RAISE(indexes,
+                          buckets.is_dynamic() ? ReadIndexManifest(*table, *base) : indexes);
   }
-  Router router(*table, std::move(buckets), existing);
-  return std::unique_ptr<AppendWriter>(
-      new AppendWriter(std::move(table), std::move(settings), std::move(plan), std::move(external),
-                       std::move(router), base ? base->id : 0, request));
+  settings.sorts = keyed && buckets.bucket_count() != kPostponedBucket;
+  for (const ManifestEntry& entry : existing) {
+    const int64_t time_millis = entry.file.creation_time.value_or(Timestamp()).millis_since_epoch;
+    if (entry.bucket < 0)
+      settings.first_postponed_millis = std::max(settings.first_postponed_millis, time_millis + 1);
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto limits, HashIndex::Limits::Read(table->schema.options));
+  Router router(*table, std::move(buckets), limits, existing, std::move(indexes));
+  return std::unique_ptr<RoutingWriter>(
+      new RoutingWriter(std::move(table), std::move(settings), std::move(plan), std::move(keyed),
+                        std::move(external), std::move(router), base ? base->id : 0, request));
 }
 
-AppendWriter::AppendWriter(std::shared_ptr<const TableContext> table, WriteSettings settings,
-                           FilePlan plan, std::unique_ptr<ExternalBlobs> external, Router router,
-                           int64_t base_snapshot_id, WriteRequest request)
+RoutingWriter::RoutingWriter(std::shared_ptr<const TableContext> table, WriteSettings settings,
+                             FilePlan plan, std::unique_ptr<const KeyedPlan> keyed,
+                             std::unique_ptr<ExternalBlobs> external, Router router,
+                             int64_t base_snapshot_id, WriteRequest request)
     : table_(std::move(table)),
       settings_(std::move(settings)),
       plan_(std::move(plan)),
+      keyed_(std::move(keyed)),
       external_(std::move(external)),
       router_(std::move(router)),
-      namer_(table_->environment.new_uuid()),
+      id_(table_->environment.new_uuid()),
+      namer_(id_),
       base_snapshot_id_(base_snapshot_id),
       request_(std::move(request)),
-      buckets_(*table_, settings_,
+      buckets_(*table_, fields(), settings_,
                [this](uint32_t destination) { return OpenFiles(destination); }) {}
 
-Status AppendWriter::Write(const RoutedBatch& batch) {
+std::vector<DataField> RoutingWriter::fields() const {
+  std::vector<DataField> fields = table_->schema.fields;
+  if (keyed_) fields.push_back(RowKindField());
+  return fields;
+}
+
+std::vector<RowLimits> RoutingWriter::limits() const {
+  std::vector<RowLimits> limits = plan_.limits();
+  // Postponed files have a format of their own.
+  for (RowLimits& column : limits) {
+    if (keyed_) column.max_row_bytes = keyed_->format().limits().max_row_bytes;
+  }
+  return limits;
+}
+
+Status RoutingWriter::Write(const RoutedBatch& batch) {
   ARROW_ASSIGN_OR_RAISE(const BatchPtr rows,
                         external_->Store(batch.rows, request_.interrupt_check));
   return WriteRows(*rows, batch.destinations.span());
@@ -94,8 +126,8 @@ Status AppendWriter::Write(const RoutedBatch& batch) {
 
 // Rows are copied and left to the background, but for three cases: the source of a descriptor may
 // change once we return, a consumer waits to be told, and large blobs are not worth the copy.
-Status AppendWriter::WriteRows(const arrow::RecordBatch& rows,
-                               std::span<const uint32_t> destinations) {
+Status RoutingWriter::WriteRows(const arrow::RecordBatch& rows,
+                                std::span<const uint32_t> destinations) {
   constexpr int64_t kLargeRunBytes = int64_t{256} << 10;
   if (plan_.blob_columns().empty()) return buckets_.Write(rows, destinations);
 
@@ -119,34 +151,65 @@ Status AppendWriter::WriteRows(const arrow::RecordBatch& rows,
 }
 
 // External files come last, since once they are finished no abort deletes them.
-Status AppendWriter::Finish() {
+Status RoutingWriter::Finish() {
   ARROW_RETURN_NOT_OK(buckets_.Finish(request_.interrupt_check));
+  ARROW_RETURN_NOT_OK(WriteHashIndexes());
   return external_->Finish();
 }
 
-std::unique_ptr<FileWriter> AppendWriter::OpenFiles(uint32_t destination) {
-  const Destination where = router_.DestinationOf(destination);
-  const auto next_path = [this, directory = table_->BucketDirectory(where.partition, where.bucket)](
-                             std::string_view suffix) {
-    return directory + "/" + namer_.Next(settings_.file_prefix, suffix);
-  };
-  return plan_.NewWriter(next_path, settings_.targets);
+Status RoutingWriter::WriteHashIndexes() {
+  for (uint32_t destination = 0; destination < router_.destination_count(); ++destination) {
+    const std::string_view hashes = router_.HashesOf(destination);
+    if (hashes.empty()) continue;
+    if (!hash_indexes_.contains(destination)) {
+      const Destination where = router_.DestinationOf(destination);
+      const IndexEntry entry{0,
+                             where.partition_row,
+                             where.bucket,
+                             std::string(kHashIndex),
+                             namer_.Next("index-"),
+                             std::ssize(hashes),
+                             std::ssize(hashes) / 4};
+      hash_indexes_.try_emplace(
+          destination, entry,
+          OutputFile(table_->environment.storage, table_->IndexPath(where.partition, entry)));
+    }
+    ARROW_RETURN_NOT_OK(hash_indexes_.at(destination).second.Finish([&](const auto& stream) {
+      return stream->Write(hashes);
+    }));
+  }
+  return Status::OK();
 }
 
-Increments AppendWriter::HandOver() {
+std::unique_ptr<FileWriter> RoutingWriter::OpenFiles(uint32_t destination) {
+  const Destination where = router_.DestinationOf(destination);
+  const auto next_path = [this, directory = table_->BucketDirectory(where.partition, where.bucket)](
+                             std::string_view prefix, std::string_view suffix) {
+    return directory + "/" + namer_.Next(prefix, suffix);
+  };
+  if (keyed_)
+    return keyed_->NewBucketWriter(next_path, settings_.targets, where.first_sequence_number);
+  return plan_.NewWriter(std::bind_front(next_path, settings_.file_prefix), settings_.targets);
+}
+
+Increments RoutingWriter::HandOver() {
   std::vector<std::vector<WrittenFile>> files = buckets_.TakeFiles();
   Increments increments;
   for (uint32_t destination = 0; destination < files.size(); ++destination) {
-    if (!files[destination].empty()) {
-      increments.push_back(Describe(destination, files[destination]));
+    if (files[destination].empty()) continue;
+    const std::shared_ptr<BucketIncrement> increment = Describe(destination, files[destination]);
+    if (const auto index = hash_indexes_.find(destination); index != hash_indexes_.end()) {
+      increment->hash_index = index->second.first;
+      files[destination].push_back(index->second.second.Take(0, {}));
     }
+    increments.push_back(increment);
   }
   ReleaseFiles(files);
   return increments;
 }
 
-std::shared_ptr<BucketIncrement> AppendWriter::Describe(uint32_t destination,
-                                                        std::vector<WrittenFile>& files) const {
+std::shared_ptr<BucketIncrement> RoutingWriter::Describe(uint32_t destination,
+                                                         std::vector<WrittenFile>& files) const {
   Destination where = router_.DestinationOf(destination);
   auto increment = std::make_shared<BucketIncrement>();
   increment->table = table_;
@@ -154,6 +217,7 @@ std::shared_ptr<BucketIncrement> AppendWriter::Describe(uint32_t destination,
   increment->partition_row = std::move(where.partition_row);
   increment->bucket = where.bucket;
   increment->total_buckets = router_.bucket_count();
+  increment->writer_id = id_;
   increment->base_snapshot_id = base_snapshot_id_;
   increment->for_overwrite = request_.for_overwrite;
   increment->blob_files_are_users = request_.consumer != nullptr;

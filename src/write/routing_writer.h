@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "base/ids.h"
+#include "format/output_file.h"
 #include "metadata/bucket_increment.h"
 #include "metadata/table_context.h"
 #include "types/conform.h"
@@ -12,28 +14,34 @@
 #include "write/external_blobs.h"
 #include "write/file_plan.h"
 #include "write/hand_over.h"
+#include "write/keyed_plan.h"
 #include "write/router.h"
 #include "write/write_request.h"
 #include "write/write_settings.h"
 
 namespace headrace {
 
-/// A canonical batch, and where its rows go.
+/// A canonical batch, with a last column of kinds if the table has a key, and where its rows go.
 struct RoutedBatch {
   BatchPtr rows;
   PodVector<uint32_t> destinations;
 };
 
-/// Turns canonical batches into the files of an append table. It owns them until they are handed
+/// Turns canonical batches into the files of a table. It owns them until they are handed
 /// over, so dropping it is the abort.
-class AppendWriter {
+class RoutingWriter {
  public:
   /// Refuses a table that has a key, type or option that it cannot honour.
-  static Result<std::unique_ptr<AppendWriter>> Open(std::shared_ptr<const TableContext> table,
-                                                    const WriteRequest& request);
+  static Result<std::unique_ptr<RoutingWriter>> Open(std::shared_ptr<const TableContext> table,
+                                                     const WriteRequest& request);
 
   const WriteSettings& settings() const { return settings_; }
   const FilePlan& plan() const { return plan_; }
+  const MergeRules* rules() const { return keyed_ ? &keyed_->rules() : nullptr; }
+
+  /// Those of a RoutedBatch, and the limits of the table's own.
+  std::vector<DataField> fields() const;
+  std::vector<RowLimits> limits() const;
 
   /// Routing accepts no row, so its failure leaves the writer as it was.
   Router& router() { return router_; }
@@ -49,12 +57,13 @@ class AppendWriter {
   Increments HandOver();
 
  private:
-  AppendWriter(std::shared_ptr<const TableContext> table, WriteSettings settings, FilePlan plan,
-               std::unique_ptr<ExternalBlobs> external, Router router, int64_t base_snapshot_id,
-               WriteRequest request);
+  RoutingWriter(std::shared_ptr<const TableContext> table, WriteSettings settings, FilePlan plan,
+                std::unique_ptr<const KeyedPlan> keyed, std::unique_ptr<ExternalBlobs> external,
+                Router router, int64_t base_snapshot_id, WriteRequest request);
 
   Status WriteRows(const arrow::RecordBatch& rows, std::span<const uint32_t> destinations);
 
+  Status WriteHashIndexes();
   std::unique_ptr<FileWriter> OpenFiles(uint32_t destination);
   std::shared_ptr<BucketIncrement> Describe(uint32_t destination,
                                             std::vector<WrittenFile>& files) const;
@@ -62,9 +71,12 @@ class AppendWriter {
   std::shared_ptr<const TableContext> table_;
   WriteSettings settings_;
   FilePlan plan_;
+  std::unique_ptr<const KeyedPlan> keyed_;  // Null without a primary key.
   std::unique_ptr<ExternalBlobs> external_;
   Router router_;
+  std::string id_;
   FileNamer namer_;
+  std::map<uint32_t, std::pair<IndexEntry, OutputFile>> hash_indexes_;  // By destination.
   int64_t base_snapshot_id_;
   WriteRequest request_;
   BucketSet buckets_;  // Last, since its background work uses the rest.

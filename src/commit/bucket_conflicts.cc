@@ -1,0 +1,56 @@
+#include "commit/bucket_conflicts.h"
+
+#include "base/error.h"
+
+namespace headrace {
+namespace {
+
+constexpr int32_t kAllBuckets = -1;
+
+}  // namespace
+
+BucketConflicts::BucketConflicts(const TableContext& table,
+                                 const std::vector<const BucketIncrement*>& increments)
+    : table_(&table) {
+  for (const BucketIncrement* increment : increments) {
+    const bool compacts = !increment->replaced.empty();
+    if (!compacts && (table.schema.primary_keys.empty() || increment->bucket < 0)) continue;
+    const int32_t bucket =
+        !compacts && increment->total_buckets < 0 ? kAllBuckets : increment->bucket;
+    const BucketIncrement& first =
+        *claims_.try_emplace({increment->partition_row, bucket}, increment).first->second;
+    if (first.writer_id != increment->writer_id)
+      among_themselves_ &= Conflict(*increment, "another writer of this commit");
+  }
+}
+
+Status BucketConflicts::CheckDelta(const SnapshotFile& snapshot,
+                                   const std::vector<ManifestEntry>& entries) const {
+  for (const ManifestEntry& entry : entries) {
+    auto claim = claims_.find({entry.partition_row, entry.bucket});
+    if (claim == claims_.end()) claim = claims_.find({entry.partition_row, kAllBuckets});
+    if (claim == claims_.end() || claim->second->base_snapshot_id >= snapshot.id) continue;
+    const BucketIncrement& ours = *claim->second;
+    const bool is_added = entry.kind == ManifestEntry::kAdd;
+    if (ours.replaced.empty() ? is_added && snapshot.commit_kind != "COMPACT"
+                              : !is_added || entry.file.level > 0) {
+      return Conflict(ours, Format("snapshot {}", snapshot.id));
+    }
+  }
+  return Status::OK();
+}
+
+Status BucketConflicts::CheckUnknownDelta(int64_t snapshot_id) const {
+  if (claims_.empty()) return Status::OK();
+  return Conflict(*claims_.begin()->second,
+                  Format("the expired snapshot {}, for all that is known,", snapshot_id));
+}
+
+Status BucketConflicts::Conflict(const BucketIncrement& ours, std::string_view rival) const {
+  return Error(ErrorKind::kCommitConflict,
+               "{} has also changed {}, which takes one writer at a time; {}", rival,
+               table_->BucketDirectory(ours.partition, ours.bucket),
+               ours.replaced.empty() ? "write the rows again" : "compact again");
+}
+
+}  // namespace headrace

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/error.h"
+#include "headrace/schema.h"
+#include "headrace/value.h"
+
+namespace headrace {
+
+/// The value of one column while a key's records are folded: null, that of a row, or a new one.
+struct HeldValue {
+  static constexpr int64_t kNone = -1;
+
+  static HeldValue At(const arrow::ArrayData& column, int64_t row);
+  bool is_null() const { return row == kNone && made.is_null(); }
+
+  int64_t row = kNone;
+  Value made = {};
+  bool has_begun = false;  ///< For the functions that keep a first value.
+};
+
+/// One of Java's aggregate functions, set up for one column.
+class Aggregator {
+ public:
+  /// The function that the options give the column, if any.
+  static Result<std::optional<Aggregator>> Of(const DataField& field, const Options& options);
+
+  /// Refuses a function that is unknown, or is not for the column's type.
+  static Result<Aggregator> Named(const std::string& name, const DataField& field,
+                                  const Options& options);
+
+  const std::string& name() const { return name_; }
+  bool takes_retractions() const;
+
+  Status Add(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;
+  /// For a record that is older than what is held.
+  Status AddBefore(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;
+  Status Retract(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;
+
+ private:
+  enum class Function : uint8_t {
+    kLast,
+    kLastNonNull,
+    kFirst,
+    kFirstNonNull,
+    kSum,
+    kProduct,
+    kMin,
+    kMax,
+    kAnd,
+    kOr,
+    kListAgg,
+    kCollect,
+    kMergeMap
+  };
+
+  Aggregator(std::string name, Function function, DataField field);
+
+  bool FitsType() const;
+  Status Fold(HeldValue& held, HeldValue next, const arrow::ArrayData& column) const;
+  Result<Value> Combine(Value first, Value second) const;
+  Result<Value> Undo(Value held, const Value& retracted) const;
+  Value Take(HeldValue& held, const arrow::ArrayData& column) const;
+  Status Keep(Result<Value> value, HeldValue& held) const;
+
+  std::string name_;
+  Function function_;
+  DataField field_;
+  bool ignores_retractions_ = false;
+  bool is_distinct_ = false;
+  std::string delimiter_;
+};
+
+}  // namespace headrace

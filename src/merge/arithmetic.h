@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "headrace/error.h"
+#include "headrace/types.h"
+#include "headrace/value.h"
+
+namespace headrace {
+
+enum class Operation : uint8_t { kAdd, kSubtract, kMultiply, kDivide };
+
+/// On canonical values of a numeric type, as Java computes it. A result that does not fit is an
+/// error. A null on the left is zero.
+Result<Value> Calculate(const Value& left, Operation operation, const Value& right,
+                        const DataType& type);
+
+}  // namespace headrace

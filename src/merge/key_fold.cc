@@ -1,0 +1,137 @@
+#include "merge/key_fold.h"
+
+#include <algorithm>
+
+#include <arrow/array/data.h>
+#include <arrow/record_batch.h>
+
+namespace headrace {
+
+KeyFold::KeyFold(const MergeRules& rules, const arrow::RecordBatch& records)
+    : rules_(&rules),
+      records_(&records),
+      order_rows_(rules.groups.size()),
+      held_(rules.fields.size()) {
+  for (const MergeRules::SequenceGroup& group : rules.groups)
+    orders_.emplace_back(records, group.order);
+}
+
+// Null for a column that is not read.
+const arrow::ArrayData* KeyFold::ColumnAt(size_t position) const {
+  const arrow::ArrayData* column = records_->column_data()[position].get();
+  return column->type->id() == arrow::Type::NA ? nullptr : column;
+}
+
+Result<RowKind> KeyFold::Fold(std::span<const uint32_t> rows) {
+  const auto* kinds = ColumnAt(rules_->kind_column())->GetValues<RowKind>(1);
+  const bool aggregates = rules_->engine == MergeRules::Engine::kAggregation;
+  std::ranges::fill(held_, HeldValue());
+  std::ranges::fill(order_rows_, HeldValue::kNone);
+  if (!aggregates && IsRetraction(kinds[rows[0]])) StartAgainFrom(rows[0]);
+
+  bool has_insert = aggregates;
+  for (const uint32_t row : rows) {
+    is_removed_ = false;
+    has_insert |= !IsRetraction(kinds[row]);
+    if (aggregates) {
+      ARROW_RETURN_NOT_OK(Aggregate(row, kinds[row]));
+    } else {
+      ARROW_RETURN_NOT_OK(IsRetraction(kinds[row]) ? Retract(row, kinds[row]) : Update(row));
+    }
+  }
+  for (size_t i = 0; i < held_.size(); ++i) {
+    if (rules_->is_primary_key[i]) held_[i] = {rows.back()};
+  }
+  return is_removed_ || !has_insert ? RowKind::kDelete : RowKind::kInsert;
+}
+
+Status KeyFold::Aggregate(uint32_t row, RowKind kind) {
+  is_removed_ = kind == RowKind::kDelete && rules_->removes_row_on_delete;
+  if (is_removed_) StartAgainFrom(row);
+  for (size_t i = 0; i < held_.size() && !is_removed_; ++i) {
+    const std::optional<Aggregator>& function = rules_->aggregators[i];
+    const arrow::ArrayData* column = ColumnAt(i);
+    if (!function || column == nullptr) continue;
+    ARROW_RETURN_NOT_OK(IsRetraction(kind) ? function->Retract(held_[i], *column, row)
+                                           : function->Add(held_[i], *column, row));
+  }
+  return Status::OK();
+}
+
+Status KeyFold::Update(uint32_t row) {
+  for (size_t i = 0; i < held_.size(); ++i) {
+    const arrow::ArrayData* column = ColumnAt(i);
+    if (!rules_->is_grouped[i] && column != nullptr && column->IsValid(row)) held_[i] = {row};
+  }
+  for (size_t group = 0; group < orders_.size(); ++group) {
+    const std::optional<bool> wins = Wins(group, row);
+    if (!wins) continue;
+    if (*wins) TakeOrder(group, row);
+    for (const int i : rules_->groups[group].columns) {
+      const arrow::ArrayData* column = ColumnAt(i);
+      if (column == nullptr) continue;
+      if (const std::optional<Aggregator>& function = rules_->aggregators[i]) {
+        ARROW_RETURN_NOT_OK(*wins ? function->Add(held_[i], *column, row)
+                                  : function->AddBefore(held_[i], *column, row));
+      } else if (*wins) {
+        held_[i] = HeldValue::At(*column, row);
+      }
+    }
+  }
+  return Status::OK();
+}
+
+Status KeyFold::Retract(uint32_t row, RowKind kind) {
+  if (rules_->ignores_deletes) return Status::OK();
+  if (orders_.empty()) {
+    ARROW_RETURN_NOT_OK(rules_->removes_row_on_delete ? Status::OK()
+                                                      : rules_->CheckTakes(RowKind::kDelete));
+    is_removed_ = kind == RowKind::kDelete;
+  }
+  for (size_t group = 0; group < orders_.size() && !is_removed_; ++group) {
+    const std::optional<bool> wins = Wins(group, row);
+    if (!wins) continue;
+    is_removed_ = *wins && kind == RowKind::kDelete && rules_->groups[group].removes_row;
+    if (!is_removed_) ARROW_RETURN_NOT_OK(RetractGroup(group, row, *wins));
+  }
+  if (is_removed_) StartAgainFrom(row);
+  return Status::OK();
+}
+
+Status KeyFold::RetractGroup(size_t group, uint32_t row, bool wins) {
+  if (wins) TakeOrder(group, row);
+  for (const int i : rules_->groups[group].columns) {
+    const arrow::ArrayData* column = ColumnAt(i);
+    if (const std::optional<Aggregator>& function = rules_->aggregators[i];
+        function && column != nullptr) {
+      ARROW_RETURN_NOT_OK(function->Retract(held_[i], *column, row));
+    } else if (wins) {
+      held_[i] = {};
+    }
+  }
+  return Status::OK();
+}
+
+std::optional<bool> KeyFold::Wins(size_t group, uint32_t row) const {
+  const std::string_view order = orders_[group][row];
+  if (order.size() == rules_->groups[group].order.indices.size())
+    return std::nullopt;  // Flags alone.
+  return order_rows_[group] == HeldValue::kNone || order >= orders_[group][order_rows_[group]];
+}
+
+void KeyFold::TakeOrder(size_t group, uint32_t row) {
+  order_rows_[group] = row;
+  for (const int i : rules_->groups[group].order.indices)
+    held_[i] = HeldValue::At(*ColumnAt(i), row);
+}
+
+// As in Java, a function that keeps a first value does not begin again.
+void KeyFold::StartAgainFrom(uint32_t row) {
+  std::ranges::fill(order_rows_, row);
+  for (size_t i = 0; i < held_.size(); ++i) {
+    if (ColumnAt(i) != nullptr)
+      held_[i] = {HeldValue::At(*ColumnAt(i), row).row, {}, held_[i].has_begun};
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "merge/merge_rules.h"
+#include "merge/normal_keys.h"
+
+namespace headrace {
+
+/// The engines partial-update and aggregation, which make a row column by column.
+class KeyFold {
+ public:
+  /// Both must outlive this.
+  KeyFold(const MergeRules& rules, const arrow::RecordBatch& records);
+
+  /// Folds the records of one key, the oldest first, and returns the kind of the result.
+  Result<RowKind> Fold(std::span<const uint32_t> rows);
+
+  /// Afterwards, a value for each of the table's columns.
+  std::vector<HeldValue>& values() { return held_; }
+
+ private:
+  Status Aggregate(uint32_t row, RowKind kind);
+  Status Update(uint32_t row);
+  Status Retract(uint32_t row, RowKind kind);
+  Status RetractGroup(size_t group, uint32_t row, bool wins);
+
+  /// Nothing if the record's sequence columns are all null.
+  std::optional<bool> Wins(size_t group, uint32_t row) const;
+  void TakeOrder(size_t group, uint32_t row);
+  void StartAgainFrom(uint32_t row);
+  const arrow::ArrayData* ColumnAt(size_t position) const;
+
+  const MergeRules* rules_;
+  const arrow::RecordBatch* records_;
+  std::vector<NormalKeys> orders_;   // For each sequence group.
+  std::vector<int64_t> order_rows_;  // Whose order is held.
+  std::vector<HeldValue> held_;
+  bool is_removed_ = false;
+};
+
+}  // namespace headrace

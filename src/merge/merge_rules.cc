@@ -1,0 +1,203 @@
+#include "merge/merge_rules.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "types/options.h"
+
+namespace headrace {
+namespace {
+
+using Engine = MergeRules::Engine;
+
+std::vector<std::string> Names(std::string_view list) {
+  std::vector<std::string> names;
+  for (const std::string& name : SplitText(list, ',')) {
+    if (!Trim(name).empty()) names.emplace_back(Trim(name));
+  }
+  return names;
+}
+
+Status ReadKey(const Schema& schema, MergeRules& rules) {
+  std::vector<std::string> stored = schema.primary_keys;
+  std::erase_if(stored, [&](const std::string& name) {
+    return std::ranges::count(schema.partition_keys, name) > 0;
+  });
+  if (stored.empty())
+    return Error(ErrorKind::kInvalidArgument,
+                 "the primary key needs a column that is no partition key");
+  for (const DataField& field : schema.fields)
+    rules.is_primary_key.push_back(std::ranges::count(schema.primary_keys, field.name) > 0);
+  return KeyColumns::Find(schema.fields, stored, "primary key").Value(&rules.key);
+}
+
+Status ReadOptions(const Schema& schema, MergeRules& rules) {
+  OptionReader reader(schema.options);
+  rules.engine = reader.Choice<Engine>("merge-engine", {{"deduplicate", Engine::kDeduplicate},
+                                                        {"first-row", Engine::kFirstRow},
+                                                        {"partial-update", Engine::kPartialUpdate},
+                                                        {"aggregation", Engine::kAggregation}});
+  rules.sequence_descends = reader.Choice<bool>("sequence.field.sort-order",
+                                                {{"ascending", false}, {"descending", true}});
+  for (const char* key : {"partial-update.ignore-delete", "deduplicate.ignore-delete",
+                          "first-row.ignore-delete", "ignore-delete"}) {
+    if (reader.IsSet(key)) rules.ignores_deletes = reader.Flag(key);
+  }
+  rules.ignores_update_before = reader.Flag("ignore-update-before");
+  const char* removal_key = rules.engine == Engine::kAggregation
+                                ? "aggregation.remove-record-on-delete"
+                                : "partial-update.remove-record-on-delete";
+  rules.removes_row_on_delete = reader.Flag(removal_key);
+  if (rules.removes_row_on_delete && rules.ignores_deletes)
+    reader.Refuse(removal_key, "false beside 'ignore-delete'");
+  if (rules.engine == Engine::kFirstRow && reader.IsSet("sequence.field"))
+    reader.Refuse("sequence.field", "unset for the engine first-row");
+  ARROW_RETURN_NOT_OK(reader.status());
+  return KeyColumns::Find(schema.fields, Names(reader.Text("sequence.field")), "the sequence.field")
+      .Value(&rules.sequence_fields);
+}
+
+Status AddGroup(std::string_view order, std::string_view columns, MergeRules& rules) {
+  MergeRules::SequenceGroup& group = rules.groups.emplace_back();
+  ARROW_ASSIGN_OR_RAISE(group.order,
+                        KeyColumns::Find(rules.fields, Names(order), "the sequence column"));
+  for (DataField& field : group.order.fields) field.type = field.type.WithNullable(true);
+  for (const std::string& name : Names(columns)) {
+    ARROW_ASSIGN_OR_RAISE(group.columns.emplace_back(), PositionOfField(rules.fields, name));
+  }
+  for (const std::vector<int>* members : {&group.order.indices, &group.columns}) {
+    for (const int column : *members) {
+      if (rules.is_grouped[column] || rules.is_primary_key[column]) {
+        return Error(ErrorKind::kInvalidArgument,
+                     "column {} is in the primary key, or in a sequence group already",
+                     Quote(rules.fields[column].name));
+      }
+      rules.is_grouped[column] = true;
+    }
+  }
+  return Status::OK();
+}
+
+Status ReadGroups(const Options& options, MergeRules& rules) {
+  constexpr std::string_view kPrefix = "fields.";
+  constexpr std::string_view kSuffix = ".sequence-group";
+  constexpr std::string_view kRemovalKey = "partial-update.remove-record-on-sequence-group";
+  for (const auto& [key, value] : options) {
+    if (!key.starts_with(kPrefix) || !key.ends_with(kSuffix)) continue;
+    const std::string order =
+        key.substr(kPrefix.size(), key.size() - kPrefix.size() - kSuffix.size());
+    ARROW_RETURN_NOT_OK(Annotate(AddGroup(order, value, rules), "option " + Quote(key)));
+  }
+  OptionReader reader(options);
+  for (const std::string& name : Names(reader.Text(kRemovalKey))) {
+    const auto group = std::ranges::find_if(rules.groups, [&](const auto& one) {
+      return FindField(one.order.fields, name).has_value();
+    });
+    if (group == rules.groups.end() || rules.ignores_deletes) {
+      reader.Refuse(kRemovalKey, "sequence columns of groups, in a table without 'ignore-delete'");
+    } else {
+      group->removes_row = true;
+    }
+  }
+  if (rules.removes_row_on_delete && !rules.groups.empty())
+    reader.Refuse("partial-update.remove-record-on-delete", "false beside sequence groups");
+  return reader.status();
+}
+
+Result<std::optional<Aggregator>> AggregatorOf(int column, const Options& options,
+                                               const MergeRules& rules) {
+  const DataField& field = rules.fields[column];
+  const auto orders = [&](const auto& group) {
+    return std::ranges::count(group.order.indices, column) > 0;
+  };
+  if (rules.is_primary_key[column] || std::ranges::any_of(rules.groups, orders))
+    return std::nullopt;
+  if (rules.engine == Engine::kAggregation && FindField(rules.sequence_fields.fields, field.name)) {
+    return Aggregator::Named("last_value", field, options);
+  }
+  ARROW_ASSIGN_OR_RAISE(std::optional<Aggregator> aggregator, Aggregator::Of(field, options));
+  if (rules.engine == Engine::kAggregation && !aggregator)
+    return Aggregator::Named("last_non_null_value", field, options);
+  if (rules.engine == Engine::kPartialUpdate && aggregator && !rules.is_grouped[column] &&
+      aggregator->name() != "last_non_null_value") {
+    return Error(ErrorKind::kInvalidArgument,
+                 "column {}: in a partial update, the aggregate function {} needs a sequence group",
+                 Quote(field.name), Quote(aggregator->name()));
+  }
+  return aggregator;
+}
+
+}  // namespace
+
+Result<MergeRules> MergeRules::Of(const Schema& schema) {
+  MergeRules rules;
+  rules.fields = schema.fields;
+  rules.is_grouped.resize(schema.fields.size());
+  rules.aggregators.resize(schema.fields.size());
+  ARROW_RETURN_NOT_OK(ReadKey(schema, rules));
+  ARROW_RETURN_NOT_OK(ReadOptions(schema, rules));
+  if (rules.engine == Engine::kPartialUpdate)
+    ARROW_RETURN_NOT_OK(ReadGroups(schema.options, rules));
+  const bool folds = rules.engine == Engine::kPartialUpdate || rules.engine == Engine::kAggregation;
+  for (int i = 0; folds && i < std::ssize(schema.fields); ++i) {
+    ARROW_ASSIGN_OR_RAISE(rules.aggregators[i], AggregatorOf(i, schema.options, rules));
+  }
+  return rules;
+}
+
+bool MergeRules::Ignores(RowKind kind) const {
+  return (ignores_deletes && IsRetraction(kind)) ||
+         (ignores_update_before && kind == RowKind::kUpdateBefore);
+}
+
+Status MergeRules::CheckTakes(RowKind kind) const {
+  if (!IsRetraction(kind) || Ignores(kind) || engine == Engine::kDeduplicate) return Status::OK();
+  if (engine == Engine::kFirstRow)
+    return Error(ErrorKind::kInvalidData,
+                 "the engine first-row takes no retraction, unless 'ignore-delete' drops it");
+  if (removes_row_on_delete && (engine == Engine::kPartialUpdate || kind == RowKind::kDelete))
+    return Status::OK();
+  if (engine == Engine::kPartialUpdate && groups.empty()) {
+    return Error(ErrorKind::kInvalidData,
+                 "the engine partial-update takes a retraction only with "
+                 "'partial-update.remove-record-on-delete', 'ignore-delete' or sequence groups");
+  }
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (const std::optional<Aggregator>& function = aggregators[i];
+        function && !function->takes_retractions()) {
+      return Error(ErrorKind::kInvalidData,
+                   "column {}: the aggregate function {} takes no retraction, unless {} is set",
+                   Quote(fields[i].name), Quote(function->name()),
+                   Quote(ColumnOption(fields[i].name, kIgnoreRetractOption)));
+    }
+  }
+  return Status::OK();
+}
+
+bool MergeRules::RemovesRows() const {
+  return engine == Engine::kDeduplicate || (engine != Engine::kFirstRow && removes_row_on_delete) ||
+         std::ranges::any_of(groups, &SequenceGroup::removes_row);
+}
+
+std::vector<int> MergeRules::DecidingColumns() const {
+  std::vector<int> columns = key.indices;
+  std::ranges::copy(sequence_fields.indices, std::back_inserter(columns));
+  for (const SequenceGroup& group : groups)
+    std::ranges::copy(group.order.indices, std::back_inserter(columns));
+  columns.insert(columns.end(), {sequence_column(), kind_column()});
+  return columns;
+}
+
+const DataField& SequenceNumberField() {
+  static const DataField kField = {"_SEQUENCE_NUMBER", *DataType::Parse("BIGINT NOT NULL"),
+                                   2'147'483'646};
+  return kField;
+}
+
+const DataField& RowKindField() {
+  static const DataField kField = {"_VALUE_KIND", *DataType::Parse("TINYINT NOT NULL"),
+                                   2'147'483'645};
+  return kField;
+}
+
+}  // namespace headrace

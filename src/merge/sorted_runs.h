@@ -1,0 +1,44 @@
+// How the files of one bucket of a keyed table stand to each other.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "headrace/schema.h"
+#include "metadata/manifest.h"
+
+namespace headrace {
+
+/// Files whose keys follow one another, the lowest first.
+using SortedRun = std::vector<const ManifestEntry*>;
+
+/// Runs whose keys no other section's touch, so that it can be merged by itself.
+using Section = std::vector<SortedRun>;
+
+/// In the order of their keys, which have the types of `key`.
+Result<std::vector<Section>> SectionsOf(const std::vector<const ManifestEntry*>& files,
+                                        const std::vector<DataField>& key);
+
+/// Java's universal compaction, which keeps a bucket's runs few.
+struct CompactionPolicy {
+  struct Pick {
+    std::vector<const ManifestEntry*> files;
+    int32_t output_level;
+    bool takes_all;  ///< Then no older record is left for a retraction to hide.
+  };
+
+  static Result<CompactionPolicy> Read(const Options& options);
+
+  /// The newest runs of a bucket, if it has too many.
+  std::optional<Pick> PickIfDue(const std::vector<const ManifestEntry*>& files) const;
+  Pick PickAll(const std::vector<const ManifestEntry*>& files) const;
+
+  int64_t max_runs = 0;
+  int32_t top_level = 0;
+  int64_t max_amplification_percent = 0;
+  int64_t size_ratio_percent = 0;
+  int64_t small_file_bytes = 0;  ///< A smaller file is worth rewriting with its neighbours.
+};
+
+}  // namespace headrace

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "merge/merge_rules.h"
+#include "read/column_source.h"
+#include "read/file_group.h"
+#include "read/filter.h"
+
+namespace headrace {
+
+/// The rules under which a view of a keyed table is read: those of the view's own schema.
+Result<MergeRules> MergeRulesOf(const TableView& view);
+
+/// Streams the merged records of a section, retractions too, in the order of their keys. Only
+/// `columns` and those that the merge needs are read. Rows that cannot match `filter` may be left
+/// out. All must outlive the scan.
+Result<std::unique_ptr<ColumnSource>> ScanRecords(const ScanContext& context,
+                                                  const MergeRules& rules, const FileGroup& section,
+                                                  const std::vector<int>& columns,
+                                                  const Filter* filter);
+
+/// Those columns of the rows that a section leaves.
+Result<std::unique_ptr<ColumnSource>> ScanSection(const ScanContext& context,
+                                                  const FileGroup& section,
+                                                  const std::vector<int>& columns,
+                                                  const Filter* filter);
+
+/// The files of a section, which lie in `directory`.
+FileGroup GroupOfSection(const std::vector<std::vector<const ManifestEntry*>>& runs,
+                         const std::string& directory);
+
+}  // namespace headrace

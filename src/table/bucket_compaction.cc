@@ -1,0 +1,185 @@
+#include "table/bucket_compaction.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <arrow/record_batch.h>
+
+#include "base/error.h"
+#include "base/ids.h"
+#include "base/text.h"
+#include "encoding/binary_row.h"
+#include "merge/sorted_records.h"
+#include "read/file_scan.h"
+#include "read/keyed_scan.h"
+#include "write/hand_over.h"
+
+namespace headrace {
+namespace {
+
+class Rewrite {
+ public:
+  explicit Rewrite(const CompactionContext& context)
+      : context_(&context),
+        table_(context.view.table.get()),
+        namer_(table_->environment.new_uuid()),
+        columns_(table_->schema.fields.size()) {
+    std::iota(columns_.begin(), columns_.end(), 0);
+  }
+
+  Status Begin(const ManifestEntry& any_file) {
+    increment().table = context_->view.table;
+    ARROW_ASSIGN_OR_RAISE(increment().partition,
+                          DeserializeRow(table_->partitions.key().fields, any_file.partition_row));
+    increment().partition_row = any_file.partition_row;
+    increment().bucket = any_file.bucket;
+    increment().total_buckets = any_file.total_buckets;
+    increment().base_snapshot_id = context_->view.snapshot.value().id;
+    directory_ = table_->BucketDirectory(increment().partition, any_file.bucket);
+
+    const auto next_path = [this](std::string_view prefix, std::string_view suffix) {
+      return directory_ + "/" + namer_.Next(prefix, suffix);
+    };
+    const WriteSettings& settings = context_->settings;
+    writer_ = context_->keyed
+                  ? context_->keyed->NewRunWriter(next_path, settings.targets)
+                  : context_->plan.NewWriter(std::bind_front(next_path, settings.file_prefix),
+                                             settings.targets);
+    return Status::OK();
+  }
+
+  Status AddSection(const Section& section, bool drops_retractions) {
+    const FileGroup group = GroupOfSection(section, directory_);
+    ARROW_ASSIGN_OR_RAISE(const auto records, ScanRecords(scan_context(), context_->keyed->rules(),
+                                                          group, columns_, nullptr));
+    for (const SortedRun& run : section) {
+      for (const ManifestEntry* entry : run) increment().replaced.push_back(entry->file);
+    }
+    return Copy(*records, drops_retractions);
+  }
+
+  Status AddFile(const DataFileMeta& meta) {
+    const auto file = FileGroup::File::Of(meta, directory_);
+    ARROW_ASSIGN_OR_RAISE(const auto rows, ScanFile(scan_context(), file, columns_, nullptr));
+    increment().replaced.push_back(meta);
+    return Copy(*rows, /*drops_retractions=*/false);
+  }
+
+  void MoveToLevel(DataFileMeta meta, int32_t level) {
+    if (meta.level == level) return;
+    increment().replaced.push_back(meta);
+    meta.level = level;
+    increment().file_metas.push_back(std::move(meta));
+  }
+
+  // What is added afterwards goes to other files.
+  Status EndFiles(int32_t level, int64_t first_sequence_number) {
+    ARROW_RETURN_NOT_OK(writer_->Finish());
+    std::vector<WrittenFile> files;
+    writer_->MoveFilesTo(files);
+    const size_t first = increment().file_metas.size();
+    DescribeFiles(files, context_->settings, first_sequence_number, increment());
+    for (DataFileMeta& meta : std::span(increment().file_metas).subspan(first)) {
+      meta.level = level;
+      meta.file_source = 1;
+    }
+    for (WrittenFile& file : files) result_.files.push_back(std::move(file));
+    return Status::OK();
+  }
+
+  BucketCompaction Take() { return std::move(result_); }
+
+ private:
+  BucketIncrement& increment() const { return *result_.increment; }
+  ScanContext scan_context() { return {&context_->view, &increment().partition, &stored_schemas_}; }
+
+  Status Copy(ColumnSource& source, bool drops_retractions) {
+    while (true) {
+      ARROW_RETURN_NOT_OK(Poll(context_->interrupt_check));
+      ARROW_ASSIGN_OR_RAISE(BatchPtr rows, source.Next());
+      if (!rows) return Status::OK();
+      ARROW_ASSIGN_OR_RAISE(rows, drops_retractions ? WithoutRetractions(rows) : rows);
+      // Old files may be of a format that holds more than the table's present one.
+      for (const int column : columns_) {
+        const DataField& field = table_->schema.fields[column];
+        ARROW_RETURN_NOT_OK(
+            Annotate(context_->plan.limits()[column].CheckColumn(*rows->column(column), field.type),
+                     "column " + Quote(field.name)));
+      }
+      if (rows->num_rows() > 0) ARROW_RETURN_NOT_OK(writer_->Write(*rows));
+      if (writer_->load().memory_bytes >
+          context_->settings.budget_bytes /
+              (int64_t{2} * table_->environment.pool->thread_count())) {
+        ARROW_RETURN_NOT_OK(writer_->Flush());
+      }
+    }
+  }
+
+  const CompactionContext* context_;
+  const TableContext* table_;
+  FileNamer namer_;
+  std::vector<int> columns_;
+  std::string directory_;
+  StoredSchemas stored_schemas_;
+  std::unique_ptr<FileWriter> writer_;
+  BucketCompaction result_ = {std::make_shared<BucketIncrement>(), {}};
+};
+
+}  // namespace
+
+Result<BucketCompaction> CompactRuns(const CompactionContext& context,
+                                     const CompactionPolicy::Pick& pick) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Section> sections,
+                        SectionsOf(pick.files, context.keyed->rules().key.fields));
+  const auto may_stay = [&](const Section& section) {
+    return section.size() == 1 && section[0].size() == 1 &&
+           (!pick.takes_all || section[0][0]->file.delete_row_count == 0);
+  };
+  const auto is_large = [&](size_t i) {
+    return i >= sections.size() ||
+           (may_stay(sections[i]) &&
+            sections[i][0][0]->file.file_size_bytes >= context.policy.small_file_bytes);
+  };
+
+  Rewrite rewrite(context);
+  ARROW_RETURN_NOT_OK(rewrite.Begin(*pick.files[0]));
+  for (size_t i = 0; i < sections.size(); ++i) {
+    if (is_large(i) || (may_stay(sections[i]) && is_large(i - 1) && is_large(i + 1))) {
+      ARROW_RETURN_NOT_OK(rewrite.EndFiles(pick.output_level, 0));
+      rewrite.MoveToLevel(sections[i][0][0]->file, pick.output_level);
+    } else {
+      ARROW_RETURN_NOT_OK(rewrite.AddSection(sections[i], pick.takes_all));
+    }
+  }
+  ARROW_RETURN_NOT_OK(rewrite.EndFiles(pick.output_level, 0));
+  return rewrite.Take();
+}
+
+Result<BucketCompaction> JoinSmallFiles(const CompactionContext& context,
+                                        std::vector<const ManifestEntry*> files) {
+  const auto is_small = [&](const ManifestEntry* entry) {
+    return entry->file.file_size_bytes < context.policy.small_file_bytes &&
+           entry->file.row_count < context.settings.targets.row_count;
+  };
+  Rewrite rewrite(context);
+  ARROW_RETURN_NOT_OK(rewrite.Begin(*files[0]));
+  // Fixed buckets keep the order of their rows. Any other files can all be neighbours.
+  if (files[0]->total_buckets > 0) {
+    std::ranges::stable_sort(
+        files, {}, [](const ManifestEntry* entry) { return entry->file.min_sequence_number; });
+  } else {
+    std::erase_if(files, std::not_fn(is_small));
+  }
+  for (auto first = files.begin(); first != files.end();) {
+    const auto end = std::find_if_not(first, files.end(), is_small);
+    if (end - first > 1) {
+      for (auto entry = first; entry != end; ++entry)
+        ARROW_RETURN_NOT_OK(rewrite.AddFile((*entry)->file));
+      ARROW_RETURN_NOT_OK(rewrite.EndFiles(0, (*first)->file.min_sequence_number));
+    }
+    first = std::max(end, first + 1);
+  }
+  return rewrite.Take();
+}
+
+}  // namespace headrace

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "format/file_writer.h"
+#include "merge/sorted_runs.h"
+#include "metadata/bucket_increment.h"
+#include "read/table_view.h"
+#include "write/file_plan.h"
+#include "write/keyed_plan.h"
+#include "write/write_settings.h"
+
+namespace headrace {
+
+/// What the buckets of one compaction share. Thread-safe.
+struct CompactionContext {
+  TableView view;
+  WriteSettings settings;
+  CompactionPolicy policy;
+  FilePlan plan;
+  std::unique_ptr<const KeyedPlan> keyed;  ///< Null without a primary key.
+  InterruptCheck interrupt_check;          ///< May be called on any thread.
+};
+
+/// The files of a bucket that a compaction replaces and adds, and the owners of the new ones.
+struct BucketCompaction {
+  std::shared_ptr<BucketIncrement> increment;
+  std::vector<WrittenFile> files;
+};
+
+/// Merges the picked files into one run. A large file that needs no merge only changes its level.
+Result<BucketCompaction> CompactRuns(const CompactionContext& context,
+                                     const CompactionPolicy::Pick& pick);
+
+/// Joins neighbouring small files among all those of a bucket of an append table.
+Result<BucketCompaction> JoinSmallFiles(const CompactionContext& context,
+                                        std::vector<const ManifestEntry*> files);
+
+}  // namespace headrace

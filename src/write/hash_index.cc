@@ -1,0 +1,64 @@
+#include "write/hash_index.h"
+
+#include <arrow/buffer.h>
+
+#include "base/error.h"
+#include "types/options.h"
+
+namespace headrace {
+namespace {
+
+constexpr int32_t kMaxBuckets = 32'767;
+
+}  // namespace
+
+Result<HashIndex::Limits> HashIndex::Limits::Read(const Options& options) {
+  OptionReader reader(options);
+  const int64_t max_buckets = reader.Integer("dynamic-bucket.max-buckets", -1, kMaxBuckets + 1);
+  if (max_buckets == 0) reader.Refuse("dynamic-bucket.max-buckets", "-1 or positive");
+  const Limits limits = {
+      reader.Integer("dynamic-bucket.target-row-num", 1, OptionReader::kMaxLong),
+      max_buckets < 0 ? kMaxBuckets : std::min(static_cast<int32_t>(max_buckets), kMaxBuckets)};
+  ARROW_RETURN_NOT_OK(reader.status());
+  return limits;
+}
+
+Status HashIndex::Load(const TableContext& table, const List& partition, const IndexEntry& file) {
+  ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveLocalPath(table.IndexPath(partition, file)));
+  ARROW_ASSIGN_OR_RAISE(const auto buffer, table.storage().ReadAll(path));
+  if (buffer->size() % 4 != 0 || buffer->size() / 4 != file.row_count || file.bucket < 0 ||
+      file.bucket > kMaxBuckets) {
+    return Error(ErrorKind::kCorruptTable, "{} is not the hash index that its manifest describes",
+                 path);
+  }
+  const std::string_view bytes = buckets_[file.bucket].hashes = buffer->ToString();
+  for (size_t i = 0; i < bytes.size(); i += 4) {
+    const auto hash = static_cast<int32_t>(__builtin_bswap32(LoadBytes<uint32_t>(&bytes[i])));
+    if (hashes_.FindOrAdd(hash) == bucket_of_hash_.size())
+      bucket_of_hash_.Push(static_cast<int16_t>(file.bucket));
+  }
+  return Status::OK();
+}
+
+int32_t HashIndex::Assign(int32_t hash) {
+  if (const uint32_t number = hashes_.FindOrAdd(hash); number < bucket_of_hash_.size())
+    return bucket_of_hash_[number];
+  while (filling_ < limits_.max_buckets &&
+         std::ssize(buckets_[filling_].hashes) / 4 >= limits_.keys_per_bucket)
+    ++filling_;
+  const auto number = static_cast<int32_t>(
+      filling_ < limits_.max_buckets ? filling_ : FloorMod(hash, limits_.max_buckets));
+  Bucket& bucket = buckets_[number];
+  bucket.hashes += BytesOf(__builtin_bswap32(hash));
+  bucket.has_grown = true;
+  bucket_of_hash_.Push(static_cast<int16_t>(number));
+  return number;
+}
+
+std::string_view HashIndex::NewContentOf(int32_t bucket) const {
+  const auto found = buckets_.find(bucket);
+  return found != buckets_.end() && found->second.has_grown ? std::string_view(found->second.hashes)
+                                                            : "";
+}
+
+}  // namespace headrace

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "encoding/key_index.h"
+#include "metadata/index_manifest.h"
+#include "metadata/table_context.h"
+
+namespace headrace {
+
+/// The dynamic buckets of one partition: which bucket has each hash of a key. An index file holds
+/// all hashes of one bucket, as big-endian int32.
+class HashIndex {
+ public:
+  struct Limits {
+    static Result<Limits> Read(const Options& options);
+
+    int64_t keys_per_bucket = 0;
+    int32_t max_buckets = 0;
+  };
+
+  explicit HashIndex(Limits limits) : limits_(limits) {}
+
+  /// Before any hash is assigned.
+  Status Load(const TableContext& table, const List& partition, const IndexEntry& file);
+
+  /// A known hash goes where it went before. A new one goes to the lowest bucket with room.
+  int32_t Assign(int32_t hash);
+
+  /// The content of a bucket's file, or nothing if it has no new hash.
+  std::string_view NewContentOf(int32_t bucket) const;
+
+ private:
+  struct Bucket {
+    std::string hashes;
+    bool has_grown = false;
+  };
+
+  Limits limits_;
+  NumberIndex<int32_t> hashes_;
+  PodVector<int16_t> bucket_of_hash_;
+  std::map<int32_t, Bucket> buckets_;
+  int32_t filling_ = 0;  // No lower bucket has room.
+};
+
+}  // namespace headrace

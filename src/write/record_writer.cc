@@ -1,0 +1,86 @@
+#include "write/record_writer.h"
+
+#include <algorithm>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include "types/array_values.h"
+#include "types/arrow_mapping.h"
+#include "types/options.h"
+
+namespace headrace {
+namespace {
+
+std::vector<DataField> FileFields(const MergeRules& rules) {
+  constexpr int32_t kFirstKeyId = 1'073'741'823;
+  std::vector<DataField> fields;
+  fields.reserve(rules.key.fields.size() + 2 + rules.fields.size());
+  for (const DataField& key : rules.key.fields)
+    fields.push_back({"_KEY_" + key.name, key.type, kFirstKeyId + key.id});
+  fields.insert(fields.end(), {SequenceNumberField(), RowKindField()});
+  fields.insert(fields.end(), rules.fields.begin(), rules.fields.end());
+  return fields;
+}
+
+}  // namespace
+
+Schema RecordFileSchema(const Schema& table, const MergeRules& rules) {
+  constexpr const char* kKeptKey = "metadata.stats-keep-first-n-columns";
+  Schema file{.fields = FileFields(rules), .options = table.options};
+  const auto key_count = std::ssize(rules.key.fields);
+  for (int i = 0; i < key_count; ++i)
+    file.options[ColumnOption(file.fields[i].name, kStatsModeOption)] = "truncate(128)";
+  if (const int64_t kept = OptionReader(table.options).Integer(kKeptKey, -1);
+      kept >= 0 && kept < std::ssize(table.fields)) {
+    file.options[kKeptKey] = std::to_string(key_count + 2 + kept);
+  } else {
+    file.options.erase(kKeptKey);
+  }
+  return file;
+}
+
+RecordWriter::RecordWriter(std::unique_ptr<FileWriter> file, const MergeRules& rules,
+                           bool is_changelog)
+    : file_(std::move(file)),
+      rules_(&rules),
+      schema_(ToArrowSchema(FileFields(rules))),
+      summary_{.is_changelog = is_changelog} {}
+
+Status RecordWriter::Write(const arrow::RecordBatch& records) {
+  const arrow::ArrayDataVector& given = records.column_data();
+  const std::span numbers(given[rules_->sequence_column()]->GetValues<int64_t>(1),
+                          records.num_rows());
+  const std::span kinds(given[rules_->kind_column()]->GetValues<RowKind>(1), records.num_rows());
+  if (summary_.first_key.empty()) summary_.first_key = KeyAt(records, 0);
+  summary_.last_key = KeyAt(records, records.num_rows() - 1);
+  const auto [min, max] = std::ranges::minmax(numbers);
+  summary_.min_sequence_number = std::min(summary_.min_sequence_number, min);
+  summary_.max_sequence_number = std::max(summary_.max_sequence_number, max);
+  summary_.retraction_count += std::ranges::count_if(kinds, IsRetraction);
+
+  arrow::ArrayDataVector columns;
+  for (const int column : rules_->key.indices) columns.push_back(given[column]);
+  columns.insert(columns.end(), given.end() - 2, given.end());
+  columns.insert(columns.end(), given.begin(), given.end() - 2);
+  return file_->Write(*arrow::RecordBatch::Make(schema_, records.num_rows(), std::move(columns)));
+}
+
+List RecordWriter::KeyAt(const arrow::RecordBatch& records, int64_t row) const {
+  List key;
+  for (const int column : rules_->key.indices)
+    key.push_back(ValueAt(*records.column_data(column), row, rules_->fields[column].type));
+  return key;
+}
+
+void RecordWriter::MoveFilesTo(std::vector<WrittenFile>& out) {
+  file_->MoveFilesTo(out);
+  std::vector<ColumnStats>& stats = out.back().stats;
+  const auto key_count = std::ssize(rules_->key.fields);
+  summary_.key_fields = rules_->key.fields;
+  summary_.key_stats.assign(stats.begin(), stats.begin() + key_count);
+  stats.erase(stats.begin(), stats.begin() + key_count + 2);
+  out.back().records = std::move(summary_);
+}
+
+}  // namespace headrace

@@ -1,0 +1,146 @@
+#include "write/row_kinds.h"
+
+#include <algorithm>
+#include <array>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include "base/error.h"
+#include "types/array_values.h"
+#include "types/arrow_mapping.h"
+#include "types/options.h"
+#include "types/row_builder.h"
+
+namespace headrace {
+namespace {
+
+constexpr std::array<std::string_view, 4> kKindNames = {"+i", "-u", "+u", "-d"};
+
+Value ZeroOf(const DataType& type) {
+  const TypeKind kind = type.kind();
+  if (IsText(kind) || IsBinary(kind)) return ItemValue(std::string_view(), type, 0);
+  if (IsFloating(kind)) return 0.0;
+  if (IsScalar(kind)) return ItemValue(int64_t{0}, type, 1);
+  if (kind == TypeKind::kMap || kind == TypeKind::kMultiset) return Entries();
+  if (kind == TypeKind::kVector) return List(type.length(), ZeroOf(type.children()[0].type));
+  List fields;
+  for (const DataField& field : type.children()) {
+    if (kind != TypeKind::kArray) fields.push_back(ZeroOf(field.type));
+  }
+  return fields;
+}
+
+Result<BatchPtr> WithKinds(const arrow::RecordBatch& rows, PodVector<RowKind> kinds) {
+  return rows.AddColumn(rows.num_columns(), RowKindField().name,
+                        std::make_shared<arrow::Int8Array>(rows.num_rows(), kinds.Release()));
+}
+
+}  // namespace
+
+Result<RowKinds> RowKinds::Of(const Schema& schema, const MergeRules* rules) {
+  OptionReader reader(schema.options);
+  RowKinds kinds;
+  kinds.rules_ = rules;
+  kinds.ignores_deletes_ = reader.Flag("ignore-delete");
+  kinds.ignores_update_before_ = reader.Flag("ignore-update-before");
+  if (reader.IsSet("rowkind.field")) {
+    kinds.kind_field_ = FindField(schema.fields, reader.Text("rowkind.field"));
+    if (!kinds.kind_field_ || !IsText(schema.fields[*kinds.kind_field_].type.kind()))
+      reader.Refuse("rowkind.field", "a text column");
+  }
+  ARROW_RETURN_NOT_OK(reader.status());
+  return kinds;
+}
+
+Result<RowKind> RowKinds::Parse(const Value& text) const {
+  const auto* name = text.is_null()
+                         ? kKindNames.end()
+                         : std::ranges::find(kKindNames, AsciiLower(std::get<std::string>(text)));
+  if (name != kKindNames.end()) return static_cast<RowKind>(name - kKindNames.begin());
+  return Error(ErrorKind::kInvalidData,
+               "column {} is the 'rowkind.field', but {} is none of +I, -U, +U and -D",
+               Quote(rules_->fields[kind_field_.value_or(0)].name), text.ToString());
+}
+
+Result<std::optional<RowKind>> RowKinds::KindOfRow(const List& row, RowKind given) const {
+  if (rules_ == nullptr) {
+    if (!IsRetraction(given)) return given;
+    if (ignores_deletes_ || (ignores_update_before_ && given == RowKind::kUpdateBefore))
+      return std::nullopt;
+    return Error(ErrorKind::kInvalidData, "an append table takes no row of the kind {}",
+                 given == RowKind::kDelete ? "DELETE" : "UPDATE_BEFORE");
+  }
+  ARROW_ASSIGN_OR_RAISE(const RowKind kind, kind_field_ ? Parse(row[*kind_field_]) : given);
+  ARROW_RETURN_NOT_OK(rules_->CheckTakes(kind));
+  return kind;
+}
+
+Result<BatchPtr> RowKinds::AddKinds(const BatchPtr& rows, int64_t first_row_number) const {
+  if (rules_ == nullptr) return rows;
+  PodVector<RowKind> kinds;
+  kinds.Fill(rows->num_rows(), RowKind::kInsert);
+  for (int64_t row = 0; kind_field_ && row < rows->num_rows(); ++row) {
+    Status status =
+        Parse(ValueAt(*rows->column_data()[*kind_field_], row, rules_->fields[*kind_field_].type))
+            .Value(&kinds[row]);
+    status &= rules_->CheckTakes(kinds[row]);
+    if (!status.ok()) return Annotate(status, Format("row {}", first_row_number + row));
+  }
+  return WithKinds(*rows, std::move(kinds));
+}
+
+Status RowKinds::CheckCanDelete(const arrow::Schema& input) const {
+  if (rules_ == nullptr)
+    return Error(ErrorKind::kInvalidArgument,
+                 "only a table with a primary key has rows that can be deleted by key");
+  if (rules_->ignores_deletes) return Status::OK();
+  if (!rules_->RemovesRows()) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "the table's 'merge-engine' removes no rows; partial-update and aggregation do "
+                 "with their option 'remove-record-on-delete'");
+  }
+  std::vector<DataField> needed = rules_->sequence_fields.fields;
+  for (const MergeRules::SequenceGroup& group : rules_->groups) {
+    if (group.removes_row) std::ranges::copy(group.order.fields, std::back_inserter(needed));
+  }
+  // What a delete holds there is where the key's next aggregate starts.
+  for (size_t i = 0; i < rules_->fields.size(); ++i) {
+    if (rules_->aggregators[i] && !rules_->fields[i].type.nullable())
+      needed.push_back(rules_->fields[i]);
+  }
+  for (const DataField& field : needed) {
+    if (input.GetFieldIndex(field.name) < 0) {
+      return Error(ErrorKind::kInvalidData,
+                   "column {} is missing, which a delete from this table needs", Quote(field.name));
+    }
+  }
+  return Status::OK();
+}
+
+std::vector<DataField> RowKinds::FieldsOfDeletes() const {
+  std::vector<DataField> fields = rules_ == nullptr ? std::vector<DataField>() : rules_->fields;
+  for (size_t i = 0; i < fields.size(); ++i)
+    fields[i].type = fields[i].type.WithNullable(!rules_->is_primary_key[i]);
+  return fields;
+}
+
+Result<BatchPtr> RowKinds::AsDeletes(const arrow::RecordBatch& rows) const {
+  std::vector<ArrayPtr> columns = rows.columns();
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const DataType& type = rules_->fields[i].type;
+    if (type.nullable() || columns[i]->null_count() == 0) continue;
+    List values(rows.num_rows(), ZeroOf(type));
+    for (int64_t row = 0; row < rows.num_rows(); ++row) {
+      if (columns[i]->IsValid(row)) values[row] = ValueAt(*columns[i]->data(), row, type);
+    }
+    ARROW_ASSIGN_OR_RAISE(columns[i], ArrayOfValues(values, type));
+  }
+  PodVector<RowKind> kinds;
+  kinds.Fill(rows.num_rows(), RowKind::kDelete);
+  return WithKinds(
+      *arrow::RecordBatch::Make(ToArrowSchema(rules_->fields), rows.num_rows(), std::move(columns)),
+      std::move(kinds));
+}
+
+}  // namespace headrace

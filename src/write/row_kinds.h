@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "merge/merge_rules.h"
+#include "types/conform.h"
+
+namespace headrace {
+
+/// Finds the kind of each row that a user gives, and refuses one that the table could not merge.
+class RowKinds {
+ public:
+  /// `rules` is null for a table without a primary key, and must outlive this.
+  static Result<RowKinds> Of(const Schema& schema, const MergeRules* rules);
+
+  /// Of a canonical row for which the caller says `given`. Nothing if an append table drops it.
+  Result<std::optional<RowKind>> KindOfRow(const List& row, RowKind given) const;
+
+  /// A canonical batch as a writer takes it: in a keyed table, with a last column of kinds.
+  Result<BatchPtr> AddKinds(const BatchPtr& rows, int64_t first_row_number) const;
+
+  /// Refuses a table in which a delete does not remove its row, and `input` that lacks a column
+  /// which decides whether it does.
+  Status CheckCanDelete(const arrow::Schema& input) const;
+
+  /// The table's columns as a delete by key has them: all but the key may be null.
+  std::vector<DataField> FieldsOfDeletes() const;
+
+  /// The same as AddKinds for such rows. NOT NULL columns get a value that no read shows.
+  Result<BatchPtr> AsDeletes(const arrow::RecordBatch& rows) const;
+
+ private:
+  Result<RowKind> Parse(const Value& text) const;
+
+  const MergeRules* rules_ = nullptr;
+  std::optional<int> kind_field_;
+  bool ignores_deletes_ = false;
+  bool ignores_update_before_ = false;
+};
+
+}  // namespace headrace

@@ -1,0 +1,100 @@
+#include "write/sorting_writer.h"
+
+#include <arrow/array.h>
+#include <arrow/array/concatenate.h>
+#include <arrow/record_batch.h>
+
+#include "base/error.h"
+#include "merge/sorted_records.h"
+#include "types/data_size.h"
+#include "types/keep_rows.h"
+
+namespace headrace {
+namespace {
+
+// With a row of up to 1 GiB, this keeps every column within 32-bit offsets, whatever the budget.
+constexpr int64_t kMaxRunBytes = int64_t{768} << 20;
+
+}  // namespace
+
+SortingWriter::SortingWriter(const MergeRules& rules, WorkerPool& pool,
+                             std::optional<int64_t> first_sequence_number,
+                             std::unique_ptr<FileWriter> files,
+                             std::unique_ptr<FileWriter> changelog)
+    : rules_(&rules),
+      pool_(&pool),
+      next_sequence_number_(first_sequence_number),
+      files_(std::move(files)),
+      changelog_(std::move(changelog)),
+      chunks_(rules.fields.size() + 2) {}
+
+Status SortingWriter::Write(const arrow::RecordBatch& batch) {
+  BatchPtr rows = batch.Slice(0);
+  if (rules_->Ignores(RowKind::kUpdateBefore)) {
+    const auto* kinds = batch.column_data().back()->GetValues<RowKind>(1);
+    ARROW_ASSIGN_OR_RAISE(
+        rows, KeepRows(rows, [&](int64_t row) { return !rules_->Ignores(kinds[row]); }));
+  }
+  if (rows->num_rows() == 0) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr records, Numbered(rows));
+  if (!next_sequence_number_) return files_->Write(*records);
+
+  schema_ = records->schema();
+  for (int i = 0; i < records->num_columns(); ++i) chunks_[i].push_back(records->column(i));
+  row_count_ += records->num_rows();
+  data_bytes_ += DataBytes(*records, 0, records->num_rows());
+  return data_bytes_ < kMaxRunBytes ? Status::OK() : Flush();
+}
+
+Result<BatchPtr> SortingWriter::Numbered(const BatchPtr& rows) {
+  PodVector<int64_t> numbers;
+  numbers.Reserve(rows->num_rows());
+  for (int64_t row = 0; row < rows->num_rows(); ++row)
+    numbers.Push(next_sequence_number_ ? (*next_sequence_number_)++ : -1);
+  return rows->AddColumn(rules_->sequence_column(), SequenceNumberField().name,
+                         std::make_shared<arrow::Int64Array>(rows->num_rows(), numbers.Release()));
+}
+
+// A column's chunks go as soon as they are joined, so the buffer is never held twice.
+Status SortingWriter::WriteRun() {
+  if (row_count_ == 0) return Status::OK();
+  std::vector<ArrayPtr> columns(chunks_.size());
+  for (size_t i = 0; i < chunks_.size(); ++i) {
+    const std::vector<ArrayPtr> chunks = std::exchange(chunks_[i], {});
+    ARROW_ASSIGN_OR_RAISE(columns[i],
+                          chunks.size() == 1 ? chunks[0] : arrow::Concatenate(chunks, DataPool()));
+  }
+  data_bytes_ = 0;
+  const SortedRecords records(
+      *rules_, arrow::RecordBatch::Make(schema_, std::exchange(row_count_, 0), std::move(columns)),
+      *pool_);
+  if (changelog_)
+    ARROW_RETURN_NOT_OK(
+        records.ForEachRecord([&](const BatchPtr& batch) { return changelog_->Write(*batch); }));
+  return records.ForEachMerged([&](const BatchPtr& batch) { return files_->Write(*batch); });
+}
+
+// A file holds one run, so it ends with the buffer.
+Status SortingWriter::Flush() { return next_sequence_number_ ? Finish() : files_->Flush(); }
+
+WriterLoad SortingWriter::load() const {
+  constexpr int64_t kChunkOverheadBytes = 512;  // For each of its arrays.
+  WriterLoad load = files_->load();
+  load.memory_bytes += data_bytes_ + (data_bytes_ / 8) +
+                       (kChunkOverheadBytes * std::ssize(chunks_) * std::ssize(chunks_[0]));
+  return load;
+}
+
+Status SortingWriter::Finish() {
+  if (lost_rows_.ok()) lost_rows_ = CatchExceptions([&] { return WriteRun(); });
+  ARROW_RETURN_NOT_OK(lost_rows_);
+  ARROW_RETURN_NOT_OK(files_->Finish());
+  return changelog_ ? changelog_->Finish() : Status::OK();
+}
+
+void SortingWriter::MoveFilesTo(std::vector<WrittenFile>& out) {
+  files_->MoveFilesTo(out);
+  if (changelog_) changelog_->MoveFilesTo(out);
+}
+
+}  // namespace headrace

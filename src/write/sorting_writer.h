@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "format/file_writer.h"
+#include "merge/merge_rules.h"
+#include "types/conform.h"
+
+namespace headrace {
+
+/// The write buffer of one bucket of a keyed table. It numbers rows as they come, and each Flush
+/// sorts and merges them into a run of files.
+class SortingWriter final : public FileWriter {
+ public:
+  /// With no first number the bucket is postponed, and rows go straight on, unnumbered. `files`
+  /// and `changelog`, which may be null, take records, and start anew after each Finish.
+  SortingWriter(const MergeRules& rules, WorkerPool& pool,
+                std::optional<int64_t> first_sequence_number, std::unique_ptr<FileWriter> files,
+                std::unique_ptr<FileWriter> changelog);
+
+  /// The last column has the kinds of the rows. It keeps their arrays.
+  Status Write(const arrow::RecordBatch& batch) override;
+  Status Flush() override;
+  WriterLoad load() const override;
+  Status Finish() override;
+  void MoveFilesTo(std::vector<WrittenFile>& out) override;
+
+ private:
+  Result<BatchPtr> Numbered(const BatchPtr& rows);
+  Status WriteRun();
+
+  const MergeRules* rules_;
+  WorkerPool* pool_;
+  std::optional<int64_t> next_sequence_number_;
+  std::unique_ptr<FileWriter> files_;
+  std::unique_ptr<FileWriter> changelog_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<std::vector<ArrayPtr>> chunks_;  // By column.
+  int64_t row_count_ = 0;
+  int64_t data_bytes_ = 0;
+  Status lost_rows_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,65 @@
+"""Compaction after commits and on request."""
+
+import pyarrow as pa
+import pytest
+
+import headrace
+
+
+def file_count(table):
+    splits = table.new_read_builder().new_scan().plan().splits()
+    return sum(len(split.file_paths) for split in splits)
+
+
+def upsert(path, turn, **options):
+    rows = {"k": range(turn, turn + 50), "v": [turn] * 50}
+    headrace.write(path, rows, primary_keys=["k"], options={"bucket": 1} | options)
+    return headrace.open_table(path)
+
+
+def test_commits_keep_the_runs_few(path):
+    assert max(file_count(upsert(path, turn)) for turn in range(30)) <= 5
+    assert headrace.open_table(path).to_arrow()["v"].to_pylist() == [*range(29)] + [29] * 50
+
+
+def test_write_only_leaves_them_until_asked(path):
+    for turn in range(9):
+        table = upsert(path, turn, **{"write-only": True})
+    before = table.to_arrow()
+    assert table.compact() == headrace.CompactionSummary(10, 9, 1)
+    assert table.compact() == headrace.CompactionSummary(None, 0, 0)
+    assert table.to_arrow() == table.to_arrow(snapshot_id=9) == before
+
+
+def test_deleted_rows_leave_nothing_behind(path):
+    table = upsert(path, 0)
+    table.delete({"k": range(50)})
+    table.compact()
+    assert file_count(table) == 0
+
+
+def test_an_old_handle_keeps_the_columns_that_were_added_since(path):
+    old = upsert(path, 0)
+    catalog = headrace.CatalogFactory.create({"warehouse": path.parents[1]})
+    catalog.alter_table(
+        "shop.orders", [headrace.SchemaChange.add_column("w", headrace.AtomicType("INT"))]
+    )
+    headrace.write(path, {"k": [0], "w": [7]})
+    old.compact()
+    assert headrace.open_table(path).to_arrow().to_pylist()[0] == {"k": 0, "v": None, "w": 7}
+
+
+@pytest.mark.parametrize("options", [{}, {"bucket": 1, "bucket-key": "k"}])
+def test_the_small_files_of_an_append_table_are_joined(path, options):
+    for turn in range(6):
+        rows = pa.table({"p": [0, 1], "k": [turn, turn]})
+        headrace.write(path, rows, partition_keys=["p"], options=options)
+    table = headrace.open_table(path)
+    before = table.to_arrow()
+    assert table.compact() == headrace.CompactionSummary(7, 12, 2)
+    assert table.to_arrow() == before
+
+
+def test_row_ids_are_not_put_at_risk(create_evolving):
+    with pytest.raises(headrace.UnsupportedError, match="row-tracking"):
+        create_evolving({"k": pa.int32()}).compact()

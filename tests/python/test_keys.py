@@ -1,0 +1,251 @@
+"""Upserts, deletes and merge engines. Names that end in a code test that pitfall."""
+
+import math
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+import headrace
+from headrace import GenericRow, RowKind
+
+
+@pytest.fixture
+def create(path):
+    """Returns a function that creates a table keyed by `k`, with one bucket."""
+
+    def create(options=None, **columns):
+        empty = pa.schema({"k": pa.int64()} | (columns or {"v": pa.string()})).empty_table()
+        headrace.write(path, empty, primary_keys=["k"], options={"bucket": 1} | (options or {}))
+        return headrace.open_table(path)
+
+    return create
+
+
+def commit(table, *batches):
+    """Writes each list of rows as a batch. Returns the new files."""
+    builder = table.new_batch_write_builder()
+    writer = builder.new_write()
+    for rows in batches:
+        writer.write_arrow(pa.table(list(zip(*rows, strict=True)), schema=table.arrow_schema))
+    messages = writer.prepare_commit()
+    builder.new_commit().commit(messages)
+    return [file for message in messages for file in message.new_files]
+
+
+def rows_of(table):
+    return [tuple(row.values()) for row in table.to_arrow().to_pylist()]
+
+
+@pytest.mark.parametrize(("engine", "kept"), [("deduplicate", "b"), ("first-row", "a")])
+def test_no_file_holds_a_key_twice_m1(create, engine, kept):
+    table = create({"merge-engine": engine})
+    assert [file.row_count for file in commit(table, [(1, "a")], [(1, "b")])] == [1]
+    assert rows_of(table) == [(1, kept)]
+
+
+@pytest.mark.parametrize("commit_count", [1, 3])
+def test_a_partial_update_keeps_what_a_row_leaves_null_m2(create, commit_count):
+    table = create({"merge-engine": "partial-update"}, a=pa.string(), b=pa.string())
+    rows = [(1, "a", None), (1, None, "x"), (1, "b", None)]
+    for batch in [rows] if commit_count == 1 else [[row] for row in rows]:
+        assert [file.row_count for file in commit(table, batch)] == [1]
+    assert rows_of(table) == [(1, "b", "x")]
+
+
+def test_a_partial_update_takes_some_of_the_columns(create, path):
+    table = create({"merge-engine": "partial-update"}, a=pa.string(), b=pa.string())
+    headrace.write(path, {"k": [1], "a": ["a"]})
+    headrace.write(path, {"b": ["b"], "k": [1]})
+    assert rows_of(table) == [(1, "a", "b")]
+
+
+def aggregating(function, **options):
+    options = {f"fields.v.{key.replace('_', '-')}": value for key, value in options.items()}
+    return {"merge-engine": "aggregation", "fields.v.aggregate-function": function} | options
+
+
+NUMBERS, LISTS, MAPS = pa.int32(), pa.list_(pa.int32()), pa.map_(pa.string(), pa.int32())
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "values", "result"),
+    [
+        (aggregating("sum"), NUMBERS, [10, 20, None, 5], 35),
+        (aggregating("product"), pa.float64(), [1.5, None, 4, 2], 12),
+        (aggregating("min"), pa.string(), ["b", "é", None, "a"], "a"),
+        (aggregating("max"), NUMBERS, [-3, 7, None, 5], 7),
+        (aggregating("first_value"), NUMBERS, [None, 1, 2], None),
+        (aggregating("first_non_null_value"), NUMBERS, [None, 1, 2], 1),
+        (aggregating("last_value"), NUMBERS, [1, 2, None], None),
+        (aggregating("last_non_null_value"), NUMBERS, [1, 2, None], 2),
+        (aggregating("bool_and"), pa.bool_(), [True, False, True], False),
+        (aggregating("bool_or"), pa.bool_(), [False, True, None], True),
+        (aggregating("listagg", list_agg_delimiter="|"), pa.string(), ["a", "b", "c"], "a|b|c"),
+        (aggregating("collect"), LISTS, [[1], [2, 1], [3]], [1, 2, 1, 3]),
+        (aggregating("collect", distinct=True), LISTS, [[1], [2, 1], [2]], [1, 2]),
+        (aggregating("merge_map"), MAPS, [{"a": 1}, {"b": 2}, {"a": 3}], [("a", 3), ("b", 2)]),
+    ],
+)
+def test_an_aggregate_spans_batches_commits_and_compactions_m3(
+    create, options, kind, values, result
+):
+    table = create(options, v=kind)
+    commit(table, [(1, value) for value in values[:2]])
+    commit(table, [(1, value) for value in values[2:]])
+    assert rows_of(table) == [(1, result)]
+    assert table.compact().added_file_count == 1
+    assert rows_of(table) == [(1, result)]
+
+
+def test_a_sum_that_does_not_fit_is_an_error(create):
+    table = create(aggregating("sum"), v=pa.int8())
+    with pytest.raises(headrace.InvalidDataError, match="column 'v'"):
+        commit(table, [(1, 100), (1, 100)])
+    assert rows_of(table) == []
+
+
+def test_a_retraction_is_taken_from_a_sum(create):
+    table = create(aggregating("sum"), v=NUMBERS)
+    commit(table, [(1, 10)])
+    with table.transaction() as tx:
+        tx.write_row(GenericRow([1, 10], table.fields, RowKind.UPDATE_BEFORE))
+        tx.write_row(GenericRow([1, 7], table.fields, RowKind.UPDATE_AFTER))
+    assert rows_of(table) == [(1, 7)]
+
+
+@pytest.mark.parametrize("apart_by", ["rows", "batches", "commits"])
+def test_the_sequence_field_decides_m4(create, apart_by):
+    table = create({"sequence.field": "ts"}, v=pa.string(), ts=NUMBERS)
+    first, second = [(1, "new", 20), (2, "early", 5)], [(1, "old", 10), (2, "late", 5)]
+    commits = {
+        "rows": [[first + second]],
+        "batches": [[first, second]],
+        "commits": [[first], [second]],
+    }
+    for batches in commits[apart_by]:
+        commit(table, *batches)
+    assert table.to_arrow(["v"]).to_pydict() == {"v": ["new", "late"]}
+
+
+def test_sequence_numbers_go_on_from_those_of_the_bucket_m5(create):
+    table = create()
+    (last,) = commit(table, [(k, "old") for k in range(1, 1001)])
+    for turn in range(8):
+        (file,) = commit(table, [(1000, f"turn {turn}")])
+        assert file.min_sequence_number > last.max_sequence_number
+        assert rows_of(table)[-1] == (1000, f"turn {turn}")
+        last = file
+
+
+def test_floating_keys_are_ordered_as_in_java_m6(create):
+    table = create(k=pa.float64(), v=NUMBERS)
+    commit(table, [(math.nan, 1), (1.0, 2), (-0.0, 3), (0.0, 4), (-math.nan, 5)])
+    commit(table, [(1.0, 6), (math.nan, 7)])
+    assert repr(rows_of(table)) == "[(-0.0, 3), (0.0, 4), (1.0, 6), (nan, 7)]"
+
+
+@pytest.mark.parametrize("ignores", [False, True])
+def test_a_column_can_give_the_kind_of_its_row_m7(create, path, ignores):
+    table = create({"rowkind.field": "v", "ignore-delete": ignores})
+    commit(table, [(1, "+I")])
+    files = commit(table, [(1, "-D")])
+    assert rows_of(table) == ([(1, "+I")] if ignores else [])
+    stored = [pq.read_table(path / "bucket-0" / file.file_name) for file in files]
+    assert [file["_VALUE_KIND"].to_pylist() for file in stored] == ([] if ignores else [[3]])
+    with pytest.raises(headrace.InvalidDataError, match=r"row 1: column 'v'.*X"):
+        commit(table, [(2, "+I"), (3, "X")])
+
+
+def test_a_string_column_of_over_2_gib_is_written_whole_f2(create, path):
+    table = create({"write-buffer-size": "4 gb"})
+    text = pa.array(["x" * (1 << 20)] * 64)
+    with table.transaction() as tx:
+        tx.write(
+            pa.concat_tables(pa.table({"k": range(i, 2176, 34), "v": text}) for i in range(34))
+        )
+    keys, size = [], 0
+    for batch in table.to_arrow_batch_reader():
+        keys += batch["k"].to_pylist()
+        size += pc.sum(pc.binary_length(batch["v"])).as_py()
+    assert (keys, size) == (list(range(2176)), 2176 << 20)
+
+
+def test_deletes_and_upserts_apply_in_the_order_of_the_calls(create):
+    table = create(v=pa.string())
+    commit(table, [(1, "a"), (2, "b"), (3, "c")])
+    with table.transaction() as tx:
+        tx.delete({"k": [1, 2, 9]})
+        tx.write({"k": [2], "v": ["again"]})
+        tx.write_row(GenericRow([3, None], table.fields, RowKind.DELETE))
+    assert rows_of(table) == [(2, "again")]
+
+
+def test_a_delete_needs_no_value_for_a_not_null_column(path):
+    schema = pa.schema([("k", pa.int64()), pa.field("v", LISTS, nullable=False)])
+    headrace.write(path, pa.table([[1, 2], [[1], [2]]], schema=schema), primary_keys=["k"])
+    table = headrace.open_table(path)
+    table.delete({"k": [1]})
+    assert rows_of(table) == [(2, [2])]
+
+
+@pytest.mark.parametrize(
+    ("options", "keys", "message"),
+    [
+        ({}, {"v": ["a"]}, "'k'"),
+        ({"sequence.field": "v"}, {"k": [1]}, "'v' is missing"),
+        ({"merge-engine": "partial-update"}, {"k": [1]}, "remove-record-on-delete"),
+        ({"merge-engine": "first-row"}, {"k": [1]}, "merge-engine"),
+    ],
+)
+def test_a_delete_that_would_not_remove_its_row_is_refused(create, options, keys, message):
+    table = create(options)
+    commit(table, [(1, "a")])
+    with pytest.raises(headrace.HeadraceError, match=message):
+        table.delete(keys)
+    assert rows_of(table) == [(1, "a")]
+
+
+def test_an_append_table_has_no_delete(path):
+    headrace.write(path, {"k": [1]})
+    with pytest.raises(headrace.InvalidArgumentError, match="primary key"):
+        headrace.open_table(path).delete({"k": [1]})
+
+
+def test_postponed_rows_are_stored_as_they_came_and_not_shown(create, path):
+    table = create({"bucket": -2})
+    (file,) = commit(table, [(2, "a"), (1, "b"), (2, "c")])
+    assert file.row_count == 3
+    assert (path / "bucket-postpone" / file.file_name).suffix == ".avro"
+    assert rows_of(table) == []
+
+
+def test_an_overwrite_forgets_the_old_keys_and_their_index(path):
+    options = {"dynamic-bucket.target-row-num": 1}
+    headrace.write(path, {"k": [1, 2, 3], "v": [0, 0, 0]}, primary_keys=["k"], options=options)
+    headrace.write(path, {"k": [3], "v": [1]}, mode="overwrite")
+    headrace.write(path, {"k": [1, 3], "v": [2, 2]})
+    assert sorted(rows_of(headrace.open_table(path))) == [(1, 2), (3, 2)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"partition_keys": ["v"]}, "cross partitions"),
+        ({"options": aggregating("hll_sketch")}, "hll_sketch"),
+        ({"options": {"deletion-vectors.enabled": True}}, "deletion-vectors.enabled"),
+        ({"options": {"changelog-producer": "lookup"}}, "changelog-producer"),
+        ({"options": {"changelog-producer": "full-compaction"}}, "changelog-producer"),
+        ({"blob_columns": ["b"]}, "blob"),
+    ],
+)
+def test_what_is_not_supported_is_refused_by_name(path, settings, message):
+    with pytest.raises(headrace.UnsupportedError, match=message):
+        headrace.write(path, {"k": [1], "v": [2], "b": [b"x"]}, primary_keys=["k"], **settings)
+    assert not path.exists()
+
+
+def test_an_option_that_the_engine_would_not_read_is_refused(create):
+    with pytest.raises(headrace.InvalidArgumentError, match=r"fields\.v\.aggregate-function"):
+        create({"fields.v.aggregate-function": "max"})
