@@ -80,7 +80,7 @@ class Table {
   Status DeleteTag(std::string_view name) const;
 
   /// Merges each bucket of a keyed table into one sorted run, or joins the small files of an append
-  /// table, as one snapshot with the same rows. The old files stay, for older snapshots.
+  /// table. The rows stay the same, and the old files stay for older snapshots.
   Result<CompactionSummary> Compact(const InterruptCheck& interrupt_check = {}) const;
 
   BatchWriteBuilder NewBatchWriteBuilder() const;

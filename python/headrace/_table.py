@@ -166,7 +166,7 @@ class Table:
     def compact(self) -> CompactionSummary:
         """Merges each bucket of a keyed table into one run, or joins an append table's small files.
 
-        It makes one snapshot with the same rows. The old files stay, for older snapshots.
+        The rows stay the same, and the old files stay for older snapshots.
         """
         return CompactionSummary(*self._native.compact())
 

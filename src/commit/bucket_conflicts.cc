@@ -1,6 +1,9 @@
 #include "commit/bucket_conflicts.h"
 
+#include <set>
+
 #include "base/error.h"
+#include "metadata/manifest_reader.h"
 
 namespace headrace {
 namespace {
@@ -17,6 +20,7 @@ BucketConflicts::BucketConflicts(const TableContext& table,
     if (!compacts && (table.schema.primary_keys.empty() || increment->bucket < 0)) continue;
     const int32_t bucket =
         !compacts && increment->total_buckets < 0 ? kAllBuckets : increment->bucket;
+    if (bucket == kAllBuckets && !increment->hash_index) rely_on_index_.push_back(increment);
     const BucketIncrement& first =
         *claims_.try_emplace({increment->partition_row, bucket}, increment).first->second;
     if (first.writer_id != increment->writer_id)
@@ -36,6 +40,21 @@ Status BucketConflicts::CheckDelta(const SnapshotFile& snapshot,
                               : !is_added || entry.file.level > 0) {
       return Conflict(ours, Format("snapshot {}", snapshot.id));
     }
+  }
+  return snapshot.commit_kind == "OVERWRITE" ? CheckIndexesRemain(snapshot) : Status::OK();
+}
+
+Status BucketConflicts::CheckIndexesRemain(const SnapshotFile& snapshot) const {
+  if (rely_on_index_.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(*table_, snapshot));
+  std::set<Place> indexed;
+  for (const IndexEntry& index : indexes) {
+    if (index.type == kHashIndex) indexed.emplace(index.partition_row, index.bucket);
+  }
+  for (const BucketIncrement* ours : rely_on_index_) {
+    if (ours->base_snapshot_id < snapshot.id &&
+        !indexed.contains({ours->partition_row, ours->bucket}))
+      return Conflict(*ours, Format("snapshot {}", snapshot.id));
   }
   return Status::OK();
 }

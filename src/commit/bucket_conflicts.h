@@ -29,10 +29,12 @@ class BucketConflicts {
  private:
   using Place = std::pair<std::string_view, int32_t>;  // A partition, and a bucket or all.
 
+  Status CheckIndexesRemain(const SnapshotFile& snapshot) const;
   Status Conflict(const BucketIncrement& ours, std::string_view rival) const;
 
   const TableContext* table_;
   std::map<Place, const BucketIncrement*> claims_;
+  std::vector<const BucketIncrement*> rely_on_index_;  // They have only keys that it knew.
   Status among_themselves_;
 };
 

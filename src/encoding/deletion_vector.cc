@@ -1,5 +1,7 @@
 #include "encoding/deletion_vector.h"
 
+#include <utility>
+
 #include "base/bytes.h"
 #include "base/error.h"
 
@@ -37,7 +39,7 @@ class BitmapReader {
   }
 
   void Mark(uint64_t first, uint64_t count) {
-    is_sound_ &= first < static_cast<uint64_t>(row_count_) && count <= row_count_ - first;
+    is_sound_ &= std::cmp_less(first, row_count_) && count <= row_count_ - first;
     if (!is_sound_) return;
     is_deleted_.resize(std::max<size_t>(is_deleted_.size(), first + count));
     std::fill_n(is_deleted_.begin() + static_cast<int64_t>(first), count, true);

@@ -48,13 +48,10 @@ std::string Joined(std::string held, const std::string& next, const std::string&
 }
 
 List Collected(List held, List next, bool is_distinct) {
-  std::ranges::move(next, std::back_inserter(held));
-  if (!is_distinct) return held;
-  List distinct;
-  for (Value& item : held) {
-    if (Find(distinct, item) == distinct.end()) distinct.push_back(std::move(item));
+  for (Value& item : next) {
+    if (!is_distinct || Find(held, item) == held.end()) held.push_back(std::move(item));
   }
-  return distinct;
+  return held;
 }
 
 Entries Overlaid(Entries held, Entries next) {

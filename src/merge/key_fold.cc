@@ -30,8 +30,8 @@ Result<RowKind> KeyFold::Fold(std::span<const uint32_t> rows) {
   if (!aggregates && IsRetraction(kinds[rows[0]])) StartAgainFrom(rows[0]);
 
   bool has_insert = aggregates;
+  is_removed_ = false;
   for (const uint32_t row : rows) {
-    is_removed_ = false;
     has_insert |= !IsRetraction(kinds[row]);
     if (aggregates) {
       ARROW_RETURN_NOT_OK(Aggregate(row, kinds[row]));
@@ -58,7 +58,9 @@ Status KeyFold::Aggregate(uint32_t row, RowKind kind) {
   return Status::OK();
 }
 
+// As from Java 2.1 on, a removed row comes back only by a record that is newer than its delete.
 Status KeyFold::Update(uint32_t row) {
+  if (orders_.empty()) is_removed_ = false;
   for (size_t i = 0; i < held_.size(); ++i) {
     const arrow::ArrayData* column = ColumnAt(i);
     if (!rules_->is_grouped[i] && column != nullptr && column->IsValid(row)) held_[i] = {row};
@@ -67,6 +69,7 @@ Status KeyFold::Update(uint32_t row) {
     const std::optional<bool> wins = Wins(group, row);
     if (!wins) continue;
     if (*wins) TakeOrder(group, row);
+    if (*wins && rules_->groups[group].removes_row) is_removed_ = false;
     for (const int i : rules_->groups[group].columns) {
       const arrow::ArrayData* column = ColumnAt(i);
       if (column == nullptr) continue;
@@ -83,18 +86,20 @@ Status KeyFold::Update(uint32_t row) {
 
 Status KeyFold::Retract(uint32_t row, RowKind kind) {
   if (rules_->ignores_deletes) return Status::OK();
+  bool removes = false;
   if (orders_.empty()) {
     ARROW_RETURN_NOT_OK(rules_->removes_row_on_delete ? Status::OK()
                                                       : rules_->CheckTakes(RowKind::kDelete));
-    is_removed_ = kind == RowKind::kDelete;
+    removes = kind == RowKind::kDelete;
   }
-  for (size_t group = 0; group < orders_.size() && !is_removed_; ++group) {
+  for (size_t group = 0; group < orders_.size() && !removes; ++group) {
     const std::optional<bool> wins = Wins(group, row);
     if (!wins) continue;
-    is_removed_ = *wins && kind == RowKind::kDelete && rules_->groups[group].removes_row;
-    if (!is_removed_) ARROW_RETURN_NOT_OK(RetractGroup(group, row, *wins));
+    removes = *wins && kind == RowKind::kDelete && rules_->groups[group].removes_row;
+    if (!removes) ARROW_RETURN_NOT_OK(RetractGroup(group, row, *wins));
   }
-  if (is_removed_) StartAgainFrom(row);
+  if (removes) StartAgainFrom(row);
+  is_removed_ |= removes;
   return Status::OK();
 }
 

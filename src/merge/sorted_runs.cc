@@ -85,9 +85,9 @@ Result<std::vector<Section>> SectionsOf(const std::vector<const ManifestEntry*>&
   return sections;
 }
 
-Result<CompactionPolicy> CompactionPolicy::Read(const Options& options) {
+Result<CompactionPolicy> CompactionPolicy::Read(const Schema& schema) {
   constexpr std::string_view kRatioKey = "compaction.small-file-ratio";
-  OptionReader reader(options);
+  OptionReader reader(schema.options);
   CompactionPolicy policy;
   policy.max_runs = reader.Integer("num-sorted-run.compaction-trigger", 1, OptionReader::kMaxInt);
   policy.top_level = static_cast<int32_t>(
@@ -97,7 +97,7 @@ Result<CompactionPolicy> CompactionPolicy::Read(const Options& options) {
   const double ratio = ParseNumber<double>(reader.Text(kRatioKey)).value_or(-1);
   if (ratio >= 0 && ratio <= 1) {
     policy.small_file_bytes = static_cast<int64_t>(
-        std::min(ratio * static_cast<double>(reader.SizeBytes("target-file-size")), 1e18));
+        std::min(ratio * static_cast<double>(TargetFileBytes(reader, schema)), 1e18));
   } else {
     reader.Refuse(kRatioKey, "a number from 0 to 1");
   }
@@ -139,6 +139,22 @@ std::optional<CompactionPolicy::Pick> CompactionPolicy::PickIfDue(
   for (const LevelRun& run : runs.first(count))
     std::ranges::copy(run.files, std::back_inserter(pick.files));
   return pick;
+}
+
+Result<std::optional<CompactionPolicy::Pick>> CompactionPolicy::PickIfCrowded(
+    std::vector<const ManifestEntry*> files, const std::vector<DataField>& key) {
+  constexpr size_t kMaxRuns = 32;
+  std::erase_if(files, [](const ManifestEntry* entry) { return entry->file.level > 0; });
+  std::ranges::stable_sort(
+      files, {}, [](const ManifestEntry* entry) { return entry->file.max_sequence_number; });
+  std::vector<const ManifestEntry*> oldest;
+  for (size_t count = kMaxRuns; oldest.size() < files.size(); count += kMaxRuns / 2) {
+    oldest.assign(files.begin(), files.begin() + std::min(count, files.size()));
+    ARROW_ASSIGN_OR_RAISE(const std::vector<Section> sections, SectionsOf(oldest, key));
+    if (std::ranges::any_of(sections, [](const Section& runs) { return runs.size() >= kMaxRuns; }))
+      return Pick{std::move(oldest), 0, /*takes_all=*/false};
+  }
+  return std::nullopt;
 }
 
 CompactionPolicy::Pick CompactionPolicy::PickAll(

@@ -28,11 +28,16 @@ struct CompactionPolicy {
     bool takes_all;  ///< Then no older record is left for a retraction to hide.
   };
 
-  static Result<CompactionPolicy> Read(const Options& options);
+  static Result<CompactionPolicy> Read(const Schema& schema);
 
   /// The newest runs of a bucket, if it has too many.
   std::optional<Pick> PickIfDue(const std::vector<const ManifestEntry*>& files) const;
   Pick PickAll(const std::vector<const ManifestEntry*>& files) const;
+
+  /// A merge holds a file of each run open. If level 0 has too many for that, picks the oldest, to
+  /// be made one run of that level.
+  static Result<std::optional<Pick>> PickIfCrowded(std::vector<const ManifestEntry*> files,
+                                                   const std::vector<DataField>& key);
 
   int64_t max_runs = 0;
   int32_t top_level = 0;

@@ -27,6 +27,7 @@ struct CompactionContext {
 struct BucketCompaction {
   std::shared_ptr<BucketIncrement> increment;
   std::vector<WrittenFile> files;
+  bool leaves_work = false;  ///< The bucket had too many runs to merge at once.
 };
 
 /// Merges the picked files into one run. A large file that needs no merge only changes its level.

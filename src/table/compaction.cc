@@ -52,8 +52,8 @@ Result<CompactionContext> OpenContext(const TableContext& handle,
         ErrorKind::kUnsupported,
         "compacting a table with 'row-tracking.enabled' or with 'bucket' = '-2' is not supported");
   }
-  ARROW_ASSIGN_OR_RAISE(context.settings, WriteSettings::Read(options));
-  ARROW_ASSIGN_OR_RAISE(context.policy, CompactionPolicy::Read(options));
+  ARROW_ASSIGN_OR_RAISE(context.settings, WriteSettings::Read(table.schema));
+  ARROW_ASSIGN_OR_RAISE(context.policy, CompactionPolicy::Read(table.schema));
   std::vector<int> columns(table.schema.fields.size());
   std::iota(columns.begin(), columns.end(), 0);
   ARROW_ASSIGN_OR_RAISE(context.plan, FilePlan::Make(table, {std::move(columns)}));
@@ -67,6 +67,13 @@ Result<CompactionContext> OpenContext(const TableContext& handle,
 Result<BucketCompaction> CompactBucket(const CompactionContext& context, const Files& files,
                                        bool is_asked_for) {
   if (!context.keyed) return JoinSmallFiles(context, files);
+  ARROW_ASSIGN_OR_RAISE(const auto oldest,
+                        CompactionPolicy::PickIfCrowded(files, context.keyed->rules().key.fields));
+  if (oldest) {
+    ARROW_ASSIGN_OR_RAISE(BucketCompaction step, CompactRuns(context, *oldest));
+    step.leaves_work = true;
+    return step;
+  }
   // Readers of first rows skip level 0 and merge nothing, so a new key must meet every older one.
   if (is_asked_for || KeepsFirstRow(context.view.table->schema.options))
     return CompactRuns(context, context.policy.PickAll(files));
@@ -99,7 +106,7 @@ Result<CompactionSummary> Publish(const CompactionContext& context,
 
 // Of all buckets, or of those that are due among `only`.
 Result<CompactionSummary> CompactOnce(const TableContext& table, const std::set<Bucket>* only,
-                                      const InterruptCheck& interrupt_check) {
+                                      const InterruptCheck& interrupt_check, bool& leaves_work) {
   ARROW_ASSIGN_OR_RAISE(const CompactionContext context, OpenContext(table, interrupt_check));
   if (!context.view.snapshot) return CompactionSummary();
   ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(table, *context.view.snapshot));
@@ -124,18 +131,25 @@ Result<CompactionSummary> CompactOnce(const TableContext& table, const std::set<
   ARROW_RETURN_NOT_OK(table.environment.pool->ParallelFor(buckets.size(), [&](size_t i) {
     return CompactBucket(context, buckets[i], only == nullptr).Value(&results[i]);
   }));
+  leaves_work = std::ranges::any_of(results, &BucketCompaction::leaves_work);
   return Publish(context, results, interrupt_check);
 }
 
 // Whoever wins a race has done some of the work, so the next attempt has less.
 Result<CompactionSummary> Compact(const TableContext& table, const std::set<Bucket>* only,
                                   const InterruptCheck& interrupt_check) {
-  for (int attempts_left = 10;; --attempts_left) {
-    Result<CompactionSummary> summary =
-        CatchExceptions([&] { return CompactOnce(table, only, interrupt_check); });
-    if (summary.ok() || KindOf(summary.status()) != ErrorKind::kCommitConflict ||
-        attempts_left == 0)
-      return summary;
+  CompactionSummary total;
+  for (int attempts_left = 10;;) {
+    bool leaves_work = false;
+    const Result<CompactionSummary> step =
+        CatchExceptions([&] { return CompactOnce(table, only, interrupt_check, leaves_work); });
+    if (!step.ok() && KindOf(step.status()) == ErrorKind::kCommitConflict && attempts_left-- > 0)
+      continue;
+    ARROW_RETURN_NOT_OK(step);
+    if (step->snapshot_id) total.snapshot_id = step->snapshot_id;
+    total.removed_file_count += step->removed_file_count;
+    total.added_file_count += step->added_file_count;
+    if (!leaves_work) return total;
   }
 }
 
@@ -150,8 +164,7 @@ Result<CompactionSummary> CompactTable(const TableContext& table,
 Status CompactAfterCommit(const TableContext& table,
                           const std::vector<const BucketIncrement*>& increments,
                           int64_t snapshot_id) {
-  if (table.schema.primary_keys.empty() || OptionReader(table.schema.options).Flag("write-only"))
-    return Status::OK();
+  if (table.schema.primary_keys.empty() || IsWriteOnly(table.schema.options)) return Status::OK();
   std::set<Bucket> buckets;
   for (const BucketIncrement* increment : increments) {
     if (increment->bucket >= 0) buckets.emplace(increment->partition_row, increment->bucket);

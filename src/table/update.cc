@@ -60,7 +60,7 @@ class Update {
   Result<Increments> Run(const arrow::RecordBatchVector& batches,
                          const std::vector<std::string>& names) {
     ARROW_ASSIGN_OR_RAISE(changes_.columns, UpdatedColumns(table_->schema, names));
-    ARROW_ASSIGN_OR_RAISE(settings_, WriteSettings::Read(table_->schema.options));
+    ARROW_ASSIGN_OR_RAISE(settings_, WriteSettings::Read(table_->schema));
     ARROW_ASSIGN_OR_RAISE(plan_, FilePlan::Make(*table_, {changes_.columns, /*is_update=*/true,
                                                           *consumer_, *interrupt_check_}));
     ARROW_RETURN_NOT_OK(plan_.CheckAvailable());

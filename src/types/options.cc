@@ -137,6 +137,17 @@ std::string FileFormatOf(const Options& options) {
   return AsciiLower(OptionReader(options).Text("file.format"));
 }
 
+bool IsWriteOnly(const Options& options) {
+  OptionReader reader(options);
+  return reader.Flag(reader.Either("write-only", "write.compaction-skip")) && reader.status().ok();
+}
+
+int64_t TargetFileBytes(OptionReader& reader, const Schema& schema) {
+  constexpr std::string_view kKey = "target-file-size";
+  return reader.IsSet(kKey) || schema.primary_keys.empty() ? reader.SizeBytes(kKey)
+                                                           : int64_t{128} << 20;
+}
+
 std::string FileSuffix(OptionReader& reader, std::string_view codec_key) {
   std::string codec = AsciiLower(reader.Text(codec_key));
   if (codec == "zstd" || codec == "gzip") codec = codec == "zstd" ? "zst" : "gz";

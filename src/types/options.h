@@ -55,6 +55,9 @@ std::string DefaultOf(std::string_view key);
 /// `file.format`, in lower case.
 std::string FileFormatOf(const Options& options);
 
+/// Whether compaction is left to another job.
+bool IsWriteOnly(const Options& options);
+
 /// Reads options in Java's spellings, with the defaults of the option table. A bad value reads as
 /// some valid one and is kept as an error, so check status() after the last read.
 class OptionReader {
@@ -105,6 +108,9 @@ class OptionReader {
   const Options* options_;
   Status status_;
 };
+
+/// `target-file-size`, whose default depends on the kind of table.
+int64_t TargetFileBytes(OptionReader& reader, const Schema& schema);
 
 /// How the names of data files end, such as ".orc" or ".zst.orc". `codec_key` names their codec.
 std::string FileSuffix(OptionReader& reader, std::string_view codec_key);

@@ -115,20 +115,22 @@ Result<std::unique_ptr<const KeyedPlan>> KeyedPlan::Make(const TableContext& tab
   auto plan = std::make_unique<KeyedPlan>();
   ARROW_ASSIGN_OR_RAISE(plan->rules_, MergeRules::Of(schema));
   ARROW_RETURN_NOT_OK(CheckOptionsAreUsed(schema, plan->rules_));
-  ARROW_RETURN_NOT_OK(CompactionPolicy::Read(schema.options));
+  ARROW_ASSIGN_OR_RAISE(const CompactionPolicy policy, CompactionPolicy::Read(schema));
 
   OptionReader reader(schema.options);
   plan->pool_ = table.environment.pool.get();
   plan->is_postponed_ = reader.Text("bucket") == std::to_string(kPostponedBucket);
   const Status compactable = CheckCanCompact(schema.options);
   if (!compactable.ok() &&
-      (KindOf(compactable) != ErrorKind::kUnsupported || !reader.Flag("write-only")))
+      (KindOf(compactable) != ErrorKind::kUnsupported || !IsWriteOnly(schema.options)))
     return compactable;
   const std::string producer = AsciiLower(reader.Text("changelog-producer"));
   if (plan->rules_.engine == MergeRules::Engine::kFirstRow && producer != "none" &&
       producer != "lookup") {
     reader.Refuse("changelog-producer", "none or lookup for the engine first-row");
   }
+  if (reader.Flag("overwrite-upgrade") && for_overwrite && !plan->is_postponed_)
+    plan->level_of_one_run_ = policy.top_level;
   plan->prefix_ = reader.FilePrefix("data-file.prefix");
   plan->changelog_prefix_ = reader.FilePrefix("changelog-file.prefix");
   ARROW_RETURN_NOT_OK(reader.status());
@@ -146,6 +148,20 @@ Result<std::unique_ptr<const KeyedPlan>> KeyedPlan::Make(const TableContext& tab
   }
   if (for_overwrite) plan->changelog_format_.reset();  // As in Java, it has none.
   return plan;
+}
+
+void KeyedPlan::SetLevels(std::vector<DataFileMeta>& files) const {
+  if (level_of_one_run_ == 0) return;
+  std::vector<ManifestEntry> entries(files.size());
+  std::vector<const ManifestEntry*> views(files.size());
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (files[i].delete_row_count != 0) return;
+    entries[i].file = files[i];
+    views[i] = &entries[i];
+  }
+  const Result<std::vector<Section>> sections = SectionsOf(views, rules_.key.fields);
+  if (!sections.ok() || sections->size() < files.size()) return;
+  for (DataFileMeta& file : files) file.level = level_of_one_run_;
 }
 
 std::unique_ptr<FileWriter> KeyedPlan::NewFiles(const NextPath& next_path, RollingTargets targets,

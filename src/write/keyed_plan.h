@@ -8,6 +8,7 @@
 #include "format/file_format.h"
 #include "format/rolling_writer.h"
 #include "merge/merge_rules.h"
+#include "metadata/manifest.h"
 #include "metadata/table_context.h"
 
 namespace headrace {
@@ -33,6 +34,9 @@ class KeyedPlan {
   /// Takes records that are sorted and merged.
   std::unique_ptr<FileWriter> NewRunWriter(const NextPath& next_path, RollingTargets targets) const;
 
+  /// Lifts a bucket's new files to the top level, if they replace all others and need no merge.
+  void SetLevels(std::vector<DataFileMeta>& files) const;
+
  private:
   std::unique_ptr<FileWriter> NewFiles(const NextPath& next_path, RollingTargets targets,
                                        bool is_changelog) const;
@@ -40,6 +44,7 @@ class KeyedPlan {
   MergeRules rules_;
   WorkerPool* pool_ = nullptr;
   bool is_postponed_ = false;
+  int32_t level_of_one_run_ = 0;
   std::string prefix_;
   std::string changelog_prefix_;
   std::unique_ptr<FileFormat> format_;

@@ -49,7 +49,7 @@ Result<std::unique_ptr<RoutingWriter>> RoutingWriter::Open(
     std::shared_ptr<const TableContext> table, const WriteRequest& request) {
   ARROW_RETURN_NOT_OK(CheckSupported(table->schema, Access::kWrite));
   ARROW_RETURN_NOT_OK(table->partitions.CheckKeyIsWritable());
-  ARROW_ASSIGN_OR_RAISE(auto settings, WriteSettings::Read(table->schema.options));
+  ARROW_ASSIGN_OR_RAISE(auto settings, WriteSettings::Read(table->schema));
   ARROW_ASSIGN_OR_RAISE(auto keyed, table->schema.primary_keys.empty()
                                         ? std::unique_ptr<const KeyedPlan>()
                                         : KeyedPlan::Make(*table, request.for_overwrite));
@@ -222,6 +222,9 @@ std::shared_ptr<BucketIncrement> RoutingWriter::Describe(uint32_t destination,
   increment->for_overwrite = request_.for_overwrite;
   increment->blob_files_are_users = request_.consumer != nullptr;
   DescribeFiles(files, settings_, where.first_sequence_number, *increment);
+  if (keyed_) keyed_->SetLevels(increment->file_metas);
+  for (size_t i = 0; i < increment->files.size(); ++i)
+    increment->files[i].level = increment->file_metas[i].level;
   return increment;
 }
 

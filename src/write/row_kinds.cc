@@ -100,6 +100,7 @@ Status RowKinds::CheckCanDelete(const arrow::Schema& input) const {
                  "the table's 'merge-engine' removes no rows; partial-update and aggregation do "
                  "with their option 'remove-record-on-delete'");
   }
+  ARROW_RETURN_NOT_OK(rules_->CheckTakes(RowKind::kDelete));
   std::vector<DataField> needed = rules_->sequence_fields.fields;
   for (const MergeRules::SequenceGroup& group : rules_->groups) {
     if (group.removes_row) std::ranges::copy(group.order.fields, std::back_inserter(needed));
@@ -135,6 +136,12 @@ Result<BatchPtr> RowKinds::AsDeletes(const arrow::RecordBatch& rows) const {
       if (columns[i]->IsValid(row)) values[row] = ValueAt(*columns[i]->data(), row, type);
     }
     ARROW_ASSIGN_OR_RAISE(columns[i], ArrayOfValues(values, type));
+  }
+  // Java takes the kind from there when it replays a postponed bucket.
+  if (kind_field_) {
+    ARROW_ASSIGN_OR_RAISE(
+        columns[*kind_field_],
+        ArrayOfValues(List(rows.num_rows(), std::string("-D")), rules_->fields[*kind_field_].type));
   }
   PodVector<RowKind> kinds;
   kinds.Fill(rows.num_rows(), RowKind::kDelete);

@@ -4,8 +4,8 @@
 
 namespace headrace {
 
-Result<WriteSettings> WriteSettings::Read(const Options& options) {
-  OptionReader reader(options);
+Result<WriteSettings> WriteSettings::Read(const Schema& schema) {
+  OptionReader reader(schema.options);
   WriteSettings settings;
   settings.budget_bytes = reader.SizeBytes("write-buffer-size");
   settings.max_open_files = reader.Integer("headrace.max-open-files", 1);
@@ -14,7 +14,7 @@ Result<WriteSettings> WriteSettings::Read(const Options& options) {
     settings.max_spill_bytes =
         reader.IsSet(kMaxSpill) ? reader.SizeBytes(kMaxSpill) : OptionReader::kMaxLong;
   }
-  settings.targets = {reader.SizeBytes("target-file-size"),
+  settings.targets = {TargetFileBytes(reader, schema),
                       reader.Integer("target-file-row-num", 1, OptionReader::kMaxLong)};
   settings.file_prefix = reader.FilePrefix("data-file.prefix");
   settings.tracks_rows = reader.Flag("row-tracking.enabled");

@@ -14,7 +14,7 @@ inline constexpr int64_t kBlobRowsPerPoll = 64;
 
 /// The table options that shape a writer, whatever the file format.
 struct WriteSettings {
-  static Result<WriteSettings> Read(const Options& options);
+  static Result<WriteSettings> Read(const Schema& schema);
 
   /// How much of one bucket's rows is gathered before it is encoded.
   int64_t chunk_bytes() const {

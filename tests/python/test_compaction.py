@@ -63,3 +63,15 @@ def test_the_small_files_of_an_append_table_are_joined(path, options):
 def test_row_ids_are_not_put_at_risk(create_evolving):
     with pytest.raises(headrace.UnsupportedError, match="row-tracking"):
         create_evolving({"k": pa.int32()}).compact()
+
+
+def test_very_many_runs_are_merged_in_steps(path):
+    options = {"write-only": True, "merge-engine": "aggregation"}
+    for turn in range(70):
+        rows = {"k": [0, 1], "v": [str(turn)] * 2}
+        options["fields.v.aggregate-function"] = "listagg"
+        headrace.write(path, rows, primary_keys=["k"], options=options)
+    table = headrace.open_table(path)
+    assert table.compact().snapshot_id == 73
+    assert file_count(table) == 1
+    assert table.to_arrow()["v"].to_pylist() == [",".join(map(str, range(70)))] * 2

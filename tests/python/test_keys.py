@@ -249,3 +249,44 @@ def test_what_is_not_supported_is_refused_by_name(path, settings, message):
 def test_an_option_that_the_engine_would_not_read_is_refused(create):
     with pytest.raises(headrace.InvalidArgumentError, match=r"fields\.v\.aggregate-function"):
         create({"fields.v.aggregate-function": "max"})
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        headrace.SchemaChange.rename_column("v", "w"),
+        headrace.SchemaChange.drop_column("v"),
+        headrace.SchemaChange.update_column_nullability("k", True),
+    ],
+)
+def test_what_a_merge_goes_by_cannot_be_altered(create, change):
+    table = create({"sequence.field": "v"}, v=NUMBERS, other=NUMBERS)
+    commit(table, [(1, 2, 3)])
+    with pytest.raises(ValueError, match=r"'v'|'k'"):
+        table.alter([change])
+
+
+def test_a_delete_on_which_a_later_merge_would_fail_is_refused(create):
+    options = {"fields.s.sequence-group": "v", "fields.v.aggregate-function": "max"}
+    options["partial-update.remove-record-on-sequence-group"] = "s"
+    table = create({"merge-engine": "partial-update"} | options, s=NUMBERS, v=NUMBERS)
+    with pytest.raises(headrace.InvalidDataError, match="takes no retraction"):
+        table.delete({"k": [1], "s": [0]})
+
+
+def test_a_writer_whose_hash_index_was_overwritten_gets_a_conflict(create, path):
+    table = create({"bucket": -1})
+    commit(table, [(1, "a")])
+    late = table.transaction()
+    late.write_row([1, "b"])
+    headrace.write(path, table.arrow_schema.empty_table(), mode="overwrite")
+    with pytest.raises(headrace.CommitConflictError):
+        late.commit()
+
+
+def test_an_overwrite_shows_without_a_compaction(create, path):
+    table = create({"merge-engine": "first-row", "write.compaction-skip": True})
+    commit(table, [(1, "hidden")])
+    assert rows_of(table) == []
+    headrace.write(path, {"k": [2], "v": ["shown"]}, mode="overwrite")
+    assert rows_of(table) == [(2, "shown")]
