@@ -68,6 +68,11 @@ def define_evolving(columns, partition_keys=(), options=None):
     return define(columns, partition_keys, enabled | (options or {}))
 
 
+def define_keyed(columns, partition_keys=(), options=None, key=("id",)):
+    """The same, with a primary key of the partition keys and `key`."""
+    return define(columns, partition_keys, options) | {"primaryKeys": [*partition_keys, *key]}
+
+
 def project(schema, columns):
     """Returns the schema with only those columns, among which may be `_ROW_ID`."""
     types = {field["name"]: field["type"] for field in schema["fields"]} | {"_ROW_ID": "BIGINT"}

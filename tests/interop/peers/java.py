@@ -4,6 +4,7 @@ import shutil
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from ..disk import latest_schema
 from ..formats import holds, is_zoned
 from ..samples import NESTED, SCALARS, VECTORS
 from ..schemas import contains, root, ticks_per_second
@@ -52,12 +53,12 @@ class Java(OracleProcess):
         ]
         super().__init__(command, scratch)
         self.zone = zone
-        self._is_version_1 = version.startswith("1.")
-        self.has_vectors = self.orders_bytes_unsigned = not self._is_version_1
+        self.is_version_1 = version.startswith("1.")
+        self.has_vectors = self.orders_bytes_unsigned = not self.is_version_1
         self.every_type = SCALARS | NESTED | (VECTORS if self.has_vectors else {})
 
     def reads(self, format_, type_):
-        broken = self._is_version_1 and contains(type_, lambda t: _fails_in_version_1(format_, t))
+        broken = self.is_version_1 and contains(type_, lambda t: _fails_in_version_1(format_, t))
         return holds(format_, type_) and not broken
 
     def nearest_time(self, format_, type_, ticks):
@@ -88,6 +89,11 @@ class Java(OracleProcess):
 
     def write(self, table, rows):
         self._call("write", table, rows=rows)
+
+    def write_changes(self, table, changes):
+        """Unlike `write`, it compacts as the table's options say."""
+        is_write_only = latest_schema(table)["options"].get("write-only") == "true"
+        self._call("write", table, rows=changes, compacts=not is_write_only)
 
     def write_columns(self, table, rows):
         self._call("write", table, rows=rows, columns=list(rows[0]))
@@ -129,6 +135,14 @@ class Java(OracleProcess):
         absent = dict.fromkeys(keys)
         return [{"id": row["id"], "values": [*(row[column] or absent).values()]} for row in rows]
 
+    def stream(self, table):
+        """Returns the changes that a streaming job gets, from the first snapshot on."""
+        return self._call("stream", table)
+
+    def postponed(self, table):
+        """Returns the changes that wait in postponed buckets, in the order of their replay."""
+        return self._call("postponed", table)
+
     def create_tag(self, table, name, snapshot_id, seconds_retained=None):
         self._call("create_tag", table, name=name, snapshot=snapshot_id, seconds=seconds_retained)
 
@@ -151,6 +165,10 @@ class Java(OracleProcess):
     def files(self, table):
         """Describes the live data files; Metadata.java lists the keys."""
         return self._call("files", table)
+
+    def indexes(self, table):
+        """Describes the entries of the index manifest; Metadata.java lists the keys."""
+        return self._call("indexes", table)
 
     def manifests(self, table):
         """Describes the entries of the latest manifest lists; Metadata.java lists the keys."""

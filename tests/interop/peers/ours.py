@@ -1,9 +1,11 @@
 """Headrace, with the interface of the other implementations."""
 
+import itertools
+
 import pyarrow as pa
 
 import headrace
-from headrace import Move, SchemaChange
+from headrace import GenericRow, Move, RowKind, SchemaChange
 
 from ..disk import latest_schema
 from ..rows import from_arrow, read_by_projection, to_arrow
@@ -23,6 +25,7 @@ _PREDICATES = {
     "contains": "contains",
     "like": "like",
 }
+_KINDS = dict(zip(("+I", "-U", "+U", "-D"), RowKind, strict=True))
 
 
 class Headrace:
@@ -47,6 +50,24 @@ class Headrace:
     def write(self, table, rows, mode="append", options=None):
         data = to_arrow(rows, latest_schema(table))
         headrace.write(table, data, mode=mode, options=self._options | (options or {}))
+
+    def write_changes(self, table, changes):
+        """Inserts go in batches, and the other kinds row by row."""
+        handle, schema = self.open(table), latest_schema(table)
+        with handle.transaction() as tx:
+            for kind, run in itertools.groupby(changes, lambda row: row.get("_KIND", "+I")):
+                data = to_arrow(list(run), schema)
+                if kind == "+I":
+                    tx.write(data)
+                    continue
+                for row in data.to_pylist():
+                    tx.write_row(GenericRow(list(row.values()), handle.fields, _KINDS[kind]))
+
+    def delete(self, table, keys):
+        self.open(table).delete(to_arrow(keys, project(latest_schema(table), keys[0])))
+
+    def compact(self, table):
+        self.open(table).compact()
 
     def write_columns(self, table, rows):
         builder = self.open(table).new_batch_write_builder()

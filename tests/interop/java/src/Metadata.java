@@ -5,6 +5,7 @@ import java.util.Map;
 import org.apache.paimon.data.InternalArray;
 import org.apache.paimon.io.DataFileMeta;
 import org.apache.paimon.io.DataFilePathFactory;
+import org.apache.paimon.manifest.IndexManifestEntry;
 import org.apache.paimon.manifest.ManifestEntry;
 import org.apache.paimon.manifest.ManifestFileMeta;
 import org.apache.paimon.manifest.ManifestList;
@@ -50,9 +51,30 @@ final class Metadata {
       out.put("write_cols", file.writeCols());
       out.put("extra_files", file.extraFiles());
       out.put("stats", isTracked ? null : stats(file.valueStats(), columns));
+      if (!table.primaryKeys().isEmpty()) {
+        RowType key = table.rowType().project(table.schema().trimmedPrimaryKeys());
+        out.put("min_key", Values.toJson(file.minKey(), key));
+        out.put("max_key", Values.toJson(file.maxKey(), key));
+        out.put("key_stats", stats(file.keyStats(), key));
+      }
       files.add(out);
     }
     return files;
+  }
+
+  /** Describes each entry of the index manifest. */
+  static List<Object> indexes(FileStoreTable table) {
+    List<Object> indexes = new ArrayList<>();
+    for (IndexManifestEntry entry : table.store().newIndexFileHandler().scanEntries()) {
+      Map<String, Object> out = new LinkedHashMap<>();
+      out.put("type", entry.indexFile().indexType());
+      out.put("name", entry.indexFile().fileName());
+      out.put("partition", Values.toJson(entry.partition(), table.schema().logicalPartitionType()));
+      out.put("bucket", entry.bucket());
+      out.put("row_count", entry.indexFile().rowCount());
+      indexes.add(out);
+    }
+    return indexes;
   }
 
   /** Describes each entry of the base and delta manifest lists. */

@@ -59,6 +59,9 @@ public final class Oracle {
         case "write" -> Writes.append(location.open(), request);
         case "compact" -> Writes.compact(location.open());
         case "read" -> Reads.rows(location.open(), request);
+        case "stream" -> Changes.stream(location.open());
+        case "postponed" -> Changes.postponed(location.open());
+        case "indexes" -> Metadata.indexes(location.open());
         case "files" -> Metadata.files(location.open());
         case "manifests" -> Metadata.manifests(location.open());
         case "create_tag" -> References.createTag(location.open(), request);

@@ -9,14 +9,21 @@ import org.apache.paimon.append.dataevolution.DataEvolutionCompactCoordinator;
 import org.apache.paimon.append.dataevolution.DataEvolutionCompactTask;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.disk.IOManager;
+import org.apache.paimon.index.HashBucketAssigner;
+import org.apache.paimon.io.CompactIncrement;
+import org.apache.paimon.io.DataIncrement;
 import org.apache.paimon.manifest.BucketEntry;
 import org.apache.paimon.operation.BaseAppendFileStoreWrite;
+import org.apache.paimon.reader.RecordReaderIterator;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.sink.BatchTableCommit;
 import org.apache.paimon.table.sink.BatchTableWrite;
 import org.apache.paimon.table.sink.CommitMessage;
+import org.apache.paimon.table.sink.CommitMessageImpl;
+import org.apache.paimon.table.sink.RowPartitionKeyExtractor;
+import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.types.RowType;
 
 /** The commands that commit. Each returns the id of the latest snapshot. */
@@ -24,29 +31,65 @@ final class Writes {
   private Writes() {}
 
   /**
-   * Appends the request's {@code rows} as one snapshot, without compacting on the way. Its {@code
-   * columns}, unless null, are the write type.
+   * Appends the request's {@code rows} as one snapshot, and compacts on the way only if it says
+   * {@code compacts}. Its {@code columns}, unless null, are the write type.
    */
   static long append(FileStoreTable table, JsonNode request) throws Exception {
-    FileStoreTable writeOnly = table.copy(Map.of("write-only", "true"));
+    String writeOnly = String.valueOf(!request.path("compacts").asBoolean());
+    FileStoreTable target = table.copy(Map.of("write-only", writeOnly));
     RowType type = table.rowType();
     try (IOManager io = IOManager.create(System.getProperty("java.io.tmpdir"));
-        BatchTableWrite write = writeOnly.newBatchWriteBuilder().newWrite()) {
+        BatchTableWrite write = target.newBatchWriteBuilder().newWrite()) {
       write.withIOManager(io);
       if (request.hasNonNull("columns")) {
         type = type.project(Values.names(request.get("columns")));
         write.withWriteType(type);
       }
+      List<InternalRow> rows = new ArrayList<>();
       for (JsonNode row : request.get("rows")) {
-        write.write((InternalRow) Values.fromJson(row, type));
+        rows.add(Changes.fromJson(row, type));
+      }
+      if (table.bucketMode() == BucketMode.HASH_DYNAMIC) {
+        writeToDynamicBuckets(table, write, rows);
+      } else {
+        for (InternalRow row : rows) {
+          write.write(row);
+        }
       }
       return commit(table, write.prepareCommit());
     }
   }
 
-  /** Merges the small files of every bucket that has at least two. */
+  /** Chooses buckets as an engine's job with one assigner does. */
+  private static void writeToDynamicBuckets(
+      FileStoreTable table, BatchTableWrite write, List<InternalRow> rows) throws Exception {
+    RowPartitionKeyExtractor keys = new RowPartitionKeyExtractor(table.schema());
+    HashBucketAssigner assigner =
+        new HashBucketAssigner(
+            table.snapshotManager(),
+            "oracle",
+            table.store().newIndexFileHandler(),
+            1,
+            1,
+            0,
+            table.coreOptions().dynamicBucketTargetRowNum(),
+            table.coreOptions().dynamicBucketMaxBuckets());
+    for (InternalRow row : rows) {
+      write.write(
+          row, assigner.assign(keys.partition(row), keys.trimmedPrimaryKey(row).hashCode()));
+    }
+  }
+
+  /**
+   * Merges the small files of every bucket that has at least two. With a primary key it merges each
+   * bucket whole, or else moves postponed rows into two real buckets.
+   */
   static long compact(FileStoreTable table) throws Exception {
-    FileStoreTable eager = table.copy(Map.of("compaction.min.file-num", "2"));
+    FileStoreTable eager =
+        table.copy(Map.of("compaction.min.file-num", "2", "write-only", "false"));
+    if (table.bucketMode() == BucketMode.POSTPONE_MODE) {
+      return commit(table, placePostponed(table));
+    }
     if (table.coreOptions().dataEvolutionEnabled()) {
       return commit(table, compactEvolving(eager));
     }
@@ -84,12 +127,37 @@ final class Writes {
   }
 
   private static List<CommitMessage> compactBuckets(FileStoreTable table) throws Exception {
-    try (BatchTableWrite write = table.newBatchWriteBuilder().newWrite()) {
+    try (IOManager io = IOManager.create(System.getProperty("java.io.tmpdir"));
+        BatchTableWrite write = table.newBatchWriteBuilder().newWrite()) {
+      write.withIOManager(io);
       for (BucketEntry bucket : table.newSnapshotReader().bucketEntries()) {
         write.compact(bucket.partition(), bucket.bucket(), true);
       }
       return write.prepareCommit();
     }
+  }
+
+  private static List<CommitMessage> placePostponed(FileStoreTable table) throws Exception {
+    FileStoreTable fixed = table.copy(Map.of("bucket", "2", "write-only", "true"));
+    List<CommitMessage> messages = new ArrayList<>();
+    try (BatchTableWrite write = fixed.newBatchWriteBuilder().newWrite()) {
+      for (DataSplit split : Changes.postponedFiles(table)) {
+        try (var rows = new RecordReaderIterator<>(table.newRead().createReader(split))) {
+          while (rows.hasNext()) {
+            write.write(rows.next());
+          }
+        }
+        messages.add(
+            new CommitMessageImpl(
+                split.partition(),
+                split.bucket(),
+                split.totalBuckets(),
+                DataIncrement.emptyIncrement(),
+                new CompactIncrement(split.dataFiles(), List.of(), List.of())));
+      }
+      messages.addAll(write.prepareCommit());
+    }
+    return messages;
   }
 
   private static long commit(FileStoreTable table, List<CommitMessage> messages) throws Exception {
