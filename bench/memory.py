@@ -16,12 +16,17 @@ import headrace
 BUDGETS_MIB = (64, 256)
 BATCH_COUNTS = (100, 1000)  # Of 7.9 MiB each.
 LAYOUTS = {"none": [], "84": ["month"], "2,556": ["shipped"]}
+BUCKETS = {"1": "1", "8": "8", "dynamic": "-1"}
+KEYED_BATCH_COUNTS = (50, 200)  # Fewer, as compaction keeps a second copy of the table in /dev/shm.
 MAP_BATCH_ROWS = 50_000
 MAP_BATCH_COUNTS = (1, 200)
 
 
-def measure(batches: list[pa.Table], batch_count: int, **settings: Any) -> float:
-    stream = (batches[number % len(batches)] for number in range(batch_count))
+def repeated(batches: list[pa.Table], batch_count: int) -> Iterator[pa.Table]:
+    return (batches[number % len(batches)] for number in range(batch_count))
+
+
+def measure(stream: Iterator[pa.Table], **settings: Any) -> float:
     with tempfile.TemporaryDirectory(dir="/dev/shm") as table:
         return added_peak_mib(lambda: headrace.write(table, stream, **settings))
 
@@ -30,7 +35,19 @@ def measure_orders(partition_keys: list[str], budget_mib: int, batch_count: int)
     random = np.random.default_rng(1)
     batches = [orders(random, 65_536) for _ in range(10)]
     options = {"write-buffer-size": f"{budget_mib} mb"}
-    return measure(batches, batch_count, partition_keys=partition_keys, options=options)
+    return measure(repeated(batches, batch_count), partition_keys=partition_keys, options=options)
+
+
+def measure_upserts(bucket: str, budget_mib: int, batch_count: int) -> float:
+    """Each batch gets new random ids, so the table grows, and the commit has runs to compact."""
+    random = np.random.default_rng(1)
+    batches = [orders(random, 65_536) for _ in range(10)]
+    stream = (
+        batch.set_column(0, "id", [random.integers(0, 2 * batch_count * len(batch), len(batch))])
+        for batch in repeated(batches, batch_count)
+    )
+    options = {"bucket": bucket, "write-buffer-size": f"{budget_mib} mb"}
+    return measure(stream, primary_keys=["id"], options=options)
 
 
 def one_key_maps(random: np.random.Generator, rows: int) -> pa.Table:
@@ -47,7 +64,7 @@ def measure_maps(file_format: str, budget_mib: int, batch_count: int) -> float:
     random = np.random.default_rng(1)
     batches = [one_key_maps(random, MAP_BATCH_ROWS) for _ in range(10)]
     options = SHREDDED | {"file.format": file_format, "write-buffer-size": f"{budget_mib} mb"}
-    return measure(batches, batch_count, options=options)
+    return measure(repeated(batches, batch_count), options=options)
 
 
 def partitions(fresh: Executor) -> Iterator[str]:
@@ -56,6 +73,18 @@ def partitions(fresh: Executor) -> Iterator[str]:
     for name, keys in LAYOUTS.items():
         for budget in BUDGETS_MIB:
             peaks = [fresh.submit(measure_orders, keys, budget, n).result() for n in BATCH_COUNTS]
+            yield f"| {name} | {budget} | {peaks[0]:.0f} | {peaks[1]:.0f} |"
+
+
+def upserts(fresh: Executor) -> Iterator[str]:
+    yield "| Buckets | Budget MiB | Added MiB, 0.4 GiB in | Added MiB, 1.5 GiB in |"
+    yield "|---|---|---|---|"
+    for name, bucket in BUCKETS.items():
+        for budget in BUDGETS_MIB:
+            peaks = [
+                fresh.submit(measure_upserts, bucket, budget, n).result()
+                for n in KEYED_BATCH_COUNTS
+            ]
             yield f"| {name} | {budget} | {peaks[0]:.0f} | {peaks[1]:.0f} |"
 
 
@@ -68,7 +97,7 @@ def shredding(fresh: Executor) -> Iterator[str]:
             yield f"| {name} | {budget} | {peaks[0]:.0f} | {peaks[1]:.0f} |"
 
 
-CASES = {"partitions": partitions, "shredding": shredding}
+CASES = {"partitions": partitions, "upserts": upserts, "shredding": shredding}
 
 
 def main() -> None:

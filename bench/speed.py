@@ -26,9 +26,14 @@ def measure(name: str, library_name: str, directory: str) -> dict[str, float]:
     workload, library = WORKLOADS[name], importlib.import_module(library_name)
     data = workload.make(np.random.default_rng(1), workload.rows)
     with tempfile.TemporaryDirectory(dir=directory) as warehouse:
-        keys = list(workload.partition_keys)
-        options = {"file.format": workload.file_format} | workload.options
-        table = create_table(library, warehouse, data.schema, partition_keys=keys, options=options)
+        table = create_table(
+            library,
+            warehouse,
+            data.schema,
+            partition_keys=list(workload.partition_keys),
+            primary_keys=list(workload.primary_keys),
+            options={"file.format": workload.file_format} | workload.options,
+        )
         write = workload.plan(library, table, data)
         figures = {}
 

@@ -52,6 +52,12 @@ def orders(random: np.random.Generator, rows: int) -> pa.Table:
     )
 
 
+def upserts(random: np.random.Generator, rows: int) -> pa.Table:
+    """Order lines whose ids are drawn from twice as many, so that a fifth replace earlier ones."""
+    ids = pa.array(random.integers(0, 2 * rows, rows))
+    return orders(random, rows).set_column(0, pa.field("id", pa.int64(), nullable=False), ids)
+
+
 def images(_random: np.random.Generator, rows: int) -> pa.Table:
     """Zalando Research's Fashion-MNIST: the pixels as a BLOB, and pooled 7 by 7 as a VECTOR."""
 
@@ -136,11 +142,13 @@ class Workload:
     file_format: str = "parquet"
     make: Callable[[np.random.Generator, int], pa.Table] = orders
     options: dict[str, str] = field(default_factory=dict)
+    primary_keys: tuple[str, ...] = ()
 
 
 WORKLOADS = {
     "append": Workload(6_000_000),
     "partitioned": Workload(3_000_000, partition_keys=("month",)),
+    "upsert": Workload(500_000, make=upserts, options={"bucket": "8"}, primary_keys=("id",)),
     "rows": Workload(20_000, row_by_row),
     "orc": Workload(2_000_000, file_format="orc"),
     "avro": Workload(300_000, file_format="avro"),
