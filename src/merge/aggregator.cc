@@ -15,10 +15,10 @@ namespace headrace {
 namespace {
 
 // As Java's equals: NaN is itself, and the zeros differ.
-bool AreSame(const Value& left, const Value& right) {
+bool AreSame(const Value& one, const Value& other) {
   const bool are_floats =
-      std::holds_alternative<double>(left) && std::holds_alternative<double>(right);
-  return are_floats ? !ValueLess(left, right) && !ValueLess(right, left) : left == right;
+      std::holds_alternative<double>(one) && std::holds_alternative<double>(other);
+  return are_floats ? !ValueLess(one, other) && !ValueLess(other, one) : one == other;
 }
 
 List::iterator Find(List& values, const Value& value) {

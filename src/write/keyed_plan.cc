@@ -66,7 +66,7 @@ Status CheckOptionsAreUsed(const Schema& schema, const MergeRules& rules) {
   return reader.status();
 }
 
-Result<std::unique_ptr<FileFormat>> PostponedFormat(Schema records,
+Result<std::unique_ptr<FileFormat>> PostponedFormat(const Schema& records,
                                                     const Environment& environment) {
   Schema avro = records;
   std::erase_if(avro.options, [](const auto& option) {
