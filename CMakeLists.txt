@@ -33,6 +33,9 @@ target_link_libraries(headrace
   PUBLIC Arrow::arrow_shared
   PRIVATE Parquet::parquet_shared Threads::Threads ${CMAKE_DL_LIBS} ${LIBDEFLATE_LIBRARY}
           $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+if(TARGET ArrowS3::arrow_s3_shared)
+  target_link_libraries(headrace PRIVATE ArrowS3::arrow_s3_shared)
+endif()
 target_precompile_headers(headrace PRIVATE
   <algorithm> <functional> <map> <unordered_map>
   <arrow/array.h> <arrow/record_batch.h> <arrow/util/decimal.h> <fmt/format.h>)

@@ -1,7 +1,7 @@
 BIN := .venv/bin
 DEMO_TABLE := build/demo/shop.db/orders
 
-.PHONY: build demo test interop packaging fuzz lint format docs bench clean
+.PHONY: build demo test interop packaging fuzz sanitize lint format docs bench clean
 
 ## Installs what is missing, and builds .venv/bin/headrace and the Python package.
 build:
@@ -37,6 +37,10 @@ packaging: build
 ## Ten minutes of each libFuzzer target. Needs micromamba.
 fuzz: build
 	scripts/fuzz
+
+## The C++ tests under ASan and UBSan, and then under TSan.
+sanitize: build
+	scripts/sanitize address,undefined thread
 
 ## clang-format, ruff, mypy and clang-tidy. Needs micromamba.
 lint: build

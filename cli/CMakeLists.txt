@@ -1,6 +1,6 @@
 # The command is a library first, since the Python package runs it from its own module.
 add_library(headrace_cli STATIC
-  cell_text.cc command.cc info.cc output.cc progress_bar.cc write.cc)
+  cell_text.cc command.cc info.cc maintain.cc output.cc progress_bar.cc signals.cc write.cc)
 headrace_configure_target(headrace_cli)
 target_include_directories(headrace_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(headrace_cli

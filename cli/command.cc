@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdint>
+#include <functional>
 #include <iostream>
 #include <map>
 #include <optional>
@@ -13,6 +14,7 @@
 
 #include "cli/cell_text.h"
 #include "cli/info.h"
+#include "cli/maintain.h"
 #include "cli/output.h"
 #include "cli/write.h"
 
@@ -23,8 +25,13 @@ enum ExitCode : uint8_t { kFailed = 1, kUsage = 2, kOutcomeUnknown = 3, kInterru
 
 constexpr const char* kTableHelp = "The table's directory, such as warehouse/shop.db/orders";
 
-struct ReadArguments {
+// What every verb takes.
+struct Place {
   std::string table;
+  Options storage_options;
+};
+
+struct ReadArguments {
   std::string format = "table";
   std::vector<std::string> columns;
   std::optional<int64_t> snapshot_id;
@@ -44,8 +51,7 @@ std::vector<std::string> SplitColumns(const std::vector<std::string>& lists) {
   return columns;
 }
 
-Status Read(const ReadArguments& arguments) {
-  ARROW_ASSIGN_OR_RAISE(const Table table, Table::Open(arguments.table));
+Status Read(const Table& table, const ReadArguments& arguments) {
   ReadBuilder builder = table.NewReadBuilder();
   if (!arguments.columns.empty()) builder.WithProjection(SplitColumns(arguments.columns));
   if (arguments.snapshot_id) builder.WithSnapshot(*arguments.snapshot_id);
@@ -61,14 +67,36 @@ std::string InDecimal(std::string number) {
   return number;
 }
 
-CLI::App* DeclareWrite(CLI::App& app, WriteArguments& arguments) {
-  CLI::App* verb = app.add_subcommand(
-      "write", "Load CSV or Parquet files, or a folder of blobs, as one snapshot");
+// A value that is refused is not repeated, since it may be a secret.
+void AddPairs(CLI::App& verb, const std::string& flag, Options& options, const std::string& help) {
+  const auto take = [flag, &options](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const size_t equals = pair.find('=', 1);
+      if (equals == std::string::npos) throw CLI::ValidationError(flag, "it takes KEY=VALUE");
+      options[pair.substr(0, equals)] = pair.substr(equals + 1);
+    }
+  };
+  verb.add_option_function<std::vector<std::string>>(flag, take, help + "; repeat for more")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+CLI::App* DeclareVerb(CLI::App& app, const char* name, const char* help, Place& place) {
+  CLI::App* verb = app.add_subcommand(name, help);
+  verb->add_option("TABLE", place.table, kTableHelp)->required();
+  AddPairs(*verb, "--storage-option", place.storage_options,
+           "How to reach the table, such as s3.endpoint=URL");
+  return verb;
+}
+
+CLI::App* DeclareWrite(CLI::App& app, Place& place, WriteArguments& arguments) {
+  CLI::App* verb = DeclareVerb(
+      app, "write", "Load CSV or Parquet files, or a folder of blobs, as one snapshot", place);
   verb->footer(
       "A missing table is created from the data.\n\n"
       "Example: headrace write warehouse/shop.db/orders jan.csv feb.csv --partition-key day");
-  verb->add_option("TABLE", arguments.table, kTableHelp)->required();
-  CLI::Option* files = verb->add_option("FILE", arguments.files, "The files to load");
+  CLI::Option* files = verb->add_option("FILE", arguments.files,
+                                        "The files to load, or - for CSV on standard input");
   verb->add_option("--blobs", arguments.blob_folder,
                    "Instead, load each file under this folder as a row of path, size and content")
       ->type_name("DIR")
@@ -76,6 +104,8 @@ CLI::App* DeclareWrite(CLI::App& app, WriteArguments& arguments) {
   verb->callback([&] {
     if (arguments.files.empty() && !arguments.blob_folder)
       throw CLI::RequiredError("FILE or --blobs");
+    if ((arguments.commit_rows || arguments.commit_seconds) && !arguments.reads_standard_input())
+      throw CLI::ValidationError("--commit-rows and --commit-seconds need - as the only FILE");
   });
   const auto repeated = [&](const char* flag, auto& values, const char* name, const char* help) {
     return verb->add_option(flag, values, help)->type_name(name)->allow_extra_args(false);
@@ -86,29 +116,34 @@ CLI::App* DeclareWrite(CLI::App& app, WriteArguments& arguments) {
            "Store the files that this column names, as blobs; repeat for more");
   repeated("--primary-key", arguments.load.primary_keys, "COLUMN",
            "Key a new table by this column, so that writes upsert; repeat for more");
-  repeated("--option", arguments.options, "KEY=VALUE", "A table option; repeat for more")
-      ->check([](const std::string& text) {
-        return text.find('=', 1) == std::string::npos ? "'" + text + "' is not KEY=VALUE" : "";
-      });
+  AddPairs(*verb, "--option", arguments.load.options, "A table option");
+  verb->add_option("--commit-rows", arguments.commit_rows, "Commit standard input every N rows")
+      ->type_name("N")
+      ->transform(InDecimal);
+  verb->add_option("--commit-seconds", arguments.commit_seconds,
+                   "Commit its rows once one has waited this long")
+      ->type_name("S")
+      ->check(CLI::Range(0.001, 1e9));
   verb->add_flag("--overwrite", arguments.load.overwrite,
                  "Replace the table, or the partitions that get rows");
   return verb;
 }
 
-CLI::App* DeclareDelete(CLI::App& app, WriteArguments& arguments) {
-  CLI::App* verb = app.add_subcommand("delete", "Delete the rows whose primary keys are in files");
+CLI::App* DeclareDelete(CLI::App& app, Place& place, WriteArguments& arguments) {
+  CLI::App* verb =
+      DeclareVerb(app, "delete", "Delete the rows whose primary keys are in files", place);
   verb->footer("Example: headrace delete warehouse/shop.db/orders cancelled.csv");
-  verb->add_option("TABLE", arguments.table, kTableHelp)->required();
+
   verb->add_option("FILE", arguments.files, "CSV or Parquet files with the key columns")
       ->required();
   verb->callback([&] { arguments.load.deletes = true; });
   return verb;
 }
 
-CLI::App* DeclareRead(CLI::App& app, ReadArguments& arguments) {
-  CLI::App* verb = app.add_subcommand("read", "Print a table's rows");
+CLI::App* DeclareRead(CLI::App& app, Place& place, ReadArguments& arguments) {
+  CLI::App* verb = DeclareVerb(app, "read", "Print a table's rows", place);
   verb->footer("Example: headrace read warehouse/shop.db/orders --columns id,price --format csv");
-  verb->add_option("TABLE", arguments.table, kTableHelp)->required();
+
   verb->add_option("--format", arguments.format, "How to print them; arrow is an IPC stream")
       ->check(CLI::IsMember(OutputFormats()))
       ->capture_default_str();
@@ -124,6 +159,36 @@ CLI::App* DeclareRead(CLI::App& app, ReadArguments& arguments) {
   verb->add_option("--limit", arguments.limit, "At most this many rows")
       ->type_name("N")
       ->transform(InDecimal);
+  return verb;
+}
+
+CLI::App* DeclareExpire(CLI::App& app, Place& place, ExpireOptions& options) {
+  CLI::App* verb =
+      DeclareVerb(app, "expire", "Delete old snapshots and the files that only they need", place);
+  verb->footer(
+      "Defaults come from the table's options.\n\nExample: headrace expire "
+      "warehouse/shop.db/orders --older-than '7 d' --dry-run");
+  verb->add_option("--retain-min", options.retain_min, "Keep this many, however old")
+      ->type_name("N")
+      ->transform(InDecimal);
+  verb->add_option("--retain-max", options.retain_max, "Keep no more, however new")
+      ->type_name("N")
+      ->transform(InDecimal);
+  verb->add_option("--older-than", options.older_than,
+                   "Keep those that were the latest within this time")
+      ->type_name("TIME");
+  verb->add_flag("--dry-run", options.dry_run, "List the files, and delete nothing");
+  return verb;
+}
+
+CLI::App* DeclareClean(CLI::App& app, Place& place, CleanOptions& options) {
+  CLI::App* verb =
+      DeclareVerb(app, "clean", "Delete old files that no snapshot or tag needs", place);
+  verb->add_option("--older-than", options.older_than,
+                   "Spare newer files, which a writer may yet commit")
+      ->type_name("TIME")
+      ->capture_default_str();
+  verb->add_flag("--dry-run", options.dry_run, "List the files, and delete nothing");
   return verb;
 }
 
@@ -144,25 +209,34 @@ int Run(std::vector<std::string> arguments) {
   CLI::App app("Writes and reads Apache Paimon tables.", "headrace");
   app.set_version_flag("--version", "headrace " + std::string(Version()));
   app.require_subcommand(0, 1);
+  Place place;
   WriteArguments write;
   ReadArguments read;
-  std::string info_table;
-  const CLI::App* write_verb = DeclareWrite(app, write);
-  const CLI::App* delete_verb = DeclareDelete(app, write);
-  const CLI::App* read_verb = DeclareRead(app, read);
-  CLI::App* info_verb = app.add_subcommand("info", "Describe a table");
-  info_verb->add_option("TABLE", info_table, kTableHelp)->required();
-
-  CLI::App* compact_verb = app.add_subcommand("compact", "Merge sorted runs, or join small files");
-  compact_verb->add_option("TABLE", write.table, kTableHelp)->required();
+  ExpireOptions expire;
+  CleanOptions clean;
+  const CLI::App* write_verb = DeclareWrite(app, place, write);
+  const CLI::App* delete_verb = DeclareDelete(app, place, write);
+  const std::vector<std::pair<const CLI::App*, std::function<Status(const Table&)>>> table_verbs = {
+      {DeclareRead(app, place, read), [&](const Table& table) { return Read(table, read); }},
+      {DeclareVerb(app, "info", "Describe a table", place), PrintInfo},
+      {DeclareVerb(app, "compact", "Merge sorted runs, or join small files", place), Compact},
+      {DeclareExpire(app, place, expire),
+       [&](const Table& table) { return Expire(table, expire); }},
+      {DeclareClean(app, place, clean), [&](const Table& table) { return Clean(table, clean); }},
+      {DeclareVerb(app, "verify", "Check every file that a snapshot or tag needs", place), Verify},
+  };
 
   try {
     std::ranges::reverse(arguments);  // As CLI11 wants them.
     app.parse(arguments);
+    write.table = place.table;
+    write.load.storage_options = place.storage_options;
     if (write_verb->parsed() || delete_verb->parsed()) return ExitCodeOf(Write(write));
-    if (compact_verb->parsed()) return ExitCodeOf(Compact(write.table));
-    if (read_verb->parsed()) return ExitCodeOf(Read(read));
-    if (info_verb->parsed()) return ExitCodeOf(PrintInfo(info_table));
+    for (const auto& [verb, run] : table_verbs) {
+      if (!verb->parsed()) continue;
+      const Result<Table> table = Table::Open(place.table, place.storage_options);
+      return ExitCodeOf(table.ok() ? run(*table) : table.status());
+    }
     std::cerr << app.help();
     return kUsage;
   } catch (const CLI::ParseError& error) {

@@ -56,8 +56,7 @@ Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines) {
 
 }  // namespace
 
-Status PrintInfo(const std::string& location) {
-  ARROW_ASSIGN_OR_RAISE(const Table table, Table::Open(location));
+Status PrintInfo(const Table& table) {
   ARROW_ASSIGN_OR_RAISE(const std::optional<Snapshot> snapshot, table.LatestSnapshot());
   const Schema& schema = table.schema();
 
@@ -79,9 +78,13 @@ Status PrintInfo(const std::string& location) {
     columns.emplace_back(field.name, field.type.ToString());
   }
   std::string text = Aligned(summary, "") + "\nColumns\n" + Aligned(columns, "  ");
-  if (!schema.options.empty()) {
-    text += "\nOptions\n" + Aligned({schema.options.begin(), schema.options.end()}, "  ");
+  Lines options;
+  for (const auto& [key, value] : schema.options) {
+    // Other writers may have stored credentials.
+    const bool is_of_storage = key.starts_with("s3") || key.starts_with("fs.");
+    options.emplace_back(key, is_of_storage ? "(not shown)" : value);
   }
+  if (!options.empty()) text += "\nOptions\n" + Aligned(options, "  ");
   return Print(text);
 }
 

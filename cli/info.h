@@ -1,12 +1,10 @@
 #pragma once
 
-#include <string>
-
-#include <headrace/error.h>
+#include <headrace/table.h>
 
 namespace headrace::cli {
 
 /// `headrace info`: a table's columns, keys, options and latest snapshot.
-Status PrintInfo(const std::string& location);
+Status PrintInfo(const Table& table);
 
 }  // namespace headrace::cli

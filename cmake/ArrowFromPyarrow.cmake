@@ -49,3 +49,6 @@ endfunction()
 
 headrace_import_library(arrow Arrow::arrow_shared)
 headrace_import_library(parquet Parquet::parquet_shared)
+if(EXISTS ${pyarrow_dir}/libarrow_s3.so.${so_version})
+  headrace_import_library(arrow_s3 ArrowS3::arrow_s3_shared)
+endif()

@@ -26,6 +26,7 @@ if(Parquet_FOUND)
     message(FATAL_ERROR "Headrace needs Arrow 25 or later, but found ${Parquet_VERSION}")
   endif()
   include(cmake/ArrowRuntime.cmake)
+  find_package(ArrowS3 CONFIG QUIET)  # Older Arrows have S3 in their main library.
 else()
   include(cmake/ArrowFromPyarrow.cmake)
 endif()

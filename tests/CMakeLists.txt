@@ -11,6 +11,9 @@ target_link_libraries(headrace_tests PRIVATE
 target_compile_definitions(headrace_tests PRIVATE HEADRACE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Tests spend their time in the library, and compile several times faster this way.
 target_compile_options(headrace_tests PRIVATE -O0)
+# The linker keeps the first copy of each template, which should be the library's optimised one.
+target_link_options(headrace_tests PRIVATE
+  LINKER:--whole-archive,$<TARGET_FILE:headrace>,--no-whole-archive)
 target_precompile_headers(headrace_tests PRIVATE
   <filesystem> <random> <arrow/api.h> <fmt/format.h> <gmock/gmock.h>)
 

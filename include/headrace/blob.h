@@ -56,10 +56,10 @@ using BlobConsumer =
 /// Reads what descriptors name. Cheap to copy, and safe to share between threads.
 class BlobReader {
  public:
-  /// Keeps to the option `headrace.blob-sources`.
+  /// Keeps to the option `headrace.blob-sources`, and takes storage options as Table::Open does.
   static Result<BlobReader> Open(const Options& options = {});
 
-  /// Whether it may be read and, if it is local, is there.
+  /// Whether it may be read and, unless it is an HTTP URL, is there.
   Status Check(const BlobDescriptor& descriptor) const;
 
   Result<int64_t> SizeOf(const BlobDescriptor& descriptor) const;

@@ -19,7 +19,8 @@ struct Identifier {
 /// Paimon's file system catalog: a table lives in `<warehouse>/<database>.db/<table>`.
 class Catalog {
  public:
-  /// Takes `warehouse`, a path or file: URI, and optionally `metastore` = `filesystem`.
+  /// Takes `warehouse`, a path or URI, and optionally `metastore` = `filesystem` and storage
+  /// options.
   static Result<Catalog> Open(const Options& options);
 
   const std::string& warehouse() const { return warehouse_; }
@@ -32,14 +33,16 @@ class Catalog {
   Result<Table> CreateTable(const Identifier& identifier, Schema schema) const;
   Result<Table> GetTable(const Identifier& identifier) const;
   Result<std::vector<std::string>> ListTables(std::string_view database) const;
-  /// Deletes the table's directory and everything in it.
+  /// Deletes the table's directory and everything in it, but nothing in external paths.
   Status DropTable(const Identifier& identifier) const;
+  /// Refused on an object store.
   Status RenameTable(const Identifier& source, const Identifier& target) const;
 
  private:
-  explicit Catalog(std::string warehouse);
+  Catalog(std::string warehouse, Options storage_options);
 
   std::string warehouse_;
+  Options storage_options_;
 };
 
 }  // namespace headrace

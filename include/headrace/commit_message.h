@@ -37,6 +37,8 @@ struct DataFile {
   std::optional<int64_t> first_row_id = {};
   /// The names of files beside it that belong to it, such as its row sidecar.
   std::vector<std::string> extra_files = {};
+  /// Its URI, if `data-file.external-paths` has put it outside the table.
+  std::optional<std::string> external_path = {};
 };
 
 /// The new files of one bucket of one partition. They stay on disk, whatever becomes of the
@@ -51,8 +53,8 @@ class CommitMessage {
   const std::vector<DataFile>& new_files() const;
 
  private:
-  friend class BatchTableWrite;
-  friend class BatchTableCommit;
+  friend class TableWrite;
+  friend class TableCommit;
   friend class BatchTableUpdate;
   explicit CommitMessage(std::shared_ptr<const BucketIncrement> increment);
 

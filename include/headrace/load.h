@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,9 @@ struct LoadOptions {
 
   /// The input holds the keys of rows to delete, as for BatchTableWrite::Delete.
   bool deletes = false;
+
+  /// As for Table::Open.
+  Options storage_options = {};
 };
 
 /// Writes `stream` to the table at `location` as one snapshot. A missing table is created from
@@ -54,5 +58,17 @@ Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std
 Result<CommitSummary> LoadBlobs(std::string_view location, const std::string& directory,
                                 LoadOptions options = {},
                                 const std::function<void(const LoadProgress&)>& on_progress = {});
+
+/// With neither limit, all rows are one commit.
+struct PipeOptions {
+  std::optional<int64_t> commit_rows = {};    ///< The most in one commit.
+  std::optional<int64_t> commit_millis = {};  ///< How long a row waits for its commit to begin.
+  std::function<void(const CommitSummary&)> on_commit = {};
+};
+
+/// Loads CSV from a file descriptor as it comes, until that ends. With a limit, an interrupt ends
+/// the input, and the whole rows that were read are committed.
+Status LoadPipe(std::string_view location, int descriptor, const LoadOptions& options = {},
+                const PipeOptions& pipe = {});
 
 }  // namespace headrace

@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "headrace/error.h"
+#include "headrace/maintenance.h"
 #include "headrace/read.h"
 #include "headrace/schema.h"
 #include "headrace/schema_change.h"
+#include "headrace/stream.h"
 #include "headrace/write.h"
 
 namespace headrace {
@@ -43,16 +45,18 @@ struct CompactionSummary {
 };
 
 /// A table, with the schema it had when it was opened. Cheap to copy, and safe to share between
-/// threads. A location is the path or file: URI of the table's directory.
+/// threads. A location is the path or URI of the table's directory. Storage options, such as
+/// `s3.endpoint`, say how to reach it and are never stored.
 class Table {
  public:
-  static Result<Table> Open(std::string_view location);
+  static Result<Table> Open(std::string_view location, const Options& storage_options = {});
 
   /// Fails with kTableExists if there is a table already, and refuses a schema that Headrace
   /// could not write to.
-  static Result<Table> Create(std::string_view location, Schema schema);
+  static Result<Table> Create(std::string_view location, Schema schema,
+                              const Options& storage_options = {});
 
-  /// The absolute path of the table's directory.
+  /// The absolute path or the URI of the table's directory.
   const std::string& path() const;
   const Schema& schema() const;
   int64_t schema_id() const;
@@ -83,7 +87,19 @@ class Table {
   /// table. The rows stay the same, and the old files stay for older snapshots.
   Result<CompactionSummary> Compact(const InterruptCheck& interrupt_check = {}) const;
 
+  /// Deletes old snapshots, and the files that only they need. It spares what tags, branches and
+  /// consumers need.
+  Result<CleanupSummary> ExpireSnapshots(const ExpireOptions& options = {}) const;
+
+  /// Deletes old files that no snapshot, tag or branch needs.
+  Result<CleanupSummary> RemoveOrphanFiles(const CleanOptions& options = {}) const;
+
+  /// Reads every file that a snapshot, tag or branch needs, for its size, row count and checksums.
+  Result<VerifyReport> Verify(const InterruptCheck& interrupt_check = {}) const;
+
   BatchWriteBuilder NewBatchWriteBuilder() const;
+  /// With a commit user of its own.
+  Result<StreamWriteBuilder> NewStreamWriteBuilder() const;
   ReadBuilder NewReadBuilder() const;
 
  private:

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,8 +20,16 @@ namespace headrace {
 
 class BatchTableUpdate;
 class Committer;
-class TableWriter;
+class WriterSeries;
+struct Snapshot;
 struct TableContext;
+
+/// Values of some partition keys, which stand for all partitions that have them. A value may be
+/// given as text.
+using PartitionSpec = std::map<std::string, Value>;
+
+/// Is told a snapshot once it is durable, and the messages in it, on the thread that commits.
+using CommitCallback = std::function<void(const Snapshot&, const std::vector<CommitMessage>&)>;
 
 /// Turns rows into data files. It owns those files until PrepareCommit succeeds, and deletes them
 /// if it is aborted or destroyed before that. One thread may use it at a time.
@@ -29,11 +39,11 @@ struct TableContext;
 /// that loses rows, the writer keeps returning that error and can only be aborted.
 ///
 /// Once a call returns, the writer needs neither its input nor what descriptors in that name.
-class BatchTableWrite {
+class TableWrite {
  public:
-  BatchTableWrite(BatchTableWrite&&) noexcept;
-  BatchTableWrite& operator=(BatchTableWrite&&) noexcept;
-  ~BatchTableWrite();
+  TableWrite(TableWrite&&) noexcept;
+  TableWrite& operator=(TableWrite&&) noexcept;
+  ~TableWrite();
 
   /// Accepts all of the rows or none of them.
   Status Write(const arrow::RecordBatch& batch);
@@ -51,52 +61,81 @@ class BatchTableWrite {
   Status Delete(const arrow::RecordBatchVector& keys);
   Status Delete(arrow::RecordBatchReader& keys);
 
-  /// Finishes every file and hands them all over. This succeeds once. After a failure no more rows
-  /// are taken, and another call does only what is left.
-  Result<std::vector<CommitMessage>> PrepareCommit();
-
   /// Deletes the files that were not handed over, and closes the writer.
   void Abort();
 
+ protected:
+  explicit TableWrite(std::unique_ptr<WriterSeries> writers);
+  Result<std::vector<CommitMessage>> Prepare();
+
+ private:
+  friend struct TableAccess;
+  std::unique_ptr<WriterSeries> writers_;
+};
+
+class BatchTableWrite : public TableWrite {
+ public:
+  /// Finishes every file and hands them all over. This succeeds once. After a failure no more rows
+  /// are taken, and another call does only what is left.
+  Result<std::vector<CommitMessage>> PrepareCommit() { return Prepare(); }
+
  private:
   friend class BatchWriteBuilder;
-  friend struct TableAccess;
-  explicit BatchTableWrite(std::unique_ptr<TableWriter> writer);
-
-  std::unique_ptr<TableWriter> writer_;
+  explicit BatchTableWrite(std::unique_ptr<WriterSeries> writers);
 };
 
 /// Publishes the files of any number of writers as one snapshot.
-class BatchTableCommit {
+class TableCommit {
  public:
-  BatchTableCommit(BatchTableCommit&&) noexcept;
-  BatchTableCommit& operator=(BatchTableCommit&&) noexcept;
-  ~BatchTableCommit();
+  TableCommit(TableCommit&&) noexcept;
+  TableCommit& operator=(TableCommit&&) noexcept;
+  ~TableCommit();
 
+  /// It is not told of replays, nor of compactions.
+  void AddCallback(CommitCallback callback);
+
+  /// Deletes the files of `messages`. Refused if any of them is, or may be, in a snapshot.
+  Status Abort(const std::vector<CommitMessage>& messages);
+
+ protected:
+  explicit TableCommit(std::unique_ptr<Committer> committer);
+  Result<std::optional<int64_t>> Publish(const std::vector<CommitMessage>& messages,
+                                         int64_t identifier);
+  Result<std::optional<int64_t>> Truncate(const std::vector<PartitionSpec>& partitions);
+
+ private:
+  static std::vector<const BucketIncrement*> Unwrap(const std::vector<CommitMessage>& messages);
+
+  std::unique_ptr<Committer> committer_;
+  std::vector<CommitCallback> callbacks_;
+};
+
+/// One of its three commits succeeds, once.
+class BatchTableCommit : public TableCommit {
+ public:
   /// Returns the id of the new snapshot once it is durable, or nothing if there was nothing to
-  /// publish. This succeeds once. After any error but kCommitUnknown no row is published, and
+  /// publish. After any error but kCommitUnknown no row is published, and
   /// the messages may be committed again or aborted.
   ///
   /// In a table with a primary key, a second snapshot may follow that compacts the new files.
   Result<std::optional<int64_t>> Commit(const std::vector<CommitMessage>& messages);
 
-  /// Deletes the files of `messages`. Refused if any of them is, or may be, in a snapshot.
-  Status Abort(const std::vector<CommitMessage>& messages);
+  /// These remove rows by a snapshot. The files stay until the older snapshots expire.
+  Result<std::optional<int64_t>> TruncateTable();
+  Result<std::optional<int64_t>> TruncatePartitions(const std::vector<PartitionSpec>& partitions);
 
  private:
   friend class BatchWriteBuilder;
   explicit BatchTableCommit(std::unique_ptr<Committer> committer);
-  static std::vector<const BucketIncrement*> Unwrap(const std::vector<CommitMessage>& messages);
-
-  std::unique_ptr<Committer> committer_;
 };
 
 /// Makes writers and committers that belong together.
 class BatchWriteBuilder {
  public:
-  /// Replace rather than append: the partitions that get new rows, or the whole table if it is
-  /// unpartitioned or `dynamic-partition-overwrite` is false.
-  BatchWriteBuilder& Overwrite();
+  /// Replace rather than append: the partitions that get new rows or, if the table is unpartitioned
+  /// or `dynamic-partition-overwrite` is false, all of `partition`. Either way a row outside that
+  /// is refused.
+  BatchWriteBuilder& Overwrite(PartitionSpec partition = {});
 
   BatchWriteBuilder& WithInterruptCheck(InterruptCheck check);
 
@@ -115,11 +154,13 @@ class BatchWriteBuilder {
 
  private:
   friend class BatchTableUpdate;
+  friend class StreamWriteBuilder;
   friend class Table;
   explicit BatchWriteBuilder(std::shared_ptr<const TableContext> table);
+  Result<std::unique_ptr<WriterSeries>> OpenWriters(std::string stream_id) const;
 
   std::shared_ptr<const TableContext> table_;
-  bool overwrite_ = false;
+  std::optional<PartitionSpec> overwrite_;
   InterruptCheck interrupt_check_;
   std::optional<std::vector<std::string>> write_type_;
   BlobConsumer consumer_;

@@ -18,6 +18,14 @@ from ._blob import (
 )
 from ._catalog import Catalog, CatalogFactory, Database
 from ._changes import Move, SchemaChange
+from ._commit import (
+    BatchTableCommit,
+    CommitCallback,
+    CommitCallbackContext,
+    CommitEntry,
+    Snapshot,
+    StreamTableCommit,
+)
 from ._errors import (
     CatalogException,
     ColumnAlreadyExistException,
@@ -41,12 +49,13 @@ from ._errors import (
     UnsupportedError,
 )
 from ._identifier import Identifier
-from ._messages import CommitMessage, CommitSummary, CompactionSummary, DataFileMeta, SimpleStats
+from ._maintenance import CleanupSummary, CompactionSummary, VerifyReport
+from ._messages import CommitMessage, CommitSummary, DataFileMeta, SimpleStats
 from ._predicate import Predicate, PredicateBuilder
 from ._read import Plan, ReadBuilder, Split, TableRead, TableScan
 from ._row import GenericRow, RowKind
 from ._schema import PyarrowFieldParser, Schema
-from ._table import Snapshot, SnapshotManager, Table, open_table, write
+from ._table import SnapshotManager, Table, open_table, write
 from ._types import (
     ArrayType,
     AtomicType,
@@ -58,7 +67,13 @@ from ._types import (
     VectorType,
 )
 from ._update import BatchTableUpdate
-from ._write import BatchTableCommit, BatchTableWrite, BatchWriteBuilder, Transaction
+from ._write import (
+    BatchTableWrite,
+    BatchWriteBuilder,
+    StreamTableWrite,
+    StreamWriteBuilder,
+    Transaction,
+)
 
 __version__: str = _native.version
 
@@ -80,9 +95,13 @@ __all__ = [
     "Catalog",
     "CatalogException",
     "CatalogFactory",
+    "CleanupSummary",
     "ColumnAlreadyExistException",
     "ColumnNotExistException",
+    "CommitCallback",
+    "CommitCallbackContext",
     "CommitConflictError",
+    "CommitEntry",
     "CommitMessage",
     "CommitSummary",
     "CommitUnknownError",
@@ -120,6 +139,9 @@ __all__ = [
     "SnapshotNotExistException",
     "Split",
     "StorageError",
+    "StreamTableCommit",
+    "StreamTableWrite",
+    "StreamWriteBuilder",
     "Table",
     "TableAlreadyExistException",
     "TableNotExistException",
@@ -131,6 +153,7 @@ __all__ = [
     "UnsupportedError",
     "UriReader",
     "VectorType",
+    "VerifyReport",
     "VideoFrameDescriptor",
     "open_table",
     "write",

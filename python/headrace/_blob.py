@@ -119,8 +119,13 @@ BlobConsumer = Callable[[str, BlobDescriptor | None], object]
 class UriReader:
     """Which sources a `BlobRef` may read. `Table.file_io` is one, after the table's options."""
 
-    def __init__(self, options: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        options: Mapping[str, str] | None = None,
+        storage_options: Mapping[str, str] | None = None,
+    ) -> None:
         sources = (options or {}).get(_SOURCES_OPTION)
+        self._storage_options = dict(storage_options or {})
         self._options = {} if sources is None else {_SOURCES_OPTION: sources}
 
     @property
@@ -133,15 +138,20 @@ class UriReader:
         return self
 
     def _open(self) -> _native.BlobReader:
-        return _native.BlobReader.open(self._options)
+        return _native.BlobReader.open(self._options | self._storage_options)
 
 
-def reader_of_table(path: str, options: Mapping[str, str]) -> UriReader:
-    """A table's own files are always allowed."""
-    sources = options.get(_SOURCES_OPTION)
+def reader_of_table(
+    path: str, options: Mapping[str, str], storage_options: Mapping[str, str]
+) -> UriReader:
+    """A table's own files are always allowed, and by default its copies of blobs."""
+    copies = options.get("blob-external-storage-path", "")
+    remote = [place for place in (path, copies) if "://" in place and not place.startswith("file:")]
+    sources = options.get(_SOURCES_OPTION, ",".join(["/", *remote]) if remote else None)
     if sources is None or "," in path:
-        return UriReader(options)
-    return UriReader({_SOURCES_OPTION: path if sources == "none" else f"{path},{sources}"})
+        return UriReader(options, storage_options)
+    allowed = path if sources == "none" else f"{path},{sources}"
+    return UriReader({_SOURCES_OPTION: allowed}, storage_options)
 
 
 class Blob(ABC):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from . import _native
 from ._arguments import OptionValues, option_texts, warn_caller
 from ._changes import SchemaChange
+from ._commit import PartitionSpec
 from ._errors import (
     DatabaseAlreadyExistException,
     DatabaseNotExistException,
@@ -31,9 +32,10 @@ class Database:
 class Catalog:
     """Databases and tables under one directory. Tables go by `"db.table"` or an `Identifier`."""
 
-    def __init__(self, native: _native.Catalog) -> None:
+    def __init__(self, native: _native.Catalog, storage_options: dict[str, str]) -> None:
         self._native = native
-        #: The absolute path of the directory.
+        self._storage_options = storage_options
+        #: The absolute path or the URI of the directory.
         self.warehouse = native.warehouse
 
     def create_database(
@@ -75,7 +77,7 @@ class Catalog:
 
     def get_table(self, identifier: str | Identifier) -> Table:
         """Raises `TableNotExistException` if there is none."""
-        return Table(self._native.get_table(*_names_of(identifier)))
+        return Table(self._native.get_table(*_names_of(identifier)), self._storage_options)
 
     def alter_table(
         self,
@@ -86,6 +88,13 @@ class Catalog:
         """As `Table.alter`."""
         with _ignoring(TableNotExistException, ignore_if_not_exists):
             self.get_table(identifier).alter(changes)
+
+    def drop_partitions(
+        self, identifier: str | Identifier, partitions: Iterable[PartitionSpec]
+    ) -> None:
+        """As `BatchTableCommit.truncate_partitions`."""
+        builder = self.get_table(identifier).new_batch_write_builder()
+        builder.new_commit().truncate_partitions(partitions)
 
     def list_tables(self, database_name: str) -> list[str]:
         """Their names, without the database's."""
@@ -108,8 +117,10 @@ class CatalogFactory:
 
     @staticmethod
     def create(catalog_options: OptionValues) -> Catalog:
-        """Takes `warehouse`, a path or `file:` URI, and optionally `metastore="filesystem"`."""
-        return Catalog(_native.Catalog.open(option_texts(catalog_options)))
+        """Takes `warehouse`, a path or URI, `metastore="filesystem"` and storage options."""
+        options = option_texts(catalog_options)
+        storage = {key: options[key] for key in options.keys() - {"warehouse", "metastore"}}
+        return Catalog(_native.Catalog.open(options), storage)
 
 
 def _names_of(identifier: str | Identifier) -> tuple[str, str]:

@@ -39,6 +39,8 @@ class DataFileMeta:
     first_row_id: int | None
     #: The names of files beside it that belong to it, such as its row sidecar.
     extra_files: list[str]
+    #: Its URI, if `data-file.external-paths` has put it outside the table.
+    external_path: str | None
 
 
 class CommitMessage:
@@ -97,6 +99,7 @@ class CommitMessage:
             file.write_columns or None,
             file.first_row_id,
             file.extra_files,
+            file.external_path,
         )
 
 
@@ -112,15 +115,6 @@ class CommitSummary:
     row_count: int
     file_count: int
     size_bytes: int
-
-
-@dataclass(frozen=True)
-class CompactionSummary:
-    """What a compaction did. `snapshot_id` is `None` if there was nothing to do."""
-
-    snapshot_id: int | None
-    removed_file_count: int
-    added_file_count: int
 
 
 def summary_of(native: _native.CommitSummary) -> CommitSummary:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,6 +12,7 @@ from . import _native
 from ._arguments import Location, OptionValues, column_names, option_texts, warn_caller
 from ._blob import UriReader, reader_of_table
 from ._changes import SchemaChange, native_changes
+from ._commit import Snapshot, snapshot_of
 from ._errors import (
     InvalidArgumentError,
     TableNotExistException,
@@ -21,29 +21,23 @@ from ._errors import (
 )
 from ._identifier import Identifier
 from ._input import Data, to_input
-from ._messages import CommitSummary, CompactionSummary, summary_of
+from ._maintenance import (
+    CleanupSummary,
+    CompactionSummary,
+    Duration,
+    VerifyReport,
+    cleanup_summary,
+    duration_text,
+)
+from ._messages import CommitSummary, summary_of
 from ._read import ReadBuilder, batch_reader_of
 from ._schema import PyarrowFieldParser, Schema, schema_from_json
-from ._write import BatchWriteBuilder, Transaction
+from ._write import BatchWriteBuilder, StreamWriteBuilder, Transaction
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 Mode = Literal["append", "overwrite"]
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """One published state of a table."""
-
-    id: int
-    schema_id: int
-    commit_user: str
-    commit_identifier: int
-    commit_kind: str
-    time_millis: int
-    total_record_count: int
-    delta_record_count: int
 
 
 class SnapshotManager:
@@ -55,9 +49,7 @@ class SnapshotManager:
     def get_latest_snapshot(self) -> Snapshot | None:
         """`None` before the first commit."""
         native = self._table.latest_snapshot()
-        if native is None:
-            return None
-        return Snapshot(*(getattr(native, field.name) for field in fields(Snapshot)))
+        return None if native is None else snapshot_of(native)
 
 
 class Table:
@@ -66,9 +58,10 @@ class Table:
     Get one from `open_table` or a catalog.
     """
 
-    def __init__(self, native: _native.Table) -> None:
+    def __init__(self, native: _native.Table, storage_options: dict[str, str]) -> None:
         self._native = native
-        #: The absolute path of the table's directory.
+        self._storage_options = storage_options
+        #: The absolute path or the URI of the table's directory.
         self.table_path = native.path
         self.table_schema = schema_from_json(native.schema_json)
         self.fields = self.table_schema.fields
@@ -97,7 +90,7 @@ class Table:
     @property
     def file_io(self) -> UriReader:
         """For the methods of `Blob`, which then keep to the table's `headrace.blob-sources`."""
-        return reader_of_table(self.table_path, self.options)
+        return reader_of_table(self.table_path, self.options, self._storage_options)
 
     def schema(self) -> Schema:
         """The same as `table_schema`."""
@@ -105,7 +98,7 @@ class Table:
 
     def copy(self, options: OptionValues) -> Table:
         """A handle on the same table with some options overridden. Nothing is stored."""
-        return Table(self._native.copy(option_texts(options)))
+        return Table(self._native.copy(option_texts(options)), self._storage_options)
 
     def alter(self, changes: Iterable[SchemaChange]) -> Table:
         """Makes all of the changes to the table's latest schema, in order, or none of them.
@@ -115,7 +108,7 @@ class Table:
         altered = self._native.alter(native_changes(changes))
         for warning in altered.warnings():
             warn_caller(warning)
-        return Table(altered)
+        return Table(altered, self._storage_options)
 
     def create_tag(
         self,
@@ -154,7 +147,7 @@ class Table:
         """Begins one snapshot, to be filled by any number of writes. `mode` is as in `write`."""
         builder = self._new_write_builder()
         if _is_overwrite(mode):
-            builder.overwrite()
+            builder.overwrite({})
         return Transaction(self, builder.new_transaction())
 
     def delete(self, keys: Data) -> CommitSummary:
@@ -169,6 +162,48 @@ class Table:
         The rows stay the same, and the old files stay for older snapshots.
         """
         return CompactionSummary(*self._native.compact())
+
+    def expire_snapshots(
+        self,
+        *,
+        retain_min: int | None = None,
+        retain_max: int | None = None,
+        older_than: Duration | None = None,
+        dry_run: bool = False,
+    ) -> CleanupSummary:
+        """Deletes old snapshots, and the files that only they need.
+
+        It spares what tags, branches and consumers need. Defaults come from the table's options.
+
+        Args:
+            retain_min: So many of the newest stay, however old.
+            retain_max: No more stay, however new.
+            older_than: Between those counts, a snapshot goes once the next one is this old.
+            dry_run: Deletes nothing.
+        """
+        age = None if older_than is None else duration_text(older_than)
+        return cleanup_summary(*self._native.expire_snapshots(retain_min, retain_max, age, dry_run))
+
+    def remove_orphan_files(
+        self, *, older_than: Duration = "1 d", dry_run: bool = False
+    ) -> CleanupSummary:
+        """Deletes old files that no snapshot, tag or branch needs.
+
+        Its age is all that tells an orphan from a file that a writer has yet to commit.
+        """
+        return cleanup_summary(
+            *self._native.remove_orphan_files(duration_text(older_than), dry_run)
+        )
+
+    def verify(self) -> VerifyReport:
+        """Reads every file that a snapshot, tag or branch needs, and reports what is wrong."""
+        file_count, problems = self._native.verify()
+        return VerifyReport(file_count, [os.fsdecode(problem) for problem in problems])
+
+    def new_stream_write_builder(self) -> StreamWriteBuilder:
+        """For one writer that commits again and again."""
+        self._warn_of_options()
+        return StreamWriteBuilder(self, self._native.new_stream_write_builder())
 
     def new_batch_write_builder(self) -> BatchWriteBuilder:
         """For writing and committing in separate steps."""
@@ -205,9 +240,12 @@ class Table:
         columns = ", ".join(f"{field.name} {field.type}" for field in self.fields)
         return f"<Table {self.table_path} ({columns})>"
 
-    def _new_write_builder(self) -> _native.WriteBuilder:
+    def _warn_of_options(self) -> None:
         for warning in self._native.warnings():
             warn_caller(warning)
+
+    def _new_write_builder(self) -> _native.WriteBuilder:
+        self._warn_of_options()
         return self._native.new_write_builder()
 
     def _read(
@@ -225,9 +263,13 @@ class Table:
         return builder.read(builder.plan())
 
 
-def open_table(table: Location) -> Table:
-    """Opens the table in that directory, such as `"warehouse/shop.db/orders"`."""
-    return Table(_native.Table.open(os.fspath(table)))
+def open_table(table: Location, *, storage_options: OptionValues | None = None) -> Table:
+    """Opens the table in that directory, such as `"warehouse/shop.db/orders"` or an `s3://` URI.
+
+    `storage_options`, such as `s3.endpoint`, say how to reach it and are never stored.
+    """
+    storage = option_texts(storage_options)
+    return Table(_native.Table.open(os.fspath(table), storage), storage)
 
 
 def write(
@@ -239,6 +281,7 @@ def write(
     primary_keys: Iterable[str] | None = None,
     options: OptionValues | None = None,
     blob_columns: Iterable[str] | None = None,
+    storage_options: OptionValues | None = None,
 ) -> CommitSummary:
     """Writes `data` to the table in that directory as one snapshot, or writes nothing.
 
@@ -252,10 +295,11 @@ def write(
         options: Stored in a new table. If the table exists they hold for this write alone.
         blob_columns: The binary columns that a new table stores as blobs, with the options which
             that needs. Columns of `Blob` objects need not be named.
+        storage_options: As for `open_table`.
     """
     overwrite = _is_overwrite(mode)
     try:
-        table_schema = open_table(table).arrow_schema
+        table_schema = open_table(table, storage_options=storage_options).arrow_schema
     except TableNotExistException:
         table_schema = None
     rows = to_input(data, table_schema, column_names(blob_columns))
@@ -269,6 +313,7 @@ def write(
             overwrite,
             warn_caller,
             rows.blob_columns,
+            option_texts(storage_options),
         )
     )
 

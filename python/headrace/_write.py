@@ -1,4 +1,4 @@
-"""Writers, committers and transactions."""
+"""Writers, their builders, and transactions."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ from . import _native
 from ._arguments import column_names
 from ._blob import BlobConsumer, BlobDescriptor, plain_blobs
 from ._columns import has_blobs
-from ._errors import InvalidDataError, InvalidStateError, UnsupportedError
+from ._commit import BatchTableCommit, PartitionSpec, StreamTableCommit
+from ._errors import InvalidDataError, InvalidStateError
 from ._input import Data, to_input
-from ._messages import CommitMessage, CommitSummary, native_messages, summary_of
+from ._messages import CommitMessage, CommitSummary, summary_of
 from ._row import GenericRow
 from ._update import BatchTableUpdate
 from ._values import UnknownValueError, simplify
@@ -24,12 +25,15 @@ if TYPE_CHECKING:
     from ._table import Table
 
 Row = GenericRow | Mapping[str, Any] | Sequence[Any]
+_NativeBuilder = _native.WriteBuilder | _native.StreamWriteBuilder
 
 
 class _RowSink:
     """What a writer and a transaction share."""
 
-    def __init__(self, table: Table, native: _native.Writer | _native.Transaction) -> None:
+    def __init__(
+        self, table: Table, native: _native.Writer | _native.StreamWriter | _native.Transaction
+    ) -> None:
         self._table = table
         self._sink = native
         self._names = table.field_names  # Of a row's values, by position.
@@ -82,7 +86,7 @@ class _RowSink:
             raise InvalidDataError(f"{place}: {error}") from None
 
 
-class BatchTableWrite(_RowSink):
+class _TableWrite(_RowSink):
     """Turns rows into data files, which it deletes if it is closed before `prepare_commit`.
 
     Columns match by name, and values are cast where that loses nothing. A frame that raises
@@ -90,7 +94,7 @@ class BatchTableWrite(_RowSink):
     the writer can only be aborted. Input may be changed or reused as soon as a call returns.
     """
 
-    def __init__(self, table: Table, builder: _native.WriteBuilder) -> None:
+    def __init__(self, table: Table, builder: _NativeBuilder) -> None:
         self._builder = builder
         self._native = builder.new_write()
         super().__init__(table, self._native)
@@ -122,7 +126,7 @@ class BatchTableWrite(_RowSink):
         self._consumer = blob_consumer
         return self
 
-    def _reopen(self, builder: _native.WriteBuilder) -> None:
+    def _reopen(self, builder: _NativeBuilder) -> None:
         if self._is_in_use:
             raise InvalidStateError(
                 "call with_write_type and with_blob_consumer before any other method"
@@ -142,8 +146,7 @@ class BatchTableWrite(_RowSink):
         """Writes a frame. NaN becomes null, and the index is a column only if it has a name."""
         self._write(dataframe)
 
-    def prepare_commit(self) -> list[CommitMessage]:
-        """Finishes every file and hands them all over. This succeeds once."""
+    def _prepare(self) -> list[CommitMessage]:
         self._is_in_use = True
         fields = self._table.fields
         return [CommitMessage(message, fields) for message in self._native.prepare_commit()]
@@ -154,7 +157,7 @@ class BatchTableWrite(_RowSink):
         self._native.abort()
 
     def close(self) -> None:
-        """The same as `abort`: after `prepare_commit`, there is nothing left to delete."""
+        """The same as `abort`: straight after `prepare_commit`, there is nothing to delete."""
         self.abort()
 
     def __enter__(self) -> Self:
@@ -164,36 +167,53 @@ class BatchTableWrite(_RowSink):
         self.close()
 
 
-class BatchTableCommit:
-    """Publishes the files of any number of writers as one snapshot."""
+class BatchTableWrite(_TableWrite):
+    """A writer for one commit."""
 
-    def __init__(self, native: _native.Committer) -> None:
-        self._native = native
-        self._is_closed = False
+    def prepare_commit(self) -> list[CommitMessage]:
+        """Finishes every file and hands them all over. This succeeds once."""
+        return self._prepare()
 
-    def commit(self, commit_messages: Iterable[CommitMessage]) -> None:
-        """Returns once the snapshot is durable. An append of no rows makes none.
 
-        This succeeds once. After any error but `CommitUnknownError` no row is published, and
-        the messages may be committed again or aborted.
+class StreamTableWrite(_TableWrite):
+    """A writer for any number of commits."""
+
+    def prepare_commit(self, commit_identifier: int) -> list[CommitMessage]:
+        """Hands over the files of the rows since the last call. Commit them in that order.
+
+        The identifier is taken as pypaimon takes it. Only the one given to `commit` counts.
         """
-        if self._is_closed:
-            raise InvalidStateError("the commit is closed")
-        self._native.commit(native_messages(commit_messages))
+        return self._prepare()
 
-    def abort(self, commit_messages: Iterable[CommitMessage]) -> None:
-        """Deletes the messages' files. Refused if any of them is, or may be, in a snapshot."""
-        self._native.abort(native_messages(commit_messages))
 
-    def close(self) -> None:
-        """Takes no more commits. It deletes nothing."""
-        self._is_closed = True
+class StreamWriteBuilder:
+    """Makes writers and committers of one commit user."""
 
-    def __enter__(self) -> Self:
+    def __init__(self, table: Table, native: _native.StreamWriteBuilder) -> None:
+        self._table = table
+        self._native = native
+
+    @property
+    def commit_user(self) -> str:
+        """By default a new one. Setting it is the same as `with_commit_user`."""
+        return self._native.commit_user
+
+    @commit_user.setter
+    def commit_user(self, commit_user: str) -> None:
+        self._native = self._native.with_commit_user(commit_user)
+
+    def with_commit_user(self, commit_user: str) -> Self:
+        """A job that is to recognise its replays after a restart gives the same name each time."""
+        self.commit_user = commit_user
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def new_write(self) -> StreamTableWrite:
+        """Raises `UnsupportedError` if the table has an option that Headrace cannot honour."""
+        return StreamTableWrite(self._table, self._native)
+
+    def new_commit(self) -> StreamTableCommit:
+        """A committer for the messages of this builder's writers."""
+        return StreamTableCommit(self._native.new_commit())
 
 
 class BatchWriteBuilder:
@@ -204,17 +224,15 @@ class BatchWriteBuilder:
         self._native = native
         self._has_built = False
 
-    def overwrite(self, static_partition: Mapping[str, Any] | None = None) -> Self:
+    def overwrite(self, static_partition: PartitionSpec | None = None) -> Self:
         """Replaces the partitions that get rows, or all of an unpartitioned table.
 
-        With `dynamic-partition-overwrite=false` it replaces the whole table. `static_partition`
-        must be empty.
+        With `dynamic-partition-overwrite=false` it replaces all of `static_partition`, or the whole
+        table. Either way a row outside `static_partition` is refused.
         """
-        if static_partition:
-            raise UnsupportedError(f"static_partition={static_partition!r} is not supported")
         if self._has_built:
             raise InvalidStateError("call overwrite() before new_write() and new_commit()")
-        self._native.overwrite()
+        self._native.overwrite(dict(static_partition or {}))
         return self
 
     def new_write(self) -> BatchTableWrite:

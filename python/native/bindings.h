@@ -19,6 +19,7 @@ namespace nb = nanobind;
 void BindAlter(nb::module_& module);
 void BindArrow(nb::module_& module);
 void BindBlob(nb::module_& module);
+void BindCommit(nb::module_& module);
 void BindPlugins(nb::module_& module);
 void BindRead(nb::module_& module);
 void BindTable(nb::module_& module);

@@ -34,5 +34,6 @@ NB_MODULE(_native, module) {
   BindPlugins(module);
   BindRead(module);
   BindWrite(module);
+  BindCommit(module);
   BindTable(module);
 }

@@ -9,6 +9,17 @@ namespace {
 
 using Name = const std::string&;
 
+// File names need not be UTF-8.
+nb::list BytesOf(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(nb::bytes(text.data(), text.size()));
+  return list;
+}
+
+nb::tuple TupleOf(const CleanupSummary& summary) {
+  return nb::make_tuple(summary.snapshot_count, BytesOf(summary.paths), summary.size_bytes);
+}
+
 // Schemas cross as JSON, in Paimon's own form.
 void BindSchema(nb::module_& module) {
   module.def("schema_from_arrow", [](nb::handle schema) {
@@ -71,7 +82,9 @@ void BindTable(nb::module_& module) {
 
   nb::class_<Table>(module, "Table")
       .def_static("open",
-                  [](Name location) { return Unlocked([&] { return Table::Open(location); }); })
+                  [](Name location, const Options& storage) {
+                    return Unlocked([&] { return Table::Open(location, storage); });
+                  })
       .def_prop_ro("path", &Table::path)
       .def_prop_ro("schema_json", [](const Table& self) { return self.schema().ToJson(); })
       .def("warnings", &Table::Warnings)
@@ -93,6 +106,28 @@ void BindTable(nb::module_& module) {
              const CompactionSummary summary = Unlocked([&] { return self.Compact(CheckSignals); });
              return nb::make_tuple(summary.snapshot_id, summary.removed_file_count,
                                    summary.added_file_count);
+           })
+      .def("expire_snapshots",
+           [](const Table& self, std::optional<int64_t> min, std::optional<int64_t> max,
+              const std::optional<std::string>& older_than, bool dry_run) {
+             return TupleOf(Unlocked([&] {
+               return self.ExpireSnapshots({min, max, older_than, dry_run, CheckSignals});
+             }));
+           })
+      .def("remove_orphan_files",
+           [](const Table& self, Name older_than, bool dry_run) {
+             return TupleOf(Unlocked(
+                 [&] { return self.RemoveOrphanFiles({older_than, dry_run, CheckSignals}); }));
+           })
+      .def("verify",
+           [](const Table& self) {
+             const VerifyReport report = Unlocked([&] { return self.Verify(CheckSignals); });
+             return nb::make_tuple(report.file_count, BytesOf(report.problems));
+           })
+      .def("new_stream_write_builder",
+           [](const Table& self) -> StreamWriteBuilder {
+             return Unlocked([&] { return self.NewStreamWriteBuilder(); })
+                 .WithInterruptCheck(CheckSignals);
            })
       .def("list_tags", [](const Table& self) { return Unlocked([&] { return self.ListTags(); }); })
       .def("delete_tag",

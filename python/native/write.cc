@@ -1,56 +1,21 @@
-#include <mutex>
 #include <utility>
 
 #include <headrace/load.h>
+#include <headrace/stream.h>
 #include <headrace/transaction.h>
 #include <headrace/write.h>
 
 #include "native/arrow_bridge.h"
+#include "native/commit.h"
 #include "native/errors.h"
+#include "native/guarded.h"
 #include "native/values.h"
 
 namespace headrace::python {
 namespace {
 
-// The library's writers take one thread at a time, and without the GIL nothing else ensures that.
-template <typename T>
-class Guarded {
- public:
-  explicit Guarded(T object) : object_(std::move(object)) {}
-  Guarded(const Guarded&) = delete;
-  Guarded& operator=(const Guarded&) = delete;
-
-  // A writer waits for its background work, in which a plugin may need the GIL.
-  ~Guarded() {
-    const nb::gil_scoped_release release;
-    const T dropped = std::move(object_);
-  }
-
-  /// Returns what `body(object)` does, unwrapped.
-  template <typename Body>
-  auto Use(const Body& body) {
-    return Unlocked([&] {
-      const std::scoped_lock lock(mutex_);
-      // Only this thread can be inside: from its own input stream, or from a signal handler.
-      if (in_use_) {
-        const nb::gil_scoped_acquire acquire;
-        Raise(ErrorKind::kInvalidState, "the writer is in the middle of another call");
-      }
-      in_use_ = true;
-      const auto leave = [](bool* in_use) { *in_use = false; };
-      const std::unique_ptr<bool, decltype(leave)> guard(&in_use_, leave);
-      return body(object_);
-    });
-  }
-
- private:
-  std::recursive_mutex mutex_;
-  bool in_use_ = false;
-  T object_;
-};
-
-BatchTableWrite& WriterOf(BatchTableWrite& writer) { return writer; }
-BatchTableWrite& WriterOf(Transaction& transaction) { return transaction.writer(); }
+TableWrite& WriterOf(TableWrite& writer) { return writer; }
+TableWrite& WriterOf(Transaction& transaction) { return transaction.writer(); }
 
 // The methods that a writer and a transaction share.
 template <typename T>
@@ -62,7 +27,7 @@ nb::class_<Guarded<T>> BindWriter(nb::module_& module, const char* name) {
              const auto batches = Unwrap(stream->ToRecordBatches());
              self.Use([&](T& object) {
                // With no batches, the exhausted stream still has its schema checked.
-               BatchTableWrite& writer = WriterOf(object);
+               TableWrite& writer = WriterOf(object);
                if (deletes)
                  return batches.empty() ? writer.Delete(*stream) : writer.Delete(batches);
                return batches.empty() ? writer.Write(*stream) : writer.Write(batches);
@@ -90,6 +55,24 @@ nb::class_<Guarded<T>> BindWriter(nb::module_& module, const char* name) {
       });
 }
 
+template <typename T>
+nb::class_<T> BindBuilder(nb::module_& module, const char* name) {
+  return nb::class_<T>(module, name)
+      .def("with_write_type",
+           [](T self, std::vector<std::string> columns) {
+             return T(self.WithWriteType(std::move(columns)));
+           })
+      .def("with_blob_consumer",
+           [](T self, nb::callable tell) {
+             return T(self.WithBlobConsumer(ImportConsumer(std::move(tell))));
+           })
+      .def("new_write",
+           [](const T& self) { return Guard(Unlocked([&] { return self.NewWrite(); })); })
+      .def("new_commit", [](const T& self) {
+        return Guard(Watched(Unlocked([&] { return self.NewCommit(); })));
+      });
+}
+
 void BindMessages(nb::module_& module) {
   nb::class_<ColumnStats>(module, "ColumnStats")
       .def_prop_ro("min", [](const ColumnStats& self) { return ToPython(self.min); })
@@ -107,7 +90,8 @@ void BindMessages(nb::module_& module) {
       .def_ro("stats", &DataFile::stats)
       .def_ro("write_columns", &DataFile::write_columns)
       .def_ro("first_row_id", &DataFile::first_row_id)
-      .def_ro("extra_files", &DataFile::extra_files);
+      .def_ro("extra_files", &DataFile::extra_files)
+      .def_ro("external_path", &DataFile::external_path);
 
   nb::class_<CommitMessage>(module, "CommitMessage")
       .def_prop_ro("partition",
@@ -123,16 +107,11 @@ void BindMessages(nb::module_& module) {
       .def_ro("size_bytes", &CommitSummary::size_bytes);
 }
 
-template <typename T>
-std::unique_ptr<Guarded<T>> Guard(T object) {
-  return std::make_unique<Guarded<T>>(std::move(object));
-}
-
 CommitSummary LoadStream(const std::string& location, nb::handle source,
                          std::vector<std::string> partition_keys,
                          std::vector<std::string> primary_keys, Options table_options,
                          bool overwrite, const nb::callable& warn,
-                         std::vector<std::string> blob_columns) {
+                         std::vector<std::string> blob_columns, Options storage_options) {
   const auto stream = ImportStream(source);
   const auto on_warning = [&](const std::string& warning) {
     const nb::gil_scoped_acquire acquire;
@@ -144,34 +123,27 @@ CommitSummary LoadStream(const std::string& location, nb::handle source,
                             overwrite,
                             CheckSignals,
                             on_warning,
-                            std::move(blob_columns)};
+                            std::move(blob_columns),
+                            /*deletes=*/false,
+                            std::move(storage_options)};
   return Unlocked([&] { return Load(location, *stream, options); });
 }
 
 }  // namespace
 
 void BindWrite(nb::module_& module) {
-  using Messages = std::vector<CommitMessage>;
   BindMessages(module);
   module.def("load", LoadStream);
 
+  const auto prepare = [](auto& writer) { return writer.PrepareCommit(); };
   BindWriter<BatchTableWrite>(module, "Writer")
-      .def("prepare_commit", [](Guarded<BatchTableWrite>& self) {
-        return self.Use([](BatchTableWrite& writer) { return writer.PrepareCommit(); });
-      });
+      .def("prepare_commit", [=](Guarded<BatchTableWrite>& self) { return self.Use(prepare); });
+  BindWriter<StreamTableWrite>(module, "StreamWriter")
+      .def("prepare_commit", [=](Guarded<StreamTableWrite>& self) { return self.Use(prepare); });
 
   BindWriter<Transaction>(module, "Transaction").def("commit", [](Guarded<Transaction>& self) {
     return self.Use([](Transaction& transaction) { return transaction.Commit(); });
   });
-
-  nb::class_<Guarded<BatchTableCommit>>(module, "Committer")
-      .def("commit",
-           [](Guarded<BatchTableCommit>& self, const Messages& messages) {
-             self.Use([&](BatchTableCommit& commit) { return commit.Commit(messages); });
-           })
-      .def("abort", [](Guarded<BatchTableCommit>& self, const Messages& messages) {
-        self.Use([&](BatchTableCommit& commit) { return commit.Abort(messages); });
-      });
 
   // Each "with" makes a copy, so that other writers of a builder are not changed.
   nb::class_<BatchTableUpdate>(module, "Update")
@@ -184,23 +156,18 @@ void BindWrite(nb::module_& module) {
         return Unlocked([&] { return self.UpdateByRowId(batches); });
       });
 
-  nb::class_<BatchWriteBuilder>(module, "WriteBuilder")
-      .def("with_write_type",
-           [](BatchWriteBuilder self, std::vector<std::string> columns) {
-             return BatchWriteBuilder(self.WithWriteType(std::move(columns)));
-           })
-      .def("with_blob_consumer",
-           [](BatchWriteBuilder self, nb::callable tell) {
-             return BatchWriteBuilder(self.WithBlobConsumer(ImportConsumer(std::move(tell))));
-           })
+  BindBuilder<StreamWriteBuilder>(module, "StreamWriteBuilder")
+      .def_prop_ro("commit_user", &StreamWriteBuilder::commit_user)
+      .def("with_commit_user", [](StreamWriteBuilder self, std::string user) {
+        return StreamWriteBuilder(self.WithCommitUser(std::move(user)));
+      });
+
+  BindBuilder<BatchWriteBuilder>(module, "WriteBuilder")
       .def("new_update", [](const BatchWriteBuilder& self) { return Unwrap(self.NewUpdate()); })
-      .def("overwrite", [](BatchWriteBuilder& self) { self.Overwrite(); })
-      .def("new_write",
-           [](const BatchWriteBuilder& self) {
-             return Guard(Unlocked([&] { return self.NewWrite(); }));
+      .def("overwrite",
+           [](BatchWriteBuilder& self, const nb::dict& partition) {
+             self.Overwrite(ToPartitionSpec(partition));
            })
-      .def("new_commit",
-           [](const BatchWriteBuilder& self) { return Guard(Unwrap(self.NewCommit())); })
       .def("new_transaction", [](const BatchWriteBuilder& self) {
         return Guard(Unlocked([&] { return Transaction::Begin(self); }));
       });

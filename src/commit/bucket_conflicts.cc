@@ -12,8 +12,7 @@ constexpr int32_t kAllBuckets = -1;
 
 }  // namespace
 
-BucketConflicts::BucketConflicts(const TableContext& table,
-                                 const std::vector<const BucketIncrement*>& increments)
+BucketConflicts::BucketConflicts(const TableContext& table, const IncrementViews& increments)
     : table_(&table) {
   for (const BucketIncrement* increment : increments) {
     const bool compacts = !increment->replaced.empty();
@@ -35,6 +34,7 @@ Status BucketConflicts::CheckDelta(const SnapshotFile& snapshot,
     if (claim == claims_.end()) claim = claims_.find({entry.partition_row, kAllBuckets});
     if (claim == claims_.end() || claim->second->base_snapshot_id >= snapshot.id) continue;
     const BucketIncrement& ours = *claim->second;
+    if (ours.preceding_files && ours.preceding_files->contains(entry.file.file_name)) continue;
     const bool is_added = entry.kind == ManifestEntry::kAdd;
     if (ours.replaced.empty() ? is_added && snapshot.commit_kind != "COMPACT"
                               : !is_added || entry.file.level > 0) {

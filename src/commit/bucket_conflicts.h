@@ -16,7 +16,7 @@ namespace headrace {
 class BucketConflicts {
  public:
   /// The table and the increments must outlive this.
-  BucketConflicts(const TableContext& table, const std::vector<const BucketIncrement*>& increments);
+  BucketConflicts(const TableContext& table, const IncrementViews& increments);
 
   /// An error if two writers of this commit have met.
   const Status& among_themselves() const { return among_themselves_; }

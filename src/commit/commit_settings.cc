@@ -4,7 +4,7 @@
 
 namespace headrace {
 
-Result<CommitSettings> CommitSettings::Read(const Options& options) {
+Result<CommitSettings> CommitSettings::Read(const Options& options, bool for_stream) {
   // Every lost race is another writer's success, so giving up early helps nobody.
   constexpr int64_t kDefaultMaxRetries = 100;
 
@@ -22,7 +22,12 @@ Result<CommitSettings> CommitSettings::Read(const Options& options) {
     settings.user_prefix = reader.Text("commit.user-prefix") + "_";
   }
   const bool forced = reader.Flag("commit.force-create-snapshot");
-  settings.keeps_empty_commits = !reader.Flag("snapshot.ignore-empty-commit") || forced;
+  constexpr std::string_view kIgnoreEmpty = "snapshot.ignore-empty-commit";
+  settings.keeps_empty_commits =
+      (reader.IsSet(kIgnoreEmpty) ? !reader.Flag(kIgnoreEmpty) : for_stream) || forced;
+  settings.manifest_target_bytes = reader.SizeBytes("manifest.target-file-size");
+  settings.merge_min_count = reader.Integer("manifest.merge-min-count", 0);
+  settings.full_merge_bytes = reader.SizeBytes("manifest.full-compaction-threshold-size");
   settings.dynamic_overwrite = reader.Flag("dynamic-partition-overwrite");
   ARROW_RETURN_NOT_OK(reader.status());
   return settings;

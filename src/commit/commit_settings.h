@@ -10,7 +10,7 @@ namespace headrace {
 
 /// The table options that shape a commit.
 struct CommitSettings {
-  static Result<CommitSettings> Read(const Options& options);
+  static Result<CommitSettings> Read(const Options& options, bool for_stream);
 
   int64_t max_retries = 0;
   std::optional<int64_t> timeout_millis;
@@ -19,6 +19,9 @@ struct CommitSettings {
   std::string user_prefix;  ///< With its separator, if there is one.
   bool keeps_empty_commits = false;
   bool dynamic_overwrite = true;
+  int64_t manifest_target_bytes = 0;
+  int64_t merge_min_count = 0;
+  int64_t full_merge_bytes = 0;
 };
 
 }  // namespace headrace

@@ -1,47 +1,60 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "commit/commit_settings.h"
 #include "commit/snapshot_builder.h"
+#include "commit/stream_history.h"
 #include "metadata/bucket_increment.h"
 #include "metadata/manifest_writer.h"
+#include "metadata/partition_filter.h"
 
 namespace headrace {
 
-/// Publishes one snapshot. BatchTableCommit states the contract, and docs/guarantees.md the steps.
+/// What a user asks of one committer.
+struct CommitRequest {
+  InterruptCheck interrupt_check = {};
+  /// The partitions that an overwrite may replace.
+  std::optional<PartitionFilter> overwrite = {};
+  /// Makes it a committer of any number of snapshots.
+  std::optional<StreamHistory> stream = {};
+};
+
+/// Publishes snapshots. BatchTableCommit and StreamTableCommit state the contract, and
+/// docs/guarantees.md the steps.
 class Committer {
  public:
-  using IncrementViews = std::vector<const BucketIncrement*>;
+  static constexpr int64_t kBatchIdentifier = std::numeric_limits<int64_t>::max();
 
   static Result<std::unique_ptr<Committer>> Open(std::shared_ptr<const TableContext> table,
-                                                 bool overwrite, InterruptCheck interrupt_check);
+                                                 CommitRequest request);
 
   Committer(std::shared_ptr<const TableContext> table, CommitSettings settings,
-            ManifestWriter manifests, bool overwrite, InterruptCheck interrupt_check);
+            ManifestWriter manifests, CommitRequest request);
 
-  Result<std::optional<int64_t>> Commit(const IncrementViews& increments);
+  Result<std::optional<Snapshot>> Commit(const IncrementViews& increments,
+                                         int64_t identifier = kBatchIdentifier);
+  Result<std::optional<Snapshot>> Truncate(const PartitionFilter& partitions);
   Status Abort(const IncrementViews& increments);
 
   const TableContext& table() const { return *table_; }
 
  private:
-  Status CheckBelongHere(const IncrementViews& increments) const;
-  Status CheckCommittable(const IncrementViews& increments) const;
+  Result<std::optional<Snapshot>> Run(const IncrementViews& increments, SnapshotPurpose purpose,
+                                      bool has_effect);
   Status CreateTable() const;
-  Status CheckTableIsTheSame(const IncrementViews& increments) const;
-  Status MakeDataDurable(const IncrementViews& increments) const;
-  Result<int64_t> PublishWithRetries(const IncrementViews& increments);
-  PublishResult Publish(const SnapshotFile& snapshot) const;
+  Result<bool> IsReplay(int64_t identifier, const std::optional<SnapshotFile>& latest);
+  Result<std::optional<Snapshot>> PublishWithRetries(const IncrementViews& increments,
+                                                     const SnapshotPurpose& purpose);
+  bool HasExpired(const std::optional<SnapshotFile>& snapshot) const;
 
   std::shared_ptr<const TableContext> table_;
   CommitSettings settings_;
   ManifestWriter manifests_;
-  Replaces replaces_ = Replaces::kNothing;
-  InterruptCheck interrupt_check_;
+  CommitRequest request_;
   bool is_used_up_ = false;
 };
 

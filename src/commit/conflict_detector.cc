@@ -9,8 +9,7 @@
 
 namespace headrace {
 
-ConflictDetector::ConflictDetector(const TableContext& table,
-                                   const std::vector<const BucketIncrement*>& increments)
+ConflictDetector::ConflictDetector(const TableContext& table, const IncrementViews& increments)
     : table_(&table),
       checked_snapshot_id_(std::numeric_limits<int64_t>::max()),
       updates_(table, increments),
@@ -34,6 +33,7 @@ Status ConflictDetector::CatchUpTo(const SnapshotFile& latest) {
       rival_writer_ &= buckets_.CheckDelta(snapshot, entries);
       continue;
     }
+
     // It has expired, or is in the middle of that. All that is left to go by is the whole table.
     ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestsOf(*table_, latest));
     ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*table_, manifests));
@@ -45,6 +45,11 @@ Status ConflictDetector::CatchUpTo(const SnapshotFile& latest) {
     break;
   }
   return Status::OK();
+}
+
+Status ConflictDetector::Verdict(bool overwrites) const {
+  const Status verdict = duplicate_ & stale_update_ & buckets_.among_themselves();
+  return overwrites ? verdict : verdict & bucket_count_clash_ & rival_writer_;
 }
 
 Result<std::pair<SnapshotFile, std::vector<ManifestEntry>>> ConflictDetector::ReadDelta(

@@ -18,23 +18,15 @@ namespace headrace {
 class ConflictDetector {
  public:
   /// The table and the increments must outlive the detector.
-  ConflictDetector(const TableContext& table,
-                   const std::vector<const BucketIncrement*>& increments);
+  ConflictDetector(const TableContext& table, const IncrementViews& increments);
 
   Status CatchUpTo(const SnapshotFile& latest);
 
   /// An error if some of the files are in a snapshot already.
   const Status& duplicate() const { return duplicate_; }
 
-  /// An error if a partition has got files of another bucket count.
-  const Status& bucket_count_clash() const { return bucket_count_clash_; }
-
-  /// An error if an update by row id would undo or miss what others did.
-  const Status& stale_update() const { return stale_update_; }
-
-  /// An error if a bucket of a keyed table has had two writers, or a compaction is overtaken.
-  const Status& own_writers_met() const { return buckets_.among_themselves(); }
-  const Status& rival_writer() const { return rival_writer_; }
+  /// That, or an error if what others did forbids the commit.
+  Status Verdict(bool overwrites) const;
 
  private:
   Result<std::pair<SnapshotFile, std::vector<ManifestEntry>>> ReadDelta(int64_t snapshot_id) const;
@@ -46,11 +38,11 @@ class ConflictDetector {
   std::unordered_set<std::string_view> file_names_;
   std::unordered_map<std::string_view, const BucketIncrement*> by_partition_;
   Status duplicate_;
-  Status bucket_count_clash_;
+  Status bucket_count_clash_;  // A partition has got files of another bucket count.
   UpdateConflicts updates_;
-  Status stale_update_;
+  Status stale_update_;  // An update by row id would undo or miss what others did.
   BucketConflicts buckets_;
-  Status rival_writer_;
+  Status rival_writer_;  // A keyed bucket has had another writer, or a compaction is overtaken.
 };
 
 }  // namespace headrace

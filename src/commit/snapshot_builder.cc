@@ -1,30 +1,21 @@
 #include "commit/snapshot_builder.h"
 
-#include <limits>
-#include <set>
 #include <utility>
 
 #include "base/error.h"
+#include "commit/manifest_merger.h"
 #include "commit/row_ids.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/schema_store.h"
 #include "types/options.h"
 
 namespace headrace {
-namespace {
 
-constexpr int64_t kBatchCommitIdentifier = std::numeric_limits<int64_t>::max();
+SnapshotBuilder::SnapshotBuilder(const TableContext& table, const CommitSettings& settings,
+                                 ManifestWriter& manifests, const SnapshotPurpose& purpose)
+    : table_(&table), settings_(&settings), manifests_(&manifests), purpose_(&purpose) {}
 
-}  // namespace
-
-SnapshotBuilder::SnapshotBuilder(const TableContext& table, ManifestWriter& manifests,
-                                 Replaces replaces, std::string commit_user)
-    : table_(&table),
-      manifests_(&manifests),
-      replaces_(replaces),
-      commit_user_(std::move(commit_user)) {}
-
-Status SnapshotBuilder::Add(const std::vector<const BucketIncrement*>& increments) {
+Status SnapshotBuilder::Add(const IncrementViews& increments) {
   std::vector<ManifestEntry> entries;
   std::vector<ManifestEntry> changelog;
   for (const BucketIncrement* increment : increments) {
@@ -39,12 +30,16 @@ Status SnapshotBuilder::Add(const std::vector<const BucketIncrement*>& increment
       }
       return row_count;
     };
-    partition_rows_.insert(increment->partition_row);
+
     compacts_ |= !increment->replaced.empty();
     added_row_count_ -= list(ManifestEntry::kDelete, increment->replaced, entries);
     added_row_count_ += list(ManifestEntry::kAdd, increment->file_metas, entries);
     changelog_row_count_ += list(ManifestEntry::kAdd, increment->changelog, changelog);
-    if (increment->hash_index) hash_indexes_.push_back(*increment->hash_index);
+    if (const std::optional<IndexEntry>& index = increment->hash_index) {
+      // Of several from one stream, the largest has all that the others have.
+      IndexEntry& kept = hash_indexes_[{index->partition_row, index->bucket}];
+      if (index->row_count > kept.row_count) kept = *index;
+    }
   }
   if (!changelog.empty()) {
     ARROW_ASSIGN_OR_RAISE(const auto manifests,
@@ -59,10 +54,11 @@ Status SnapshotBuilder::Add(const std::vector<const BucketIncrement*>& increment
 }
 
 Result<std::vector<ManifestEntry>> SnapshotBuilder::DeletionsIn(const SnapshotFile& latest) const {
-  if (replaces_ == Replaces::kNothing) return std::vector<ManifestEntry>();
+  if (!purpose_->replaces) return std::vector<ManifestEntry>();
   ARROW_ASSIGN_OR_RAISE(auto entries, ReadLiveEntries(*table_, latest));
-  std::erase_if(entries,
-                [&](const ManifestEntry& entry) { return !IsReplaced(entry.partition_row); });
+  std::erase_if(entries, [&](const ManifestEntry& entry) {
+    return !purpose_->replaces(entry.partition_row);
+  });
   for (ManifestEntry& entry : entries) entry.kind = ManifestEntry::kDelete;
   return entries;
 }
@@ -73,6 +69,8 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   std::vector<ManifestEntry> deletions;
   if (latest) {
     ARROW_ASSIGN_OR_RAISE(base, ReadManifestsOf(*table_, *latest));
+    ARROW_ASSIGN_OR_RAISE(
+        base, MergeManifests(*table_, *settings_, std::move(base), *manifests_, proposal_files_));
     ARROW_ASSIGN_OR_RAISE(deletions, DeletionsIn(*latest));
   }
   ARROW_ASSIGN_OR_RAISE(auto delta, manifests_->WriteManifests(deletions, proposal_files_));
@@ -86,9 +84,9 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   snapshot.id += 1;
   snapshot.uuid = table_->environment.new_uuid();
   snapshot.schema_id = *schema_id;
-  snapshot.commit_user = commit_user_;
-  snapshot.commit_identifier = kBatchCommitIdentifier;
-  snapshot.commit_kind = replaces_ == Replaces::kNothing ? "APPEND" : "OVERWRITE";
+  snapshot.commit_user = purpose_->user;
+  snapshot.commit_identifier = purpose_->identifier;
+  snapshot.commit_kind = purpose_->replaces ? "OVERWRITE" : "APPEND";
   if (compacts_) snapshot.commit_kind = "COMPACT";
   snapshot.changelog_manifest_list = changelog_list_;
   snapshot.changelog_record_count = changelog_row_count_;
@@ -105,22 +103,15 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   return snapshot;
 }
 
-bool SnapshotBuilder::IsReplaced(const std::string& partition_row) const {
-  return replaces_ == Replaces::kEverything ||
-         (replaces_ == Replaces::kItsPartitions && partition_rows_.contains(partition_row));
-}
-
 Status SnapshotBuilder::UpdateIndexManifest(SnapshotFile& snapshot) {
-  if (hash_indexes_.empty() && replaces_ == Replaces::kNothing) return Status::OK();
-  std::set<std::pair<std::string_view, int32_t>> rewritten;
-  for (const IndexEntry& index : hash_indexes_)
-    rewritten.emplace(index.partition_row, index.bucket);
+  if (hash_indexes_.empty() && !purpose_->replaces) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(std::vector<IndexEntry> indexes, ReadIndexManifest(*table_, snapshot));
   std::erase_if(indexes, [&](const IndexEntry& index) {
-    return IsReplaced(index.partition_row) ||
-           (index.type == kHashIndex && rewritten.contains({index.partition_row, index.bucket}));
+    return (purpose_->replaces && purpose_->replaces(index.partition_row)) ||
+           (index.type == kHashIndex &&
+            hash_indexes_.contains({index.partition_row, index.bucket}));
   });
-  indexes.insert(indexes.end(), hash_indexes_.begin(), hash_indexes_.end());
+  for (const auto& [bucket, index] : hash_indexes_) indexes.push_back(index);
   snapshot.index_manifest.reset();
   return indexes.empty() ? Status::OK()
                          : manifests_->WriteIndexManifest(indexes, proposal_files_)

@@ -8,8 +8,7 @@
 
 namespace headrace {
 
-UpdateConflicts::UpdateConflicts(const TableContext& table,
-                                 const std::vector<const BucketIncrement*>& increments)
+UpdateConflicts::UpdateConflicts(const TableContext& table, const IncrementViews& increments)
     : table_(&table) {
   for (const BucketIncrement* increment : increments) {
     if (!increment->updated_rows) continue;

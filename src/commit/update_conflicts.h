@@ -13,7 +13,7 @@ namespace headrace {
 class UpdateConflicts {
  public:
   /// The table and the increments must outlive this.
-  UpdateConflicts(const TableContext& table, const std::vector<const BucketIncrement*>& increments);
+  UpdateConflicts(const TableContext& table, const IncrementViews& increments);
 
   /// Two updates in one commit would tie.
   Status CheckAmongThemselves() const;

@@ -13,6 +13,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "encoding/binary_row.h"
+#include "encoding/murmur_hash.h"
 #include "types/options.h"
 #include "types/type_traits.h"
 
@@ -100,15 +101,7 @@ void TakeModulo(const arrow::Array& column, int32_t bucket_count, int32_t* bucke
 }  // namespace
 
 int32_t HashBinaryRow(std::string_view row) {
-  uint32_t hash = 42;
-  for (size_t i = 0; i < row.size(); i += 4) {
-    hash ^= std::rotl(LoadBytes<uint32_t>(row.data() + i) * 0xCC9E2D51U, 15) * 0x1B873593U;
-    hash = (std::rotl(hash, 13) * 5) + 0xE6546B64U;
-  }
-  hash ^= static_cast<uint32_t>(row.size());
-  hash = (hash ^ (hash >> 16)) * 0x85EBCA6BU;
-  hash = (hash ^ (hash >> 13)) * 0xC2B2AE35U;
-  return static_cast<int32_t>(hash ^ (hash >> 16));
+  return static_cast<int32_t>(MurmurHash(row, /*seed=*/42));
 }
 
 Result<BucketFunction> BucketFunction::Make(const Schema& schema) {

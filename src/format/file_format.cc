@@ -12,6 +12,7 @@
 #include "format/orc/writer.h"
 #include "format/parquet/reader.h"
 #include "format/parquet/writer.h"
+#include "format/plugin/reader.h"
 #include "format/plugin/registry.h"
 #include "format/plugin/writer.h"
 #include "format/shredding/layout.h"
@@ -58,7 +59,7 @@ Result<FileRows> Open(Storage& storage, const std::string& path, ReadRequest req
                  Quote(name));
   }
   ARROW_ASSIGN_OR_RAISE(const auto plugin, FindPlugin(name));
-  return plugin->ReadFile({path, NamesOf(request.columns)});
+  return ReadWithPlugin(*plugin, *file, path, NamesOf(request.columns));
 }
 
 void Loosen(Value& bound, int64_t millis) {

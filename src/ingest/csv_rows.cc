@@ -125,8 +125,10 @@ class CsvRows final : public InputRows {
 }  // namespace
 
 Result<std::shared_ptr<InputRows>> OpenCsvRows(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                                               const std::vector<DataField>& table) {
+                                               const std::vector<DataField>& table,
+                                               int64_t first_row_number) {
   ARROW_ASSIGN_OR_RAISE(CsvSplitter splitter, CsvSplitter::Open(std::move(file)));
+  splitter.CountFrom(first_row_number);
   std::vector<DataField> fields;
   for (const std::string& name : splitter.header()) {
     const std::optional<int> index = FindField(table, name);

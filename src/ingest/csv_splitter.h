@@ -50,6 +50,8 @@ class CsvSplitter {
 
   const std::vector<std::string>& header() const { return header_; }
 
+  void CountFrom(int64_t row_number) { next_row_number_ = row_number; }
+
   /// A block of no rows is the end.
   Result<CsvBlock> Next();
 

@@ -27,9 +27,9 @@ class FileLoad {
     ARROW_ASSIGN_OR_RAISE(const Table table,
                           OpenForLoad(location, *options_, [&] { return NewSchema(); }));
     ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(table, *options_));
-    TableWriter& writer = TableAccess::WriterOf(transaction.writer());
+    ARROW_ASSIGN_OR_RAISE(TableWriter * writer, TableAccess::WriterOf(transaction.writer()));
     for (const InputFile& file : files_) {
-      ARROW_RETURN_NOT_OK(NameFile(Write(file, table.schema(), writer), file));
+      ARROW_RETURN_NOT_OK(NameFile(Write(file, table.schema(), *writer), file));
       done_bytes_ += file.size_bytes;
     }
     return transaction.Commit();

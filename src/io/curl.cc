@@ -32,15 +32,17 @@ Result<Curl> LoadOnce() {
   find(curl.easy_getinfo, "curl_easy_getinfo");
   find(curl.easy_perform, "curl_easy_perform");
   find(curl.easy_strerror, "curl_easy_strerror");
+  find(curl.slist_append, "curl_slist_append");
+  find(curl.slist_free_all, "curl_slist_free_all");
   find(curl.url, "curl_url");
   find(curl.url_cleanup, "curl_url_cleanup");
   find(curl.url_set, "curl_url_set");
   find(curl.url_get, "curl_url_get");
   find(curl.free_text, "curl_free");
   if (is_whole && global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK) return curl;
-  return Error(
-      ErrorKind::kUnsupported,
-      "HTTP needs libcurl.so.4, of version 7.62 or later; on Debian or Ubuntu, install libcurl4");
+  return Error(ErrorKind::kUnsupported,
+               "HTTP and S3 need libcurl.so.4, of version 7.87 or later; on Debian or Ubuntu, "
+               "install libcurl4");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "io/environment.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -7,7 +8,7 @@
 #include "base/error.h"
 #include "base/ids.h"
 #include "base/text.h"
-#include "io/local_storage.h"
+#include "io/routing_storage.h"
 
 namespace headrace {
 namespace {
@@ -23,18 +24,40 @@ Result<std::string_view> WithoutScheme(std::string_view text) {
     }
     return path;
   }
-  // The rest of such a URI stays out of the message, since it may hold a password.
-  const size_t colon = text.find(":/");
-  if (colon != std::string_view::npos && colon < text.find('/')) {
-    return Error(ErrorKind::kUnsupported, "the scheme {} is not supported; use a local path",
-                 Quote(text.substr(0, colon)));
-  }
   return text;
+}
+
+bool IsRemote(std::string_view text) {
+  const size_t colon = text.find(":/");
+  return colon != std::string_view::npos && colon < text.find('/') &&
+         !AsciiLower(text).starts_with("file:");
+}
+
+// All but the scheme stays out of the message, since it may hold a password.
+Result<std::string> NormalUri(std::string_view text) {
+  const size_t colon = text.find(':');
+  std::string uri = AsciiLower(text.substr(0, colon)) + ":/";
+  const std::vector<std::string> names = SplitText(text.substr(colon + 2), '/');
+  const bool has_host = names.size() > 1 && names[0].empty() && !names[1].empty();
+  const bool has_password = has_host && names[1].find(':') != std::string::npos &&
+                            text.find('@') != std::string_view::npos;
+  if (!has_host || has_password || std::ranges::count(names, "..") > 0 ||
+      text.find('\0') != std::string_view::npos) {
+    return Error(
+        ErrorKind::kInvalidArgument,
+        "a URI with the scheme {} must name a bucket or host, and have no password and no '..'",
+        Quote(text.substr(0, colon)));
+  }
+  for (const std::string& name : names) {
+    if (!name.empty() && name != ".") uri += "/" + name;
+  }
+  return uri;
 }
 
 }  // namespace
 
-Result<std::string> ResolveLocalPath(std::string_view text) {
+Result<std::string> ResolvePath(std::string_view text) {
+  if (IsRemote(text)) return NormalUri(text);
   ARROW_ASSIGN_OR_RAISE(const std::string_view given, WithoutScheme(text));
   if (given.empty() || given.find('\0') != std::string_view::npos) {
     return Error(ErrorKind::kInvalidArgument, "{} is not a path", Quote(text));
@@ -50,10 +73,12 @@ Result<std::string> ResolveLocalPath(std::string_view text) {
   return (path.has_filename() ? path : path.parent_path()).string();
 }
 
-Result<Location> ResolveLocation(std::string_view text) {
-  ARROW_ASSIGN_OR_RAISE(std::string path, ResolveLocalPath(text));
+Result<Location> ResolveLocation(std::string_view text, const Options& storage_options) {
+  ARROW_ASSIGN_OR_RAISE(StorageSettings settings, StorageSettings::Read(storage_options));
+  ARROW_ASSIGN_OR_RAISE(std::string path, ResolvePath(text));
   ARROW_ASSIGN_OR_RAISE(auto pool, WorkerPool::Shared());
-  return Location{{MakeLocalStorage(), std::make_shared<Clock>(), std::move(pool), RandomUuid},
+  return Location{{MakeRoutingStorage(std::move(settings)), std::make_shared<Clock>(),
+                   std::move(pool), RandomUuid},
                   std::move(path)};
 }
 

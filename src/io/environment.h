@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/worker_pool.h"
+#include "headrace/schema.h"
 #include "io/storage.h"
 
 namespace headrace {
@@ -30,10 +31,10 @@ inline bool IsAbsolute(std::string_view location) {
   return location.starts_with('/') || location.find(":/") != std::string_view::npos;
 }
 
-/// Takes a path or a file: URI. As in Paimon, a URI is not percent-decoded.
-Result<Location> ResolveLocation(std::string_view text);
+/// Takes a path or a URI. As in Paimon, a URI is not percent-decoded.
+Result<Location> ResolveLocation(std::string_view text, const Options& storage_options = {});
 
-/// The path of such a location alone.
-Result<std::string> ResolveLocalPath(std::string_view text);
+/// The one spelling of such a location: an absolute path, or the URI of what is not local.
+Result<std::string> ResolvePath(std::string_view text);
 
 }  // namespace headrace

@@ -14,7 +14,6 @@
 #include <arrow/io/file.h>
 
 #include "base/error.h"
-#include "base/ids.h"
 #include "io/system_error.h"
 
 namespace headrace {
@@ -80,11 +79,6 @@ class LocalOutputStream final : public arrow::io::OutputStream {
   int64_t position_ = 0;
   int64_t writeback_position_ = 0;
 };
-
-// Paimon's own spelling, which its orphan cleanup removes if we die before we can.
-std::string TemporaryPathFor(const std::string& path) {
-  return Format("{}/.{}.{}.tmp", ParentOf(path), fs::path(path).filename().string(), RandomUuid());
-}
 
 // Gives the file a second name, or a new one where there are no hard links. Neither replaces.
 int NameIfFree(const std::string& source, const std::string& target) {
@@ -172,6 +166,25 @@ class LocalStorage final : public Storage {
     }
     std::ranges::sort(names);
     return names;
+  }
+
+  Result<std::vector<StoredFile>> ListTree(const std::string& directory) override {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, List(directory));
+    std::vector<StoredFile> files;
+    for (const std::string& name : names) {
+      std::string path = Format("{}/{}", directory, name);
+      struct stat status = {};
+      if (::lstat(path.c_str(), &status) != 0 && errno != ENOENT)
+        return SystemError("look up", path);
+      if (S_ISDIR(status.st_mode)) {
+        ARROW_ASSIGN_OR_RAISE(std::vector<StoredFile> below, ListTree(path));
+        std::ranges::move(below, std::back_inserter(files));
+      } else if (S_ISREG(status.st_mode)) {
+        files.push_back({std::move(path), status.st_size,
+                         (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000)});
+      }
+    }
+    return files;
   }
 
   Result<bool> CreateDirectory(const std::string& path) override {

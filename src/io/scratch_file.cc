@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <utility>
 
 #include "base/pod_vector.h"
@@ -46,6 +47,7 @@ Result<std::optional<ScratchFile::Extent>> ScratchFile::Allocate(int64_t size_by
   const std::scoped_lock lock(mutex_);
   if (taken_bytes > free_bytes_) return std::nullopt;
   if (descriptor_ < 0) {
+    if (!IsLocal(directory_)) directory_ = std::filesystem::temp_directory_path();
     ARROW_RETURN_NOT_OK(storage_->CreateDirectory(directory_));
     std::string path = directory_ + "/.scratch-XXXXXX";
     descriptor_ = ::mkostemp(path.data(), O_CLOEXEC);

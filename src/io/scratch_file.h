@@ -21,7 +21,8 @@ class ScratchFile {
     int64_t size_bytes;
   };
 
-  /// `storage` makes `directory` if it is missing, and must outlive the file.
+  /// `storage` makes `directory` if it is missing, and must outlive the file. The system's
+  /// temporary directory stands in for one that is not local.
   ScratchFile(Storage& storage, std::string directory, int64_t max_bytes);
   ScratchFile(const ScratchFile&) = delete;
   ScratchFile& operator=(const ScratchFile&) = delete;

@@ -26,15 +26,25 @@ struct PublishResult {
   Status error = {};  ///< For kFailed and kUnknown.
 };
 
-/// Where tables are kept. Paths are absolute, errors name them, and every method is thread-safe.
+struct StoredFile {
+  std::string path;
+  int64_t size_bytes;
+  int64_t modified_millis;
+};
+
+/// Where tables are kept. Paths are as ResolvePath gives them, errors name them, and every method
+/// is thread-safe.
 class Storage {
  public:
   virtual ~Storage() = default;
 
   /// Starts a file that must not exist, and any missing parents. A successful Close makes the
   /// content durable; the name is durable once its directories are synced. A stream that is
-  /// dropped without Close leaves a partial file.
+  /// dropped without Close may leave a partial file.
   virtual Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) = 0;
+
+  /// Refuses a place where Publish could replace a file, unless the user has ruled races out.
+  virtual Status CheckCanPublish(const std::string& /*directory*/) { return Status::OK(); }
 
   /// Makes a whole file appear at once, only if the name is free. Its directory must exist.
   virtual PublishResult Publish(const std::string& path, std::string_view content) = 0;
@@ -52,6 +62,9 @@ class Storage {
   /// The sorted names in a directory. A missing directory has none.
   virtual Result<std::vector<std::string>> List(const std::string& directory) = 0;
 
+  /// The regular files at any depth, in any order. It follows no symbolic link in the directory.
+  virtual Result<std::vector<StoredFile>> ListTree(const std::string& directory) = 0;
+
   /// Creates a directory and its missing parents, durably. Returns whether it was missing.
   virtual Result<bool> CreateDirectory(const std::string& path) = 0;
 
@@ -68,7 +81,24 @@ class Storage {
   Result<std::shared_ptr<arrow::Buffer>> ReadAll(const std::string& path);
 };
 
+Status CopyStream(arrow::io::InputStream& source, arrow::io::OutputStream& sink);
+
 /// All but the last component of an absolute path.
 std::string ParentOf(std::string_view path);
+
+inline std::string_view FileNameOf(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+inline bool IsLocal(std::string_view path) { return path.starts_with('/'); }
+
+/// Whether `path` is somewhere below `directory`.
+inline bool IsInside(std::string_view path, std::string_view directory) {
+  return path.size() > directory.size() && path.starts_with(directory) &&
+         path[directory.size()] == '/';
+}
+
+/// A new name beside `path`, in Paimon's own spelling, which an orphan cleanup knows.
+std::string TemporaryPathFor(const std::string& path);
 
 }  // namespace headrace

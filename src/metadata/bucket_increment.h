@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ struct BucketIncrement {
   /// The same for all increments of one writer.
   std::string writer_id;
 
+  /// The files that its stream had handed over but not committed. These go on from them.
+  std::shared_ptr<const std::set<std::string>> preceding_files;
+
   /// The latest snapshot when the writer opened, or 0. Only later ones can conflict.
   int64_t base_snapshot_id = 0;
   /// The writer ignored the files that were there, so these may only replace them.
@@ -48,6 +52,10 @@ struct BucketIncrement {
 
   /// A commit of these files succeeded or had an unknown outcome, so abort may never delete them.
   mutable std::atomic<bool> may_be_published = false;
+  mutable std::atomic<bool> is_aborted = false;
 };
+
+using Increments = std::vector<std::shared_ptr<const BucketIncrement>>;
+using IncrementViews = std::vector<const BucketIncrement*>;
 
 }  // namespace headrace

@@ -73,6 +73,7 @@ DataFileMeta DataFileMeta::Of(const DataFile& file, const std::vector<DataField>
   }
 
   meta.file_name = file.file_name;
+  meta.external_path = file.external_path;
   meta.file_size_bytes = file.file_size_bytes;
   meta.row_count = file.row_count;
   meta.value_stats = SimpleStats::Of(kept_fields, kept_stats);

@@ -69,6 +69,9 @@ struct DataFileMeta {
   std::optional<int64_t> first_row_id;
   std::optional<std::vector<std::string>> write_columns;
   std::optional<std::vector<int64_t>> write_column_sequences;
+
+  /// A later Paimon wrote more than these, which would be lost if the entry were written again.
+  bool has_unknown_fields = false;
 };
 
 struct ManifestEntry {

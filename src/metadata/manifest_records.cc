@@ -179,9 +179,14 @@ bool ReadCell(const arrow::Array* column, int64_t row, T& member);
 template <typename T>
 bool ReadRecord(const arrow::StructArray& records, int64_t row, T& record) {
   bool ok = true;
+  int known_count = 0;
   ForEachColumn(record, [&](const char* name, auto& part, bool = false) {
-    ok = ok && ReadCell(records.GetFieldByName(name).get(), row, part);
+    const std::shared_ptr<arrow::Array> column = records.GetFieldByName(name);
+    known_count += column ? 1 : 0;
+    ok = ok && ReadCell(column.get(), row, part);
   });
+  if constexpr (std::is_same_v<T, DataFileMeta>)
+    record.has_unknown_fields = known_count < records.num_fields();
   return ok;
 }
 

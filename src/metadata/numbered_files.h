@@ -10,6 +10,10 @@
 
 namespace headrace {
 
+/// The numbers of the files called `<prefix><number>`, in ascending order.
+Result<std::vector<int64_t>> NumberedFiles(Storage& storage, const std::string& directory,
+                                           std::string_view prefix);
+
 Result<std::optional<int64_t>> HighestNumberedFile(Storage& storage, const std::string& directory,
                                                    std::string_view prefix);
 

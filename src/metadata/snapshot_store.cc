@@ -28,6 +28,9 @@ Result<SnapshotFile> SnapshotFromJson(const Json& json) {
                                  GetOptional<int64_t>(json, "baseManifestListSize")};
   snapshot.delta_manifest_list = {json.at("deltaManifestList"),
                                   GetOptional<int64_t>(json, "deltaManifestListSize")};
+  if (const auto name = GetOptional<std::string>(json, "changelogManifestList"))
+    snapshot.changelog_manifest_list = {*name,
+                                        GetOptional<int64_t>(json, "changelogManifestListSize")};
   snapshot.index_manifest = GetOptional<std::string>(json, "indexManifest");
   snapshot.commit_user = json.at("commitUser");
   snapshot.commit_identifier = json.at("commitIdentifier");
@@ -102,19 +105,29 @@ Result<std::optional<int64_t>> SnapshotStore::LatestId() const {
   return id;
 }
 
+Result<std::vector<int64_t>> SnapshotStore::Ids() const {
+  return NumberedFiles(*storage_, directory_, "snapshot-");
+}
+
+// What was the latest can expire before it is read.
 Result<std::optional<SnapshotFile>> SnapshotStore::Latest() const {
-  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> id, LatestId());
-  if (!id) return std::nullopt;
-  return Read(*id);
+  for (std::optional<int64_t> missing;;) {
+    ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> id, LatestId());
+    if (!id) return std::nullopt;
+    Result<SnapshotFile> snapshot = Read(*id);
+    if (snapshot.ok() || KindOf(snapshot.status()) != ErrorKind::kSnapshotNotFound ||
+        std::exchange(missing, id) == id)
+      return snapshot;
+  }
 }
 
 Result<SnapshotFile> SnapshotStore::Read(int64_t id) const {
   const std::string path = PathOf(id);
-  ARROW_ASSIGN_OR_RAISE(const bool exists, Exists(id));
-  if (!exists) {
+  Result<SnapshotFile> read = SnapshotFile::Read(*storage_, path);
+  if (!read.ok() && !Exists(id).ValueOr(true)) {
     return Error(ErrorKind::kSnapshotNotFound, "there is no snapshot {} in {}", id, directory_);
   }
-  ARROW_ASSIGN_OR_RAISE(SnapshotFile snapshot, SnapshotFile::Read(*storage_, path));
+  ARROW_ASSIGN_OR_RAISE(SnapshotFile snapshot, std::move(read));
   if (snapshot.id != id) {
     return Error(ErrorKind::kCorruptTable, "{}: its id is {}", path, snapshot.id);
   }
@@ -125,11 +138,22 @@ PublishResult SnapshotStore::Publish(const SnapshotFile& snapshot) const {
   return storage_->Publish(PathOf(snapshot.id), PrintJson(SnapshotToJson(snapshot)));
 }
 
+Status SnapshotStore::Sync() const { return storage_->SyncDirectory(directory_); }
+
+Status SnapshotStore::Delete(int64_t id) const {
+  ARROW_RETURN_NOT_OK(storage_->Delete(PathOf(id)));
+  return Sync();
+}
+
 void SnapshotStore::UpdateHints(int64_t id) const {
-  ARROW_UNUSED(CatchExceptions([&] {
-    ARROW_RETURN_NOT_OK(storage_->Replace(directory_ + "/LATEST", std::to_string(id)));
-    return id == 1 ? storage_->Replace(directory_ + "/EARLIEST", "1") : Status::OK();
-  }));
+  ARROW_UNUSED(CatchExceptions(
+      [&] { return storage_->Replace(directory_ + "/LATEST", std::to_string(id)); }));
+  if (id == 1) HintEarliest(id);
+}
+
+void SnapshotStore::HintEarliest(int64_t id) const {
+  ARROW_UNUSED(CatchExceptions(
+      [&] { return storage_->Replace(directory_ + "/EARLIEST", std::to_string(id)); }));
 }
 
 }  // namespace headrace

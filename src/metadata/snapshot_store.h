@@ -21,9 +21,9 @@ struct SnapshotFile : Snapshot {
   static Result<SnapshotFile> Read(Storage& storage, const std::string& path);
 
   std::optional<std::string> uuid;
-  FileReference base_manifest_list;                      ///< Every manifest of the snapshot before.
-  FileReference delta_manifest_list;                     ///< The manifests that this commit added.
-  std::optional<FileReference> changelog_manifest_list;  ///< Written, and never read.
+  FileReference base_manifest_list;   ///< Every manifest of the snapshot before.
+  FileReference delta_manifest_list;  ///< The manifests that this commit added.
+  std::optional<FileReference> changelog_manifest_list;
   int64_t changelog_record_count = 0;
   std::optional<std::string> index_manifest;
   std::optional<int64_t> watermark;
@@ -36,6 +36,10 @@ class SnapshotStore {
  public:
   explicit SnapshotStore(const TableContext& table);
 
+  /// In ascending order.
+  Result<std::vector<int64_t>> Ids() const;
+  Result<bool> Exists(int64_t id) const;
+
   Result<std::optional<int64_t>> LatestId() const;
   Result<std::optional<SnapshotFile>> Latest() const;
 
@@ -45,14 +49,19 @@ class SnapshotStore {
   /// Creates the snapshot only if its id is free.
   PublishResult Publish(const SnapshotFile& snapshot) const;
 
+  /// Makes every snapshot that can be seen durable.
+  Status Sync() const;
+
+  /// Durably, so that a crash leaves no gap among the ids.
+  Status Delete(int64_t id) const;
+
   /// Points the hints at a snapshot that is published. Readers manage without, so this cannot fail.
   void UpdateHints(int64_t id) const;
+  void HintEarliest(int64_t id) const;
 
   std::string PathOf(int64_t id) const;
 
  private:
-  Result<bool> Exists(int64_t id) const;
-
   Storage* storage_;
   std::string directory_;
 };

@@ -56,6 +56,7 @@ Status TagStore::Create(std::string_view name, int64_t snapshot_id,
   ARROW_ASSIGN_OR_RAISE(const std::string path, PathOf(name));
   const SnapshotStore snapshots(*table_);
   ARROW_RETURN_NOT_OK(snapshots.Read(snapshot_id));
+  ARROW_RETURN_NOT_OK(snapshots.Sync());
   // The file itself is copied, since it may hold members that we do not know.
   ARROW_ASSIGN_OR_RAISE(const auto file, table_->storage().ReadAll(snapshots.PathOf(snapshot_id)));
   const auto with_lifetime = [&](Json json) -> Result<std::string> {
@@ -70,8 +71,15 @@ Status TagStore::Create(std::string_view name, int64_t snapshot_id,
 
   ARROW_RETURN_NOT_OK(table_->storage().CreateDirectory(directory_));
   const PublishResult result = table_->storage().Publish(path, tag);
-  if (result.outcome != PublishOutcome::kAlreadyExists) return result.error;
-  return Error(ErrorKind::kTagExists, "the tag {} exists already", Quote(name));
+  ARROW_RETURN_NOT_OK(result.error);
+  if (result.outcome == PublishOutcome::kAlreadyExists)
+    return Error(ErrorKind::kTagExists, "the tag {} exists already", Quote(name));
+  // An expiry deletes a snapshot, then looks at the tags, and only then deletes files.
+  ARROW_ASSIGN_OR_RAISE(const bool is_in_time, snapshots.Exists(snapshot_id));
+  if (is_in_time) return Status::OK();
+  ARROW_RETURN_NOT_OK(Delete(name));
+  return Error(ErrorKind::kSnapshotNotFound, "snapshot {} expired while it was being tagged",
+               snapshot_id);
 }
 
 Result<SnapshotFile> TagStore::Read(std::string_view name) const {

@@ -59,7 +59,7 @@ class BlobScan final : public ColumnSource {
     std::erase_if(open_, [&](const auto& layer) { return layer.first->rows.end <= row; });
     for (; !waiting_.empty() && waiting_.back()->rows.begin <= row; waiting_.pop_back()) {
       const FileGroup::File& file = *waiting_.back();
-      ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveLocalPath(file.path));
+      ARROW_ASSIGN_OR_RAISE(const std::string path, ResolvePath(file.path));
       ARROW_ASSIGN_OR_RAISE(const auto bytes, storage_->Open(path));
       const bool is_video = path.ends_with(".video") && field_->type.kind() == TypeKind::kBlob;
       ARROW_ASSIGN_OR_RAISE(auto blobs,

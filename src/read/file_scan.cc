@@ -46,7 +46,7 @@ class FileScan final : public ColumnSource {
     std::ranges::transform(stored_, std::back_inserter(request.columns), AsStoredInline);
     if (context_.map_keys != nullptr) request.map_keys = *context_.map_keys;
     if (filter_ != nullptr) request.wants_part = std::bind_front(&FileScan::WantsPart, this);
-    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveLocalPath(file_->path));
+    ARROW_ASSIGN_OR_RAISE(const std::string path, ResolvePath(file_->path));
     return OpenDataFile(table().storage(), path, std::move(request)).Value(&rows_);
   }
 

@@ -26,7 +26,7 @@ namespace {
 
 Result<std::vector<bool>> ReadDeletionVector(Storage& storage, const FileGroup::Deletions& place,
                                              int64_t row_count) {
-  ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveLocalPath(place.path));
+  ARROW_ASSIGN_OR_RAISE(const std::string path, ResolvePath(place.path));
   ARROW_ASSIGN_OR_RAISE(const auto file, storage.Open(path));
   // The length that a manifest gives takes in the size and the checksum for one kind of vector.
   ARROW_ASSIGN_OR_RAISE(const auto buffer, file->ReadAt(std::max(place.offset, 0),

@@ -38,7 +38,8 @@ class Rewrite {
     directory_ = table_->BucketDirectory(increment().partition, any_file.bucket);
 
     const auto next_path = [this](std::string_view prefix, std::string_view suffix) {
-      return directory_ + "/" + namer_.Next(prefix, suffix);
+      return context_->settings.external_paths.Place(table_->path, directory_,
+                                                     namer_.Next(prefix, suffix));
     };
     const WriteSettings& settings = context_->settings;
     writer_ = context_->keyed

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/environment.h"
+#include "io/storage_settings.h"
 #include "metadata/schema_store.h"
 
 namespace headrace {
@@ -25,8 +26,8 @@ Status CheckName(std::string_view name, std::string_view noun) {
 // Finds the directories of one catalog.
 class Warehouse {
  public:
-  static Result<Warehouse> At(const std::string& path) {
-    ARROW_ASSIGN_OR_RAISE(Location location, ResolveLocation(path));
+  static Result<Warehouse> At(const std::string& path, const Options& storage_options) {
+    ARROW_ASSIGN_OR_RAISE(Location location, ResolveLocation(path, storage_options));
     return Warehouse(std::move(location));
   }
 
@@ -74,11 +75,15 @@ class Warehouse {
 
 }  // namespace
 
-Catalog::Catalog(std::string warehouse) : warehouse_(std::move(warehouse)) {}
+Catalog::Catalog(std::string warehouse, Options storage_options)
+    : warehouse_(std::move(warehouse)), storage_options_(std::move(storage_options)) {}
 
 Result<Catalog> Catalog::Open(const Options& options) {
+  Options storage_options;
   for (const auto& [key, value] : options) {
-    if (key != "warehouse" && (key != "metastore" || value != "filesystem")) {
+    if (IsStorageOption(key)) {
+      storage_options[key] = value;
+    } else if (key != "warehouse" && (key != "metastore" || value != "filesystem")) {
       // Other values stay out of the message, since catalog options can be secrets.
       return Error(ErrorKind::kUnsupported, "the catalog option {}{} is not supported", Quote(key),
                    key == "metastore" ? " = " + Quote(value) : "");
@@ -87,12 +92,13 @@ Result<Catalog> Catalog::Open(const Options& options) {
   if (!options.contains("warehouse")) {
     return Error(ErrorKind::kInvalidArgument, "a catalog needs the option 'warehouse'");
   }
-  ARROW_ASSIGN_OR_RAISE(std::string path, ResolveLocalPath(options.at("warehouse")));
-  return Catalog(std::move(path));
+  ARROW_ASSIGN_OR_RAISE(Location location,
+                        ResolveLocation(options.at("warehouse"), storage_options));
+  return Catalog(std::move(location.path), std::move(storage_options));
 }
 
 Status Catalog::CreateDatabase(std::string_view name) const {
-  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_));
+  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_, storage_options_));
   ARROW_ASSIGN_OR_RAISE(const std::string path, warehouse.DatabasePath(name));
   ARROW_ASSIGN_OR_RAISE(const bool created, warehouse.storage().CreateDirectory(path));
   if (created) return Status::OK();
@@ -100,7 +106,7 @@ Status Catalog::CreateDatabase(std::string_view name) const {
 }
 
 Result<std::vector<std::string>> Catalog::ListDatabases() const {
-  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_));
+  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_, storage_options_));
   ARROW_ASSIGN_OR_RAISE(const auto names, warehouse.storage().List(warehouse_));
   std::vector<std::string> databases;
   for (const std::string& name : names) {
@@ -118,25 +124,25 @@ Status Catalog::DropDatabase(std::string_view name, bool cascade) const {
     return Error(ErrorKind::kDatabaseNotEmpty, "the database {} holds the table {}", Quote(name),
                  Quote(tables.front()));
   }
-  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_));
+  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_, storage_options_));
   ARROW_ASSIGN_OR_RAISE(const std::string path, warehouse.DatabasePath(name));
   return warehouse.storage().DeleteTree(path);
 }
 
 Result<Table> Catalog::CreateTable(const Identifier& identifier, Schema schema) const {
-  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_));
+  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_, storage_options_));
   ARROW_ASSIGN_OR_RAISE(const std::string path, warehouse.NewTablePath(identifier));
-  return Table::Create(path, std::move(schema));
+  return Table::Create(path, std::move(schema), storage_options_);
 }
 
 Result<Table> Catalog::GetTable(const Identifier& identifier) const {
-  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_));
+  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_, storage_options_));
   ARROW_ASSIGN_OR_RAISE(const std::string path, warehouse.ExistingTablePath(identifier));
-  return Table::Open(path);
+  return Table::Open(path, storage_options_);
 }
 
 Result<std::vector<std::string>> Catalog::ListTables(std::string_view database) const {
-  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_));
+  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_, storage_options_));
   ARROW_ASSIGN_OR_RAISE(const std::string path, warehouse.ExistingDatabasePath(database));
   ARROW_ASSIGN_OR_RAISE(const auto names, warehouse.storage().List(path));
   std::vector<std::string> tables;
@@ -148,13 +154,13 @@ Result<std::vector<std::string>> Catalog::ListTables(std::string_view database) 
 }
 
 Status Catalog::DropTable(const Identifier& identifier) const {
-  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_));
+  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_, storage_options_));
   ARROW_ASSIGN_OR_RAISE(const std::string path, warehouse.ExistingTablePath(identifier));
   return warehouse.storage().DeleteTree(path);
 }
 
 Status Catalog::RenameTable(const Identifier& source, const Identifier& target) const {
-  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_));
+  ARROW_ASSIGN_OR_RAISE(const auto warehouse, Warehouse::At(warehouse_, storage_options_));
   ARROW_ASSIGN_OR_RAISE(const std::string from, warehouse.ExistingTablePath(source));
   ARROW_ASSIGN_OR_RAISE(const std::string to, warehouse.NewTablePath(target));
   ARROW_ASSIGN_OR_RAISE(const bool taken, warehouse.IsTable(to));

@@ -85,7 +85,7 @@ Result<CompactionSummary> Publish(const CompactionContext& context,
                                   std::vector<BucketCompaction>& buckets,
                                   const InterruptCheck& interrupt_check) {
   CompactionSummary summary;
-  Committer::IncrementViews increments;
+  IncrementViews increments;
   std::vector<std::vector<WrittenFile>> files;
   for (BucketCompaction& bucket : buckets) {
     if (!bucket.increment || bucket.increment->replaced.empty()) continue;
@@ -96,11 +96,12 @@ Result<CompactionSummary> Publish(const CompactionContext& context,
   }
   if (increments.empty()) return summary;
   ARROW_ASSIGN_OR_RAISE(const auto committer,
-                        Committer::Open(context.view.table, /*overwrite=*/false, interrupt_check));
-  const Status status =
-      CatchExceptions([&] { return committer->Commit(increments).Value(&summary.snapshot_id); });
+                        Committer::Open(context.view.table, {interrupt_check}));
+  const Result<std::optional<Snapshot>> snapshot =
+      CatchExceptions([&] { return committer->Commit(increments); });
   if (increments[0]->may_be_published) ReleaseFiles(files);
-  ARROW_RETURN_NOT_OK(status);
+  ARROW_RETURN_NOT_OK(snapshot);
+  summary.snapshot_id = snapshot->value().id;
   return summary;
 }
 
@@ -161,8 +162,7 @@ Result<CompactionSummary> CompactTable(const TableContext& table,
 }
 
 // It is not interrupted, since the caller would take that for a commit that failed.
-Status CompactAfterCommit(const TableContext& table,
-                          const std::vector<const BucketIncrement*>& increments,
+Status CompactAfterCommit(const TableContext& table, const IncrementViews& increments,
                           int64_t snapshot_id) {
   if (table.schema.primary_keys.empty() || IsWriteOnly(table.schema.options)) return Status::OK();
   std::set<Bucket> buckets;

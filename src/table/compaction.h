@@ -14,8 +14,7 @@ Result<CompactionSummary> CompactTable(const TableContext& table,
 
 /// Once new files are committed as that snapshot, compacts those of their buckets that are due.
 /// Fails only if readers cannot see the rows without it.
-Status CompactAfterCommit(const TableContext& table,
-                          const std::vector<const BucketIncrement*>& increments,
+Status CompactAfterCommit(const TableContext& table, const IncrementViews& increments,
                           int64_t snapshot_id);
 
 }  // namespace headrace

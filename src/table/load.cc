@@ -50,7 +50,7 @@ Result<Schema> SchemaOfStream(const arrow::Schema& columns, const Options& optio
 
 Result<Table> OpenForLoad(std::string_view location, const LoadOptions& options,
                           const std::function<Result<Schema>()>& infer_schema) {
-  ARROW_ASSIGN_OR_RAISE(Location resolved, ResolveLocation(location));
+  ARROW_ASSIGN_OR_RAISE(Location resolved, ResolveLocation(location, options.storage_options));
   const Result<Table> table = TableAccess::Open(resolved);
   if (table.ok()) {
     const Schema& stored = table->schema();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "io/storage_settings.h"
 #include "metadata/schema_store.h"
 #include "metadata/snapshot_store.h"
 #include "metadata/table_context.h"
@@ -18,7 +19,7 @@
 namespace headrace {
 namespace {
 
-// Headrace does not use these, but Flink and Spark refuse to open a table that has them wrong.
+// A write does not use these, but Flink and Spark refuse to open a table that has them wrong.
 Status CheckOptionsOfOtherJobs(const Options& options) {
   OptionReader reader(options);
   for (const auto& [key, value] : options) {
@@ -62,6 +63,7 @@ Result<Table> TableAccess::Check(Location location, TableSchema schema, bool awa
 }
 
 Result<Table> TableAccess::Draft(Location location, Schema schema) {
+  for (const auto& [key, value] : schema.options) ARROW_RETURN_NOT_OK(CheckIsNoSecret(key, value));
   AddOptionsOfNewTable(schema.options);
   ARROW_ASSIGN_OR_RAISE(
       TableSchema first,
@@ -85,13 +87,14 @@ Result<Table> TableAccess::Create(Location location, Schema schema) {
 
 Table::Table(std::shared_ptr<const TableContext> context) : context_(std::move(context)) {}
 
-Result<Table> Table::Open(std::string_view location) {
-  ARROW_ASSIGN_OR_RAISE(Location resolved, ResolveLocation(location));
+Result<Table> Table::Open(std::string_view location, const Options& storage_options) {
+  ARROW_ASSIGN_OR_RAISE(Location resolved, ResolveLocation(location, storage_options));
   return TableAccess::Open(std::move(resolved));
 }
 
-Result<Table> Table::Create(std::string_view location, Schema schema) {
-  ARROW_ASSIGN_OR_RAISE(Location resolved, ResolveLocation(location));
+Result<Table> Table::Create(std::string_view location, Schema schema,
+                            const Options& storage_options) {
+  ARROW_ASSIGN_OR_RAISE(Location resolved, ResolveLocation(location, storage_options));
   return TableAccess::Create(std::move(resolved), std::move(schema));
 }
 
@@ -104,6 +107,7 @@ std::vector<std::string> Table::Warnings() const {
 }
 
 Result<Table> Table::Copy(const Options& overrides) const {
+  for (const auto& [key, value] : overrides) ARROW_RETURN_NOT_OK(CheckIsNoSecret(key, value));
   ARROW_RETURN_NOT_OK(CheckOverrides(schema().options, overrides));
   const auto context = std::make_shared<TableContext>(*context_);
   for (const auto& [key, value] : overrides) context->schema.options[key] = value;

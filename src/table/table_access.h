@@ -8,6 +8,8 @@
 
 namespace headrace {
 
+class TableWriter;
+
 /// What the library and its tests may do with the public classes, but users may not.
 struct TableAccess {
   /// As in Table, in the location's own environment.
@@ -20,7 +22,7 @@ struct TableAccess {
   /// A checked table that does not exist yet. Its first commit creates it.
   static Result<Table> Draft(Location location, Schema schema);
 
-  static TableWriter& WriterOf(BatchTableWrite& write) { return *write.writer_; }
+  static Result<TableWriter*> WriterOf(TableWrite& write);
 };
 
 }  // namespace headrace

@@ -169,7 +169,8 @@ class Update {
     const std::string directory =
         table_->BucketDirectory(target.split->partition, target.split->bucket);
     const auto next_path = [&](std::string_view suffix) {
-      return directory + "/" + namer_.Next(settings_.file_prefix, suffix);
+      return settings_.external_paths.Place(table_->path, directory,
+                                            namer_.Next(settings_.file_prefix, suffix));
     };
     const auto writer = plan_.NewWriter(next_path, {.size_bytes = RollingTargets::kNever});
     ARROW_RETURN_NOT_OK(WriteChangedGroup({&view, &target.split->partition, &stored_schemas_},

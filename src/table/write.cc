@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "commit/committer.h"
-#include "table/compaction.h"
-#include "write/table_writer.h"
+#include "table/table_access.h"
+#include "write/writer_series.h"
 
 namespace headrace {
 namespace {
@@ -14,6 +14,12 @@ std::vector<const arrow::RecordBatch*> PointersTo(const arrow::RecordBatchVector
   std::vector<const arrow::RecordBatch*> pointers;
   for (const auto& batch : batches) pointers.push_back(batch.get());
   return pointers;
+}
+
+Result<std::optional<PartitionFilter>> FilterOf(const TableContext& table,
+                                                const std::optional<PartitionSpec>& spec) {
+  if (!spec) return std::nullopt;
+  return PartitionFilter::Make(table, {*spec});
 }
 
 }  // namespace
@@ -26,73 +32,60 @@ int32_t CommitMessage::bucket() const { return increment_->bucket; }
 int32_t CommitMessage::total_buckets() const { return increment_->total_buckets; }
 const std::vector<DataFile>& CommitMessage::new_files() const { return increment_->files; }
 
-BatchTableWrite::BatchTableWrite(std::unique_ptr<TableWriter> writer)
-    : writer_(std::move(writer)) {}
-BatchTableWrite::BatchTableWrite(BatchTableWrite&&) noexcept = default;
-BatchTableWrite& BatchTableWrite::operator=(BatchTableWrite&&) noexcept = default;
-BatchTableWrite::~BatchTableWrite() = default;
+TableWrite::TableWrite(std::unique_ptr<WriterSeries> writers) : writers_(std::move(writers)) {}
+TableWrite::TableWrite(TableWrite&&) noexcept = default;
+TableWrite& TableWrite::operator=(TableWrite&&) noexcept = default;
+TableWrite::~TableWrite() = default;
 
-Status BatchTableWrite::Write(const arrow::RecordBatch& batch) { return writer_->Write({&batch}); }
+BatchTableWrite::BatchTableWrite(std::unique_ptr<WriterSeries> writers)
+    : TableWrite(std::move(writers)) {}
 
-Status BatchTableWrite::Write(const arrow::RecordBatchVector& batches) {
-  return writer_->Write(PointersTo(batches));
+Result<TableWriter*> TableAccess::WriterOf(TableWrite& write) { return write.writers_->Current(); }
+
+Status TableWrite::Write(const arrow::RecordBatch& batch) {
+  ARROW_ASSIGN_OR_RAISE(TableWriter * writer, writers_->Current());
+  return writer->Write({&batch});
 }
 
-Status BatchTableWrite::Write(arrow::RecordBatchReader& stream) { return writer_->Write(stream); }
-Status BatchTableWrite::WriteRow(Value row, RowKind kind) {
-  return writer_->WriteRow(std::move(row), kind);
+Status TableWrite::Write(const arrow::RecordBatchVector& batches) {
+  ARROW_ASSIGN_OR_RAISE(TableWriter * writer, writers_->Current());
+  return writer->Write(PointersTo(batches));
 }
 
-Status BatchTableWrite::Delete(const arrow::RecordBatchVector& keys) {
-  return writer_->Write(PointersTo(keys), 0, TableWriter::Verb::kDelete);
+Status TableWrite::Write(arrow::RecordBatchReader& stream) {
+  ARROW_ASSIGN_OR_RAISE(TableWriter * writer, writers_->Current());
+  return writer->Write(stream);
 }
 
-Status BatchTableWrite::Delete(arrow::RecordBatchReader& keys) {
-  return writer_->Write(keys, TableWriter::Verb::kDelete);
+Status TableWrite::WriteRow(Value row, RowKind kind) {
+  ARROW_ASSIGN_OR_RAISE(TableWriter * writer, writers_->Current());
+  return writer->WriteRow(std::move(row), kind);
 }
 
-void BatchTableWrite::Abort() { writer_->Abort(); }
+Status TableWrite::Delete(const arrow::RecordBatchVector& keys) {
+  ARROW_ASSIGN_OR_RAISE(TableWriter * writer, writers_->Current());
+  return writer->Write(PointersTo(keys), 0, TableWriter::Verb::kDelete);
+}
 
-Result<std::vector<CommitMessage>> BatchTableWrite::PrepareCommit() {
-  ARROW_ASSIGN_OR_RAISE(Increments increments, writer_->Prepare());
+Status TableWrite::Delete(arrow::RecordBatchReader& keys) {
+  ARROW_ASSIGN_OR_RAISE(TableWriter * writer, writers_->Current());
+  return writer->Write(keys, TableWriter::Verb::kDelete);
+}
+
+void TableWrite::Abort() { writers_->Abort(); }
+
+Result<std::vector<CommitMessage>> TableWrite::Prepare() {
+  ARROW_ASSIGN_OR_RAISE(Increments increments, writers_->Prepare());
   std::vector<CommitMessage> messages;
   for (auto& increment : increments) messages.push_back(CommitMessage(std::move(increment)));
   return messages;
 }
 
-BatchTableCommit::BatchTableCommit(std::unique_ptr<Committer> committer)
-    : committer_(std::move(committer)) {}
-BatchTableCommit::BatchTableCommit(BatchTableCommit&&) noexcept = default;
-BatchTableCommit& BatchTableCommit::operator=(BatchTableCommit&&) noexcept = default;
-BatchTableCommit::~BatchTableCommit() = default;
-
-std::vector<const BucketIncrement*> BatchTableCommit::Unwrap(
-    const std::vector<CommitMessage>& messages) {
-  std::vector<const BucketIncrement*> increments;
-  increments.reserve(messages.size());
-  for (const CommitMessage& message : messages) increments.push_back(message.increment_.get());
-  return increments;
-}
-
-Result<std::optional<int64_t>> BatchTableCommit::Commit(
-    const std::vector<CommitMessage>& messages) {
-  const std::vector<const BucketIncrement*> increments = Unwrap(messages);
-  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> snapshot_id,
-                        CatchExceptions([&] { return committer_->Commit(increments); }));
-  if (snapshot_id)
-    ARROW_RETURN_NOT_OK(CompactAfterCommit(committer_->table(), increments, *snapshot_id));
-  return snapshot_id;
-}
-
-Status BatchTableCommit::Abort(const std::vector<CommitMessage>& messages) {
-  return CatchExceptions([&] { return committer_->Abort(Unwrap(messages)); });
-}
-
 BatchWriteBuilder::BatchWriteBuilder(std::shared_ptr<const TableContext> table)
     : table_(std::move(table)) {}
 
-BatchWriteBuilder& BatchWriteBuilder::Overwrite() {
-  overwrite_ = true;
+BatchWriteBuilder& BatchWriteBuilder::Overwrite(PartitionSpec partition) {
+  overwrite_ = std::move(partition);
   return *this;
 }
 
@@ -111,14 +104,21 @@ BatchWriteBuilder& BatchWriteBuilder::WithBlobConsumer(BlobConsumer consumer) {
   return *this;
 }
 
+Result<std::unique_ptr<WriterSeries>> BatchWriteBuilder::OpenWriters(std::string stream_id) const {
+  ARROW_ASSIGN_OR_RAISE(auto overwrite, FilterOf(*table_, overwrite_));
+  return WriterSeries::Open(table_, {std::move(overwrite), interrupt_check_, write_type_, consumer_,
+                                     std::move(stream_id)});
+}
+
 Result<BatchTableWrite> BatchWriteBuilder::NewWrite() const {
-  ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(table_, {overwrite_, interrupt_check_,
-                                                                write_type_, consumer_}));
-  return BatchTableWrite(std::move(writer));
+  ARROW_ASSIGN_OR_RAISE(auto writers, OpenWriters(/*stream_id=*/""));
+  return BatchTableWrite(std::move(writers));
 }
 
 Result<BatchTableCommit> BatchWriteBuilder::NewCommit() const {
-  ARROW_ASSIGN_OR_RAISE(auto committer, Committer::Open(table_, overwrite_, interrupt_check_));
+  ARROW_ASSIGN_OR_RAISE(auto overwrite, FilterOf(*table_, overwrite_));
+  ARROW_ASSIGN_OR_RAISE(auto committer,
+                        Committer::Open(table_, {interrupt_check_, std::move(overwrite)}));
   return BatchTableCommit(std::move(committer));
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "io/storage_settings.h"
 #include "types/options.h"
 #include "types/type_traits.h"
 #include "types/widening.h"
@@ -178,6 +179,7 @@ class Changer {
   }
 
   Status operator()(const SetOption& change) {
+    if (change.value) ARROW_RETURN_NOT_OK(CheckIsNoSecret(change.key, *change.value));
     schema_->options.erase(change.key);
     if (change.value) schema_->options[change.key] = *change.value;
     return Status::OK();

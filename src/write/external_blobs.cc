@@ -33,13 +33,13 @@ Status ExternalBlobs::AddColumn(const DataField& field, std::shared_ptr<const Bl
       .size_bytes = reader.SizeBytes(reader.Either("blob.target-file-size", "target-file-size"))};
   const std::string location = reader.Text(kPathKey);
   // Every reader must find it, wherever it runs from.
-  if (!IsAbsolute(location)) reader.Refuse(kPathKey, "an absolute path or a file: URI");
+  if (!IsAbsolute(location)) reader.Refuse(kPathKey, "an absolute path or a URI");
   ARROW_RETURN_NOT_OK(reader.status());
-  ARROW_ASSIGN_OR_RAISE(directory_,
-                        Annotate(ResolveLocalPath(location), "option " + Quote(kPathKey)));
+  ARROW_ASSIGN_OR_RAISE(directory_, Annotate(ResolvePath(location), "option " + Quote(kPathKey)));
 
   Column& column = *columns_.emplace_back(std::make_unique<Column>());
-  const auto note = [&column, consumer, scheme = location.starts_with('/') ? "" : "file://"](
+  const auto note = [&column, consumer,
+                     scheme = IsLocal(location) || !IsLocal(directory_) ? "" : "file://"](
                         const std::string& name, std::optional<BlobDescriptor> copy) {
     if (copy) copy->uri.insert(0, scheme);
     ARROW_RETURN_NOT_OK(copy ? column.descriptors.Append(copy->Serialize())

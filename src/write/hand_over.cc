@@ -37,6 +37,7 @@ void DescribeFiles(std::vector<WrittenFile>& files, const WriteSettings& setting
   const TableContext& table = *increment.table;
 
   const int64_t now_millis = table.environment.clock->NowMillis();
+  const std::string directory = table.BucketDirectory(increment.partition, increment.bucket);
   int64_t sequence_number = first_sequence_number;
   std::map<std::vector<int>, int64_t> rows_of_series;
   for (WrittenFile& written : files) {
@@ -51,6 +52,8 @@ void DescribeFiles(std::vector<WrittenFile>& files, const WriteSettings& setting
         .stats = StatsOfAllColumns(written, table.schema.fields.size()),
     });
     sequence_number += written.row_count;
+    if (const std::string& path = written.file.path(); ParentOf(path) != directory)
+      file.external_path = (IsLocal(path) ? "file://" : "") + path;
     for (const int column : written.columns)
       file.write_columns.push_back(table.schema.fields[column].name);
     for (const PendingFile& extra : written.extra_files) file.extra_files.push_back(extra.name());

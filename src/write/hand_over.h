@@ -11,8 +11,6 @@
 
 namespace headrace {
 
-using Increments = std::vector<std::shared_ptr<const BucketIncrement>>;
-
 /// Adds the files to an increment that has its table, and takes their statistics. Those of an
 /// update all get `first_sequence_number`, as the least that their commit may give them.
 void DescribeFiles(std::vector<WrittenFile>& files, const WriteSettings& settings,

@@ -23,19 +23,23 @@ Result<HashIndex::Limits> HashIndex::Limits::Read(const Options& options) {
   return limits;
 }
 
-Status HashIndex::Load(const TableContext& table, const List& partition, const IndexEntry& file) {
-  ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveLocalPath(table.IndexPath(partition, file)));
+Status HashIndex::Load(const TableContext& table, const List& partition, const IndexEntry& file,
+                       bool is_committed) {
+  ARROW_ASSIGN_OR_RAISE(const std::string path, ResolvePath(table.IndexPath(partition, file)));
   ARROW_ASSIGN_OR_RAISE(const auto buffer, table.storage().ReadAll(path));
   if (buffer->size() % 4 != 0 || buffer->size() / 4 != file.row_count || file.bucket < 0 ||
       file.bucket > kMaxBuckets) {
     return Error(ErrorKind::kCorruptTable, "{} is not the hash index that its manifest describes",
                  path);
   }
-  const std::string_view bytes = buckets_[file.bucket].hashes = buffer->ToString();
+  const std::string_view bytes(*buffer);
+  Bucket& bucket = buckets_[file.bucket];
   for (size_t i = 0; i < bytes.size(); i += 4) {
     const auto hash = static_cast<int32_t>(__builtin_bswap32(LoadBytes<uint32_t>(&bytes[i])));
-    if (hashes_.FindOrAdd(hash) == bucket_of_hash_.size())
-      bucket_of_hash_.Push(static_cast<int16_t>(file.bucket));
+    const bool is_new = hashes_.FindOrAdd(hash) == bucket_of_hash_.size();
+    if (is_new) bucket_of_hash_.Push(static_cast<int16_t>(file.bucket));
+    if (is_new || is_committed) bucket.hashes += bytes.substr(i, 4);
+    bucket.has_grown |= is_new && !is_committed;
   }
   return Status::OK();
 }

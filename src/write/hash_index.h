@@ -25,8 +25,10 @@ class HashIndex {
 
   explicit HashIndex(Limits limits) : limits_(limits) {}
 
-  /// Before any hash is assigned.
-  Status Load(const TableContext& table, const List& partition, const IndexEntry& file);
+  /// Before any hash is assigned. A file that is not committed may never be, so its hashes count as
+  /// new.
+  Status Load(const TableContext& table, const List& partition, const IndexEntry& file,
+              bool is_committed);
 
   /// A known hash goes where it went before. A new one goes to the lowest bucket with room.
   int32_t Assign(int32_t hash);

@@ -11,13 +11,14 @@
 namespace headrace {
 
 Router::Router(const TableContext& table, BucketFunction buckets, HashIndex::Limits limits,
-               const std::vector<ManifestEntry>& existing, std::vector<IndexEntry> indexes)
-    : table_(&table), buckets_(std::move(buckets)), limits_(limits) {
-  for (IndexEntry& index : indexes) {
-    if (index.type == kHashIndex)
-      history_[index.partition_row].hash_indexes.push_back(std::move(index));
+               const TableStart& start, std::optional<PartitionFilter> allowed)
+    : table_(&table), buckets_(std::move(buckets)), limits_(limits), allowed_(std::move(allowed)) {
+  for (const IndexEntry& index : start.indexes) {
+    if (index.type == kHashIndex) history_[index.partition_row].hash_indexes.push_back(index);
   }
-  for (const ManifestEntry& entry : existing) {
+  for (const IndexEntry& index : start.uncommitted_indexes)
+    history_[index.partition_row].uncommitted_indexes.push_back(index);
+  for (const ManifestEntry& entry : start.files) {
     History& history = history_[entry.partition_row];
     if (entry.total_buckets != bucket_count() && bucket_count() != kPostponedBucket)
       history.other_bucket_count = entry.total_buckets;
@@ -89,10 +90,16 @@ Router::Partition Router::Admit(std::string_view key) const {
   Partition partition{{}, SerializeRow(paths.key().fields.size(), key), {}, HashIndex(limits_)};
   partition.refusal = DeserializeRow(paths.key().fields, partition.row).Value(&partition.values);
   partition.refusal &= paths.CheckValuesAreWritable(partition.values);
+  if (allowed_ && partition.refusal.ok())
+    partition.refusal = allowed_->CheckMatches(*table_, partition.values);
   const auto history = history_.find(partition.row);
   if (history == history_.end()) return partition;
   for (const IndexEntry& index : history->second.hash_indexes)
-    partition.refusal &= partition.hashes.Load(*table_, partition.values, index);
+    partition.refusal &=
+        partition.hashes.Load(*table_, partition.values, index, /*is_committed=*/true);
+  for (const IndexEntry& index : history->second.uncommitted_indexes)
+    partition.refusal &=
+        partition.hashes.Load(*table_, partition.values, index, /*is_committed=*/false);
   if (history->second.other_bucket_count != 0) {
     partition.refusal &= Error(
         ErrorKind::kInvalidArgument,

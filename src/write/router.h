@@ -12,6 +12,7 @@
 #include "metadata/manifest.h"
 #include "metadata/table_context.h"
 #include "write/hash_index.h"
+#include "write/table_start.h"
 
 namespace headrace {
 
@@ -26,11 +27,10 @@ struct Destination {
 /// Finds the destination of each row. Destinations are numbered from 0 as they are first seen.
 class Router {
  public:
-  /// `existing` and `indexes` are the live files that new ones will stand beside. A table with
-  /// buckets continues their sequence numbers, keeps each key where it is, and must not mix bucket
-  /// counts.
+  /// A table with buckets continues the sequence numbers of its files, keeps each key where it is,
+  /// and must not mix bucket counts.
   Router(const TableContext& table, BucketFunction buckets, HashIndex::Limits limits,
-         const std::vector<ManifestEntry>& existing, std::vector<IndexEntry> indexes);
+         const TableStart& start, std::optional<PartitionFilter> allowed);
 
   /// The destination of each row of a canonical batch. Nothing stands for destination 0 throughout.
   /// Messages give the first row the number `first_row_number`.
@@ -52,6 +52,7 @@ class Router {
     int32_t other_bucket_count = 0;  // Of files that disagree with the table's option, if any.
     std::map<int32_t, int64_t> next_sequence_numbers;
     std::vector<IndexEntry> hash_indexes;
+    std::vector<IndexEntry> uncommitted_indexes;
   };
 
   struct Partition {
@@ -68,6 +69,7 @@ class Router {
   const TableContext* table_;
   BucketFunction buckets_;
   HashIndex::Limits limits_;
+  std::optional<PartitionFilter> allowed_;
   std::unordered_map<std::string, History> history_;
   BytesIndex partition_numbers_;
   std::vector<Partition> partitions_;

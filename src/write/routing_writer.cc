@@ -8,8 +8,6 @@
 
 #include "base/text.h"
 #include "encoding/blob_value.h"
-#include "metadata/manifest_reader.h"
-#include "metadata/snapshot_store.h"
 #include "types/data_size.h"
 #include "types/options.h"
 
@@ -52,7 +50,7 @@ Result<std::unique_ptr<RoutingWriter>> RoutingWriter::Open(
   ARROW_ASSIGN_OR_RAISE(auto settings, WriteSettings::Read(table->schema));
   ARROW_ASSIGN_OR_RAISE(auto keyed, table->schema.primary_keys.empty()
                                         ? std::unique_ptr<const KeyedPlan>()
-                                        : KeyedPlan::Make(*table, request.for_overwrite));
+                                        : KeyedPlan::Make(*table, request.overwrite.has_value()));
   ARROW_ASSIGN_OR_RAISE(auto columns, StoredColumns(table->schema, request));
   ARROW_ASSIGN_OR_RAISE(auto plan,
                         FilePlan::Make(*table, {.columns = std::move(columns),
@@ -62,34 +60,24 @@ Result<std::unique_ptr<RoutingWriter>> RoutingWriter::Open(
                         ExternalBlobs::Open(*table, plan, settings.file_prefix, request.consumer));
   ARROW_ASSIGN_OR_RAISE(auto buckets, BucketFunction::Make(table->schema));
 
-  std::optional<SnapshotFile> base;
-  if (!table->awaits_creation) {
-    ARROW_ASSIGN_OR_RAISE(base, SnapshotStore(*table).Latest());
-  }
-  std::vector<ManifestEntry> existing;
-  std::vector<IndexEntry> indexes;
-  if (base && (keyed || buckets.bucket_count() > 0) && !request.for_overwrite) {
-    ARROW_ASSIGN_OR_RAISE(existing, ReadLiveEntries(*table, *base));
-    ARROW_ASSIGN_OR_RAISE(indexes,
-                          buckets.is_dynamic() ? ReadIndexManifest(*table, *base) : indexes);
-  }
+  ARROW_ASSIGN_OR_RAISE(const TableStart start, TableStart::Read(*table, buckets, request));
   settings.sorts = keyed && buckets.bucket_count() != kPostponedBucket;
-  for (const ManifestEntry& entry : existing) {
+  for (const ManifestEntry& entry : start.files) {
     const int64_t time_millis = entry.file.creation_time.value_or(Timestamp()).millis_since_epoch;
     if (entry.bucket < 0)
       settings.first_postponed_millis = std::max(settings.first_postponed_millis, time_millis + 1);
   }
   ARROW_ASSIGN_OR_RAISE(const auto limits, HashIndex::Limits::Read(table->schema.options));
-  Router router(*table, std::move(buckets), limits, existing, std::move(indexes));
+  Router router(*table, std::move(buckets), limits, start, request.overwrite);
   return std::unique_ptr<RoutingWriter>(
       new RoutingWriter(std::move(table), std::move(settings), std::move(plan), std::move(keyed),
-                        std::move(external), std::move(router), base ? base->id : 0, request));
+                        std::move(external), std::move(router), start, request));
 }
 
 RoutingWriter::RoutingWriter(std::shared_ptr<const TableContext> table, WriteSettings settings,
                              FilePlan plan, std::unique_ptr<const KeyedPlan> keyed,
                              std::unique_ptr<ExternalBlobs> external, Router router,
-                             int64_t base_snapshot_id, WriteRequest request)
+                             const TableStart& start, WriteRequest request)
     : table_(std::move(table)),
       settings_(std::move(settings)),
       plan_(std::move(plan)),
@@ -98,7 +86,8 @@ RoutingWriter::RoutingWriter(std::shared_ptr<const TableContext> table, WriteSet
       router_(std::move(router)),
       id_(table_->environment.new_uuid()),
       namer_(id_),
-      base_snapshot_id_(base_snapshot_id),
+      base_snapshot_id_(start.snapshot_id),
+      preceding_files_(start.uncommitted_names),
       request_(std::move(request)),
       buckets_(*table_, fields(), settings_,
                [this](uint32_t destination) { return OpenFiles(destination); }) {}
@@ -185,7 +174,7 @@ std::unique_ptr<FileWriter> RoutingWriter::OpenFiles(uint32_t destination) {
   const Destination where = router_.DestinationOf(destination);
   const auto next_path = [this, directory = table_->BucketDirectory(where.partition, where.bucket)](
                              std::string_view prefix, std::string_view suffix) {
-    return directory + "/" + namer_.Next(prefix, suffix);
+    return settings_.external_paths.Place(table_->path, directory, namer_.Next(prefix, suffix));
   };
   if (keyed_)
     return keyed_->NewBucketWriter(next_path, settings_.targets, where.first_sequence_number);
@@ -217,9 +206,10 @@ std::shared_ptr<BucketIncrement> RoutingWriter::Describe(uint32_t destination,
   increment->partition_row = std::move(where.partition_row);
   increment->bucket = where.bucket;
   increment->total_buckets = router_.bucket_count();
-  increment->writer_id = id_;
+  increment->writer_id = request_.stream_id.empty() ? id_ : request_.stream_id;
   increment->base_snapshot_id = base_snapshot_id_;
-  increment->for_overwrite = request_.for_overwrite;
+  increment->for_overwrite = request_.overwrite.has_value();
+  increment->preceding_files = preceding_files_;
   increment->blob_files_are_users = request_.consumer != nullptr;
   DescribeFiles(files, settings_, where.first_sequence_number, *increment);
   if (keyed_) keyed_->SetLevels(increment->file_metas);

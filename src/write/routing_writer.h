@@ -59,7 +59,7 @@ class RoutingWriter {
  private:
   RoutingWriter(std::shared_ptr<const TableContext> table, WriteSettings settings, FilePlan plan,
                 std::unique_ptr<const KeyedPlan> keyed, std::unique_ptr<ExternalBlobs> external,
-                Router router, int64_t base_snapshot_id, WriteRequest request);
+                Router router, const TableStart& start, WriteRequest request);
 
   Status WriteRows(const arrow::RecordBatch& rows, std::span<const uint32_t> destinations);
 
@@ -78,6 +78,7 @@ class RoutingWriter {
   FileNamer namer_;
   std::map<uint32_t, std::pair<IndexEntry, OutputFile>> hash_indexes_;  // By destination.
   int64_t base_snapshot_id_;
+  std::shared_ptr<const std::set<std::string>> preceding_files_;
   WriteRequest request_;
   BucketSet buckets_;  // Last, since its background work uses the rest.
 };

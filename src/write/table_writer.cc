@@ -53,7 +53,8 @@ Result<std::unique_ptr<TableWriter>> TableWriter::Open(
 }
 
 Status TableWriter::CheckTable(const std::shared_ptr<const TableContext>& table) {
-  ARROW_ASSIGN_OR_RAISE(const auto files, RoutingWriter::Open(table, {.for_overwrite = true}));
+  ARROW_ASSIGN_OR_RAISE(const auto files,
+                        RoutingWriter::Open(table, {.overwrite = PartitionFilter()}));
   ARROW_RETURN_NOT_OK(RowKinds::Of(table->schema, files->rules()));
   return DefaultValues::Of(table->schema, files->limits()).status();
 }

@@ -13,7 +13,7 @@
 namespace headrace {
 
 /// The lifecycle of a writer, and the gate that users' rows pass: all of a call's input is checked
-/// before any of it is accepted. BatchTableWrite states the contract.
+/// before any of it is accepted. TableWrite states the contract.
 class TableWriter {
  public:
   /// Checks all that Open does, but for whether this process has a plugin for the format.

@@ -20,6 +20,7 @@ Result<WriteSettings> WriteSettings::Read(const Schema& schema) {
   settings.tracks_rows = reader.Flag("row-tracking.enabled");
   settings.dense_stats = reader.Flag("metadata.stats-dense-store");
   ARROW_RETURN_NOT_OK(reader.status());
+  ARROW_ASSIGN_OR_RAISE(settings.external_paths, ExternalPaths::Make(schema.options));
   return settings;
 }
 

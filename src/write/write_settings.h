@@ -6,6 +6,7 @@
 
 #include "format/rolling_writer.h"
 #include "headrace/schema.h"
+#include "metadata/external_paths.h"
 
 namespace headrace {
 
@@ -26,6 +27,7 @@ struct WriteSettings {
   int64_t max_spill_bytes = 0;
   RollingTargets targets;
   std::string file_prefix;
+  ExternalPaths external_paths;
   bool dense_stats = true;
   bool tracks_rows = false;
   /// The file writers sort, and so hold rows themselves for as long as the budget allows.

@@ -66,16 +66,17 @@ TEST_F(StorageTest, AScratchFileHasNoNameAndKeepsToItsLimit) {
 TEST(Location, TakesPathsAndFileUris) {
   for (const char* text : {"/a/b%20c", "/a//./b%20c/", "file:/a/b%20c", "FILE:///a/b%20c",
                            "file://localhost/a/b%20c"}) {
-    EXPECT_EQ(Ok(ResolveLocalPath(text)), "/a/b%20c") << text;
+    EXPECT_EQ(Ok(ResolvePath(text)), "/a/b%20c") << text;
   }
-  EXPECT_EQ(Ok(ResolveLocalPath("t")), std::filesystem::current_path() / "t");
+  EXPECT_EQ(Ok(ResolvePath("t")), std::filesystem::current_path() / "t");
 }
 
-TEST(Location, RefusesOtherSchemesWithoutShowingTheirSecrets) {
-  const auto refused = ResolveLocalPath("s3://key:secret@bucket/t");
-  EXPECT_TRUE(Fails(refused, ErrorKind::kUnsupported, "'s3'"));
+TEST(Location, RefusesAPasswordWithoutShowingIt) {
+  EXPECT_EQ(Ok(ResolvePath("S3://bucket//a/./b/")), "s3://bucket/a/b");
+  const auto refused = ResolvePath("s3://key:secret@bucket/t");
+  EXPECT_TRUE(Fails(refused, ErrorKind::kInvalidArgument, "'s3'"));
   EXPECT_THAT(refused.status().message(), ::testing::Not(::testing::HasSubstr("secret")));
-  EXPECT_TRUE(Fails(ResolveLocalPath("file://host/t"), ErrorKind::kInvalidArgument, "host"));
+  EXPECT_TRUE(Fails(ResolvePath("file://host/t"), ErrorKind::kInvalidArgument, "host"));
 }
 
 }  // namespace

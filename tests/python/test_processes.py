@@ -1,10 +1,13 @@
 """What takes whole processes to show: races, signals, forks and limits."""
 
 import json
+import re
+import shlex
 import signal
 import subprocess
 import sys
 import textwrap
+from collections import Counter
 
 import pyarrow.compute as pc
 import pytest
@@ -12,10 +15,10 @@ import pytest
 import headrace
 
 
-def start(script, *arguments):
+def start(script, *arguments, wrapper=()):
     program = "import sys, headrace\npath = sys.argv[1]\n" + textwrap.dedent(script)
     return subprocess.Popen(
-        [sys.executable, "-c", program, *map(str, arguments)],
+        [*wrapper, sys.executable, "-c", program, *map(str, arguments)],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -43,7 +46,7 @@ def test_eight_processes_lose_no_commit(path):
     assert [(s["commitKind"], s["totalRecordCount"]) for s in snapshots] == [
         ("APPEND", n) for n in range(1, 201)
     ]
-    assert len(list(path.glob("manifest/*"))) == 3 * 200
+    assert headrace.open_table(path).remove_orphan_files(older_than="0 s").paths == []
 
 
 def test_many_partitions_need_few_descriptors_and_no_more_memory_for_a_longer_stream(path):
@@ -136,3 +139,81 @@ def test_a_writer_that_is_still_open_at_exit_leaves_no_files(path, files_in):
     """
     finish(start(script, path))
     assert files_in(path) == before
+
+
+def test_a_few_dozen_racing_appenders_all_succeed(path):
+    script = """
+        import os
+
+        headrace.write(path, {"id": [0]})
+        for worker in range(36):
+            if os.fork() == 0:
+                for number in range(3):
+                    headrace.write(path, {"id": [1 + 3 * worker + number]})
+                os._exit(0)
+        assert all(os.wait()[1] == 0 for _ in range(36))
+    """
+    finish(start(script, path))
+    assert sorted(headrace.open_table(path).to_arrow()["id"].to_pylist()) == list(range(109))
+
+
+def test_kills_at_random_moments_leave_a_sound_table(path, files_in):
+    script = """
+        import itertools, os, random, signal, time
+
+        def work(turn):
+            for number in itertools.count(1000 * turn):
+                headrace.write(path, {"id": [number] * 2, "part": [0, 1]})
+                os.write(1, b"%d\\n" % number)
+                if number % 3 == 0:
+                    table.compact()
+                    table.expire_snapshots(retain_max=2)
+
+        random.seed(1)
+        headrace.write(path, {"id": [0, 0], "part": [0, 1]}, partition_keys=["part"])
+        table = headrace.open_table(path)
+        for turn in range(1, 201):
+            child = os.fork()
+            if child == 0:
+                work(turn)
+            time.sleep(random.uniform(0, 0.08))
+            os.kill(child, signal.SIGKILL)
+            assert os.wait()[1] == signal.SIGKILL
+    """
+    acknowledged = set(map(int, finish(start(script, path)).split()))
+    table = headrace.open_table(path)
+    counts = Counter(table.to_arrow()["id"].to_pylist())
+    assert set() < acknowledged <= counts.keys()
+    assert set(counts.values()) == {2}
+
+    assert table.remove_orphan_files(older_than="0 s").paths
+    report = table.verify()
+    assert report.problems == []
+    unnamed = re.compile(r"schema/schema-0|snapshot/(snapshot-\d+|LATEST|EARLIEST)")
+    assert sum(not unnamed.fullmatch(name) for name in files_in(path)) == report.file_count
+
+
+def test_a_full_disk_gives_a_clear_error_and_a_sound_table(tmp_path):
+    mount = f"mount -t tmpfs -o size=1m none {shlex.quote(str(tmp_path))}"
+    if subprocess.run(f"unshare -rm {mount}", shell=True, capture_output=True).returncode != 0:
+        pytest.skip("this user cannot mount a small file system")
+    # Each round leaves one page more, so every file of a commit is once the one that does not fit.
+    script = """
+        import os
+
+        headrace.write(path + "/t", {"id": [0]})
+        table = headrace.open_table(path + "/t")
+        with open(path + "/ballast", "wb", buffering=0) as ballast:
+            ballast.write(bytes(1 << 20))
+            while table.to_arrow().num_rows == 1:
+                try:
+                    headrace.write(path + "/t", {"id": [1]})
+                except headrace.StorageError as error:
+                    assert "No space left" in str(error) and path in str(error)
+                    print("full")
+                assert table.verify().problems == []
+                assert table.remove_orphan_files(older_than="0 s").paths == []
+                ballast.truncate(os.path.getsize(path + "/ballast") - 4096)
+    """
+    inside = ["unshare", "-rm", "sh", "-c", mount + ' && exec "$@"', "sh"]
+    assert finish(start(script, tmp_path, wrapper=inside)).count("full") >= 5

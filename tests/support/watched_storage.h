@@ -68,6 +68,10 @@ class WatchedStorage final : public Storage {
     ARROW_RETURN_NOT_OK(Before("list", directory));
     return real_->List(directory);
   }
+  Result<std::vector<StoredFile>> ListTree(const std::string& directory) override {
+    ARROW_RETURN_NOT_OK(Before("list", directory));
+    return real_->ListTree(directory);
+  }
   Result<bool> CreateDirectory(const std::string& path) override {
     ARROW_RETURN_NOT_OK(Before("create directory", path));
     return real_->CreateDirectory(path);

@@ -123,9 +123,19 @@ class Parser {
 
 }  // namespace
 
+// A table's manifests are many and small and share a few schemas, which take longer to parse than
+// their records.
 Result<AvroType> AvroType::Parse(std::string_view json) {
-  return ReadJson(json, ErrorKind::kCorruptTable,
-                  [](const Json& parsed) { return Parser().Parse(parsed, 0); });
+  constexpr size_t kMaxKept = 8;
+  constexpr size_t kMaxKeptBytes = size_t{16} << 10;
+  thread_local std::map<std::string, AvroType, std::less<>> known;
+  if (const auto found = known.find(json); found != known.end()) return found->second;
+  ARROW_ASSIGN_OR_RAISE(AvroType type,
+                        ReadJson(json, ErrorKind::kCorruptTable,
+                                 [](const Json& parsed) { return Parser().Parse(parsed, 0); }));
+  if (known.size() == kMaxKept) known.clear();
+  if (json.size() <= kMaxKeptBytes) known.emplace(json, type);
+  return type;
 }
 
 }  // namespace headrace

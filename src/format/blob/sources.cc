@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "io/environment.h"
-#include "io/local_storage.h"
+#include "io/routing_storage.h"
 #include "io/system_error.h"
 #include "types/options.h"
 
@@ -17,7 +17,8 @@ constexpr std::string_view kOption = "headrace.blob-sources";
 
 // With every symbolic link followed, so that none leads out of an allowed directory.
 Result<std::string> RealPath(std::string_view uri) {
-  ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveLocalPath(uri));
+  ARROW_ASSIGN_OR_RAISE(const std::string path, ResolvePath(uri));
+  if (!IsLocal(path)) return path;
   std::error_code code;
   const std::filesystem::path real = std::filesystem::weakly_canonical(path, code);
   if (code) return SystemError("resolve", path, code);
@@ -25,9 +26,9 @@ Result<std::string> RealPath(std::string_view uri) {
 }
 
 Result<std::string> NormalPrefix(const std::string& text) {
-  if (text == "http://" || text == "https://") return text;
+  if (text.ends_with("://") && !text.starts_with("file:")) return text;
   if (IsHttpUrl(text)) return NormalUrl(text);
-  if (text.starts_with('/') || text.starts_with("file:/")) return RealPath(text);
+  if (IsAbsolute(text)) return RealPath(text);
   return Status::Invalid("no prefix");
 }
 
@@ -58,10 +59,15 @@ Result<std::shared_ptr<const BlobSources>> BlobSources::Make(const Options& opti
     if (!status.ok() && KindOf(status) == ErrorKind::kUnsupported)
       return Annotate(status, "option " + Quote(kOption));
     if (!status.ok()) {
-      reader.Refuse(kOption, "'none', or absolute paths and HTTP URLs separated by commas");
+      reader.Refuse(kOption, "'none', or absolute paths and URIs separated by commas");
     }
   }
   ARROW_RETURN_NOT_OK(reader.status());
+  // By default a table's own copies can be read, wherever they are.
+  if (const std::string copies = reader.Text("blob-external-storage-path");
+      !sources->is_set_ && IsAbsolute(copies) && !IsHttpUrl(copies)) {
+    ARROW_ASSIGN_OR_RAISE(sources->prefixes_.emplace_back(), RealPath(copies));
+  }
   return sources;
 }
 
@@ -80,13 +86,13 @@ HttpRequest BlobSources::RequestFor(const BlobDescriptor& descriptor) const {
   return {descriptor.uri, std::bind_front(&BlobSources::Admit, this), interrupt_check_};
 }
 
-Result<BlobSources::LocalSource> BlobSources::Locate(const BlobDescriptor& descriptor) const {
+Result<BlobSources::StoredSource> BlobSources::Locate(const BlobDescriptor& descriptor) const {
   ARROW_ASSIGN_OR_RAISE(std::string path, RealPath(descriptor.uri));
   ARROW_RETURN_NOT_OK(Admit(path));
   ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> size_bytes, storage_->FileSize(path));
   if (!size_bytes) return Error(ErrorKind::kInvalidData, "there is no regular file {}", path);
   ARROW_ASSIGN_OR_RAISE(const Extent extent, ExtentWithin(descriptor, *size_bytes));
-  return LocalSource{std::move(path), extent};
+  return StoredSource{std::move(path), extent};
 }
 
 Status BlobSources::CheckMayBeNamed(const BlobDescriptor& descriptor) const {
@@ -105,7 +111,7 @@ Status BlobSources::Check(const BlobDescriptor& descriptor) const {
 
 Result<int64_t> BlobSources::SizeOf(const BlobDescriptor& descriptor) const {
   if (!IsHttpUrl(descriptor.uri)) {
-    ARROW_ASSIGN_OR_RAISE(const LocalSource source, Locate(descriptor));
+    ARROW_ASSIGN_OR_RAISE(const StoredSource source, Locate(descriptor));
     return source.extent.length;
   }
   if (descriptor.length >= 0) return descriptor.length;
@@ -124,7 +130,7 @@ Status BlobSources::Read(const BlobDescriptor& descriptor, const ByteSink& sink)
                                 }));
     return ExtentWithin(descriptor, end).status();
   }
-  ARROW_ASSIGN_OR_RAISE(const LocalSource source, Locate(descriptor));
+  ARROW_ASSIGN_OR_RAISE(const StoredSource source, Locate(descriptor));
   ARROW_ASSIGN_OR_RAISE(const auto file, storage_->Open(source.path));
   const bool is_record = source.path.ends_with(".blob") && IsBlobPayload(*file, source.extent);
   const auto take = [&](std::string_view bytes) {
@@ -136,9 +142,9 @@ Status BlobSources::Read(const BlobDescriptor& descriptor, const ByteSink& sink)
 }
 
 Result<std::string> BlobSources::IdentityOf(const BlobDescriptor& descriptor) const {
-  if (IsHttpUrl(descriptor.uri))
+  if (IsHttpUrl(descriptor.uri) || !IsLocal(ResolvePath(descriptor.uri).ValueOr("/")))
     return Format("{} {} {}", descriptor.offset, descriptor.length, descriptor.uri);
-  ARROW_ASSIGN_OR_RAISE(const LocalSource source, Locate(descriptor));
+  ARROW_ASSIGN_OR_RAISE(const StoredSource source, Locate(descriptor));
   std::error_code code;
   const auto written = std::filesystem::last_write_time(source.path, code);
   if (code) return SystemError("look up", source.path, code);
@@ -149,7 +155,11 @@ Result<std::string> BlobSources::IdentityOf(const BlobDescriptor& descriptor) co
 BlobReader::BlobReader(std::shared_ptr<const BlobSources> sources) : sources_(std::move(sources)) {}
 
 Result<BlobReader> BlobReader::Open(const Options& options) {
-  ARROW_ASSIGN_OR_RAISE(auto sources, BlobSources::Make(options, MakeLocalStorage()));
+  Options of_storage = options;
+  std::erase_if(of_storage, [](const auto& option) { return !IsStorageOption(option.first); });
+  ARROW_ASSIGN_OR_RAISE(StorageSettings settings, StorageSettings::Read(of_storage));
+  ARROW_ASSIGN_OR_RAISE(auto sources,
+                        BlobSources::Make(options, MakeRoutingStorage(std::move(settings))));
   return BlobReader(std::move(sources));
 }
 

@@ -34,12 +34,12 @@ class BlobSources {
   Result<std::string> IdentityOf(const BlobDescriptor& descriptor) const;
 
  private:
-  struct LocalSource {
+  struct StoredSource {
     std::string path;
     Extent extent;
   };
 
-  Result<LocalSource> Locate(const BlobDescriptor& descriptor) const;
+  Result<StoredSource> Locate(const BlobDescriptor& descriptor) const;
   Status Admit(const std::string& location) const;
   HttpRequest RequestFor(const BlobDescriptor& descriptor) const;
 

@@ -25,13 +25,8 @@ struct Blueprint {
 };
 
 Status CopyFile(const std::string& path, arrow::io::OutputStream& sink) {
-  constexpr int64_t kPieceBytes = int64_t{4} << 20;
   ARROW_ASSIGN_OR_RAISE(const auto file, arrow::io::ReadableFile::Open(path, DataPool()));
-  while (true) {
-    ARROW_ASSIGN_OR_RAISE(const auto piece, file->Read(kPieceBytes));
-    if (piece->size() == 0) return Status::OK();
-    ARROW_RETURN_NOT_OK(sink.Write(piece));
-  }
+  return CopyStream(*file, sink);
 }
 
 class PluginWriter final : public FileWriter {

@@ -1,0 +1,102 @@
+#include "commit/commit_checks.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "commit/update_conflicts.h"
+#include "types/options.h"
+#include "types/schema_comparison.h"
+
+namespace headrace {
+namespace {
+
+// Files of an older schema are read like any others, but for a few changes.
+Status CheckRowsStillFit(const Schema& used, const Schema& latest, std::string_view file_format) {
+  std::optional<std::string> key = ChangedLayoutOption(used, latest);
+  if (file_format == "orc" && OptionReader(used.options).Text(kOrcLegacyOption) !=
+                                  OptionReader(latest.options).Text(kOrcLegacyOption)) {
+    key = kOrcLegacyOption;
+  }
+  if (key) {
+    return Error(ErrorKind::kCommitConflict, "option {} has changed since the table was opened",
+                 Quote(*key));
+  }
+  for (const DataField& field : latest.fields) {
+    const DataField* old = FindFieldById(used.fields, field.id);
+    if (old == nullptr ? !field.type.nullable() : Tightens(old->type, field.type)) {
+      return Error(ErrorKind::kCommitConflict, "column {} has become {} since the table was opened",
+                   Quote(field.name), field.type.ToString());
+    }
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+Status CheckBelongHere(const TableContext& table, const IncrementViews& increments) {
+  for (const BucketIncrement* increment : increments) {
+    if (increment->table->path != table.path) {
+      return Error(ErrorKind::kInvalidArgument, "a commit message is for {}, not for {}",
+                   increment->table->path, table.path);
+    }
+  }
+  return Status::OK();
+}
+
+Status CheckCommittable(const TableContext& table, const IncrementViews& increments,
+                        bool overwrites) {
+  std::unordered_set<const BucketIncrement*> seen;
+  std::map<std::string_view, int32_t> bucket_counts;
+  for (const BucketIncrement* increment : increments) {
+    const int32_t bucket_count =
+        bucket_counts.emplace(increment->partition_row, increment->total_buckets).first->second;
+    std::string_view fault;
+    if (!seen.insert(increment).second) {
+      fault = "is given twice";
+    } else if (increment->for_overwrite && !overwrites) {
+      fault = "was written for an overwrite, but this commit appends";
+    } else if (increment->updated_rows && overwrites) {
+      fault = "updates rows that this commit overwrites";
+    } else if (increment->total_buckets != bucket_count) {
+      fault = "was written with another option 'bucket' than others of its partition";
+    } else {
+      continue;
+    }
+    return Error(ErrorKind::kInvalidArgument, "the commit message for {} {}",
+                 table.BucketDirectory(increment->partition, increment->bucket), fault);
+  }
+  return Status::OK();
+}
+
+// A handle outlives its table. If another has taken the name, our schema id means something else.
+Status CheckTableIsTheSame(const TableContext& table, const IncrementViews& increments) {
+  const SchemaStore schemas = table.schemas();
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest_id, schemas.LatestId());
+  if (!latest_id) return Error(ErrorKind::kTableNotFound, "the table {} is gone", table.path);
+
+  std::set<const TableSchema*> used = {&table.schema};
+  for (const BucketIncrement* increment : increments) used.insert(&increment->table->schema);
+  for (const TableSchema* ours : used) {
+    ARROW_ASSIGN_OR_RAISE(const TableSchema stored, schemas.Read(std::min(ours->id, *latest_id)));
+    if (stored.id != ours->id || stored.fields != ours->fields ||
+        stored.partition_keys != ours->partition_keys ||
+        stored.primary_keys != ours->primary_keys ||
+        !CheckOverrides(stored.options, ours->options).ok() ||
+        !CheckOverrides(ours->options, stored.options).ok()) {
+      return Error(ErrorKind::kCommitConflict,
+                   "the table {} was replaced by another since it was opened", table.path);
+    }
+    if (*latest_id > ours->id) {
+      ARROW_ASSIGN_OR_RAISE(const TableSchema latest, schemas.Read(*latest_id));
+      ARROW_RETURN_NOT_OK(UpdateConflicts(table, increments).CheckSchema(latest));
+      ARROW_RETURN_NOT_OK(
+          Annotate(CheckRowsStillFit(stored, latest, FileFormatOf(ours->options)), table.path));
+    }
+  }
+  return Status::OK();
+}
+
+}  // namespace headrace

@@ -1,0 +1,17 @@
+// What a commit refuses before it writes anything.
+#pragma once
+
+#include "metadata/bucket_increment.h"
+
+namespace headrace {
+
+Status CheckBelongHere(const TableContext& table, const IncrementViews& increments);
+
+/// Whether they can be in one snapshot of that kind.
+Status CheckCommittable(const TableContext& table, const IncrementViews& increments,
+                        bool overwrites);
+
+/// Whether the table is still the one that they were written for, and their rows fit its schema.
+Status CheckTableIsTheSame(const TableContext& table, const IncrementViews& increments);
+
+}  // namespace headrace

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "commit/commit_settings.h"
+#include "metadata/manifest_writer.h"
+
+namespace headrace {
+
+/// Returns manifests of the same live files in the same order, fewer of them if that is due. The
+/// owners of new ones are added to `owners`.
+Result<std::vector<ManifestFileMeta>> MergeManifests(const TableContext& table,
+                                                     const CommitSettings& settings,
+                                                     std::vector<ManifestFileMeta> manifests,
+                                                     ManifestWriter& writer,
+                                                     std::vector<PendingFile>& owners);
+
+}  // namespace headrace

@@ -1,0 +1,135 @@
+#include "io/routing_storage.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include <arrow/filesystem/filesystem.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/local_storage.h"
+#include "io/object_storage.h"
+#include "io/s3.h"
+
+namespace headrace {
+namespace {
+
+Result<ObjectStore> Connect(const std::string& uri, const StorageSettings& settings) {
+  const std::string scheme = uri.substr(0, uri.find(':'));
+  if (scheme == "s3" || scheme == "s3a")
+    return Blame(ConnectToS3(uri, settings), ErrorKind::kStorage, uri);
+  std::string root;
+  ARROW_ASSIGN_OR_RAISE(
+      auto files, Blame(arrow::fs::FileSystemFromUri(uri + "x", &root), ErrorKind::kUnsupported,
+                        Format("the scheme {} is not supported", Quote(scheme))));
+  root.pop_back();
+  return ObjectStore{std::move(files), uri, std::move(root)};
+}
+
+class Connections {
+ public:
+  // A forked child must neither use nor close the sockets of its parent, so it starts afresh and
+  // none of these is ever destroyed.
+  static Connections& OfThisProcess() {
+    static std::atomic<Connections*> latest = nullptr;
+    Connections* seen = latest;
+    if (seen != nullptr && seen->process_ == ::getpid()) return *seen;
+    auto fresh = std::make_unique<Connections>();
+    fresh->of_parent_ = seen;
+    return latest.compare_exchange_strong(seen, fresh.get()) ? *fresh.release() : *seen;
+  }
+
+  Result<std::shared_ptr<Storage>> To(const std::string& uri, const StorageSettings& settings) {
+    constexpr size_t kMaxKept = 64;  // Each new session token is a new connection.
+    const std::scoped_lock lock(mutex_);
+    const auto found = stores_.find({uri, settings});
+    if (found != stores_.end()) return found->second;
+    ARROW_ASSIGN_OR_RAISE(ObjectStore store, Connect(uri, settings));
+    store.has_single_writer = settings.has_single_writer;
+    if (stores_.size() == kMaxKept) stores_.clear();
+    return stores_[{uri, settings}] = MakeObjectStorage(std::move(store));
+  }
+
+ private:
+  pid_t process_ = ::getpid();
+  Connections* of_parent_ = nullptr;
+  std::mutex mutex_;
+  std::map<std::pair<std::string, StorageSettings>, std::shared_ptr<Storage>> stores_;
+};
+
+class RoutingStorage final : public Storage {
+ public:
+  explicit RoutingStorage(StorageSettings settings) : settings_(std::move(settings)) {}
+
+  Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) override {
+    return Pass(&Storage::Create, path);
+  }
+  Status CheckCanPublish(const std::string& directory) override {
+    return Pass(&Storage::CheckCanPublish, directory);
+  }
+  PublishResult Publish(const std::string& path, std::string_view content) override {
+    const auto storage = StorageOf(path);
+    if (!storage.ok()) return {PublishOutcome::kFailed, storage.status()};
+    return (*storage)->Publish(path, content);
+  }
+  Status Replace(const std::string& path, std::string_view content) override {
+    return Pass(&Storage::Replace, path, content);
+  }
+  Result<std::shared_ptr<arrow::io::RandomAccessFile>> Open(const std::string& path) override {
+    return Pass(&Storage::Open, path);
+  }
+  Result<std::optional<int64_t>> FileSize(const std::string& path) override {
+    return Pass(&Storage::FileSize, path);
+  }
+  Result<bool> IsDirectory(const std::string& path) override {
+    return Pass(&Storage::IsDirectory, path);
+  }
+  Result<std::vector<std::string>> List(const std::string& directory) override {
+    return Pass(&Storage::List, directory);
+  }
+  Result<std::vector<StoredFile>> ListTree(const std::string& directory) override {
+    return Pass(&Storage::ListTree, directory);
+  }
+  Result<bool> CreateDirectory(const std::string& path) override {
+    return Pass(&Storage::CreateDirectory, path);
+  }
+  Status SyncDirectory(const std::string& path) override {
+    return Pass(&Storage::SyncDirectory, path);
+  }
+  Status MoveDirectory(const std::string& source, const std::string& target) override {
+    return Pass(&Storage::MoveDirectory, source, target);
+  }
+  Status Delete(const std::string& path) override { return Pass(&Storage::Delete, path); }
+  Status DeleteTree(const std::string& directory) override {
+    return Pass(&Storage::DeleteTree, directory);
+  }
+
+ private:
+  Result<std::shared_ptr<Storage>> StorageOf(const std::string& path) const {
+    if (IsLocal(path)) return local_;
+    const std::string uri = path.substr(0, path.find('/', path.find("://") + 3)) + "/";
+    return Connections::OfThisProcess().To(uri, settings_);
+  }
+
+  template <typename Outcome, typename... Parameters, typename... Rest>
+  Outcome Pass(Outcome (Storage::*method)(Parameters...), const std::string& path,
+               const Rest&... rest) const {
+    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<Storage> storage, StorageOf(path));
+    return ((*storage).*method)(path, rest...);
+  }
+
+  StorageSettings settings_;
+  std::shared_ptr<Storage> local_ = MakeLocalStorage();
+};
+
+}  // namespace
+
+std::shared_ptr<Storage> MakeRoutingStorage(StorageSettings settings) {
+  return std::make_shared<RoutingStorage>(std::move(settings));
+}
+
+}  // namespace headrace

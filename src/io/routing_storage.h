@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "io/storage.h"
+#include "io/storage_settings.h"
+
+namespace headrace {
+
+/// Passes each call to the local disk or to the store that its path names. It connects on first
+/// use, and the connections of a process are shared.
+std::shared_ptr<Storage> MakeRoutingStorage(StorageSettings settings);
+
+}  // namespace headrace

@@ -1,0 +1,83 @@
+#include "io/storage_settings.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace headrace {
+namespace {
+
+// "s3.access-key" and "fs.s3a.access.key" are both "accesskey".
+std::string PlainName(std::string_view key) {
+  if (key.starts_with("fs.")) key.remove_prefix(3);
+  if (!key.starts_with("s3.") && !key.starts_with("s3a.")) return "";
+  std::string name = AsciiLower(key.substr(key.find('.')));
+  std::erase_if(name, [](char letter) { return letter == '.' || letter == '-'; });
+  return name;
+}
+
+Status ReadFlag(const std::string& key, const std::string& value, bool& flag) {
+  flag = AsciiLower(value) == "true";
+  if (flag || AsciiLower(value) == "false") return Status::OK();
+  return Error(ErrorKind::kInvalidArgument, "the storage option {} must be true or false",
+               Quote(key));
+}
+
+bool HasUserInfo(std::string_view text) {
+  for (size_t at = text.find("://"); at != std::string_view::npos; at = text.find("://", at + 1)) {
+    const std::string_view rest = text.substr(at + 3);
+    const size_t sign = rest.find('@');
+    if (sign != std::string_view::npos && rest.find(':') < std::min(sign, rest.find('/')))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Result<StorageSettings> StorageSettings::Read(const Options& options) {
+  StorageSettings settings;
+  for (const char* name : {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}) {
+    if (const char* value = std::getenv(name)) settings.endpoint = value;
+  }
+  const std::map<std::string, std::string*> texts = {
+      {"endpoint", &settings.endpoint},          {"region", &settings.region},
+      {"endpointregion", &settings.region},      {"accesskey", &settings.access_key},
+      {"accesskeyid", &settings.access_key},     {"secretkey", &settings.secret_key},
+      {"accesskeysecret", &settings.secret_key}, {"sessiontoken", &settings.session_token},
+      {"securitytoken", &settings.session_token}};
+  for (const auto& [key, value] : options) {
+    const std::string name = PlainName(key);
+    if (texts.contains(name)) {
+      *texts.at(name) = value;
+    } else if (name == "pathstyleaccess") {
+      ARROW_RETURN_NOT_OK(ReadFlag(key, value, settings.uses_path_style));
+    } else if (key == kSingleWriterOption) {
+      ARROW_RETURN_NOT_OK(ReadFlag(key, value, settings.has_single_writer));
+    } else {
+      return Error(ErrorKind::kUnsupported, "the storage option {} is not supported", Quote(key));
+    }
+  }
+  if (settings.access_key.empty() != settings.secret_key.empty()) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "the storage options 's3.access-key' and 's3.secret-key' go together");
+  }
+  return settings;
+}
+
+bool IsStorageOption(std::string_view key) {
+  return key.starts_with("fs.") || !PlainName(key).empty() || key == kSingleWriterOption;
+}
+
+Status CheckIsNoSecret(const std::string& key, const std::string& value) {
+  if (!IsStorageOption(key) && !HasUserInfo(value)) return Status::OK();
+  return Error(ErrorKind::kInvalidArgument,
+               "option {} {}, and a table's options are stored for all to read; credentials and "
+               "endpoints go into the storage options",
+               Quote(key), IsStorageOption(key) ? "is about storage" : "holds a password");
+}
+
+}  // namespace headrace

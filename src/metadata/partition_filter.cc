@@ -1,0 +1,69 @@
+#include "metadata/partition_filter.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "types/coerce.h"
+#include "types/default_values.h"
+#include "types/java_cast.h"
+#include "types/options.h"
+#include "types/type_traits.h"
+
+namespace headrace {
+namespace {
+
+// Text stands for any type, as it does in Java's specs.
+Result<Value> CanonicalValue(Value value, DataField key, const Options& options) {
+  const auto* text = std::get_if<std::string>(&value);
+  if (value.is_null() ||
+      (text != nullptr && *text == OptionReader(options).Text("partition.default-name")))
+    return Value();
+  if (text != nullptr && !IsText(key.type.kind())) {
+    ARROW_ASSIGN_OR_RAISE(const JavaCast cast,
+                          JavaCast::Make(*DataType::Parse("STRING"), key.type, options));
+    key.default_value = *text;
+    Value parsed = cast(value).ValueOr(Value());
+    if (!parsed.is_null() && CheckDefaultIsExact(key).ok()) return parsed;
+  } else if (CoerceScalar(value, key.type)) {
+    return value;
+  }
+  return Error(ErrorKind::kInvalidArgument, "the partition key {} is {}, and cannot be {}",
+               Quote(key.name), key.type.WithNullable(true).ToString(), value.ToString());
+}
+
+}  // namespace
+
+Result<PartitionFilter> PartitionFilter::Make(const TableContext& table,
+                                              const std::vector<PartitionSpec>& specs) {
+  const std::vector<DataField>& key = table.partitions.key().fields;
+  PartitionFilter filter;
+  for (const PartitionSpec& spec : specs) {
+    auto& values = filter.specs_.emplace_back();
+    for (const auto& [name, value] : spec) {
+      const std::optional<int> position = FindField(key, name);
+      if (!position) {
+        return Error(ErrorKind::kInvalidArgument, "{} is none of the partition keys [{}]",
+                     Quote(name), JoinText(table.schema.partition_keys, ", "));
+      }
+      ARROW_ASSIGN_OR_RAISE(Value canonical,
+                            CanonicalValue(value, key[*position], table.schema.options));
+      values.emplace_back(*position, std::move(canonical));
+    }
+  }
+  return filter;
+}
+
+bool PartitionFilter::Matches(const List& partition) const {
+  return std::ranges::any_of(specs_, [&](const auto& values) {
+    return std::ranges::all_of(
+        values, [&](const auto& wanted) { return partition[wanted.first] == wanted.second; });
+  });
+}
+
+Status PartitionFilter::CheckMatches(const TableContext& table, const List& partition) const {
+  if (Matches(partition)) return Status::OK();
+  return Error(ErrorKind::kInvalidData, "the partition {} is outside the one to be overwritten",
+               Quote(table.partitions.DirectoryOf(partition)));
+}
+
+}  // namespace headrace

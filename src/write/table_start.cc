@@ -1,0 +1,34 @@
+#include "write/table_start.h"
+
+#include "metadata/manifest_reader.h"
+
+namespace headrace {
+
+Result<TableStart> TableStart::Read(const TableContext& table, const BucketFunction& buckets,
+                                    const WriteRequest& request) {
+  TableStart start;
+  ARROW_ASSIGN_OR_RAISE(const std::optional<SnapshotFile> base,
+                        table.awaits_creation ? std::nullopt : SnapshotStore(table).Latest());
+  if (base) start.snapshot_id = base->id;
+  if (request.overwrite || (table.schema.primary_keys.empty() && buckets.bucket_count() <= 0))
+    return start;
+  if (base) {
+    ARROW_ASSIGN_OR_RAISE(start.files, ReadLiveEntries(table, *base));
+    ARROW_ASSIGN_OR_RAISE(start.indexes,
+                          buckets.is_dynamic() ? ReadIndexManifest(table, *base) : start.indexes);
+  }
+
+  std::set<std::string> names;
+  for (const auto& increment : request.preceding) {
+    for (const DataFileMeta& file : increment->file_metas) {
+      names.insert(file.file_name);
+      start.files.push_back({ManifestEntry::kAdd, increment->partition_row, increment->bucket,
+                             increment->total_buckets, file});
+    }
+    if (increment->hash_index) start.uncommitted_indexes.push_back(*increment->hash_index);
+  }
+  start.uncommitted_names = std::make_shared<std::set<std::string>>(std::move(names));
+  return start;
+}
+
+}  // namespace headrace

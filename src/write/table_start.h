@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "encoding/bucket_function.h"
+#include "write/write_request.h"
+
+namespace headrace {
+
+/// What a writer's new files will stand beside: those of the latest snapshot, and those that its
+/// stream has handed over. Files are listed only where buckets make them matter.
+struct TableStart {
+  static Result<TableStart> Read(const TableContext& table, const BucketFunction& buckets,
+                                 const WriteRequest& request);
+
+  int64_t snapshot_id = 0;
+  std::vector<ManifestEntry> files;
+  std::vector<IndexEntry> indexes;
+  std::vector<IndexEntry> uncommitted_indexes;
+  std::shared_ptr<const std::set<std::string>> uncommitted_names;
+};
+
+}  // namespace headrace

@@ -1,0 +1,48 @@
+#include "write/writer_series.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace headrace {
+
+Result<std::unique_ptr<WriterSeries>> WriterSeries::Open(std::shared_ptr<const TableContext> table,
+                                                         WriteRequest request) {
+  auto series = std::make_unique<WriterSeries>();
+  series->table_ = std::move(table);
+  series->request_ = std::move(request);
+  ARROW_RETURN_NOT_OK(series->Current());
+  return series;
+}
+
+Result<TableWriter*> WriterSeries::Current() {
+  if (writer_) return writer_.get();
+  if (is_closed_) return Error(ErrorKind::kInvalidState, "the writer is closed");
+  WriteRequest request = request_;
+  for (const auto& weak : handed_over_) {
+    const auto increment = weak.lock();
+    if (increment && !increment->may_be_published && !increment->is_aborted)
+      request.preceding.push_back(increment);
+  }
+  handed_over_.assign(request.preceding.begin(), request.preceding.end());
+  ARROW_ASSIGN_OR_RAISE(writer_, TableWriter::Open(table_, std::move(request)));
+  return writer_.get();
+}
+
+Result<Increments> WriterSeries::Prepare() {
+  if (!writer_ && !is_closed_) return Increments();
+  ARROW_ASSIGN_OR_RAISE(TableWriter * writer, Current());
+  ARROW_ASSIGN_OR_RAISE(Increments increments, writer->Prepare());
+  if (!request_.stream_id.empty()) {
+    handed_over_.insert(handed_over_.end(), increments.begin(), increments.end());
+    writer_.reset();
+  }
+  return increments;
+}
+
+void WriterSeries::Abort() {
+  is_closed_ = true;
+  if (writer_) writer_->Abort();
+}
+
+}  // namespace headrace

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "write/table_writer.h"
+
+namespace headrace {
+
+/// The one writer of a batch or, in a stream, one for each prepare. Each of those opens at its
+/// first row, on the snapshot that is then the latest, so a stream takes turns with other writers.
+class WriterSeries {
+ public:
+  static Result<std::unique_ptr<WriterSeries>> Open(std::shared_ptr<const TableContext> table,
+                                                    WriteRequest request);
+
+  Result<TableWriter*> Current();
+  Result<Increments> Prepare();
+  void Abort();
+
+ private:
+  std::shared_ptr<const TableContext> table_;
+  WriteRequest request_;
+  std::unique_ptr<TableWriter> writer_;
+  std::vector<std::weak_ptr<const BucketIncrement>> handed_over_;
+  bool is_closed_ = false;
+};
+
+}  // namespace headrace

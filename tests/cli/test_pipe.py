@@ -1,0 +1,55 @@
+"""`headrace write TABLE -`."""
+
+import signal
+import subprocess
+
+import pytest
+
+import headrace
+
+
+def column(path, name="id"):
+    return headrace.open_table(path).to_arrow()[name].to_pylist()
+
+
+@pytest.mark.parametrize(("flags", "counts"), [([], [5]), (["--commit-rows", 2], [2, 2, 1])])
+def test_standard_input_is_committed_every_so_many_rows(run, path, flags, counts):
+    text = 'id,text\n1,"a\nb"\n\n2,5" nail\r\n3,"""\n"\n4,d\n5,e'
+    lines = run("write", path, "-", *flags, input=text).stdout.splitlines()
+    assert [int(line.split()[1]) for line in lines] == counts
+    assert column(path, "text") == ["a\nb", '5" nail', '"\n', "d", "e"]
+
+
+def test_rows_do_not_wait_for_more_and_an_interrupt_loses_none(command, path):
+    arguments = [command, "write", path, "-", "--commit-seconds", "0.05"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(arguments, **pipes) as process:
+        for text, ids in [("id\n1\n2", [1]), ("0\n3", [1, 20])]:
+            process.stdin.write(text)
+            process.stdin.flush()
+            assert "1 row" in process.stdout.readline()
+            assert column(path) == ids
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+    assert column(path) == [1, 20]
+
+
+def test_a_bad_row_says_how_many_are_committed(run, path):
+    result = run("write", path, "-", "--commit-rows", 2, input="id\n1\n2\n3\nx\n5\n", code=1)
+    assert "column 'id', row 4" in result.stderr
+    assert "rows 1 to 2 are committed" in result.stderr
+    assert column(path) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["-"], 1, "no header"),
+        (["-", "--commit-rows", 0], 1, "positive"),
+        (["-", "--commit-rows", 1, "--overwrite"], 1, "overwrite"),
+        (["a.csv", "--commit-rows", 1], 2, "only FILE"),
+    ],
+)
+def test_what_cannot_be_followed_is_refused(run, path, arguments, code, message):
+    assert message in run("write", path, *arguments, input="", code=code).stderr
+    assert not path.exists()

@@ -1,0 +1,86 @@
+"""Static overwrites, truncation, and dropping partitions."""
+
+import datetime as dt
+
+import pytest
+
+import headrace
+
+DAY = dt.date(2026, 1, 2)
+STATIC = {"dynamic-partition-overwrite": False}
+
+
+@pytest.fixture
+def table(path):
+    rows = {"p": ["a", "a", "b", None], "day": [DAY, None, DAY, DAY], "v": [1, 2, 3, 4]}
+    headrace.write(path, rows, partition_keys=["p", "day"])
+    return headrace.open_table(path)
+
+
+def values_of(table):
+    return sorted(table.to_arrow()["v"].to_pylist())
+
+
+def overwrite(table, spec, *rows):
+    builder = table.new_batch_write_builder().overwrite(spec)
+    with builder.new_write() as writer:
+        for row in rows:
+            writer.write_row(row)
+        builder.new_commit().commit(writer.prepare_commit())
+
+
+@pytest.mark.parametrize(
+    ("options", "spec", "left"),
+    [({}, {"p": "a"}, [1, 2, 3, 4]), (STATIC, {"p": "a"}, [3, 4]), (STATIC, {}, [])],
+)
+def test_an_overwrite_with_no_rows_o1(table, options, spec, left):
+    overwrite(table.copy(options), spec)
+    assert values_of(table) == left
+
+
+@pytest.mark.parametrize(("options", "left"), [({}, [2, 3, 4, 9]), (STATIC, [3, 4, 9])])
+def test_a_spec_bounds_an_overwrite_o2(table, files_in, path, options, left):
+    overwrite(table.copy(options), {"p": "a"}, ["a", DAY, 9])
+    before = files_in(path)
+    with pytest.raises(headrace.InvalidDataError, match=r"row 1: the partition 'p=b/"):
+        overwrite(table.copy(options), {"p": "a"}, ["a", DAY, 7], ["b", DAY, 8])
+    assert (values_of(table), files_in(path)) == (left, before)
+
+
+def test_the_committer_refuses_files_outside_its_spec(table):
+    writer = table.new_batch_write_builder().overwrite().new_write()
+    writer.write_row(["b", DAY, 8])
+    committer = table.new_batch_write_builder().overwrite({"p": "a"}).new_commit()
+    with pytest.raises(headrace.InvalidDataError, match="p=b"):
+        committer.commit(writer.prepare_commit())
+
+
+@pytest.mark.parametrize(
+    ("specs", "left"),
+    [
+        ([{"p": "a"}], [3, 4]),
+        ([{"day": DAY}], [2]),
+        ([{"day": "2026-01-02", "p": "a"}, {"p": None}], [2, 3]),
+        ([{"day": "__DEFAULT_PARTITION__"}], [1, 3, 4]),
+        ([{"p": "absent"}], [1, 2, 3, 4]),
+    ],
+)
+def test_partitions_are_dropped_by_some_of_their_keys(table, path, specs, left):
+    catalog = headrace.CatalogFactory.create({"warehouse": path.parents[1]})
+    catalog.drop_partitions("shop.orders", specs)
+    assert values_of(table) == left
+
+
+@pytest.mark.parametrize(
+    ("specs", "message"),
+    [([{"v": 1}], "'v' is none"), ([{"day": "soon"}], "soon"), ([{}], "name a"), ([], "name a")],
+)
+def test_a_spec_that_names_no_partition_is_refused(table, specs, message):
+    with pytest.raises(headrace.InvalidArgumentError, match=message):
+        table.new_batch_write_builder().new_commit().truncate_partitions(specs)
+    assert values_of(table) == [1, 2, 3, 4]
+
+
+def test_truncation_leaves_older_snapshots_whole(table):
+    table.new_batch_write_builder().new_commit().truncate_table()
+    assert (values_of(table), table.to_arrow(snapshot_id=1).num_rows) == ([], 4)
