@@ -31,11 +31,13 @@ PartitionTest ThoseOf(const IncrementViews& increments) {
   return [rows = std::move(rows)](const std::string& row) { return rows.contains(row); };
 }
 
-std::optional<std::string> AnyNewFileOf(const IncrementViews& increments) {
+Lineage LineageOf(const std::optional<SnapshotFile>& base, const IncrementViews& increments) {
+  Lineage lineage;
+  if (base) lineage.base_delta_list = base->delta_manifest_list.name;
   for (const BucketIncrement* increment : increments) {
-    if (!increment->files.empty()) return increment->files[0].file_name;
+    if (!increment->files.empty()) lineage.own_file = increment->files[0].file_name;
   }
-  return std::nullopt;
+  return lineage;
 }
 
 }  // namespace
@@ -155,9 +157,9 @@ Result<std::optional<Snapshot>> Committer::PublishWithRetries(const IncrementVie
     if (!snapshot.ok() && (KindOf(snapshot.status()) != ErrorKind::kStorage || !HasExpired(latest)))
       return snapshot.status();
 
-    const PublishResult result = snapshot.ok()
-                                     ? PublishSnapshot(*table_, *snapshot, AnyNewFileOf(increments))
-                                     : PublishResult{PublishOutcome::kAlreadyExists};
+    const PublishResult result =
+        snapshot.ok() ? PublishSnapshot(*table_, *snapshot, LineageOf(latest, increments))
+                      : PublishResult{PublishOutcome::kAlreadyExists};
     if (result.outcome == PublishOutcome::kFailed) return result.error;
     if (result.outcome == PublishOutcome::kAlreadyExists) {
       ARROW_RETURN_NOT_OK(retries.WaitForNextAttempt());

@@ -10,21 +10,24 @@ namespace {
 
 // An id is also free once its snapshot has expired. A committer that stalled for so long would put
 // its snapshot behind the history, where nothing ever builds on it. Expiry takes the oldest first,
-// so the snapshot before is then gone too.
+// so the snapshot that it built on is then gone too.
 Result<bool> IsInHistory(const TableContext& table, const SnapshotFile& snapshot,
-                         const std::optional<std::string>& own_file) {
+                         const Lineage& lineage) {
   const SnapshotStore snapshots(table);
-  ARROW_ASSIGN_OR_RAISE(const bool has_predecessor, snapshots.Exists(snapshot.id - 1));
-  if (has_predecessor) return true;
+  const Result<SnapshotFile> before = snapshots.Read(snapshot.id - 1);
+  if (before.ok() && before->delta_manifest_list.name == lineage.base_delta_list) return true;
+  if (!before.ok() && KindOf(before.status()) != ErrorKind::kSnapshotNotFound)
+    return before.status();
   ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
   if (!ids.empty() && ids.back() == snapshot.id) return true;
 
   const Result<SnapshotFile> next = snapshots.Read(snapshot.id + 1);
-  if (next.ok() && own_file) {
+  if (next.ok() && lineage.own_file) {
     ARROW_ASSIGN_OR_RAISE(const auto base, ReadManifestList(table, next->base_manifest_list));
     ARROW_ASSIGN_OR_RAISE(const auto entries, ReadEntries(table, base));
-    return std::ranges::any_of(
-        entries, [&](const ManifestEntry& entry) { return entry.file.file_name == *own_file; });
+    return std::ranges::any_of(entries, [&](const ManifestEntry& entry) {
+      return entry.file.file_name == lineage.own_file;
+    });
   }
   if (!next.ok() && KindOf(next.status()) != ErrorKind::kSnapshotNotFound) return next.status();
   ARROW_ASSIGN_OR_RAISE(const bool remains, snapshots.Exists(snapshot.id));
@@ -38,7 +41,7 @@ Result<bool> IsInHistory(const TableContext& table, const SnapshotFile& snapshot
 // Storage that repeats a request can report "exists" for our own file, so any answer short of a
 // clear success or failure is settled by reading the snapshot.
 Result<PublishOutcome> Settle(const TableContext& table, const SnapshotFile& snapshot,
-                              const std::optional<std::string>& own_file, PublishOutcome answer) {
+                              const Lineage& lineage, PublishOutcome answer) {
   const SnapshotStore snapshots(table);
   if (answer == PublishOutcome::kFailed) return answer;
   if (answer != PublishOutcome::kPublished) {
@@ -46,7 +49,7 @@ Result<PublishOutcome> Settle(const TableContext& table, const SnapshotFile& sna
     if (stored.uuid != snapshot.uuid) return PublishOutcome::kAlreadyExists;
     ARROW_RETURN_NOT_OK(snapshots.Sync());
   }
-  ARROW_ASSIGN_OR_RAISE(const bool is_in_history, IsInHistory(table, snapshot, own_file));
+  ARROW_ASSIGN_OR_RAISE(const bool is_in_history, IsInHistory(table, snapshot, lineage));
   if (is_in_history) return PublishOutcome::kPublished;
   ARROW_RETURN_NOT_OK(snapshots.Delete(snapshot.id));
   return PublishOutcome::kAlreadyExists;
@@ -55,14 +58,14 @@ Result<PublishOutcome> Settle(const TableContext& table, const SnapshotFile& sna
 }  // namespace
 
 PublishResult PublishSnapshot(const TableContext& table, const SnapshotFile& snapshot,
-                              const std::optional<std::string>& own_file) {
+                              const Lineage& lineage) {
   Status error;
   const Result<PublishOutcome> outcome = CatchExceptions([&] {
     const PublishResult answer = SnapshotStore(table).Publish(snapshot);
     error = answer.error;
     // An unknown outcome is hard on the caller, so one failure to look is not taken for it.
-    Result<PublishOutcome> settled = Settle(table, snapshot, own_file, answer.outcome);
-    return settled.ok() ? settled : Settle(table, snapshot, own_file, answer.outcome);
+    Result<PublishOutcome> settled = Settle(table, snapshot, lineage, answer.outcome);
+    return settled.ok() ? settled : Settle(table, snapshot, lineage, answer.outcome);
   });
   if (!outcome.ok()) return {PublishOutcome::kUnknown, error & outcome.status()};
   return {*outcome, *outcome == PublishOutcome::kFailed ? error : Status::OK()};

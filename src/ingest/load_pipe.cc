@@ -44,7 +44,7 @@ class PipeLoad {
   }
 
   Status Run() {
-    const Status status = CatchExceptions([&] { return Follow(); });
+    Status status = CatchExceptions([&] { return Follow(); });
     if (status.ok() || committed_count_ == 0) return status;
     return status.WithMessage(status.message(), "; rows 1 to ", committed_count_, " are committed");
   }

@@ -151,8 +151,8 @@ class ObjectStorage final : public Storage {
 
  private:
   template <typename Outcome>
-  static Outcome At(const std::string& path, Outcome outcome) {
-    return Blame(std::move(outcome), ErrorKind::kStorage, path);
+  static std::decay_t<Outcome> At(const std::string& path, Outcome&& outcome) {
+    return Blame(std::forward<Outcome>(outcome), ErrorKind::kStorage, path);
   }
 
   arrow::fs::FileSystem& files() const { return *store_.files; }
@@ -194,11 +194,14 @@ class ObjectStorage final : public Storage {
     if (!store_.put_if_absent) return false;
     const std::scoped_lock lock(mutex_);
     if (heeds_conditions_) return *heeds_conditions_;
-    const std::string path = TemporaryPathFor(directory + "/trial");
-    PublishResult result = store_.put_if_absent(KeyOf(path), "first");
-    if (result.outcome == PublishOutcome::kPublished)
-      result = store_.put_if_absent(KeyOf(path), "second");
-    ARROW_UNUSED(Delete(path));
+    PublishResult result = {PublishOutcome::kUnknown};
+    for (int attempt = 0; attempt < 3 && result.outcome == PublishOutcome::kUnknown; ++attempt) {
+      const std::string path = TemporaryPathFor(directory + "/trial");
+      result = store_.put_if_absent(KeyOf(path), "first");
+      if (result.outcome == PublishOutcome::kPublished)
+        result = store_.put_if_absent(KeyOf(path), "second");
+      ARROW_UNUSED(Delete(path));
+    }
     if (!result.error.ok() && KindOf(result.error) != ErrorKind::kUnsupported) return result.error;
     return heeds_conditions_.emplace(result.outcome == PublishOutcome::kAlreadyExists);
   }

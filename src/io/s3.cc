@@ -39,10 +39,11 @@ Status StartOnce() {
 Result<std::string> RegionOf(const std::string& bucket, const StorageSettings& settings) {
   if (!settings.region.empty()) return settings.region;
   if (settings.endpoint.empty()) return arrow::fs::ResolveS3BucketRegion(bucket);
-  for (const char* name : {"AWS_REGION", "AWS_DEFAULT_REGION"}) {
-    if (const char* region = std::getenv(name)) return region;
-  }
-  return "us-east-1";
+  return settings.default_region;
+}
+
+std::string AwsHostOf(const std::string& region) {
+  return Format("s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
 }
 
 Result<S3Options> OptionsFor(const std::string& bucket, const StorageSettings& settings) {
@@ -59,7 +60,10 @@ Result<S3Options> OptionsFor(const std::string& bucket, const StorageSettings& s
     host.remove_prefix(colon + 3);
   }
   options.endpoint_override = host.substr(0, host.find_last_not_of('/') + 1);
-  options.force_virtual_addressing = !settings.uses_path_style;
+  // Arrow puts the bucket in the path only if it is given a host.
+  if (host.empty() && settings.uses_path_style.value_or(false))
+    options.endpoint_override = AwsHostOf(options.region);
+  options.force_virtual_addressing = !settings.uses_path_style.value_or(true);
   options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsStandardRetryStrategy(5);
   options.request_timeout = 60;
   options.allow_delayed_open = true;  // A small file is then one request.
@@ -72,8 +76,7 @@ std::string UrlOf(const std::string& bucket, const S3Options& options) {
   std::string host = options.endpoint_override;
   bool is_in_host = options.force_virtual_addressing;
   if (host.empty()) {
-    host = Format("s3.{}.amazonaws.com{}", options.region,
-                  options.region.starts_with("cn-") ? ".cn" : "");
+    host = AwsHostOf(options.region);
     is_in_host = bucket.find('.') == std::string::npos;  // Certificates cover one label.
   }
   return is_in_host ? Format("{}://{}.{}/", options.scheme, bucket, host)

@@ -26,6 +26,13 @@ Status ReadFlag(const std::string& key, const std::string& value, bool& flag) {
                Quote(key));
 }
 
+std::string FirstSet(std::initializer_list<const char*> variables, const char* fallback) {
+  for (const char* name : variables) {
+    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
+  }
+  return fallback;
+}
+
 bool HasUserInfo(std::string_view text) {
   for (size_t at = text.find("://"); at != std::string_view::npos; at = text.find("://", at + 1)) {
     const std::string_view rest = text.substr(at + 3);
@@ -40,9 +47,8 @@ bool HasUserInfo(std::string_view text) {
 
 Result<StorageSettings> StorageSettings::Read(const Options& options) {
   StorageSettings settings;
-  for (const char* name : {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}) {
-    if (const char* value = std::getenv(name)) settings.endpoint = value;
-  }
+  settings.endpoint = FirstSet({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}, "");
+  settings.default_region = FirstSet({"AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1");
   const std::map<std::string, std::string*> texts = {
       {"endpoint", &settings.endpoint},          {"region", &settings.region},
       {"endpointregion", &settings.region},      {"accesskey", &settings.access_key},
@@ -54,16 +60,18 @@ Result<StorageSettings> StorageSettings::Read(const Options& options) {
     if (texts.contains(name)) {
       *texts.at(name) = value;
     } else if (name == "pathstyleaccess") {
-      ARROW_RETURN_NOT_OK(ReadFlag(key, value, settings.uses_path_style));
+      ARROW_RETURN_NOT_OK(ReadFlag(key, value, settings.uses_path_style.emplace()));
     } else if (key == kSingleWriterOption) {
       ARROW_RETURN_NOT_OK(ReadFlag(key, value, settings.has_single_writer));
     } else {
       return Error(ErrorKind::kUnsupported, "the storage option {} is not supported", Quote(key));
     }
   }
-  if (settings.access_key.empty() != settings.secret_key.empty()) {
+  if (settings.access_key.empty() != settings.secret_key.empty() ||
+      (settings.access_key.empty() && !settings.session_token.empty())) {
     return Error(ErrorKind::kInvalidArgument,
-                 "the storage options 's3.access-key' and 's3.secret-key' go together");
+                 "the storage options 's3.access-key' and 's3.secret-key' go together, and "
+                 "'s3.session-token' needs them");
   }
   return settings;
 }

@@ -22,7 +22,8 @@ struct StorageSettings {
   std::string access_key;
   std::string secret_key;
   std::string session_token;
-  bool uses_path_style = true;  ///< With an endpoint.
+  std::optional<bool> uses_path_style;
+  std::string default_region;  ///< With an endpoint.
   bool has_single_writer = false;
 };
 

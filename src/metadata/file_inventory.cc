@@ -1,5 +1,6 @@
 #include "metadata/file_inventory.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -61,12 +62,10 @@ Status FileInventory::AddBranch(const std::string& name) {
 }
 
 Status FileInventory::AddSnapshotsOf(const Branch& branch, std::span<const int64_t> ids) {
-  std::optional<int64_t> last_whole_id;
   for (const int64_t id : ids) {
     const Result<SnapshotFile> snapshot = SnapshotStore(*branch).Read(id);
-    const Status added =
-        snapshot.ok() ? Add(branch, *snapshot, last_whole_id == id - 1) : snapshot.status();
-    if (added.ok()) last_whole_id = id;
+    const Status added = snapshot.ok() ? Add(branch, *snapshot) : snapshot.status();
+
     ARROW_RETURN_NOT_OK(Note(Annotate(added, Format("snapshot {}", id))));
   }
   return Status::OK();
@@ -77,19 +76,22 @@ Status FileInventory::AddTagsOf(const Branch& branch) {
   ARROW_ASSIGN_OR_RAISE(const auto names, tags.Names());
   for (const std::string& name : names) {
     const Result<SnapshotFile> tag = tags.Read(name);
-    ARROW_RETURN_NOT_OK(Note(Annotate(
-        tag.ok() ? Add(branch, *tag, /*follows_known=*/false) : tag.status(), "tag " + name)));
+    ARROW_RETURN_NOT_OK(Note(Annotate(tag.ok() ? Add(branch, *tag) : tag.status(), "tag " + name)));
   }
   return CheckHasNoLastingChangelog(*branch);
 }
 
-Status FileInventory::Add(const Branch& branch, const SnapshotFile& snapshot, bool follows_known) {
+Status FileInventory::Add(const Branch& branch, const SnapshotFile& snapshot) {
   if (whole_snapshots_.contains(snapshot.delta_manifest_list.name)) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(auto manifests, AddList(snapshot.base_manifest_list));
   ARROW_ASSIGN_OR_RAISE(const auto delta, AddList(snapshot.delta_manifest_list));
-  if (follows_known) manifests.clear();
+  // Ids do not tell what a snapshot builds on, since Java can splice in those of a branch.
+  const bool is_base_known =
+      std::ranges::equal(manifests, last_manifests_, {}, &ManifestFileMeta::file_name);
   manifests.insert(manifests.end(), delta.begin(), delta.end());
-  ARROW_RETURN_NOT_OK(AddDataFiles(branch, manifests));
+  ARROW_RETURN_NOT_OK(AddDataFiles(branch, is_base_known ? delta : manifests));
+  last_manifests_.resize(manifests.size());
+  std::ranges::transform(manifests, last_manifests_.begin(), &ManifestFileMeta::file_name);
   ARROW_RETURN_NOT_OK(AddIndexes(branch, snapshot));
   if (snapshot.statistics) files_[Format("{}/statistics/{}", table_->path, *snapshot.statistics)];
 

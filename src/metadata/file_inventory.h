@@ -53,7 +53,7 @@ class FileInventory {
   Status AddSnapshotsOf(const Branch& branch, std::span<const int64_t> ids);
   Status AddTagsOf(const Branch& branch);
   Status AddBranch(const std::string& name);
-  Status Add(const Branch& branch, const SnapshotFile& snapshot, bool follows_known);
+  Status Add(const Branch& branch, const SnapshotFile& snapshot);
   Result<std::vector<ManifestFileMeta>> AddList(const FileReference& list);
   Status AddDataFiles(const Branch& branch, const std::vector<ManifestFileMeta>& manifests);
   Status AddIndexes(const Branch& branch, const SnapshotFile& snapshot);
@@ -61,7 +61,8 @@ class FileInventory {
   Branch table_;
   InterruptCheck interrupt_check_;
   std::map<std::string, File> files_;
-  std::set<std::string> whole_snapshots_;  // By their delta lists, which a tag shares.
+  std::set<std::string> whole_snapshots_;    // By their delta lists, which a tag shares.
+  std::vector<std::string> last_manifests_;  // Of the snapshot that was added last.
   std::vector<Status> faults_;
 };
 

@@ -27,9 +27,11 @@ bool IsMetadataFile(Names names) {
 
 // A directory for each partition key, the bucket's, and perhaps four of entropy.
 bool IsDataFile(Names names, size_t key_count) {
-  const auto is_partition = [](const std::string& name) { return name.find('=') != name.npos; };
+  const auto is_partition = [](const std::string& name) {
+    return name.find('=') != std::string::npos;
+  };
   const auto is_entropy = [](const std::string& name) {
-    return name.find_first_not_of("01") == name.npos;
+    return name.find_first_not_of("01") == std::string::npos;
   };
   if (names.size() != key_count + 2 && names.size() != key_count + 6) return false;
   // Managed blobs are named by other files than manifests.

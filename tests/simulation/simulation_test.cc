@@ -96,7 +96,7 @@ class Simulation {
 
   Status Expire() { return table_.ExpireSnapshots({.retain_max = 1 + (random_() % 2)}).status(); }
 
-  BatchPtr RowsOf(size_t commit) const {
+  static BatchPtr RowsOf(size_t commit) {
     const auto rows = NumberedRows(static_cast<int64_t>(commit) * kRowsPerCommit, kRowsPerCommit);
     return Ok(rows->SelectColumns({0}));
   }

@@ -17,7 +17,7 @@ constexpr std::string_view kOption = "headrace.blob-sources";
 
 // With every symbolic link followed, so that none leads out of an allowed directory.
 Result<std::string> RealPath(std::string_view uri) {
-  ARROW_ASSIGN_OR_RAISE(const std::string path, ResolvePath(uri));
+  ARROW_ASSIGN_OR_RAISE(std::string path, ResolvePath(uri));
   if (!IsLocal(path)) return path;
   std::error_code code;
   const std::filesystem::path real = std::filesystem::weakly_canonical(path, code);
