@@ -133,6 +133,18 @@ def row_by_row(library: ModuleType, table: Any, data: pa.Table) -> Callable[[], 
     return lambda: commit(table, fill)
 
 
+def in_commits(library: ModuleType, table: Any, data: pa.Table) -> Callable[[], None]:
+    """A batch commit for every hundred rows."""
+    starts = range(0, data.num_rows, 100)
+    commits = [in_batches(library, table, data.slice(start, 100)) for start in starts]
+
+    def commit_all() -> None:
+        for commit_one in commits:
+            commit_one()
+
+    return commit_all
+
+
 @dataclass(frozen=True)
 class Workload:
     rows: int
@@ -150,6 +162,7 @@ WORKLOADS = {
     "partitioned": Workload(3_000_000, partition_keys=("month",)),
     "upsert": Workload(500_000, make=upserts, options={"bucket": "8"}, primary_keys=("id",)),
     "rows": Workload(20_000, row_by_row),
+    "commits": Workload(30_000, in_commits),
     "orc": Workload(2_000_000, file_format="orc"),
     "avro": Workload(300_000, file_format="avro"),
     "images": Workload(60_000, make=images, options=EVOLVING | {"vector.file.format": "parquet"}),
