@@ -153,10 +153,19 @@ class Java(OracleProcess):
         """Describes each tag by name; References.java lists the keys."""
         return self._call("tags", table)
 
-    def create_branch(self, table, name):
-        """Creates an empty branch, and returns what stands for it as a `table` in other calls."""
-        self._call("create_branch", table, name=name)
+    def create_branch(self, table, name, tag=None):
+        """Creates a branch, empty or from a tag, and returns what stands for it as a `table`."""
+        self._call("create_branch", table, name=name, tag=tag)
         return table.with_name(f"{table.name}$branch_{name}")
+
+    def fast_forward(self, table, branch_name):
+        self._call("fast_forward", table, name=branch_name)
+
+    def set_consumer(self, table, name, next_snapshot_id):
+        self._call("set_consumer", table, name=name, snapshot=next_snapshot_id)
+
+    def last_identifier(self, table, commit_user):
+        return self._call("last_identifier", table, user=commit_user)
 
     def expire_snapshots(self, table):
         """Deletes all snapshots but the latest, and the files that only they need."""
@@ -173,3 +182,7 @@ class Java(OracleProcess):
     def manifests(self, table):
         """Describes the entries of the latest manifest lists; Metadata.java lists the keys."""
         return self._call("manifests", table)
+
+    def entropy(self, file_name):
+        """Returns the directories that the strategy entropy-inject puts above that file."""
+        return self._call("entropy", "", name=file_name)

@@ -12,7 +12,9 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
+import org.apache.paimon.fs.EntropyInjectExternalPathProvider;
 
 /**
  * Runs Java Paimon for the interop tests, until its input ends.
@@ -52,6 +54,10 @@ public final class Oracle {
 
   private static Object run(JsonNode request) throws Exception {
     String command = request.get("command").asText();
+    if (command.equals("entropy")) {
+      return new EntropyInjectExternalPathProvider(List.of(), null)
+          .computeHash(request.get("name").asText());
+    }
     try (Location location = new Location(request.get("table").asText())) {
       return switch (command) {
         case "create" -> location.create(request.get("schema"));
@@ -67,8 +73,12 @@ public final class Oracle {
         case "create_tag" -> References.createTag(location.open(), request);
         case "delete_tag" -> References.deleteTag(location.open(), request.get("name").asText());
         case "tags" -> References.tags(location.open());
-        case "create_branch" ->
-            References.createBranch(location.open(), request.get("name").asText());
+        case "create_branch" -> References.createBranch(location.open(), request);
+        case "fast_forward" ->
+            References.fastForward(location.open(), request.get("name").asText());
+        case "set_consumer" -> References.setConsumer(location.open(), request);
+        case "last_identifier" ->
+            References.lastIdentifier(location.open(), request.get("user").asText());
         case "expire" -> References.expireSnapshots(location.open());
         default -> throw new IllegalArgumentException("Unknown command " + command);
       };

@@ -3,12 +3,14 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.paimon.Snapshot;
+import org.apache.paimon.consumer.Consumer;
 import org.apache.paimon.options.ExpireConfig;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.tag.Tag;
 import org.apache.paimon.utils.Pair;
 
-/** The commands for tags and branches, and for the expiry that tags protect files from. */
+/** The commands for tags, branches and streaming jobs, and for the expiry they protect files from. */
 final class References {
   private References() {}
 
@@ -40,9 +42,36 @@ final class References {
     return tags;
   }
 
-  static Object createBranch(FileStoreTable table, String name) {
-    table.createBranch(name);
+  /** The request has {@code name}, and the {@code tag} to start from or null. */
+  static Object createBranch(FileStoreTable table, JsonNode request) {
+    String name = request.get("name").asText();
+    if (request.hasNonNull("tag")) {
+      table.createBranch(name, request.get("tag").asText());
+    } else {
+      table.createBranch(name);
+    }
     return null;
+  }
+
+  static Object fastForward(FileStoreTable table, String branch) {
+    table.fastForward(branch);
+    return null;
+  }
+
+  /** The request has the consumer's {@code name}, and the {@code snapshot} that it reads next. */
+  static Object setConsumer(FileStoreTable table, JsonNode request) {
+    Consumer position = new Consumer(request.get("snapshot").asLong());
+    table.consumerManager().resetConsumer(request.get("name").asText(), position);
+    return null;
+  }
+
+  /** Returns the identifier of that user's latest commit, at which a restarted job looks. */
+  static Long lastIdentifier(FileStoreTable table, String user) {
+    return table
+        .snapshotManager()
+        .latestSnapshotOfUser(user)
+        .map(Snapshot::commitIdentifier)
+        .orElse(null);
   }
 
   /** Keeps the latest snapshot alone, and returns how many were deleted. */
