@@ -24,11 +24,11 @@ test: build/dev/tests/headrace_tests
 	build/dev/tests/headrace_tests --gtest_brief=1
 	$(BIN)/pytest --quiet --ignore tests/interop --ignore tests/packaging
 
-## Exchanges tables with Java Paimon and pypaimon.
+## Exchanges tables with Java Paimon and pypaimon, and writes to MinIO, which needs micromamba.
 interop: build
-	@scripts/install-packages default-jdk-headless maven ieee-data dataset-fashion-mnist ffmpeg
+	@scripts/install-packages default-jdk-headless maven ieee-data dataset-fashion-mnist ffmpeg iproute2
 	tests/interop/setup-peers
-	$(BIN)/pytest --quiet tests/interop
+	scripts/loopback-only $(BIN)/pytest --quiet tests/interop
 
 ## Installs the wheel and the CMake package elsewhere, and uses them. Needs micromamba.
 packaging: build

@@ -1,10 +1,12 @@
 import contextlib
 import functools
 import itertools
+import os
 
 import pytest
 
 from .peers.java import VERSIONS, ZONE, Java
+from .peers.minio import Minio
 from .peers.ours import Headrace
 from .peers.pypaimon import Pypaimon
 
@@ -79,3 +81,22 @@ def new_table(tmp_path_factory):
         return table
 
     return create
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with Minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(minio, monkeypatch, tmp_path):
+    """Returns a new bucket, and hides the user's own AWS settings from every client."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "aws-config"))
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "aws-credentials"))
+    monkeypatch.setenv("AWS_ENDPOINT_URL", minio.endpoint)
+    monkeypatch.setenv("AWS_REGION", minio.options["s3.region"])
+    return minio.new_bucket()

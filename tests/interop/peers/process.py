@@ -40,7 +40,7 @@ class OracleProcess:
                 stderr=log,
                 encoding="utf-8",
                 # The JVM encodes file names by the locale.
-                env=os.environ | {"LC_ALL": "C.UTF-8"},
+                env=os.environ | {"LC_ALL": "C.UTF-8", "AWS_EC2_METADATA_DISABLED": "true"},
             )
 
     def __enter__(self):

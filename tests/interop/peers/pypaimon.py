@@ -49,9 +49,9 @@ class Pypaimon(OracleProcess):
     def update(self, table, rows):
         self._send("update", table, rows, project(latest_schema(table), rows[0]))
 
-    def read(self, table, *, columns=None, row_ids=None, where=None, options=None):
+    def read(self, table, *, columns=None, row_ids=None, where=None, options=None, storage=None):
         """Of the operators in `where`, it knows "=", ">", "is null" and "is not null"."""
-        selection = {"columns": columns, "row_ids": row_ids, "where": where}
+        selection = {"columns": columns, "row_ids": row_ids, "where": where, "storage": storage}
         self._call("read", table, sink=self._exchange, options=options or {}, **selection)
         with pa.OSFile(self._exchange) as file:
             return from_arrow(pa.ipc.open_stream(file).read_all())

@@ -3,7 +3,6 @@
 import json
 import sys
 import traceback
-from pathlib import Path
 
 import pyarrow as pa
 from pypaimon import CatalogFactory, Schema
@@ -69,11 +68,11 @@ def read(catalog, identifier, sink, options, columns, row_ids, where):
         stream.write(copy_of(data))
 
 
-def run(command, table, **arguments):
-    path = Path(table)
-    catalog = CatalogFactory.create({"warehouse": str(path.parent.parent)})
+def run(command, table, storage=None, **arguments):
+    warehouse, database, name = table.rsplit("/", 2)
+    catalog = CatalogFactory.create({"warehouse": warehouse, **(storage or {})})
     action = {"create": create, "write": write, "update": update, "read": read}[command]
-    return action(catalog, f"{path.parent.stem}.{path.name}", **arguments)
+    return action(catalog, f"{database.removesuffix('.db')}.{name}", **arguments)
 
 
 def main():
