@@ -60,6 +60,7 @@ bench: build
 	$(BIN)/python bench/speed.py
 	$(BIN)/python bench/memory.py
 	$(BIN)/python bench/blob_copy.py
+	$(BIN)/python bench/history.py
 
 clean:
 	rm -rf build .venv

@@ -209,6 +209,11 @@ int Run(std::vector<std::string> arguments) {
   CLI::App app("Writes and reads Apache Paimon tables.", "headrace");
   app.set_version_flag("--version", "headrace " + std::string(Version()));
   app.require_subcommand(0, 1);
+  // An argument that was not understood may be a storage option, so its value is not repeated.
+  app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
+    return std::regex_replace(CLI::FailureMessage::simple(failed, error),
+                              std::regex(R"(((s3a?|fs)\.[^=\s]*=|://[^/\s:]*:)\S+)"), "$1...");
+  });
   Place place;
   WriteArguments write;
   ReadArguments read;

@@ -1,6 +1,7 @@
 #include "io/object_storage.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <mutex>
 #include <optional>
@@ -8,6 +9,7 @@
 
 #include <arrow/buffer.h>
 #include <arrow/filesystem/filesystem.h>
+#include <arrow/util/io_util.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -99,6 +101,12 @@ class ObjectStorage final : public Storage {
   }
 
   Result<std::optional<int64_t>> FileSize(const std::string& path) override {
+    // A look-up that misses goes on to search for a directory, at two more requests.
+    if (store_.is_flat) {
+      const auto file = files().OpenInputFile(InnerPath(path));
+      if (arrow::internal::ErrnoFromStatus(file.status()) == ENOENT) return std::nullopt;
+      return At(path, file.ok() ? (*file)->GetSize() : file.status());
+    }
     ARROW_ASSIGN_OR_RAISE(const FileInfo info, LookUp(path));
     return info.IsFile() ? std::optional(info.size()) : std::nullopt;
   }

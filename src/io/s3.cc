@@ -21,19 +21,24 @@ namespace {
 
 using arrow::fs::S3Options;
 
-// AWS's library wants to be stopped before the process ends, but a forked child would wait there
-// for threads that it does not have. A program that started the library itself also stops it.
-Status StartOnce() {
-  static const pid_t kStarter = ::getpid();
-  static const Status kStatus = [] {
-    if (arrow::fs::IsS3Initialized()) return Status::OK();
+// Returns whether it was Headrace that started AWS's library, rather than its program.
+Result<bool> StartOnce() {
+  static const Result<bool> kStarted = []() -> Result<bool> {
+    if (arrow::fs::IsS3Initialized()) return false;
     ARROW_RETURN_NOT_OK(arrow::fs::InitializeS3({arrow::fs::S3LogLevel::Off}));
-    std::atexit([] {
-      if (::getpid() == kStarter) ARROW_UNUSED(arrow::fs::EnsureS3Finalized());
-    });
-    return Status::OK();
+    return true;
   }();
-  return kStatus;
+  return kStarted;
+}
+
+// Stopping needs statics that Arrow makes with its first client, and at exit the last made goes
+// first, so this comes after that client. A forked child would wait there for threads that it does
+// not have.
+void StopAtExit() {
+  static const pid_t kStarter = ::getpid();
+  [[maybe_unused]] static const int kOnce = std::atexit([] {
+    if (::getpid() == kStarter) ARROW_UNUSED(arrow::fs::EnsureS3Finalized());
+  });
 }
 
 Result<std::string> RegionOf(const std::string& bucket, const StorageSettings& settings) {
@@ -47,8 +52,6 @@ std::string AwsHostOf(const std::string& region) {
 }
 
 Result<S3Options> OptionsFor(const std::string& bucket, const StorageSettings& settings) {
-  if (settings.endpoint.find('@') != std::string::npos)
-    return Error(ErrorKind::kInvalidArgument, "the S3 endpoint must not hold credentials");
   S3Options options = settings.access_key.empty()
                           ? S3Options::Defaults()
                           : S3Options::FromAccessKey(settings.access_key, settings.secret_key,
@@ -86,11 +89,16 @@ std::string UrlOf(const std::string& bucket, const S3Options& options) {
 }  // namespace
 
 Result<ObjectStore> ConnectToS3(const std::string& uri, const StorageSettings& settings) {
-  ARROW_RETURN_NOT_OK(StartOnce());
+  if (settings.endpoint.find('@') != std::string::npos)
+    return Error(ErrorKind::kInvalidArgument, "the S3 endpoint must not hold credentials");
+  ARROW_ASSIGN_OR_RAISE(const bool is_ours_to_stop, StartOnce());
   const std::string root = uri.substr(uri.find("://") + 3);
   const std::string name = root.substr(0, root.size() - 1);
-  ARROW_ASSIGN_OR_RAISE(const S3Options options, OptionsFor(name, settings));
-  ARROW_ASSIGN_OR_RAISE(auto files, arrow::fs::S3FileSystem::Make(options));
+  const Result<S3Options> chosen = OptionsFor(name, settings);
+  auto made = chosen.ok() ? arrow::fs::S3FileSystem::Make(*chosen) : chosen.status();
+  if (is_ours_to_stop) StopAtExit();
+  ARROW_ASSIGN_OR_RAISE(auto files, std::move(made));
+  const S3Options& options = *chosen;
   const S3Bucket bucket = {uri, UrlOf(name, options), options.region, [options] {
                              return S3Credentials{options.GetAccessKey(), options.GetSecretKey(),
                                                   options.GetSessionToken()};
