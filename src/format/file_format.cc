@@ -29,9 +29,9 @@ std::string_view ExtensionOf(std::string_view path) { return path.substr(path.rf
 
 // No checksum covers an Avro file's names, so a column that is missing is taken for damage.
 Result<FileRows> OpenAvroData(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                              const std::vector<DataField>& columns) {
-  ARROW_ASSIGN_OR_RAISE(FileRows rows, OpenAvro(std::move(file), columns));
-  for (const DataField& column : columns) {
+                              const ReadRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(FileRows rows, OpenAvro(std::move(file), request));
+  for (const DataField& column : request.columns) {
     if (rows->schema()->GetFieldIndex(column.name) < 0) {
       return Error(ErrorKind::kCorruptTable, "it lacks the column {}", Quote(column.name));
     }
@@ -53,7 +53,7 @@ Result<FileRows> Open(Storage& storage, const std::string& path, ReadRequest req
         (name == "orc" ? OrcFooterEntry : ParquetFooterEntry)(file, kArrowSchemaKey));
     return OpenShredded(footer, std::move(request), open);
   }
-  if (name == "avro") return OpenAvroData(file, request.columns);
+  if (name == "avro") return OpenAvroData(file, request);
   if (!NeedsPlugin(name)) {
     return Error(ErrorKind::kUnsupported, "data files of the format {} cannot be read",
                  Quote(name));

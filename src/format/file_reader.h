@@ -24,27 +24,28 @@ using PartFilter = std::function<bool(int64_t row_count, const std::vector<Colum
 /// By the field id of a map, the only keys that are needed of it.
 using MapKeys = std::map<int32_t, std::set<std::string>>;
 
+inline constexpr int64_t kReadBatchBytes = int64_t{16} << 20;
+
 struct ReadRequest {
+  /// How many rows to read at once, if `row_count` of them take `size_bytes`.
+  int64_t RowsPerBatch(int64_t size_bytes, int64_t row_count, int64_t max_rows) const {
+    const int64_t row_bytes = std::max<int64_t>(size_bytes / std::max<int64_t>(row_count, 1), 1);
+    return std::clamp<int64_t>(batch_bytes / row_bytes, 1, max_rows);
+  }
+
   /// With the names and types that they had when the file was written.
   std::vector<DataField> columns;
   Options options = {};
   PartFilter wants_part = {};
   MapKeys map_keys = {};  ///< Other keys may be left out.
+  int64_t batch_bytes = kReadBatchBytes;
 };
 
 /// Yields the requested columns in any order and in the format's own Arrow types. Those that the
 /// file lacks are left out.
 using FileRows = std::shared_ptr<arrow::RecordBatchReader>;
 
-inline constexpr int64_t kReadBatchBytes = int64_t{16} << 20;
-
 /// Dictionaries and compression hide how large rows are, so a small batch finds out.
 inline constexpr int64_t kFirstBatchRows = 256;
-
-/// How many rows to read at once, if `row_count` of them take `size_bytes`.
-inline int64_t RowsPerBatch(int64_t size_bytes, int64_t row_count, int64_t max_rows) {
-  const int64_t row_bytes = std::max<int64_t>(size_bytes / std::max<int64_t>(row_count, 1), 1);
-  return std::clamp<int64_t>(kReadBatchBytes / row_bytes, 1, max_rows);
-}
 
 }  // namespace headrace

@@ -36,7 +36,7 @@ Result<std::vector<Record>> Decode(const std::shared_ptr<arrow::Buffer>& bytes,
   const std::vector<DataField>& fields = RecordColumns<Record>::Fields();
   const bool is_orc = std::string_view(*bytes).starts_with(kOrcMagic);
   ARROW_ASSIGN_OR_RAISE(const FileRows rows,
-                        is_orc ? OpenOrc(file, {fields}) : OpenAvro(file, fields));
+                        is_orc ? OpenOrc(file, {fields}) : OpenAvro(file, {fields}));
   std::vector<Record> records;
   for (const auto& batch : *rows) {
     ARROW_RETURN_NOT_OK(batch);

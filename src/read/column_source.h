@@ -23,6 +23,7 @@ struct ScanContext {
   const List* partition = nullptr;
   StoredSchemas* stored_schemas = nullptr;
   const MapKeys* map_keys = nullptr;
+  int64_t batch_bytes = kReadBatchBytes;  ///< About the most to read from a file at once.
 
   std::vector<DataField> FieldsAt(const std::vector<int>& columns) const {
     std::vector<DataField> fields;

@@ -42,7 +42,8 @@ class FileScan final : public ColumnSource {
                      Quote(field.name));
       }
     }
-    ReadRequest request{{}, table().schema.options};
+    ReadRequest request{
+        .columns = {}, .options = table().schema.options, .batch_bytes = context_.batch_bytes};
     std::ranges::transform(stored_, std::back_inserter(request.columns), AsStoredInline);
     if (context_.map_keys != nullptr) request.map_keys = *context_.map_keys;
     if (filter_ != nullptr) request.wants_part = std::bind_front(&FileScan::WantsPart, this);

@@ -164,6 +164,7 @@ class RecordScan final : public ColumnSource {
       while (runs_.size() <= file.run) runs_.emplace_back(source_);
       runs_[file.run].AddFile(file);
     }
+    source_.context.batch_bytes /= std::max<int64_t>(std::ssize(runs_), 1);
   }
 
   Result<BatchPtr> Next() override {
@@ -184,7 +185,7 @@ class RecordScan final : public ColumnSource {
 
  private:
   Status MergeSome(const std::vector<RunCursor*>& runs) {
-    const int64_t share_bytes = kReadBatchBytes / std::ssize(runs);
+    const int64_t share_bytes = source_.context.batch_bytes;
     std::string_view last_key = runs[0]->KeyAhead(share_bytes);
     for (RunCursor* run : runs) last_key = std::min(last_key, run->KeyAhead(share_bytes));
     arrow::RecordBatchVector parts(runs.size());

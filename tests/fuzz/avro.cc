@@ -9,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using Manifest = RecordColumns<ManifestEntry>;
   std::vector<DataField> columns = Manifest::Fields();
   columns.insert(columns.end(), fuzz::Columns().begin(), fuzz::Columns().end());
-  fuzz::Drain(OpenAvro(fuzz::FileOf(data, size), columns), [](const arrow::RecordBatch& batch) {
+  fuzz::Drain(OpenAvro(fuzz::FileOf(data, size), {columns}), [](const arrow::RecordBatch& batch) {
     std::vector<ManifestEntry> entries;
     ARROW_UNUSED(Manifest::Read(batch, entries));
   });

@@ -98,7 +98,8 @@ Result<Header> ReadHeader(FileCursor& file) {
 
 class AvroStream final : public arrow::RecordBatchReader {
  public:
-  AvroStream(FileCursor file, Header header) : file_(std::move(file)), header_(std::move(header)) {}
+  AvroStream(FileCursor file, Header header, int64_t batch_bytes)
+      : file_(std::move(file)), header_(std::move(header)), batch_bytes_(batch_bytes) {}
 
   Status Select(const std::vector<DataField>& columns) {
     arrow::FieldVector fields;
@@ -119,7 +120,7 @@ class AvroStream final : public arrow::RecordBatchReader {
   Status ReadNext(BatchPtr* batch) override {
     *batch = nullptr;
     int64_t row_count = 0;
-    for (int64_t size_bytes = 0; size_bytes < kReadBatchBytes && row_count < kMaxBatchRows;
+    for (int64_t size_bytes = 0; size_bytes < batch_bytes_ && row_count < kMaxBatchRows;
          ++row_count) {
       while (records_left_ == 0 && !file_.at_end()) ARROW_RETURN_NOT_OK(ReadBlock());
       if (records_left_ == 0) break;
@@ -150,6 +151,7 @@ class AvroStream final : public arrow::RecordBatchReader {
 
   FileCursor file_;
   Header header_;
+  int64_t batch_bytes_;
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<std::unique_ptr<arrow::ArrayBuilder>> selected_;
   std::vector<arrow::ArrayBuilder*> builders_;  // For each field of the file.
@@ -161,12 +163,13 @@ class AvroStream final : public arrow::RecordBatchReader {
 }  // namespace
 
 Result<FileRows> OpenAvro(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                          const std::vector<DataField>& columns) {
+                          const ReadRequest& request) {
   ARROW_ASSIGN_OR_RAISE(const int64_t size_bytes, file->GetSize());
   FileCursor cursor(std::move(file), size_bytes);
   ARROW_ASSIGN_OR_RAISE(Header header, ReadHeader(cursor));
-  auto stream = std::make_shared<AvroStream>(std::move(cursor), std::move(header));
-  ARROW_RETURN_NOT_OK(stream->Select(columns));
+  auto stream =
+      std::make_shared<AvroStream>(std::move(cursor), std::move(header), request.batch_bytes);
+  ARROW_RETURN_NOT_OK(stream->Select(request.columns));
   return stream;
 }
 

@@ -6,9 +6,9 @@
 
 namespace headrace {
 
-/// Streams an Avro container file a block at a time. Of `columns` it needs only the names. Whatever
-/// the bytes, it returns an error rather than crash or allocate without bound.
+/// Streams an Avro container file a block at a time. Of the columns it needs only the names.
+/// Whatever the bytes, it returns an error rather than crash or allocate without bound.
 Result<FileRows> OpenAvro(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                          const std::vector<DataField>& columns);
+                          const ReadRequest& request);
 
 }  // namespace headrace

@@ -50,16 +50,15 @@ Status OrcOutputStream::Seal(WorkerPool& pool) {
   // Chunks of one size compress better than full ones and a scrap.
   const size_t count = 1 + ((bytes.size() - 1) / settings_->chunk_bytes);
   const size_t each = 1 + ((bytes.size() - 1) / count);
-  const size_t first = chunks_.size();
-  for (size_t start = 0; start < bytes.size(); start += each) {
-    chunks_.push_back({sealed_bytes_ + static_cast<int64_t>(start), 0, nullptr});
-  }
-  ARROW_RETURN_NOT_OK(pool.ParallelFor(chunks_.size() - first, [&](size_t i) {
+  arrow::BufferVector made(1 + ((bytes.size() - 1) / each));
+  ARROW_RETURN_NOT_OK(pool.ParallelFor(made.size(), [&](size_t i) {
     return MakeChunk(AsText(bytes.data(), bytes.size()).substr(i * each, each), settings_->codec)
-        .Value(&chunks_[first + i].bytes);
+        .Value(&made[i]);
   }));
-  for (Chunk& chunk : std::span(chunks_).subspan(first)) {
-    chunk.stored_start = std::exchange(stored_bytes_, stored_bytes_ + chunk.bytes->size());
+  for (size_t i = 0; i < made.size(); ++i) {
+    const std::string_view kept = store_.Keep(std::move(made[i]));
+    chunks_.Push({sealed_bytes_ + static_cast<int64_t>(i * each), stored_bytes_, kept});
+    stored_bytes_ += std::ssize(kept);
   }
   sealed_bytes_ += std::ssize(bytes);
   return Status::OK();
@@ -69,7 +68,7 @@ Status OrcOutputStream::Finish(WorkerPool& pool) {
   if (partial_bits_ > 0) PutBitmapBytes({&partial_byte_, 1});
   // Java refuses to seek to the end of a stream, even for a row group that reads nothing there.
   const int64_t end = sealed_bytes_ + std::ssize(unsealed_);
-  if (end > 0 && !marks_.empty() && marks_.back().byte == end) unsealed_.Push(0);
+  if (end > 0 && !marks_.empty() && marks_.span().back().byte == end) unsealed_.Push(0);
   return Seal(pool);
 }
 
@@ -82,7 +81,8 @@ void OrcOutputStream::AddPosition(size_t row_group, std::vector<uint64_t>& posit
   } else if (chunks_.empty()) {
     positions.insert(positions.end(), {0, 0});
   } else {
-    const Chunk& chunk = *(std::ranges::upper_bound(chunks_, place.byte, {}, &Chunk::start) - 1);
+    const Chunk& chunk =
+        *(std::ranges::upper_bound(chunks_.span(), place.byte, {}, &Chunk::start) - 1);
     positions.push_back(chunk.stored_start);
     positions.push_back(place.byte - chunk.start);
   }
@@ -91,13 +91,12 @@ void OrcOutputStream::AddPosition(size_t row_group, std::vector<uint64_t>& posit
 }
 
 Status OrcOutputStream::WriteTo(arrow::io::OutputStream& sink) const {
-  for (const Chunk& chunk : chunks_) ARROW_RETURN_NOT_OK(sink.Write(chunk.bytes));
+  for (const Chunk& chunk : chunks_.span()) ARROW_RETURN_NOT_OK(sink.Write(chunk.bytes));
   return Status::OK();
 }
 
 int64_t OrcOutputStream::memory_bytes() const {
-  constexpr int64_t kChunkOverheadBytes = 256;  // Its buffer object and alignment.
-  return stored_bytes_ + (kChunkOverheadBytes * std::ssize(chunks_));
+  return store_.memory_bytes() + chunks_.memory_bytes() + marks_.memory_bytes();
 }
 
 Result<OrcOutputStream> OrcMessageStream(std::string_view message, const OrcSettings& settings,

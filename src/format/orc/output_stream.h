@@ -6,6 +6,7 @@
 
 #include <arrow/io/type_fwd.h>
 
+#include "base/piece_store.h"
 #include "base/worker_pool.h"
 #include "format/orc/settings.h"
 #include "format/orc/spec.h"
@@ -39,7 +40,7 @@ class OrcOutputStream {
   }
 
   /// Notes that a row group starts here.
-  void Mark() { marks_.push_back({sealed_bytes_ + std::ssize(unsealed_), partial_bits_}); }
+  void Mark() { marks_.Push({sealed_bytes_ + std::ssize(unsealed_), partial_bits_}); }
 
   /// Compresses the bytes so far.
   Status Seal(WorkerPool& pool);
@@ -59,7 +60,7 @@ class OrcOutputStream {
   struct Chunk {
     int64_t start;         // Before compression.
     int64_t stored_start;  // After it.
-    std::shared_ptr<arrow::Buffer> bytes;
+    std::string_view bytes;
   };
 
   struct Place {
@@ -72,10 +73,11 @@ class OrcOutputStream {
   const OrcSettings* settings_;
   Content content_;
   ByteVector unsealed_;
-  std::vector<Chunk> chunks_;
+  PodVector<Chunk> chunks_;
+  PieceStore store_;
   int64_t sealed_bytes_ = 0;
   int64_t stored_bytes_ = 0;
-  std::vector<Place> marks_;
+  PodVector<Place> marks_;
   uint8_t partial_byte_ = 0;
   int64_t partial_bits_ = 0;
 };

@@ -53,7 +53,8 @@ class OrcStream final : public arrow::RecordBatchReader {
     const int64_t row_count = (*batch)->num_rows();
     rows_left_ -= row_count;
     batch_sizes_.push_back(row_count);
-    batch_rows_ = RowsPerBatch(DataBytes(**batch, 0, row_count), row_count, max_batch_rows_);
+    batch_rows_ =
+        request_.RowsPerBatch(DataBytes(**batch, 0, row_count), row_count, max_batch_rows_);
     return Blame((*batch)->ValidateFull(), ErrorKind::kCorruptTable, "a value is damaged");
   }
 
@@ -110,8 +111,8 @@ class OrcStream final : public arrow::RecordBatchReader {
     ARROW_ASSIGN_OR_RAISE(const bool is_wanted, IsWanted(index));
     if (!is_wanted) return Status::OK();
     rows_left_ = stripe.row_count;
-    batch_rows_ = RowsPerBatch(stripe.stream_bytes, stripe.row_count,
-                               std::min(kFirstBatchRows, max_batch_rows_));
+    batch_rows_ = request_.RowsPerBatch(stripe.stream_bytes, stripe.row_count,
+                                        std::min(kFirstBatchRows, max_batch_rows_));
     batch_sizes_.clear();
     return OpenColumns(stripe);
   }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
@@ -60,7 +61,7 @@ Status ColumnWriter::Append(const arrow::RecordBatch& batch, WorkerPool& pool) {
     return Status::OK();
   }
 
-  const size_t first_page = pages_.size();
+  std::vector<Draft> drafts;
   Levels levels;
   for (Run rows = {0, 0}; rows.end < batch.num_rows();) {
     // Pages of one size compress better than full ones and a scrap.
@@ -70,16 +71,13 @@ Status ColumnWriter::Append(const arrow::RecordBatch& batch, WorkerPool& pool) {
     rows.end = FirstEndReaching(rows.begin, rows.end, bytes_left / pages_left,
                                 [&](int64_t end) { return view.BytesOf({rows.begin, end}); });
     view.Flatten(rows, levels);
-    ARROW_ASSIGN_OR_RAISE(Page page, EncodePage(levels, &view.values()));
-    pages_.push_back(std::move(page));
+    ARROW_ASSIGN_OR_RAISE(drafts.emplace_back(), EncodePage(levels, &view.values()));
   }
 
   // Compression is most of the work, so a table of one heavy column still uses every core.
-  ARROW_RETURN_NOT_OK(pool.ParallelFor(pages_.size() - first_page,
-                                       [&](size_t i) { return Compress(pages_[first_page + i]); }));
-  for (size_t i = first_page; i < pages_.size(); ++i) {
-    page_bytes_ += kPageHeaderBytes + pages_[i].bytes->size();
-  }
+  ARROW_RETURN_NOT_OK(
+      pool.ParallelFor(drafts.size(), [&](size_t i) { return Compress(drafts[i]); }));
+  for (Draft& draft : drafts) Keep(std::move(draft));
   return Status::OK();
 }
 
@@ -91,16 +89,15 @@ Status ColumnWriter::PutNulls(bool is_last) {
   levels.repetition.Fill(leaf_->max_repetition_level > 0 ? waiting_nulls_ : 0, 0);
   levels.definition.Fill(std::exchange(waiting_nulls_, 0), level_of_nulls_);
   const arrow::ArrayData no_values;
-  ARROW_ASSIGN_OR_RAISE(Page page,
+  ARROW_ASSIGN_OR_RAISE(Draft draft,
                         EncodePage(levels, is_last && pages_.empty() ? nullptr : &no_values));
-  ARROW_RETURN_NOT_OK(Compress(page));
-  page_bytes_ += kPageHeaderBytes + page.bytes->size();
-  pages_.push_back(std::move(page));
+  ARROW_RETURN_NOT_OK(Compress(draft));
+  Keep(std::move(draft));
   return Status::OK();
 }
 
-Result<ColumnWriter::Page> ColumnWriter::EncodePage(const Levels& levels,
-                                                    const arrow::ArrayData* values) {
+Result<ColumnWriter::Draft> ColumnWriter::EncodePage(const Levels& levels,
+                                                     const arrow::ArrayData* values) {
   const size_t level_count = levels.definition.size();
   ByteVector bytes;
   WriteLevels(levels.repetition, leaf_->max_repetition_level, bytes);
@@ -114,28 +111,35 @@ Result<ColumnWriter::Page> ColumnWriter::EncodePage(const Levels& levels,
 
   chunk_null_count_ += static_cast<int64_t>(level_count);
   for (const Run& run : levels.values.span()) chunk_null_count_ -= run.end - run.begin;
-  const auto size_bytes = static_cast<int64_t>(bytes.size());
-  return Page{bytes.Release(), size_bytes, static_cast<int32_t>(level_count), has_indices};
+  const Page page = {
+      {}, static_cast<int32_t>(bytes.size()), static_cast<int32_t>(level_count), has_indices};
+  return Draft{page, bytes.Release()};
 }
 
 // A page is held until its row group ends, so it is copied into memory of just its size.
-Status ColumnWriter::Compress(Page& page) const {
+Status ColumnWriter::Compress(Draft& draft) const {
   ARROW_ASSIGN_OR_RAISE(const auto codec,
                         arrow::util::Codec::Create(settings_->codec, settings_->codec_options));
   if (codec) {
     // Only Hadoop's LZ4 has a limit, and its frames can follow one another.
     ByteVector compressed;
-    for (int64_t begin = 0; begin < page.bytes->size(); begin += settings_->max_frame_bytes) {
-      const uint8_t* frame = page.bytes->data() + begin;
-      const int64_t frame_bytes = std::min(settings_->max_frame_bytes, page.bytes->size() - begin);
+    for (int64_t begin = 0; begin < draft.bytes->size(); begin += settings_->max_frame_bytes) {
+      const uint8_t* frame = draft.bytes->data() + begin;
+      const int64_t frame_bytes = std::min(settings_->max_frame_bytes, draft.bytes->size() - begin);
       const int64_t room = codec->MaxCompressedLen(frame_bytes, frame);
       ARROW_ASSIGN_OR_RAISE(const int64_t size,
                             codec->Compress(frame_bytes, frame, room, compressed.Extend(room)));
       compressed.Truncate(compressed.size() - room + size);
     }
-    page.bytes = compressed.Release();
+    draft.bytes = compressed.Release();
   }
-  return page.bytes->CopySlice(0, page.bytes->size(), DataPool()).Value(&page.bytes);
+  return draft.bytes->CopySlice(0, draft.bytes->size(), DataPool()).Value(&draft.bytes);
+}
+
+void ColumnWriter::Keep(Draft draft) {
+  page_bytes_ += kPageHeaderBytes + draft.bytes->size();
+  draft.page.bytes = store_.Keep(std::move(draft.bytes));
+  pages_.Push(draft.page);
 }
 
 int64_t ColumnWriter::WriteChunk(const std::shared_ptr<arrow::io::OutputStream>& sink,
@@ -161,14 +165,16 @@ int64_t ColumnWriter::WriteChunk(const std::shared_ptr<arrow::io::OutputStream>&
     uncompressed_bytes += writer->WriteDictionaryPage(
         parquet::DictionaryPage(summary.dictionary, summary.dictionary_size, Encoding::PLAIN));
   }
-  for (const Page& page : pages_) {
-    uncompressed_bytes += writer->WriteDataPage(parquet::DataPageV1(
-        page.bytes, page.level_count, page.has_indices ? Encoding::RLE_DICTIONARY : Encoding::PLAIN,
-        Encoding::RLE, Encoding::RLE, page.uncompressed_bytes));
+  for (const Page& page : pages_.span()) {
+    uncompressed_bytes += writer->WriteDataPage(
+        parquet::DataPageV1(std::make_shared<arrow::Buffer>(page.bytes), page.level_count,
+                            page.has_indices ? Encoding::RLE_DICTIONARY : Encoding::PLAIN,
+                            Encoding::RLE, Encoding::RLE, page.uncompressed_bytes));
   }
-  writer->Close(has_dictionary, /*fallback=*/has_dictionary && !pages_.back().has_indices);
+  writer->Close(has_dictionary, /*fallback=*/has_dictionary && !pages_.span().back().has_indices);
 
-  pages_ = std::vector<Page>();
+  pages_ = {};
+  store_ = {};
   page_bytes_ = 0;
   file_null_count_ += std::exchange(chunk_null_count_, 0);
   return uncompressed_bytes;
@@ -180,8 +186,7 @@ ColumnStats ColumnWriter::stats() const {
 }
 
 int64_t ColumnWriter::memory_bytes() const {
-  constexpr int64_t kPageOverheadBytes = 256;  // Its buffer object and alignment.
-  return page_bytes_ + (kPageOverheadBytes * std::ssize(pages_)) + values_->memory_bytes();
+  return pages_.memory_bytes() + store_.memory_bytes() + values_->memory_bytes();
 }
 
 }  // namespace headrace

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <memory>
-#include <vector>
+#include <string_view>
 
 #include <arrow/io/type_fwd.h>
 #include <arrow/type_fwd.h>
 
+#include "base/piece_store.h"
 #include "base/worker_pool.h"
 #include "format/parquet/layout.h"
 #include "format/parquet/settings.h"
@@ -45,21 +46,28 @@ class ColumnWriter {
 
  private:
   struct Page {
-    std::shared_ptr<arrow::Buffer> bytes;
-    int64_t uncompressed_bytes;
+    std::string_view bytes;
+    int32_t uncompressed_bytes;
     int32_t level_count;
     bool has_indices;
   };
 
+  struct Draft {
+    Page page;
+    std::shared_ptr<arrow::Buffer> bytes;
+  };
+
   Status PutNulls(bool is_last);
   /// With no `values`, it has only nulls and is plain.
-  Result<Page> EncodePage(const Levels& levels, const arrow::ArrayData* values);
-  Status Compress(Page& page) const;
+  Result<Draft> EncodePage(const Levels& levels, const arrow::ArrayData* values);
+  Status Compress(Draft& draft) const;
+  void Keep(Draft draft);
 
   const Leaf* leaf_;
   const ParquetSettings* settings_;
   std::unique_ptr<ValueEncoder> values_;
-  std::vector<Page> pages_;
+  PodVector<Page> pages_;
+  PieceStore store_;
   int64_t page_bytes_ = 0;
   // Rows of nothing but nulls are only counted, so that any number of batches of them is one page.
   int64_t waiting_nulls_ = 0;

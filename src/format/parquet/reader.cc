@@ -112,7 +112,7 @@ class RowGroupStream final : public ParquetStream {
 
  private:
   void FitBatchSize(int64_t size_bytes, int64_t row_count, int64_t max_rows) {
-    file_->set_batch_size(RowsPerBatch(size_bytes, row_count, max_rows));
+    file_->set_batch_size(request_.RowsPerBatch(size_bytes, row_count, max_rows));
   }
 
   bool IsWanted(const parquet::RowGroupMetaData& row_group) const {
