@@ -61,6 +61,7 @@ bench: build
 	$(BIN)/python bench/memory.py
 	$(BIN)/python bench/blob_copy.py
 	$(BIN)/python bench/history.py
+	$(BIN)/python bench/csv_load.py
 
 clean:
 	rm -rf build .venv

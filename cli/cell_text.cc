@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <optional>
 
 #include <arrow/array.h>
+#include <arrow/record_batch.h>
 #include <arrow/util/formatting.h>
 #include <arrow/util/string.h>
+#include <arrow/util/utf8.h>
 #include <fmt/format.h>
 #include <headrace/value.h>
 
@@ -60,6 +64,32 @@ std::string StructJson(const arrow::StructArray& structs, int64_t row) {
     return JsonString(structs.type()->field(field)->name()) + ":" +
            CellJson(*structs.field(field), row);
   });
+}
+
+// Calls `visit(bytes, code_point)` for each character. A byte that is not UTF-8 has no code point.
+template <typename Visit>
+void ForEachCharacter(std::string_view text, const Visit& visit) {
+  [[maybe_unused]] static const bool kIsReady = (arrow::util::InitializeUTF8(), true);
+  while (!text.empty()) {
+    const auto first = static_cast<uint8_t>(text[0]);
+    const int ones = std::countl_one(first);
+    std::string_view bytes = text.substr(0, std::max(ones, 1));
+    std::optional<uint32_t> code_point;
+    if (ones == 0 || arrow::util::ValidateUTF8(bytes)) {
+      code_point = first & (0x7FU >> ones);
+      for (const char byte : bytes.substr(1)) code_point = (*code_point << 6) | (byte & 0x3F);
+    } else {
+      bytes = text.substr(0, 1);
+    }
+    visit(bytes, code_point);
+    text.remove_prefix(bytes.size());
+  }
+}
+
+// Also those that end a line or turn its direction round.
+bool IsControl(uint32_t c) {
+  return c < 0x20 || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E) ||
+         (c >= 0x2066 && c <= 0x2069);
 }
 
 }  // namespace
@@ -120,32 +150,38 @@ std::string CellJson(const arrow::Array& column, int64_t row) {
   return is_json ? text : JsonString(text);
 }
 
+std::string RowJson(const arrow::RecordBatch& batch, int64_t row) {
+  return Bracketed('{', 0, batch.num_columns(), '}', [&](int64_t i) {
+    const auto column = static_cast<int>(i);
+    return JsonString(batch.column_name(column)) + ":" + CellJson(*batch.column(column), row);
+  });
+}
+
 std::string JsonString(std::string_view text) {
   std::string json = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') json += '\\';
-    if (static_cast<uint8_t>(c) < 0x20) {
-      json += c == '\n' ? "\\n" : fmt::format("\\u{:04x}", static_cast<int>(c));
+  ForEachCharacter(text, [&](std::string_view bytes, std::optional<uint32_t> c) {
+    if (bytes == "\"" || bytes == "\\") json += '\\';
+    if (c && !IsControl(*c)) {
+      json += bytes;
     } else {
-      json += c;
+      json += bytes == "\n" ? "\\n" : fmt::format("\\u{:04x}", c.value_or(0xFFFD));
     }
-  }
+  });
   return json + '"';
 }
 
 std::string Printable(std::string_view text) {
   std::string printable;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<uint8_t>(text[i]);
-    // U+0080 to U+009F are controls too.
-    if (byte == 0xC2 && i + 1 < text.size() && static_cast<uint8_t>(text[i + 1]) < 0xA0) {
-      printable += fmt::format("\\x{:02x}", static_cast<uint8_t>(text[++i]));
-    } else if (byte < 0x20 || byte == 0x7F) {
-      printable += byte == '\n' ? "\\n" : fmt::format("\\x{:02x}", byte);
+  ForEachCharacter(text, [&](std::string_view bytes, std::optional<uint32_t> c) {
+    const uint32_t number = c.value_or(static_cast<uint8_t>(bytes[0]));
+    if (c && !IsControl(*c)) {
+      printable += bytes;
+    } else if (number > 0xFF) {
+      printable += fmt::format("\\u{:04x}", number);
     } else {
-      printable += text[i];
+      printable += bytes == "\n" ? "\\n" : fmt::format("\\x{:02x}", number);
     }
-  }
+  });
   return printable;
 }
 

@@ -15,9 +15,11 @@ std::string CellText(const arrow::Array& column, int64_t row);
 
 /// A cell as JSON. Decimals and non-finite floats are strings, so that no parser rounds them.
 std::string CellJson(const arrow::Array& column, int64_t row);
+std::string RowJson(const arrow::RecordBatch& batch, int64_t row);
 std::string JsonString(std::string_view text);
 
-/// With control characters spelled out, so that it stays on one line and cannot drive a terminal.
+/// With controls and bytes that are not UTF-8 spelled out, so that it stays on one line and cannot
+/// drive a terminal.
 std::string Printable(std::string_view text);
 
 /// About how many columns of a terminal printable UTF-8 takes.

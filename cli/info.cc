@@ -9,6 +9,7 @@
 #include <headrace/table.h>
 
 #include "cli/cell_text.h"
+#include "cli/grid.h"
 #include "cli/output.h"
 
 namespace headrace::cli {
@@ -28,10 +29,33 @@ std::string Aligned(const Lines& lines, std::string_view indent) {
   return text;
 }
 
-Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines) {
-  const Value time = Timestamp{snapshot.time_millis, 0, true};
-  lines.emplace_back(
-      "Snapshot", fmt::format("{} ({} at {})", snapshot.id, snapshot.commit_kind, time.ToString()));
+std::string TimeText(const Snapshot& snapshot) {
+  return Value(Timestamp{snapshot.time_millis, 0, true}).ToString();
+}
+
+Json SnapshotJson(const Snapshot& snapshot) {
+  return {{"id", snapshot.id},
+          {"kind", snapshot.commit_kind},
+          {"time", TimeText(snapshot)},
+          {"time_millis", snapshot.time_millis},
+          {"schema_id", snapshot.schema_id},
+          {"total_record_count", snapshot.total_record_count},
+          {"delta_record_count", snapshot.delta_record_count},
+          {"commit_user", snapshot.commit_user},
+          {"commit_identifier", snapshot.commit_identifier}};
+}
+
+Json ValueJson(const Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* number = std::get_if<int64_t>(&value)) return *number;
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  return value.is_null() ? Json() : Json(value.ToString());
+}
+
+Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines, Json& json) {
+  json["snapshot"] = SnapshotJson(snapshot);
+  lines.emplace_back("Snapshot", fmt::format("{} ({} at {})", snapshot.id, snapshot.commit_kind,
+                                             TimeText(snapshot)));
   const Result<std::vector<Split>> splits = table.NewReadBuilder().WithSnapshot(snapshot.id).Plan();
   if (!splits.ok() && KindOf(splits.status()) == ErrorKind::kUnsupported) {
     lines.emplace_back("Not readable", splits.status().message());
@@ -46,6 +70,8 @@ Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines) {
     file_count += std::ssize(split.file_paths());
     size_bytes += split.file_size_bytes();
   }
+  json.update(
+      {{"record_count", row_count}, {"file_count", file_count}, {"size_bytes", size_bytes}});
   lines.emplace_back(
       "Content",
       fmt::format("{} in {}, {}",
@@ -54,11 +80,34 @@ Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines) {
   return Status::OK();
 }
 
+std::string Digits(int64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
 }  // namespace
 
-Status PrintInfo(const Table& table) {
+std::string ColumnsText(const Schema& schema) {
+  Lines columns;
+  for (const DataField& field : schema.fields)
+    columns.emplace_back(field.name, field.type.ToString());
+  return Aligned(columns, "  ");
+}
+
+Json ColumnsJson(const Schema& schema) {
+  Json columns = Json::array();
+  for (const DataField& field : schema.fields)
+    columns.push_back({{"name", field.name}, {"type", field.type.ToString()}});
+  return columns;
+}
+
+Status PrintInfo(const Table& table, bool as_json) {
   ARROW_ASSIGN_OR_RAISE(const std::optional<Snapshot> snapshot, table.LatestSnapshot());
   const Schema& schema = table.schema();
+  Json json = {{"path", table.path()},
+               {"comment", OrNull(schema.comment)},
+               {"columns", ColumnsJson(schema)},
+               {"partition_keys", schema.partition_keys},
+               {"primary_keys", schema.primary_keys},
+               {"options", Json::object()},
+               {"snapshot", nullptr}};
 
   Lines summary = {{"Table", table.path()}};
   if (schema.comment) summary.emplace_back("Comment", *schema.comment);
@@ -68,23 +117,70 @@ Status PrintInfo(const Table& table) {
   add_keys("Partitioned by", schema.partition_keys);
   add_keys("Primary key", schema.primary_keys);
   if (snapshot) {
-    ARROW_RETURN_NOT_OK(AddContent(table, *snapshot, summary));
+    ARROW_RETURN_NOT_OK(AddContent(table, *snapshot, summary, json));
   } else {
     summary.emplace_back("Snapshot", "none");
   }
 
-  Lines columns;
-  for (const DataField& field : schema.fields) {
-    columns.emplace_back(field.name, field.type.ToString());
-  }
-  std::string text = Aligned(summary, "") + "\nColumns\n" + Aligned(columns, "  ");
+  std::string text = Aligned(summary, "") + "\nColumns\n" + ColumnsText(schema);
   Lines options;
   for (const auto& [key, value] : schema.options) {
     // Other writers may have stored credentials.
     const bool is_of_storage = key.starts_with("s3") || key.starts_with("fs.");
-    options.emplace_back(key, is_of_storage ? "(not shown)" : value);
+    json["options"][key] = options.emplace_back(key, is_of_storage ? "(not shown)" : value).second;
   }
   if (!options.empty()) text += "\nOptions\n" + Aligned(options, "  ");
+  return Print(as_json ? JsonLine(json) : text);
+}
+
+Status PrintSnapshots(const Table& table, bool as_json) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Snapshot> snapshots, table.ListSnapshots());
+  Grid grid({"id", "kind", "time", "records", "change", "schema"},
+            {true, false, false, true, true, true});
+  std::string text;
+  for (const Snapshot& snapshot : snapshots) {
+    if (as_json) {
+      text += JsonLine(SnapshotJson(snapshot));
+    } else {
+      grid.Add({std::to_string(snapshot.id), Printable(snapshot.commit_kind), TimeText(snapshot),
+                Digits(snapshot.total_record_count),
+                (snapshot.delta_record_count < 0 ? "-" : "+") +
+                    Digits(std::abs(snapshot.delta_record_count)),
+                std::to_string(snapshot.schema_id)},
+               text);
+    }
+  }
+  if (!as_json) grid.Finish(text);
+  return Print(text);
+}
+
+Status PrintFiles(const Table& table, const ReadBuilder& selection, bool as_json) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Split> splits, selection.Plan());
+  const std::string root = table.path() + "/";
+  Grid grid({"bucket", "level", "records", "size", "path"}, {true, true, true, true, false});
+  std::string text;
+  for (const Split& split : splits) {
+    Json partition = Json::object();
+    for (size_t i = 0; i < split.partition().size(); ++i)
+      partition[table.schema().partition_keys[i]] = ValueJson(split.partition()[i]);
+    for (const SplitFile& file : split.files()) {
+      if (as_json) {
+        text += JsonLine({{"path", file.path},
+                          {"partition", partition},
+                          {"bucket", split.bucket()},
+                          {"level", file.level},
+                          {"record_count", file.row_count},
+                          {"size_bytes", file.size_bytes},
+                          {"schema_id", file.schema_id}});
+      } else {
+        grid.Add({std::to_string(split.bucket()), std::to_string(file.level),
+                  Digits(file.row_count), SizeText(file.size_bytes),
+                  Printable(file.path.substr(file.path.starts_with(root) ? root.size() : 0))},
+                 text);
+      }
+    }
+  }
+  if (!as_json) grid.Finish(text);
   return Print(text);
 }
 

@@ -1,10 +1,21 @@
 #pragma once
 
+#include <string>
+
 #include <headrace/table.h>
+
+#include "cli/json.h"
 
 namespace headrace::cli {
 
 /// `headrace info`: a table's columns, keys, options and latest snapshot.
-Status PrintInfo(const Table& table);
+Status PrintInfo(const Table& table, bool as_json);
+
+Status PrintSnapshots(const Table& table, bool as_json);
+Status PrintFiles(const Table& table, const ReadBuilder& selection, bool as_json);
+
+/// A line for each, indented.
+std::string ColumnsText(const Schema& schema);
+Json ColumnsJson(const Schema& schema);
 
 }  // namespace headrace::cli

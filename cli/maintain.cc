@@ -3,13 +3,21 @@
 #include <fmt/format.h>
 
 #include "cli/cell_text.h"
+#include "cli/json.h"
 #include "cli/output.h"
 #include "cli/signals.h"
 
 namespace headrace::cli {
 namespace {
 
-Status Describe(const CleanupSummary& summary, const std::string& snapshots, bool dry_run) {
+Status Describe(const CleanupSummary& summary, const std::string& snapshots, bool dry_run,
+                bool as_json) {
+  if (as_json) {
+    return (dry_run ? Print : Report)(JsonLine({{"dry_run", dry_run},
+                                                {"snapshot_count", summary.snapshot_count},
+                                                {"size_bytes", summary.size_bytes},
+                                                {"paths", summary.paths}}));
+  }
   std::string text;
   for (const std::string& path : summary.paths) text += dry_run ? Printable(path) + "\n" : "";
   text += fmt::format("{} {}{} ({})\n", dry_run ? "Would delete" : "Deleted", snapshots,
@@ -19,36 +27,44 @@ Status Describe(const CleanupSummary& summary, const std::string& snapshots, boo
 
 }  // namespace
 
-Status Compact(const Table& table) {
+Status Compact(const Table& table, bool as_json) {
   ARROW_ASSIGN_OR_RAISE(const CompactionSummary summary,
                         table.Compact(CatchSignals("interrupted")));
+  if (as_json) {
+    return Report(JsonLine({{"snapshot_id", OrNull(summary.snapshot_id)},
+                            {"removed_file_count", summary.removed_file_count},
+                            {"added_file_count", summary.added_file_count}}));
+  }
   if (!summary.snapshot_id) return Report("Nothing to compact\n");
   return Report(fmt::format("Compacted {} into {} as snapshot {}\n",
                             Count(summary.removed_file_count, "file"), summary.added_file_count,
                             *summary.snapshot_id));
 }
 
-Status Expire(const Table& table, ExpireOptions options) {
+Status Expire(const Table& table, ExpireOptions options, bool as_json) {
   options.interrupt_check = CatchSignals("interrupted; `clean` deletes the files that this left");
   ARROW_ASSIGN_OR_RAISE(const CleanupSummary summary, table.ExpireSnapshots(options));
-  return Describe(summary, Count(summary.snapshot_count, "snapshot") + " and ", options.dry_run);
+  return Describe(summary, Count(summary.snapshot_count, "snapshot") + " and ", options.dry_run,
+                  as_json);
 }
 
-Status Clean(const Table& table, CleanOptions options) {
+Status Clean(const Table& table, CleanOptions options, bool as_json) {
   options.interrupt_check = CatchSignals("interrupted");
   ARROW_ASSIGN_OR_RAISE(const CleanupSummary summary, table.RemoveOrphanFiles(options));
-  return Describe(summary, "", options.dry_run);
+  return Describe(summary, "", options.dry_run, as_json);
 }
 
-Status Verify(const Table& table) {
+Result<bool> Verify(const Table& table, bool as_json) {
   ARROW_ASSIGN_OR_RAISE(const VerifyReport report, table.Verify(CatchSignals("interrupted")));
-  for (const std::string& problem : report.problems)
-    ARROW_RETURN_NOT_OK(Print(Printable(problem) + "\n"));
-  const std::string files = Count(report.file_count, "file");
-  if (report.problems.empty())
-    return Print(fmt::format("Checked {}, and found no problem\n", files));
-  return Status::Invalid("checked ", files, ", and found ",
-                         Count(std::ssize(report.problems), "problem"));
+  std::string text;
+  for (const std::string& problem : report.problems) text += Printable(problem) + "\n";
+  text += fmt::format(
+      "Checked {}, and found {}\n", Count(report.file_count, "file"),
+      report.problems.empty() ? "no problem" : Count(std::ssize(report.problems), "problem"));
+  ARROW_RETURN_NOT_OK(
+      Print(as_json ? JsonLine({{"file_count", report.file_count}, {"problems", report.problems}})
+                    : text));
+  return report.problems.empty();
 }
 
 }  // namespace headrace::cli

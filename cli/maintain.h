@@ -1,15 +1,14 @@
-// The verbs that look after a table. An interrupt or a request to terminate stops each.
 #pragma once
 
 #include <headrace/table.h>
 
 namespace headrace::cli {
 
-Status Compact(const Table& table);
-Status Expire(const Table& table, ExpireOptions options);
-Status Clean(const Table& table, CleanOptions options);
+Status Compact(const Table& table, bool as_json);
+Status Expire(const Table& table, ExpireOptions options, bool as_json);
+Status Clean(const Table& table, CleanOptions options, bool as_json);
 
-/// Prints each problem, and fails if there is one.
-Status Verify(const Table& table);
+/// Returns whether the table is sound.
+Result<bool> Verify(const Table& table, bool as_json);
 
 }  // namespace headrace::cli

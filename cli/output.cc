@@ -16,6 +16,7 @@
 #include <parquet/arrow/writer.h>
 
 #include "cli/cell_text.h"
+#include "cli/grid.h"
 
 namespace headrace::cli {
 namespace {
@@ -38,54 +39,15 @@ Status PrintLines(Rows& rows, const AddLine& add_line) {
   return Print(text);
 }
 
-// Aligns rows by the widths of the first few, so that the rest can stream.
-class Grid {
- public:
-  explicit Grid(const arrow::Schema& schema) : held_(1) {
-    for (const auto& field : schema.fields()) {
-      held_[0].push_back(Printable(field->name()));
-      is_number_.push_back(arrow::is_numeric(*field->type()) || arrow::is_decimal(*field->type()));
-    }
-  }
-
-  void Add(Cells cells, std::string& text) {
-    constexpr size_t kMeasuredRows = 1000;
-    if (held_.empty()) return AddLine(cells, text);
-    held_.push_back(std::move(cells));
-    if (held_.size() > kMeasuredRows) AddHeld(text);
-  }
-
-  void AddHeld(std::string& text) {
-    constexpr size_t kMaxWidth = 48;  // Longer cells are printed whole, and push their row aside.
-    if (held_.empty()) return;
-    Cells rules;
-    for (size_t i = 0; i < is_number_.size(); ++i) {
-      size_t width = 0;
-      for (const Cells& cells : held_) width = std::max(width, WidthOf(cells[i]));
-      widths_.push_back(std::min(width, kMaxWidth));
-      rules.emplace_back(widths_.back(), '-');
-    }
-    held_.insert(held_.begin() + 1, std::move(rules));
-    for (const Cells& cells : std::exchange(held_, {})) AddLine(cells, text);
-  }
-
- private:
-  void AddLine(const Cells& cells, std::string& text) const {
-    for (size_t i = 0; i < cells.size(); ++i) {
-      const size_t padding = widths_[i] - std::min(widths_[i], WidthOf(cells[i]));
-      text.append(is_number_[i] ? padding : 0, ' ').append(cells[i]);
-      if (i + 1 < cells.size()) text.append((is_number_[i] ? 0 : padding) + 2, ' ');
-    }
-    text += '\n';
-  }
-
-  std::vector<Cells> held_;
-  std::vector<bool> is_number_;
-  std::vector<size_t> widths_;
-};
-
 Status PrintTable(Rows& rows) {
-  Grid grid(*rows.schema());
+  Cells names;
+  std::vector<bool> is_number;
+  const auto schema = rows.schema();
+  for (const auto& field : schema->fields()) {
+    names.push_back(Printable(field->name()));
+    is_number.push_back(arrow::is_numeric(*field->type()) || arrow::is_decimal(*field->type()));
+  }
+  Grid grid(std::move(names), std::move(is_number));
   ARROW_RETURN_NOT_OK(PrintLines(rows, [&](const auto& batch, int64_t row, std::string& text) {
     Cells cells;
     for (const auto& column : batch.columns()) {
@@ -94,39 +56,53 @@ Status PrintTable(Rows& rows) {
     grid.Add(std::move(cells), text);
   }));
   std::string rest;
-  grid.AddHeld(rest);
+  grid.Finish(rest);
   return Print(rest);
 }
 
-// An empty string is quoted, which tells it from null.
+// An empty string is quoted, which tells it from null. So is what a reader that detects separators
+// could take for one.
 std::string CsvField(const std::string& cell) {
-  if (!cell.empty() && cell.find_first_of(",\"\r\n") == std::string::npos) return cell;
+  if (!cell.empty() && cell.find_first_of(",;|\t\"\r\n") == std::string::npos) return cell;
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
 }
 
-Status PrintCsv(Rows& rows) {
-  std::string header;
-  for (const std::string& name : rows.schema()->field_names()) header += CsvField(name) + ",";
+std::string WithoutFormula(const std::string& text) {
+  const size_t start = text.find_first_not_of(' ');
+  const bool is_formula =
+      start != std::string::npos &&
+      std::string_view("=+-@\t\r\n").find(text[start]) != std::string_view::npos;
+  return is_formula ? "'" + text : text;
+}
+
+Status PrintSeparated(Rows& rows, bool for_spreadsheet) {
+  const bool is_terminal = ::isatty(STDOUT_FILENO) != 0;
+  const auto field = [&](const std::string& cell, bool is_text) {
+    const std::string text = CsvField(for_spreadsheet && is_text ? WithoutFormula(cell) : cell);
+    return is_terminal ? Printable(text) : text;
+  };
+  // Without the mark, Excel does not take a file for UTF-8.
+  std::string header = for_spreadsheet ? "\xEF\xBB\xBF" : "";
+  for (const std::string& name : rows.schema()->field_names()) header += field(name, true) + ",";
   header.back() = '\n';
   ARROW_RETURN_NOT_OK(Print(header));
-  return PrintLines(rows, [](const auto& batch, int64_t row, std::string& text) {
+  return PrintLines(rows, [&](const auto& batch, int64_t row, std::string& text) {
     for (const auto& column : batch.columns()) {
-      if (column->IsValid(row)) text += CsvField(CellText(*column, row));
+      if (column->IsValid(row))
+        text += field(CellText(*column, row), column->type_id() == arrow::Type::STRING);
       text += ',';
     }
     text.back() = '\n';
   });
 }
 
+Status PrintCsv(Rows& rows) { return PrintSeparated(rows, /*for_spreadsheet=*/false); }
+
 Status PrintJsonLines(Rows& rows) {
   return PrintLines(rows, [](const auto& batch, int64_t row, std::string& text) {
-    for (int i = 0; i < batch.num_columns(); ++i) {
-      text += (i == 0 ? "{" : ",") + JsonString(batch.column_name(i)) + ":" +
-              CellJson(*batch.column(i), row);
-    }
-    text += "}\n";
+    text += RowJson(batch, row) + "\n";
   });
 }
 
@@ -206,5 +182,7 @@ std::vector<std::string> OutputFormats() {
 Status PrintRows(Rows& rows, const std::string& format) {
   return std::ranges::find(kFormats, format, &Format::name)->print(rows);
 }
+
+Status PrintForSpreadsheet(Rows& rows) { return PrintSeparated(rows, /*for_spreadsheet=*/true); }
 
 }  // namespace headrace::cli

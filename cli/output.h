@@ -17,4 +17,7 @@ std::vector<std::string> OutputFormats();
 /// Streams `rows` to standard output in one of those formats.
 Status PrintRows(arrow::RecordBatchReader& rows, const std::string& format);
 
+/// CSV with an apostrophe before each text that a spreadsheet would take for a formula.
+Status PrintForSpreadsheet(arrow::RecordBatchReader& rows);
+
 }  // namespace headrace::cli

@@ -20,6 +20,8 @@ class ProgressBar {
  private:
   bool is_terminal_;
   bool is_shown_ = false;
+  std::chrono::steady_clock::time_point began_at_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point rows_began_at_ = began_at_;
   std::chrono::steady_clock::time_point shown_at_;
 };
 

@@ -27,7 +27,7 @@ InterruptCheck CatchSignals(std::string message) {
   };
 }
 
-Status Report(const std::string& text) {
+Status Report(std::string_view text) {
   std::signal(SIGPIPE, SIG_IGN);
   ARROW_UNUSED(Print(text));
   return Status::OK();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include <headrace/error.h>
 
@@ -10,6 +11,6 @@ namespace headrace::cli {
 InterruptCheck CatchSignals(std::string message);
 
 /// Prints what has been done, and cannot fail: an exit code that denied it would invite a repeat.
-Status Report(const std::string& text);
+Status Report(std::string_view text);
 
 }  // namespace headrace::cli

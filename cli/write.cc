@@ -2,53 +2,146 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <cmath>
 
+#include <arrow/table.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <headrace/table.h>
 
 #include "cli/cell_text.h"
+#include "cli/info.h"
+#include "cli/json.h"
+#include "cli/output.h"
 #include "cli/progress_bar.h"
 #include "cli/signals.h"
 
 namespace headrace::cli {
 namespace {
 
-std::string Describe(const CommitSummary& summary, const std::string& table, bool deletes) {
-  if (!summary.snapshot_id) return fmt::format("No rows to write to {}\n", table);
-  return fmt::format("Wrote {} to {} as snapshot {} ({}, {})\n",
-                     Count(summary.row_count, deletes ? "delete" : "row"), table,
-                     *summary.snapshot_id, Count(summary.file_count, "file"),
-                     SizeText(summary.size_bytes));
+using Clock = std::chrono::steady_clock;
+
+Result<LoadOptions> OptionsOf(const Common& common, const WriteArguments& arguments,
+                              ProgressBar& bar) {
+  LoadOptions options = arguments.load;
+  options.storage_options = common.storage_options;
+  for (const auto& [column, text] : arguments.types) {
+    const Result<DataType> type = DataType::FromString(text);
+    if (!type.ok())
+      return type.status().WithMessage("--type ", column, ": ", type.status().message());
+    options.column_types.emplace(column, *type);
+  }
+  options.interrupt_check = CatchSignals("interrupted; nothing was committed");
+  options.on_warning = [&bar](const std::string& warning) {
+    bar.Clear();
+    fmt::print(stderr, "headrace: warning: {}\n", Printable(warning));
+  };
+  options.on_progress = [&bar](const LoadProgress& progress) {
+    bar.Show(progress);
+    return Status::OK();
+  };
+  return options;
+}
+
+std::string Describe(const CommitSummary& summary, const Common& common,
+                     const WriteArguments& arguments, Clock::duration time) {
+  const double seconds = std::chrono::duration<double>(time).count();
+  if (common.json) {
+    return JsonLine({{"snapshot_id", OrNull(summary.snapshot_id)},
+                     {"row_count", summary.row_count},
+                     {"rejected_count", summary.rejected_count},
+                     {"file_count", summary.file_count},
+                     {"size_bytes", summary.size_bytes},
+                     {"seconds", seconds}});
+  }
+  std::string text =
+      summary.snapshot_id
+          ? fmt::format("Wrote {} to {} as snapshot {} ({}, {}, {:.1f} s)",
+                        Count(summary.row_count, arguments.load.deletes ? "delete" : "row"),
+                        common.table, *summary.snapshot_id, Count(summary.file_count, "file"),
+                        SizeText(summary.size_bytes), seconds)
+          : "No rows to write to " + common.table;
+  if (summary.rejected_count > 0)
+    text += fmt::format("; rejected {}, see {}", Count(summary.rejected_count, "row"),
+                        *arguments.files.rejects_path);
+  return Printable(text) + "\n";
+}
+
+Status PrintPreview(const LoadPreview& preview, const Common& common) {
+  arrow::TableBatchReader rows(preview.rows);
+  if (common.json) {
+    Json json = {{"is_new", preview.is_new},
+                 {"columns", ColumnsJson(preview.schema)},
+                 {"rows", Json::array()}};
+    for (const auto& next : rows) {
+      ARROW_ASSIGN_OR_RAISE(const auto batch, next);
+      for (int64_t row = 0; row < batch->num_rows(); ++row)
+        json["rows"].push_back(Json::parse(RowJson(*batch, row)));
+    }
+    return Print(JsonLine(json));
+  }
+  ARROW_RETURN_NOT_OK(
+      Print(fmt::format("Would {} {}\n\nColumns\n{}\n", preview.is_new ? "create" : "write to",
+                        Printable(common.table), ColumnsText(preview.schema))));
+  return PrintRows(rows, "table");
 }
 
 }  // namespace
 
-Status Write(const WriteArguments& arguments) {
+Status Write(const Common& common, const WriteArguments& arguments) {
+  constexpr int64_t kPreviewRows = 10;
   ProgressBar bar;
-  LoadOptions options = arguments.load;
-  options.interrupt_check = CatchSignals("interrupted; nothing was committed");
-  options.on_warning = [&](const std::string& warning) {
+  ARROW_ASSIGN_OR_RAISE(const LoadOptions options, OptionsOf(common, arguments, bar));
+  if (arguments.dry_run) {
+    ARROW_ASSIGN_OR_RAISE(
+        const LoadPreview preview,
+        PreviewFiles(common.table, arguments.paths, kPreviewRows, options, arguments.files));
     bar.Clear();
-    fmt::print(stderr, "headrace: warning: {}\n", warning);
-  };
-  const auto report = [&](const CommitSummary& summary) {
-    return Report(Describe(summary, Printable(arguments.table), options.deletes));
-  };
-  if (arguments.reads_standard_input()) {
-    PipeOptions pipe = {
-        .commit_rows = arguments.commit_rows,
-        .on_commit = [&](const CommitSummary& summary) { ARROW_UNUSED(report(summary)); }};
-    if (arguments.commit_seconds)
-      pipe.commit_millis = std::llround(*arguments.commit_seconds * 1000);
-    return LoadPipe(arguments.table, STDIN_FILENO, options, pipe);
+    return PrintPreview(preview, common);
   }
-  const auto show = [&](const LoadProgress& progress) { bar.Show(progress); };
+  auto start = Clock::now();
+  const auto report = [&](const CommitSummary& summary) {
+    bar.Clear();
+    const auto now = Clock::now();
+    ARROW_UNUSED(Report(Describe(summary, common, arguments, now - std::exchange(start, now))));
+  };
+  if (arguments.commit_rows || arguments.commit_seconds) {
+    FollowOptions follow = {.commit_rows = arguments.commit_rows, .on_commit = report};
+    if (arguments.commit_seconds)
+      follow.commit_millis = std::llround(*arguments.commit_seconds * 1000);
+    return FollowPipe(common.table, STDIN_FILENO, follow, options, arguments.files);
+  }
   ARROW_ASSIGN_OR_RAISE(const CommitSummary summary,
                         arguments.blob_folder
-                            ? LoadBlobs(arguments.table, *arguments.blob_folder, options, show)
-                            : LoadFiles(arguments.table, arguments.files, options, show));
+                            ? LoadBlobs(common.table, *arguments.blob_folder, options)
+                            : LoadFiles(common.table, arguments.paths, options, arguments.files));
+  report(summary);
+  return Status::OK();
+}
+
+Status Create(const Common& common, const WriteArguments& arguments,
+              const std::vector<std::string>& columns) {
+  ProgressBar bar;
+  ARROW_ASSIGN_OR_RAISE(const LoadOptions options, OptionsOf(common, arguments, bar));
+  Schema schema = {{}, options.partition_keys, options.primary_keys, options.options};
+  if (columns.empty()) {
+    ARROW_ASSIGN_OR_RAISE(const LoadPreview preview,
+                          PreviewFiles(common.table, arguments.paths, 1, options, arguments.files));
+    schema = preview.schema;
+  } else {
+    ARROW_ASSIGN_OR_RAISE(const DataType row,
+                          DataType::FromString(fmt::format("ROW<{}>", fmt::join(columns, ", "))));
+    schema.fields = row.children();
+  }
+  ARROW_ASSIGN_OR_RAISE(const Table table,
+                        Table::Create(common.table, std::move(schema), common.storage_options));
   bar.Clear();
-  return report(summary);
+  if (!columns.empty()) std::ranges::for_each(table.Warnings(), options.on_warning);
+  if (common.json)
+    return Report(JsonLine({{"path", table.path()}, {"columns", ColumnsJson(table.schema())}}));
+  return Report(fmt::format("Created {}\n\nColumns\n{}", Printable(common.table),
+                            ColumnsText(table.schema())));
 }
 
 }  // namespace headrace::cli

@@ -6,20 +6,26 @@
 
 #include <headrace/load.h>
 
+#include "cli/common.h"
+
 namespace headrace::cli {
 
 struct WriteArguments {
-  bool reads_standard_input() const { return files.size() == 1 && files[0] == "-"; }
-
-  std::string table;
-  std::vector<std::string> files;
-  std::optional<std::string> blob_folder;  ///< In place of files.
+  std::vector<std::string> paths;
+  std::optional<std::string> blob_folder;  ///< In place of paths.
   std::optional<int64_t> commit_rows;
   std::optional<double> commit_seconds;
+  bool dry_run = false;
+  Options types;  ///< By column.
   LoadOptions load;
+  FileOptions files;
 };
 
 /// `headrace write` and `headrace delete`. An interrupt or a request to terminate aborts the load.
-Status Write(const WriteArguments& arguments);
+Status Write(const Common& common, const WriteArguments& arguments);
+
+/// `headrace create`, from `columns` or else like the files.
+Status Create(const Common& common, const WriteArguments& arguments,
+              const std::vector<std::string>& columns);
 
 }  // namespace headrace::cli

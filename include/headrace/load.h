@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,28 +17,45 @@
 
 namespace headrace {
 
+struct LoadProgress {
+  int64_t row_count = 0;  ///< Rows written so far.
+  /// How much of the work is done, from 0 to 1. Unknown for a stream or a pipe.
+  std::optional<double> fraction = {};
+};
+
 struct LoadOptions {
   /// The keys of a new table. If the table exists they must be empty or equal its own.
   std::vector<std::string> partition_keys = {};
   std::vector<std::string> primary_keys = {};
   /// Stored in a new table. If the table exists they hold for this load alone, as in Table::Copy.
   Options options = {};
+  /// As for Table::Open.
+  Options storage_options = {};
+
   /// As BatchWriteBuilder::Overwrite.
   bool overwrite = false;
+  /// The input holds the keys of rows to delete, as for BatchTableWrite::Delete.
+  bool deletes = false;
+  /// Columns that the table lacks are added to it when the rows are committed, and a second column
+  /// `a` is taken for `a_2`. Otherwise both are refused.
+  bool add_columns = false;
 
-  InterruptCheck interrupt_check = {};
-  /// Is told each of Table::Warnings before any row is written.
-  std::function<void(const std::string&)> on_warning = {};
-
+  /// The types of new columns, in place of those that the input suggests. A column that the table
+  /// has must be of that type.
+  std::map<std::string, DataType> column_types = {};
   /// The binary columns that a new table stores as blobs, with the options which that needs. If the
   /// table exists they must be blob columns. In a file, text in them is the path or URL of a blob.
   std::vector<std::string> blob_columns = {};
+  /// The lists of a stream that become vectors, as long as their first value. If the table has
+  /// them they must be vectors.
+  std::vector<std::string> vector_columns = {};
 
-  /// The input holds the keys of rows to delete, as for BatchTableWrite::Delete.
-  bool deletes = false;
-
-  /// As for Table::Open.
-  Options storage_options = {};
+  /// These are called on the caller's own thread.
+  InterruptCheck interrupt_check = {};
+  /// Is told each of Table::Warnings, and whatever was guessed or skipped in the input.
+  std::function<void(const std::string&)> on_warning = {};
+  /// An error stops the load.
+  std::function<Status(const LoadProgress&)> on_progress = {};
 };
 
 /// Writes `stream` to the table at `location` as one snapshot. A missing table is created from
@@ -44,31 +63,62 @@ struct LoadOptions {
 Result<CommitSummary> Load(std::string_view location, arrow::RecordBatchReader& stream,
                            const LoadOptions& options = {});
 
-struct LoadProgress {
-  int64_t row_count = 0;  ///< Rows written so far.
-  double fraction = 0;    ///< How much of the work is done, from 0 to 1.
+enum class DateOrder : uint8_t { kDayFirst, kMonthFirst };
+
+/// How to read files. What is not given is detected, as docs/files.md describes.
+struct FileOptions {
+  /// "csv", "json", "parquet", "orc", "avro" or "arrow".
+  std::optional<std::string> format = {};
+
+  /// Of CSV and JSON.
+  std::optional<std::string> encoding = {};  ///< A name that iconv knows.
+  std::optional<char> decimal_mark = {};
+  std::optional<DateOrder> date_order = {};
+  /// Null in any column, in place of the usual words for null in those that are not text.
+  std::optional<std::vector<std::string>> null_texts = {};
+
+  /// Of CSV.
+  std::optional<char> separator = {};
+  char quote = '"';  ///< '\0' for none.
+  std::optional<bool> backslash_escapes = {};
+  std::optional<int64_t> header_line = {};  ///< From 1. Lines before it are skipped.
+  std::vector<std::string> names =
+      {};                        ///< For a file with no header, or in place of `header_line`.
+  bool keep_blank_rows = false;  ///< A row of nothing but separators is a row of nulls.
+
+  /// A new CSV file that collects bad rows, which otherwise fail the load.
+  std::optional<std::string> rejects_path = {};
 };
 
-/// The same for local CSV and Parquet files, which docs/command.md describes.
+/// The same as Load for local files, folders and patterns. "-" is standard input.
 Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std::string>& paths,
-                                const LoadOptions& options = {},
-                                const std::function<void(const LoadProgress&)>& on_progress = {});
+                                const LoadOptions& options = {}, const FileOptions& files = {});
 
-/// The same for all files under a folder, as rows of `path`, `size` and the blob `content`.
+struct LoadPreview {
+  Schema schema;  ///< What the table would have.
+  bool is_new = false;
+  std::shared_ptr<arrow::Table> rows;
+};
+
+/// What LoadFiles would make of its first `row_count` rows. Writes nothing.
+Result<LoadPreview> PreviewFiles(std::string_view location, const std::vector<std::string>& paths,
+                                 int64_t row_count, const LoadOptions& options = {},
+                                 const FileOptions& files = {});
+
+/// The same as Load for all files under a folder, as rows of `path`, `size` and the blob `content`.
 Result<CommitSummary> LoadBlobs(std::string_view location, const std::string& directory,
-                                LoadOptions options = {},
-                                const std::function<void(const LoadProgress&)>& on_progress = {});
+                                LoadOptions options = {});
 
-/// With neither limit, all rows are one commit.
-struct PipeOptions {
+/// At least one limit must be given.
+struct FollowOptions {
   std::optional<int64_t> commit_rows = {};    ///< The most in one commit.
   std::optional<int64_t> commit_millis = {};  ///< How long a row waits for its commit to begin.
   std::function<void(const CommitSummary&)> on_commit = {};
 };
 
-/// Loads CSV from a file descriptor as it comes, until that ends. With a limit, an interrupt ends
-/// the input, and the whole rows that were read are committed.
-Status LoadPipe(std::string_view location, int descriptor, const LoadOptions& options = {},
-                const PipeOptions& pipe = {});
+/// Commits CSV or JSON from a file descriptor as it comes, until that ends. An interrupt ends the
+/// input, and the whole rows that were read are committed.
+Status FollowPipe(std::string_view location, int descriptor, const FollowOptions& follow,
+                  const LoadOptions& options = {}, const FileOptions& files = {});
 
 }  // namespace headrace

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "headrace/types.h"
 #include "headrace/value.h"
 
 namespace headrace {
@@ -38,6 +40,10 @@ class Predicate {
   };
 
   Predicate(std::string column, Test test, List literals = {});
+
+  /// Reads a condition on `fields` in SQL, such as "n > 1 and not (city in ('Oslo', 'Bern'))".
+  /// docs/command.md has the grammar.
+  static Result<Predicate> Parse(std::string_view text, const std::vector<DataField>& fields);
 
   static Predicate And(std::vector<Predicate> parts);
   static Predicate Or(std::vector<Predicate> parts);

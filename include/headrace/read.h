@@ -19,6 +19,14 @@ namespace headrace {
 struct BucketFiles;
 struct TableContext;
 
+struct SplitFile {
+  std::string path;
+  int64_t size_bytes = 0;
+  int64_t row_count = 0;
+  int32_t level = 0;
+  int64_t schema_id = 0;
+};
+
 /// Live files of one bucket of one partition.
 class Split {
  public:
@@ -29,6 +37,7 @@ class Split {
   int64_t row_count() const;
   int64_t file_size_bytes() const;
   std::vector<std::string> file_paths() const;
+  std::vector<SplitFile> files() const;
 
  private:
   friend class ReadBuilder;

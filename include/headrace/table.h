@@ -73,6 +73,8 @@ class Table {
   Result<Table> Alter(const std::vector<SchemaChange>& changes) const;
 
   Result<std::optional<Snapshot>> LatestSnapshot() const;
+  /// Those that have not expired, the oldest first.
+  Result<std::vector<Snapshot>> ListSnapshots() const;
 
   /// A tag names a snapshot, and keeps its files when the snapshot expires.
   Status CreateTag(std::string_view name, const TagOptions& options = {}) const;

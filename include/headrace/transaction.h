@@ -15,6 +15,8 @@ struct CommitSummary {
   int64_t row_count = 0;
   int64_t file_count = 0;
   int64_t size_bytes = 0;
+  /// Rows of a load that went to FileOptions::rejects_path instead.
+  int64_t rejected_count = 0;
 };
 
 /// A writer and its commit: one snapshot, or nothing and no files.

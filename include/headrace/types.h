@@ -48,6 +48,9 @@ class DataType {
   /// Parses a type without children, such as "BIGINT NOT NULL" or "DECIMAL(10, 2)".
   static Result<DataType> Parse(std::string_view text);
 
+  /// Also parses nested types, as ToString spells them. A name with spaces goes in backticks.
+  static Result<DataType> FromString(std::string_view text);
+
   static DataType Array(DataType element);
   static DataType Vector(DataType element, int32_t length);
   static DataType Map(DataType key, DataType value);

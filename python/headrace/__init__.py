@@ -49,13 +49,14 @@ from ._errors import (
     UnsupportedError,
 )
 from ._identifier import Identifier
+from ._load import Progress, write, write_files
 from ._maintenance import CleanupSummary, CompactionSummary, VerifyReport
 from ._messages import CommitMessage, CommitSummary, DataFileMeta, SimpleStats
 from ._predicate import Predicate, PredicateBuilder
 from ._read import Plan, ReadBuilder, Split, TableRead, TableScan
 from ._row import GenericRow, RowKind
 from ._schema import PyarrowFieldParser, Schema
-from ._table import SnapshotManager, Table, open_table, write
+from ._table import SnapshotManager, Table, open_table
 from ._types import (
     ArrayType,
     AtomicType,
@@ -127,6 +128,7 @@ __all__ = [
     "Plan",
     "Predicate",
     "PredicateBuilder",
+    "Progress",
     "PyarrowFieldParser",
     "ReadBuilder",
     "RowKind",
@@ -157,6 +159,7 @@ __all__ = [
     "VideoFrameDescriptor",
     "open_table",
     "write",
+    "write_files",
 ]
 
 # Tracebacks and pickles name an exception by its module, and the private ones may change.

@@ -27,11 +27,23 @@ class Input(NamedTuple):
     blob_columns: list[str]
 
 
-def to_input(data: Data, table_schema: pa.Schema | None, known_blobs: Iterable[str] = ()) -> Input:
+def to_input(
+    data: Data,
+    table_schema: pa.Schema | None,
+    known_blobs: Iterable[str] = (),
+    adds_columns: bool = False,
+) -> Input:
     """`table_schema` settles what Python objects leave open, such as whether a dict is a map."""
     import pyarrow as pa
 
     blob_columns = list(known_blobs)
+    if is_instance(data, "polars", "LazyFrame"):
+        for name, column_type in data.collect_schema().items():
+            check_polars_type(name, column_type)
+        data = _frames_of_lazy(data)
+    if adds_columns and is_instance(data, "pandas", "DataFrame"):
+        levels = [name for name in data.index.names if name is not None and name not in data]
+        data = data.reset_index(levels) if levels else data
     frame = _to_frame(data, table_schema, blob_columns)
     if frame is not None:
         return Input(frame, True, blob_columns)
@@ -48,6 +60,11 @@ def to_input(data: Data, table_schema: pa.Schema | None, known_blobs: Iterable[s
     if first is None:
         return Input((table_schema or pa.schema([]), batches), False, blob_columns)
     return Input((first.schema, itertools.chain([first], batches)), False, blob_columns)
+
+
+def _frames_of_lazy(query: Any) -> Iterator[Any]:
+    yield query.clear().collect()
+    yield from query.collect_batches() if hasattr(query, "collect_batches") else [query.collect()]
 
 
 def _to_frame(data: Data, table_schema: pa.Schema | None, blob_columns: list[str]) -> Any:
@@ -93,9 +110,11 @@ def _batches_of(
         if frame is None and not hasattr(item, "__arrow_c_stream__"):
             raise TypeError(f"expected each item to be a frame or batch, not {type(item).__name__}")
         stream = pa.RecordBatchReader.from_stream(item if frame is None else frame)
-        # A frame of no rows has no batches, but still has columns.
-        no_rows = [pa.nulls(0, field.type) for field in stream.schema]
-        yield next(stream, pa.RecordBatch.from_arrays(no_rows, schema=stream.schema))
+        first = next(stream, None)
+        if first is None:  # A frame of no rows has no batches, but still has columns.
+            no_rows = [pa.nulls(0, field.type) for field in stream.schema]
+            first = pa.RecordBatch.from_arrays(no_rows, schema=stream.schema)
+        yield first
         yield from stream
 
 

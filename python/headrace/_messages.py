@@ -115,7 +115,15 @@ class CommitSummary:
     row_count: int
     file_count: int
     size_bytes: int
+    #: Rows of `write_files` that went to its `rejects` instead.
+    rejected_count: int = 0
 
 
 def summary_of(native: _native.CommitSummary) -> CommitSummary:
-    return CommitSummary(native.snapshot_id, native.row_count, native.file_count, native.size_bytes)
+    return CommitSummary(
+        native.snapshot_id,
+        native.row_count,
+        native.file_count,
+        native.size_bytes,
+        native.rejected_count,
+    )

@@ -11,16 +11,45 @@ def register_plugin(format: str, plugin: Any, /) -> None: ...
 def close_plugins() -> None: ...
 def schema_from_arrow(schema: Any, /) -> str: ...
 def schema_to_arrow(json: str, /) -> ArrowSchema: ...
+
+class LoadOptions:
+    partition_keys: list[str]
+    primary_keys: list[str]
+    options: dict[str, str]
+    storage_options: dict[str, str]
+    overwrite: bool
+    add_columns: bool
+    blob_columns: list[str]
+    vector_columns: list[str]
+    def set_type(self, column: str, text: str, /) -> None: ...
+
+class FileOptions:
+    format: str | None
+    encoding: str | None
+    null_texts: list[str] | None
+    backslash_escapes: bool | None
+    header_line: int | None
+    names: list[str]
+    keep_blank_rows: bool
+    rejects_path: str | None
+    def set_marks(
+        self, decimal: int | None, separator: int | None, quote: int | None, /
+    ) -> None: ...
+    def set_day_first(self, is_first: bool, /) -> None: ...
+
+_Warn = Callable[[str], None]
+_Progress = Callable[[int, float | None], object] | None
+
 def load(
+    location: str, source: Any, options: LoadOptions, warn: _Warn, progress: _Progress, /
+) -> CommitSummary: ...
+def load_files(
     location: str,
-    source: Any,
-    partition_keys: list[str],
-    primary_keys: list[str],
-    options: dict[str, str],
-    overwrite: bool,
-    warn: Callable[[str], None],
-    blob_columns: list[str],
-    storage_options: dict[str, str],
+    paths: list[str],
+    options: LoadOptions,
+    files: FileOptions,
+    warn: _Warn,
+    progress: _Progress,
     /,
 ) -> CommitSummary: ...
 
@@ -199,6 +228,7 @@ class CommitMessage:
     new_files: list[DataFile]
 
 class CommitSummary:
+    rejected_count: int
     snapshot_id: int | None
     row_count: int
     file_count: int

@@ -1,4 +1,4 @@
-"""Tables, and the two calls that most programs need."""
+"""Tables."""
 
 from __future__ import annotations
 
@@ -15,12 +15,11 @@ from ._changes import SchemaChange, native_changes
 from ._commit import Snapshot, snapshot_of
 from ._errors import (
     InvalidArgumentError,
-    TableNotExistException,
     TagAlreadyExistException,
     TagNotExistException,
 )
 from ._identifier import Identifier
-from ._input import Data, to_input
+from ._input import Data
 from ._maintenance import (
     CleanupSummary,
     CompactionSummary,
@@ -29,7 +28,7 @@ from ._maintenance import (
     cleanup_summary,
     duration_text,
 )
-from ._messages import CommitSummary, summary_of
+from ._messages import CommitSummary
 from ._read import ReadBuilder, batch_reader_of
 from ._schema import PyarrowFieldParser, Schema, schema_from_json
 from ._write import BatchWriteBuilder, StreamWriteBuilder, Transaction
@@ -146,7 +145,7 @@ class Table:
     def transaction(self, *, mode: Mode = "append") -> Transaction:
         """Begins one snapshot, to be filled by any number of writes. `mode` is as in `write`."""
         builder = self._new_write_builder()
-        if _is_overwrite(mode):
+        if is_overwrite(mode):
             builder.overwrite({})
         return Transaction(self, builder.new_transaction())
 
@@ -272,53 +271,7 @@ def open_table(table: Location, *, storage_options: OptionValues | None = None) 
     return Table(_native.Table.open(os.fspath(table), storage), storage)
 
 
-def write(
-    table: Location,
-    data: Data,
-    *,
-    mode: Mode = "append",
-    partition_keys: Iterable[str] | None = None,
-    primary_keys: Iterable[str] | None = None,
-    options: OptionValues | None = None,
-    blob_columns: Iterable[str] | None = None,
-    storage_options: OptionValues | None = None,
-) -> CommitSummary:
-    """Writes `data` to the table in that directory as one snapshot, or writes nothing.
-
-    Args:
-        table: If there is no table yet, it is created from the columns of `data`.
-        data: A pandas, polars or Arrow frame, a dict of columns, an iterable of such frames, or
-            any Arrow stream. Streams and iterables are consumed as the write goes.
-        mode: `"overwrite"` replaces the partitions that get rows, or all of an unpartitioned table.
-        partition_keys: Those of a new table. If the table exists they must be empty or its own.
-        primary_keys: The same. In such a table, a row replaces or merges with that of its key.
-        options: Stored in a new table. If the table exists they hold for this write alone.
-        blob_columns: The binary columns that a new table stores as blobs, with the options which
-            that needs. Columns of `Blob` objects need not be named.
-        storage_options: As for `open_table`.
-    """
-    overwrite = _is_overwrite(mode)
-    try:
-        table_schema = open_table(table, storage_options=storage_options).arrow_schema
-    except TableNotExistException:
-        table_schema = None
-    rows = to_input(data, table_schema, column_names(blob_columns))
-    return summary_of(
-        _native.load(
-            os.fspath(table),
-            rows.source,
-            column_names(partition_keys),
-            column_names(primary_keys),
-            option_texts(options),
-            overwrite,
-            warn_caller,
-            rows.blob_columns,
-            option_texts(storage_options),
-        )
-    )
-
-
-def _is_overwrite(mode: str) -> bool:
+def is_overwrite(mode: str) -> bool:
     if mode not in ("append", "overwrite"):
         raise InvalidArgumentError(f"mode is {mode!r}, but must be 'append' or 'overwrite'")
     return mode == "overwrite"

@@ -23,6 +23,7 @@ void BindCommit(nb::module_& module);
 void BindPlugins(nb::module_& module);
 void BindRead(nb::module_& module);
 void BindTable(nb::module_& module);
+void BindLoad(nb::module_& module);
 void BindWrite(nb::module_& module);
 
 /// `tell` takes a column, and a serialized descriptor or None. Its exceptions are raised as they

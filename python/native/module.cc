@@ -34,6 +34,7 @@ NB_MODULE(_native, module) {
   BindPlugins(module);
   BindRead(module);
   BindWrite(module);
+  BindLoad(module);
   BindCommit(module);
   BindTable(module);
 }

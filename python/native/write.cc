@@ -1,6 +1,5 @@
 #include <utility>
 
-#include <headrace/load.h>
 #include <headrace/stream.h>
 #include <headrace/transaction.h>
 #include <headrace/write.h>
@@ -104,36 +103,14 @@ void BindMessages(nb::module_& module) {
       .def_ro("snapshot_id", &CommitSummary::snapshot_id)
       .def_ro("row_count", &CommitSummary::row_count)
       .def_ro("file_count", &CommitSummary::file_count)
-      .def_ro("size_bytes", &CommitSummary::size_bytes);
-}
-
-CommitSummary LoadStream(const std::string& location, nb::handle source,
-                         std::vector<std::string> partition_keys,
-                         std::vector<std::string> primary_keys, Options table_options,
-                         bool overwrite, const nb::callable& warn,
-                         std::vector<std::string> blob_columns, Options storage_options) {
-  const auto stream = ImportStream(source);
-  const auto on_warning = [&](const std::string& warning) {
-    const nb::gil_scoped_acquire acquire;
-    warn(warning);
-  };
-  const LoadOptions options{std::move(partition_keys),
-                            std::move(primary_keys),
-                            std::move(table_options),
-                            overwrite,
-                            CheckSignals,
-                            on_warning,
-                            std::move(blob_columns),
-                            /*deletes=*/false,
-                            std::move(storage_options)};
-  return Unlocked([&] { return Load(location, *stream, options); });
+      .def_ro("size_bytes", &CommitSummary::size_bytes)
+      .def_ro("rejected_count", &CommitSummary::rejected_count);
 }
 
 }  // namespace
 
 void BindWrite(nb::module_& module) {
   BindMessages(module);
-  module.def("load", LoadStream);
 
   const auto prepare = [](auto& writer) { return writer.PrepareCommit(); };
   BindWriter<BatchTableWrite>(module, "Writer")

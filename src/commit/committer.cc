@@ -88,7 +88,7 @@ Result<std::optional<Snapshot>> Committer::Run(const IncrementViews& increments,
   if (is_used_up_) {
     return Error(ErrorKind::kInvalidState, "a batch commit is used once; make a new one");
   }
-  if (table_->awaits_creation) ARROW_RETURN_NOT_OK(CreateTable());
+  if (table_->unstored_schema) ARROW_RETURN_NOT_OK(StoreSchema(*table_->unstored_schema));
   // This comes first, since the files of a replay may be compacted and gone.
   ARROW_ASSIGN_OR_RAISE(const auto latest,
                         request_.stream ? SnapshotStore(*table_).Latest() : std::nullopt);
@@ -107,15 +107,16 @@ Result<std::optional<Snapshot>> Committer::Run(const IncrementViews& increments,
   return snapshot;
 }
 
-// Several loads may set out to create one table. They all succeed if they meant the same.
-Status Committer::CreateTable() const {
+// Several loads may set out to create or alter one table. They all succeed if they meant the same.
+Status Committer::StoreSchema(const TableSchema& schema) const {
   const SchemaStore schemas = table_->schemas();
-  ARROW_ASSIGN_OR_RAISE(const bool created, schemas.Publish(table_->schema));
-  if (created) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const TableSchema theirs, schemas.Read(table_->schema.id));
-  if (static_cast<const Schema&>(theirs) != table_->schema) {
+  ARROW_ASSIGN_OR_RAISE(const bool is_stored, schemas.Publish(schema));
+  if (is_stored) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const TableSchema theirs, schemas.Read(schema.id));
+  if (static_cast<const Schema&>(theirs) != schema) {
     return Error(ErrorKind::kCommitConflict,
-                 "someone else created the table {} meanwhile, with another schema", table_->path);
+                 "someone else {} the table {} meanwhile, with another schema",
+                 schema.id == 0 ? "created" : "altered", table_->path);
   }
   return Status::OK();
 }

@@ -45,7 +45,7 @@ class Committer {
  private:
   Result<std::optional<Snapshot>> Run(const IncrementViews& increments, SnapshotPurpose purpose,
                                       bool has_effect);
-  Status CreateTable() const;
+  Status StoreSchema(const TableSchema& schema) const;
   Result<bool> IsReplay(int64_t identifier, const std::optional<SnapshotFile>& latest);
   Result<std::optional<Snapshot>> PublishWithRetries(const IncrementViews& increments,
                                                      const SnapshotPurpose& purpose);

@@ -2,22 +2,19 @@
 // looks into its content.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "ingest/input_file.h"
+#include "types/conform.h"
 
 namespace headrace {
 
-inline constexpr const char* kContentColumn = "content";
-
-/// A row for each file at any depth, sorted by path: its `path` in the folder, `size` and content.
-std::shared_ptr<InputRows> OpenFolderRows(const std::string& directory);
+/// `fields`, with those of `columns` that hold one blob as the text of its path.
+std::vector<DataField> WithBlobsAsPaths(std::vector<DataField> fields,
+                                        const std::vector<std::string>& columns);
 
 /// Those of `columns` that are text name files or URLs. Relative paths start at `directory`.
-std::shared_ptr<InputRows> WithPathsAsBlobs(std::shared_ptr<InputRows> rows,
-                                            const std::vector<std::string>& columns,
-                                            const std::string& directory);
+Result<BatchPtr> WithPathsAsBlobs(BatchPtr rows, const std::vector<std::string>& columns,
+                                  const std::string& directory);
 
 }  // namespace headrace

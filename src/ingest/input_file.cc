@@ -1,78 +1,161 @@
 #include "ingest/input_file.h"
 
-#include <algorithm>
-#include <filesystem>
-#include <system_error>
-#include <utility>
+#include <unistd.h>
 
-#include <arrow/buffer.h>
-#include <arrow/io/file.h>
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "format/parquet/reader.h"
-#include "ingest/blob_files.h"
-#include "ingest/csv_rows.h"
+#include "ingest/decompression.h"
+#include "ingest/stored_reader.h"
+#include "ingest/text_reader.h"
+#include "table/new_columns.h"
 
 namespace headrace {
 namespace {
 
-class ParquetRows final : public InputRows {
- public:
-  explicit ParquetRows(std::shared_ptr<ParquetStream> stream) : stream_(std::move(stream)) {}
+constexpr std::string_view kArrowStreamMark = "\xFF\xFF\xFF\xFF";
 
-  std::shared_ptr<arrow::Schema> schema() const override { return stream_->schema(); }
+using Pair = std::pair<std::string_view, std::string_view>;
 
-  Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
-    ARROW_RETURN_NOT_OK(Blame(stream_->ReadNext(batch), ErrorKind::kInvalidData, "bad Parquet"));
-    if (*batch) rows_read_ += (*batch)->num_rows();
-    return Status::OK();
+constexpr auto kByExtension = std::to_array<Pair>({{".csv", "csv"},
+                                                   {".tsv", "csv"},
+                                                   {".json", "json"},
+                                                   {".jsonl", "json"},
+                                                   {".ndjson", "json"},
+                                                   {".parquet", "parquet"},
+                                                   {".orc", "orc"},
+                                                   {".avro", "avro"},
+                                                   {".arrow", "arrow"}});
+constexpr auto kByStart = std::to_array<Pair>({{"PAR1", "parquet"},
+                                               {"ORC", "orc"},
+                                               {"Obj\x01", "avro"},
+                                               {"ARROW1", "arrow"},
+                                               {kArrowStreamMark, "arrow"}});
+constexpr auto kRefused = std::to_array<Pair>({{"PK\x03\x04", "a zip file or a workbook"},
+                                               {"\xD0\xCF\x11\xE0", "a workbook"},
+                                               {"BZh91AY", "compressed with bzip2"},
+                                               {"\xFD"
+                                                "7zXZ",
+                                                "compressed with xz"}});
+
+// Empty for text that may be CSV or JSON. A header may well start with "ORCID".
+Result<std::string> DetectFormat(std::filesystem::path path, std::string_view start) {
+  const bool is_binary =
+      std::ranges::any_of(start.substr(0, 256), [](char c) { return c >= 0 && c < '\t'; });
+  for (const auto& [mark, format] : kByStart) {
+    if (is_binary && start.starts_with(mark)) return std::string(format);
   }
-
-  double fraction_read() const override {
-    return static_cast<double>(rows_read_) /
-           static_cast<double>(std::max<int64_t>(stream_->row_count(), 1));
+  for (const auto& [mark, what] : kRefused) {
+    if (start.starts_with(mark))
+      return Error(ErrorKind::kUnsupported, "it is {}; unpack it, or save it as CSV", what);
   }
-
- private:
-  std::shared_ptr<ParquetStream> stream_;
-  int64_t rows_read_ = 0;
-};
+  if (path.extension() == ".gz" || path.extension() == ".zst") path = path.stem();
+  const auto* known =
+      std::ranges::find(kByExtension, AsciiLower(path.extension().string()), &Pair::first);
+  return std::string(known == kByExtension.end() ? "" : known->second);
+}
 
 }  // namespace
 
-Result<InputFile> InputFile::Find(const std::string& path) {
-  std::error_code code;
-  const auto size_bytes = static_cast<int64_t>(std::filesystem::file_size(path, code));
-  if (code) {
-    return Error(ErrorKind::kInvalidArgument, "cannot read {}: {}", path,
-                 code == std::errc::not_supported ? "it is not a regular file" : code.message());
+Status CheckFileOptions(const FileOptions& files, const LoadOptions& options) {
+  const auto is_mark = [](char c) {
+    return c != '\n' && c != '\r' && static_cast<uint8_t>(c) < 0x80;
+  };
+  std::string_view fault;
+  if (files.format && std::ranges::count(kByExtension, *files.format, &Pair::second) == 0) {
+    fault = "the format must be csv, json, parquet, orc, avro or arrow";
+  } else if (files.decimal_mark.value_or('.') != '.' && files.decimal_mark != ',') {
+    fault = "the decimal mark must be a point or a comma";
+  } else if (!is_mark(files.quote) || !is_mark(files.separator.value_or(',')) ||
+             files.separator == files.quote) {
+    fault = "the separator and the quote must be two different ASCII characters, and no line ends";
+  } else if (files.header_line.value_or(1) < 1) {
+    fault = "the header line counts from 1";
+  } else if (!options.vector_columns.empty()) {
+    fault = "a vector column of a file is named by its type, such as VECTOR<FLOAT, 768>";
+  } else {
+    return Status::OK();
   }
-  InputFile file{path, Kind::kCsv, size_bytes};
-  const std::string extension = AsciiLower(std::filesystem::path(path).extension().string());
-  if (extension == ".csv") return file;
-
-  ARROW_ASSIGN_OR_RAISE(const auto bytes, file.OpenBytes());
-  ARROW_ASSIGN_OR_RAISE(const auto magic, Annotate(bytes->Read(4), path));
-  if (std::string_view(*magic) != "PAR1" && extension != ".parquet") {
-    return Error(ErrorKind::kUnsupported, "{} is not Parquet, and its name does not end in .csv",
-                 path);
-  }
-  file.kind = Kind::kParquet;
-  return file;
+  return Error(ErrorKind::kInvalidArgument, "{}", fault);
 }
 
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> InputFile::OpenBytes() const {
-  return arrow::io::ReadableFile::Open(path);
+Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::string>& formats) {
+  const auto has = [&](std::string_view format) { return std::ranges::count(formats, format) > 0; };
+  if (!has("csv") && (files.separator || files.quote != '"' || files.backslash_escapes ||
+                      files.header_line || !files.names.empty() || files.keep_blank_rows))
+    return Error(ErrorKind::kInvalidArgument,
+                 "the separator, quotes, header, names and blank rows can be given only for CSV");
+  if (!has("csv") && !has("json") &&
+      (files.encoding || files.decimal_mark || files.date_order || files.null_texts))
+    return Error(
+        ErrorKind::kInvalidArgument,
+        "the encoding, decimal mark, date order and nulls can be given only for CSV and JSON");
+  return Status::OK();
 }
 
-Result<std::shared_ptr<InputRows>> InputFile::OpenRows(const Schema& table) const {
-  if (kind == Kind::kFolderOfBlobs) return OpenFolderRows(path);
+InputFile::InputFile(InputPath path, const LoadOptions& options, const FileOptions& files)
+    : path_(std::move(path)), options_(&options), files_(&files) {}
+
+Result<InputReader*> InputFile::Open(const std::vector<std::string>& known, bool is_last_pass) {
+  file_ = copy_;
+  if (!file_) {
+    ARROW_ASSIGN_OR_RAISE(
+        file_, path_.path == "-" ? LocalFile::Of(STDIN_FILENO) : LocalFile::Open(path_.path));
+  }
+  ARROW_ASSIGN_OR_RAISE(reader_, OpenReader(known, is_last_pass));
+  if (is_last_pass) copy_.reset();
+  return reader_.get();
+}
+
+void InputFile::Close() {
+  reader_.reset();
+  file_.reset();
+}
+
+double InputFile::fraction_read() const {
+  return reader_->fraction_read().value_or(file_->fraction_read());
+}
+
+Result<std::unique_ptr<Lookahead>> InputFile::OpenBytes() {
+  auto bytes = std::make_unique<Lookahead>(file_->Read(options_->interrupt_check));
+  ARROW_ASSIGN_OR_RAISE(const std::string_view start, bytes->Peek(4));
+  is_compressed_ = IsCompressed(start);
+  return Decompressed(std::move(bytes));
+}
+
+Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std::string>& known,
+                                                           bool is_last_pass) {
   ARROW_ASSIGN_OR_RAISE(auto bytes, OpenBytes());
-  if (kind == Kind::kCsv) return OpenCsvRows(std::move(bytes), table.fields);
+  ARROW_ASSIGN_OR_RAISE(const std::string_view start, bytes->Peek(256));
+  ARROW_ASSIGN_OR_RAISE(format_,
+                        files_->format ? *files_->format : DetectFormat(path_.path, start));
+  const bool is_text = format_.empty() || format_ == "csv" || format_ == "json";
+  const bool is_stream = is_text || (format_ == "arrow" && start.starts_with(kArrowStreamMark));
+  if (is_stream ? !file_->can_seek() && !is_last_pass : !file_->can_seek() || is_compressed_) {
+    ARROW_ASSIGN_OR_RAISE(copy_, LocalFile::Spool(*bytes));
+    file_ = copy_;
+    bytes = std::make_unique<Lookahead>(file_->Read(options_->interrupt_check));
+  }
+  if (!is_stream) {
+    ARROW_ASSIGN_OR_RAISE(const auto file, file_->ForRandomAccess());
+    return OpenStoredFile(format_, file, *options_);
+  }
+  if (!is_text) return OpenArrowStream(AsInputStream(std::move(bytes)), *options_);
+
+  const auto warn = [this, is_last_pass](const std::string& warning) {
+    if (is_last_pass) Warn(*options_, Format("{}: {}", name(), warning));
+  };
+  const std::optional<bool> is_json =
+      format_.empty() ? std::nullopt : std::optional(format_ == "json");
   ARROW_ASSIGN_OR_RAISE(
-      auto stream, Blame(OpenParquet(bytes, std::nullopt), ErrorKind::kInvalidData, "bad Parquet"));
-  return std::make_shared<ParquetRows>(std::move(stream));
+      auto reader,
+      TextReader::Open(std::move(bytes), {options_, files_, &notation_, is_json, warn}, known));
+  format_ = reader->is_json() ? "json" : "csv";
+  return reader;
 }
 
 }  // namespace headrace

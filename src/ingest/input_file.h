@@ -1,39 +1,52 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include <arrow/io/type_fwd.h>
-#include <arrow/record_batch.h>
-
-#include "headrace/schema.h"
+#include "ingest/input_paths.h"
+#include "ingest/input_reader.h"
 
 namespace headrace {
 
-/// The rows of a user's file. Its errors count rows from 1, and leave naming the file to the
-/// caller.
-class InputRows : public arrow::RecordBatchReader {
+/// Refuses values that no file could be read with.
+Status CheckFileOptions(const FileOptions& files, const LoadOptions& options);
+
+/// Refuses options that none of these formats has a use for.
+Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::string>& formats);
+
+/// A file or pipe to be loaded, which is open only during a pass over it.
+class InputFile {
  public:
-  /// How much of the file has been read, from 0 to 1.
-  virtual double fraction_read() const = 0;
-};
+  /// The options must outlive this.
+  InputFile(InputPath path, const LoadOptions& options, const FileOptions& files);
 
-/// A local file to be loaded.
-struct InputFile {
-  enum class Kind : uint8_t { kCsv, kParquet, kFolderOfBlobs };
+  /// For messages.
+  std::string name() const { return path_.path == "-" ? "standard input" : path_.path; }
+  const InputPath& path() const { return path_; }
+  /// Known once it has been opened.
+  const std::string& format() const { return format_; }
 
-  /// Tells Parquet by its first bytes, and CSV by its extension.
-  static Result<InputFile> Find(const std::string& path);
+  /// A pass that is not the last warns of nothing, and leaves a copy of a pipe for the next.
+  Result<InputReader*> Open(const std::vector<std::string>& known, bool is_last_pass);
+  void Close();
 
-  Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenBytes() const;
+  double fraction_read() const;
 
-  /// Text is parsed by the types of `table`. Other formats come in their own.
-  Result<std::shared_ptr<InputRows>> OpenRows(const Schema& table) const;
+ private:
+  Result<std::unique_ptr<Lookahead>> OpenBytes();
+  Result<std::unique_ptr<InputReader>> OpenReader(const std::vector<std::string>& known,
+                                                  bool is_last_pass);
 
-  std::string path;
-  Kind kind = Kind::kCsv;
-  int64_t size_bytes = 0;
+  InputPath path_;
+  const LoadOptions* options_;
+  const FileOptions* files_;
+  std::string format_;
+  Notation notation_;
+  std::shared_ptr<LocalFile> copy_;
+  std::shared_ptr<LocalFile> file_;
+  bool is_compressed_ = false;
+  std::unique_ptr<InputReader> reader_;
 };
 
 }  // namespace headrace

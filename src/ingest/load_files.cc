@@ -1,143 +1,241 @@
+// LoadFiles and PreviewFiles.
+
 #include <algorithm>
 #include <filesystem>
 #include <utility>
 
+#include <arrow/array.h>
+#include <arrow/array/util.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+
 #include "base/error.h"
+#include "base/text.h"
 #include "ingest/blob_files.h"
-#include "ingest/csv_inference.h"
+#include "ingest/column_parser.h"
 #include "ingest/input_file.h"
+#include "ingest/row_feed.h"
 #include "table/load.h"
-#include "table/table_access.h"
-#include "types/type_traits.h"
-#include "write/table_writer.h"
+#include "table/new_columns.h"
+#include "types/table_schema.h"
 
 namespace headrace {
 namespace {
 
-// Measures a load by the bytes of the passes over its files.
+Cell CellOf(const FolderColumn& column) {
+  return column.value ? Cell(Cell::Kind::kQuoted, *column.value) : Cell();
+}
+
+// What the file itself has of a column stands.
+Result<BatchPtr> WithFolderColumns(BatchPtr batch, const std::vector<FolderColumn>& columns,
+                                   const std::vector<DataField>& table) {
+  for (const FolderColumn& column : columns) {
+    const std::optional<int> position = FindField(table, column.name);
+    const int own = batch->schema()->GetFieldIndex(column.name);
+    if ((!position && !column.is_certain) ||
+        (own >= 0 && batch->column(own)->type_id() != arrow::Type::NA))
+      continue;
+    if (!position)
+      return Error(ErrorKind::kInvalidData, "column {} of its folder's name is not in the table",
+                   Quote(column.name));
+    Faults faults;
+    const Cell cell = CellOf(column);
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr one,
+                          ParseColumn({&cell, 1}, table[*position].type, {}, faults));
+    if (!faults.empty())
+      return Error(ErrorKind::kInvalidData, "column {} of its folder's name: {}",
+                   Quote(column.name), faults[0]);
+    ARROW_ASSIGN_OR_RAISE(const auto value, one->GetScalar(0));
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr values,
+                          arrow::MakeArrayFromScalar(*value, batch->num_rows()));
+    const auto field = arrow::field(column.name, values->type());
+    ARROW_ASSIGN_OR_RAISE(batch, own >= 0 ? batch->SetColumn(own, field, values)
+                                          : batch->AddColumn(batch->num_columns(), field, values));
+  }
+  return batch;
+}
+
+Status DescribeFolders(const std::vector<FolderColumn>& columns, ColumnSurvey& survey) {
+  Shape row;
+  for (const FolderColumn& column : columns) {
+    if (column.is_certain)
+      ARROW_RETURN_NOT_OK(row.FieldNamed(column.name).Add(CellOf(column), {}, 1));
+  }
+  ARROW_RETURN_NOT_OK(row.Settle({}));
+  return survey.AddText(std::move(row));
+}
+
 class FileLoad {
  public:
-  FileLoad(std::vector<InputFile> files, const LoadOptions& options,
-           const std::function<void(const LoadProgress&)>& on_progress)
-      : files_(std::move(files)), options_(&options), on_progress_(&on_progress) {
-    for (const InputFile& file : files_) total_bytes_ += file.size_bytes;
+  FileLoad(const LoadOptions& options, const FileOptions& files)
+      : options_(&options), files_(&files) {}
+
+  Result<LoadTarget> Open(std::string_view location, const std::vector<std::string>& arguments) {
+    ARROW_RETURN_NOT_OK(CheckFileOptions(*files_, *options_));
+    ARROW_ASSIGN_OR_RAISE(std::vector<InputPath> paths, FindInputs(arguments));
+    for (InputPath& path : paths) {
+      if (std::error_code code;
+          files_->rejects_path &&
+          std::filesystem::equivalent(path.path == "-" ? "/dev/stdin" : path.path,
+                                      *files_->rejects_path, code))
+        return Error(ErrorKind::kInvalidArgument, "the rejects would replace the input {}",
+                     path.path);
+      total_bytes_ += path.size_bytes;
+      has_pipe_ |= path.size_bytes == 0;
+      inputs_.emplace_back(std::move(path), *options_, *files_);
+    }
+    return OpenForLoad(location, *options_, std::bind_front(&FileLoad::Describe, this));
   }
 
-  Result<CommitSummary> Run(std::string_view location) {
-    ARROW_ASSIGN_OR_RAISE(const Table table,
-                          OpenForLoad(location, *options_, [&] { return NewSchema(); }));
-    ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(table, *options_));
-    ARROW_ASSIGN_OR_RAISE(TableWriter * writer, TableAccess::WriterOf(transaction.writer()));
-    for (const InputFile& file : files_) {
-      ARROW_RETURN_NOT_OK(NameFile(Write(file, table.schema(), *writer), file));
-      done_bytes_ += file.size_bytes;
+  Status Write(const Schema& table, RowSink& sink, Rejects* rejects) {
+    const std::vector<DataField> fields = WithBlobsAsPaths(table.fields, options_->blob_columns);
+    std::vector<std::string> formats;
+    for (InputFile& input : inputs_) {
+      if (sink.room() == 0) return Status::OK();
+      ARROW_RETURN_NOT_OK(WriteFile(input, fields, sink, rejects));
+      formats.push_back(input.format());
+      EndPass(input);
     }
-    return transaction.Commit();
+    return CheckFileOptionsApply(*files_, formats);
   }
 
  private:
-  // A failure of the table's storage is not the fault of the file that was being read.
-  static Status NameFile(const Status& status, const InputFile& file) {
-    return status.ok() || (status.detail() && KindOf(status) == ErrorKind::kStorage)
-               ? status
-               : Annotate(status, file.path);
+  template <typename Outcome>
+  static Outcome Naming(const InputFile& input, Outcome outcome) {
+    return Annotate(std::move(outcome), input.name());
   }
 
-  // Gives the blob columns that a file holds as paths that type instead.
-  Schema WithPathsAs(std::string_view type, Schema schema) const {
-    for (DataField& field : schema.fields) {
-      if (std::ranges::count(options_->blob_columns, field.name) > 0 &&
-          field.type.children().empty()) {
-        field.type = DataType::Parse(type)->WithNullable(field.type.nullable());
-      }
-    }
-    return schema;
-  }
-
-  Result<Schema> NewSchema() {
-    ARROW_ASSIGN_OR_RAISE(Schema schema, InferSchema());
-    return WithPathsAs("BLOB", std::move(schema));
-  }
-
-  // Stored types beat guessed ones, so the first file that is not CSV decides if there is one.
-  Result<Schema> InferSchema() {
-    const auto typed = std::ranges::find_if(
-        files_, [](const InputFile& file) { return file.kind != InputFile::Kind::kCsv; });
-    if (typed != files_.end()) {
-      ARROW_ASSIGN_OR_RAISE(const auto rows, Annotate(typed->OpenRows({}), typed->path));
-      return Annotate(Schema::FromArrow(*rows->schema()), typed->path);
-    }
+  Result<std::shared_ptr<arrow::Schema>> Describe(const std::vector<DataField>& existing) {
+    ColumnSurvey survey(existing, *options_);
     total_bytes_ *= 2;
-    CsvInference inference;
-    for (const InputFile& file : files_) {
-      ARROW_ASSIGN_OR_RAISE(auto bytes, file.OpenBytes());
-      ARROW_RETURN_NOT_OK(Annotate(
-          inference.AddFile(std::move(bytes), [&](double done) { return Report(file, done); }),
-          file.path));
-      done_bytes_ += file.size_bytes;
+    for (InputFile& input : inputs_) {
+      ARROW_ASSIGN_OR_RAISE(InputReader * reader,
+                            Naming(input, input.Open(survey.names(), /*is_last_pass=*/false)));
+      ARROW_RETURN_NOT_OK(
+          Naming(input, reader->Describe(survey, [&] { return Report(input, 0); })));
+      ARROW_RETURN_NOT_OK(Naming(input, DescribeFolders(input.path().columns, survey)));
+      survey.EndFile();
+      // Its columns were there for the asking.
+      if (input.format() != "csv" && input.format() != "json") {
+        total_bytes_ -= input.path().size_bytes;
+        done_bytes_ -= input.path().size_bytes;
+      }
+      EndPass(input);
     }
-    return inference.Finish();
+    return survey.Finish();
   }
 
-  Status Write(const InputFile& file, const Schema& table, TableWriter& writer) {
-    ARROW_ASSIGN_OR_RAISE(auto rows, file.OpenRows(WithPathsAs("STRING", table)));
-    rows = WithPathsAsBlobs(rows, options_->blob_columns,
-                            std::filesystem::absolute(file.path).parent_path());
-    // The first batch is empty, so that wrong columns are refused also in a file of no rows.
-    ARROW_ASSIGN_OR_RAISE(BatchPtr batch, MakeEmptyBatch(rows->schema()));
-    for (int64_t row_number = 1; batch;) {
-      ARROW_RETURN_NOT_OK(
-          writer.Write({batch.get()}, row_number,
-                       options_->deletes ? TableWriter::Verb::kDelete : TableWriter::Verb::kWrite));
-      row_number += batch->num_rows();
-      row_count_ += batch->num_rows();
-      ARROW_RETURN_NOT_OK(Report(file, rows->fraction_read()));
-      ARROW_RETURN_NOT_OK(rows->ReadNext(&batch));
+  Status WriteFile(InputFile& input, const std::vector<DataField>& fields, RowSink& sink,
+                   Rejects* rejects) {
+    ARROW_ASSIGN_OR_RAISE(InputReader * reader,
+                          Naming(input, input.Open(NamesOf(fields), /*is_last_pass=*/true)));
+    ARROW_RETURN_NOT_OK(Naming(input, reader->Start(fields)));
+    const std::string folder = std::filesystem::absolute(input.path().path).parent_path();
+    RowFeed feed(input.name(), sink, rejects);
+    while (sink.room() > 0) {
+      ARROW_ASSIGN_OR_RAISE(std::optional<InputRows> rows, Naming(input, reader->Next()));
+      if (!rows) break;
+      if (!rows->batch) continue;
+      ARROW_ASSIGN_OR_RAISE(
+          rows->batch, Naming(input, WithFolderColumns(rows->batch, input.path().columns, fields)));
+      ARROW_ASSIGN_OR_RAISE(
+          rows->batch,
+          Naming(input, WithPathsAsBlobs(rows->batch, options_->blob_columns, folder)));
+      ARROW_RETURN_NOT_OK(feed.Write(*rows));
+      ARROW_RETURN_NOT_OK(Report(input, feed.written_count()));
     }
+    row_count_ += feed.written_count();
     return Status::OK();
   }
 
-  Status Report(const InputFile& file, double fraction_of_file) const {
-    const double bytes = static_cast<double>(done_bytes_) +
-                         (fraction_of_file * static_cast<double>(file.size_bytes));
-    if (*on_progress_) {
-      (*on_progress_)({row_count_, std::min(bytes / static_cast<double>(total_bytes_), 1.0)});
-    }
-    return Poll(options_->interrupt_check);
+  void EndPass(InputFile& input) {
+    input.Close();
+    done_bytes_ += input.path().size_bytes;
   }
 
-  std::vector<InputFile> files_;
+  // Work is measured by the bytes of the passes over the files.
+  Status Report(const InputFile& input, int64_t rows_of_input) const {
+    ARROW_RETURN_NOT_OK(Poll(options_->interrupt_check));
+    if (!options_->on_progress) return Status::OK();
+    LoadProgress progress = {row_count_ + rows_of_input};
+    const double bytes = static_cast<double>(done_bytes_) +
+                         (input.fraction_read() * static_cast<double>(input.path().size_bytes));
+    if (!has_pipe_) progress.fraction = std::min(bytes / static_cast<double>(total_bytes_), 1.0);
+    return options_->on_progress(progress);
+  }
+
   const LoadOptions* options_;
-  const std::function<void(const LoadProgress&)>* on_progress_;
+  const FileOptions* files_;
+  std::vector<InputFile> inputs_;
+  bool has_pipe_ = false;
   int64_t total_bytes_ = 0;
   int64_t done_bytes_ = 0;
   int64_t row_count_ = 0;
 };
 
+class PreviewSink final : public RowSink {
+ public:
+  PreviewSink(BatchConformer conformer, int64_t row_count)
+      : conformer_(std::move(conformer)), room_(row_count) {}
+
+  Status Write(const arrow::RecordBatch& rows, int64_t row_number) override {
+    arrow::RecordBatchVector parts;
+    for (int64_t begin = 0; parts.empty() || begin < rows.num_rows();
+         begin += parts.back()->num_rows()) {
+      ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), conformer_.ConformSome(rows, begin, row_number));
+    }
+    batches_.insert(batches_.end(), parts.begin(), parts.end());
+    room_ -= rows.num_rows();
+    return Status::OK();
+  }
+
+  bool has_failed() const override { return false; }
+  int64_t room() const override { return room_; }
+
+  Result<std::shared_ptr<arrow::Table>> Finish() const {
+    return arrow::Table::FromRecordBatches(conformer_.schema(), batches_);
+  }
+
+ private:
+  BatchConformer conformer_;
+  int64_t room_;
+  arrow::RecordBatchVector batches_;
+};
+
 }  // namespace
 
 Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std::string>& paths,
-                                const LoadOptions& options,
-                                const std::function<void(const LoadProgress&)>& on_progress) {
-  if (paths.empty()) return Error(ErrorKind::kInvalidArgument, "there are no files to load");
-  std::vector<InputFile> files(paths.size());
-  for (size_t i = 0; i < paths.size(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(files[i], InputFile::Find(paths[i]));
-  }
-  return CatchExceptions(
-      [&] { return FileLoad(std::move(files), options, on_progress).Run(location); });
+                                const LoadOptions& options, const FileOptions& files) {
+  return CatchExceptions([&]() -> Result<CommitSummary> {
+    FileLoad load(options, files);
+    ARROW_ASSIGN_OR_RAISE(const LoadTarget target, load.Open(location, paths));
+    ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(target.table, options));
+    ARROW_ASSIGN_OR_RAISE(const auto rejects, Rejects::Create(files.rejects_path));
+    TransactionSink sink(std::move(transaction), options.deletes);
+    ARROW_RETURN_NOT_OK(load.Write(target.table.schema(), sink, rejects.get()));
+    return sink.Commit(rejects.get());
+  });
 }
 
-Result<CommitSummary> LoadBlobs(std::string_view location, const std::string& directory,
-                                LoadOptions options,
-                                const std::function<void(const LoadProgress&)>& on_progress) {
-  if (std::error_code code; !std::filesystem::is_directory(directory, code)) {
-    return Error(ErrorKind::kInvalidArgument, "cannot read {}: {}", directory,
-                 code ? code.message() : "it is not a folder");
-  }
-  options.blob_columns.emplace_back(kContentColumn);
-  const InputFile folder{directory, InputFile::Kind::kFolderOfBlobs, 1};
-  return CatchExceptions([&] { return FileLoad({folder}, options, on_progress).Run(location); });
+Result<LoadPreview> PreviewFiles(std::string_view location, const std::vector<std::string>& paths,
+                                 int64_t row_count, const LoadOptions& options,
+                                 const FileOptions& files) {
+  if (files.rejects_path || options.deletes || row_count < 0)
+    return Error(ErrorKind::kInvalidArgument,
+                 "a preview is of some rows to write, and collects no rejects");
+  return CatchExceptions([&]() -> Result<LoadPreview> {
+    FileLoad load(options, files);
+    ARROW_ASSIGN_OR_RAISE(const LoadTarget target, load.Open(location, paths));
+    const Schema& schema = target.table.schema();
+    ARROW_ASSIGN_OR_RAISE(auto pool, WorkerPool::Shared());
+    ARROW_ASSIGN_OR_RAISE(auto defaults,
+                          DefaultValues::Of(schema, std::vector<RowLimits>(schema.fields.size())));
+    PreviewSink sink(BatchConformer(schema.fields, std::move(pool), std::move(defaults)),
+                     row_count);
+    ARROW_RETURN_NOT_OK(load.Write(schema, sink, nullptr));
+    ARROW_ASSIGN_OR_RAISE(auto rows, sink.Finish());
+    return LoadPreview{schema, target.is_new, std::move(rows)};
+  });
 }
 
 }  // namespace headrace

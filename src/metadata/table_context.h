@@ -37,8 +37,9 @@ struct TableContext {
   std::string data_directory;
   /// Where schemas, snapshots and tags are. Branches share all else.
   std::string metadata_path = path;
-  /// The schema is not stored yet. The first commit stores it, and so creates the table.
-  bool awaits_creation = false;
+  /// Set if the schema is not stored yet. The first commit stores this, which lacks any overrides
+  /// of options, and so creates or alters the table.
+  std::shared_ptr<const TableSchema> unstored_schema = {};
 };
 
 }  // namespace headrace

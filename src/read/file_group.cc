@@ -11,6 +11,7 @@ FileGroup::File FileGroup::File::Of(const DataFileMeta& meta, const std::string&
   return {.path = meta.external_path.value_or(directory + "/" + meta.file_name),
           .size_bytes = meta.file_size_bytes,
           .schema_id = meta.schema_id,
+          .level = meta.level,
           .rows = {0, meta.row_count},
           .stores_row_ids = !meta.first_row_id,
           .max_sequence_number = meta.max_sequence_number};

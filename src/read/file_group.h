@@ -28,6 +28,7 @@ struct FileGroup {
     FileRole role = FileRole::kNormal;
     int64_t size_bytes = 0;
     int64_t schema_id = 0;
+    int32_t level = 0;
     Run rows = {};  ///< Counted from the group's first.
     /// The ids of the columns that it has, or nothing if it has all those of its schema.
     std::optional<std::vector<int32_t>> field_ids = {};

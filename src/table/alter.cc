@@ -150,21 +150,24 @@ class Alteration {
 
 }  // namespace
 
-Result<Table> Table::Alter(const std::vector<SchemaChange>& changes) const {
-  const Location location{context_->environment, context_->path};
-  // Whoever loses a race for the next id starts again from the winner's schema.
-  while (true) {
-    ARROW_ASSIGN_OR_RAISE(Table latest, TableAccess::Open(location));
-    ARROW_ASSIGN_OR_RAISE(TableSchema next, ApplyChanges(latest.context_->schema, changes));
-    if (latest.schema() == next) return latest;
-    next.id += 1;
-    next.time_millis = location.environment.clock->NowMillis();
+Result<Table> TableAccess::DraftChanges(const Table& table,
+                                        const std::vector<SchemaChange>& changes) {
+  const Location location{table.context_->environment, table.path()};
+  ARROW_ASSIGN_OR_RAISE(TableSchema next, ApplyChanges(table.context_->schema, changes));
+  if (table.schema() == next) return table;
+  next.id += 1;
+  next.time_millis = location.environment.clock->NowMillis();
+  ARROW_ASSIGN_OR_RAISE(const auto alteration, Alteration::Of(location, table.context_));
+  return alteration.Check(std::move(next));
+}
 
-    ARROW_ASSIGN_OR_RAISE(const auto alteration, Alteration::Of(location, latest.context_));
-    ARROW_ASSIGN_OR_RAISE(Table altered, alteration.Check(std::move(next)));
-    ARROW_ASSIGN_OR_RAISE(const bool is_stored,
-                          context_->schemas().Publish(altered.context_->schema));
-    if (is_stored) return altered;
+// Whoever loses a race for the next id starts again from the winner's schema.
+Result<Table> Table::Alter(const std::vector<SchemaChange>& changes) const {
+  while (true) {
+    ARROW_ASSIGN_OR_RAISE(const Table latest, TableAccess::Open({context_->environment, path()}));
+    ARROW_ASSIGN_OR_RAISE(const Table draft, TableAccess::DraftChanges(latest, changes));
+    ARROW_ASSIGN_OR_RAISE(const std::optional<Table> altered, TableAccess::Store(draft));
+    if (altered) return *altered;
   }
 }
 

@@ -47,6 +47,16 @@ std::vector<std::string> Split::file_paths() const {
   return paths;
 }
 
+std::vector<SplitFile> Split::files() const {
+  std::vector<SplitFile> files;
+  for (const FileGroup& group : files_->groups) {
+    for (const FileGroup::File& file : group.files)
+      files.push_back({file.path, file.size_bytes, file.rows.end - file.rows.begin, file.level,
+                       file.schema_id});
+  }
+  return files;
+}
+
 ReadBuilder::ReadBuilder(std::shared_ptr<const TableContext> table) : table_(std::move(table)) {}
 
 ReadBuilder& ReadBuilder::WithProjection(std::vector<std::string> columns) {

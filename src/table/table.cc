@@ -44,10 +44,10 @@ Result<Table> TableAccess::Open(Location location) {
   return Table(std::move(context));
 }
 
-Result<Table> TableAccess::Check(Location location, TableSchema schema, bool awaits_creation) {
+Result<Table> TableAccess::Check(Location location, TableSchema schema) {
   ARROW_RETURN_NOT_OK(CheckOptionsOfOtherJobs(schema.options));
   ARROW_ASSIGN_OR_RAISE(auto context, TableContext::Make(std::move(location), std::move(schema)));
-  context->awaits_creation = awaits_creation;
+  context->unstored_schema = std::make_shared<TableSchema>(context->schema);
   Table table(std::move(context));
   // Opening a writer and a committer checks every option that they read, and makes no file.
   ARROW_RETURN_NOT_OK(TableWriter::CheckTable(table.context_));
@@ -71,18 +71,21 @@ Result<Table> TableAccess::Draft(Location location, Schema schema) {
   for (const DataField& field : first.fields) {
     ARROW_RETURN_NOT_OK(Annotate(CheckDefaultIsExact(field), "column " + Quote(field.name)));
   }
-  return Check(std::move(location), std::move(first), /*awaits_creation=*/true);
+  return Check(std::move(location), std::move(first));
 }
 
 Result<Table> TableAccess::Create(Location location, Schema schema) {
   ARROW_ASSIGN_OR_RAISE(const Table draft, Draft(std::move(location), std::move(schema)));
+  ARROW_ASSIGN_OR_RAISE(const std::optional<Table> table, Store(draft));
+  if (table) return *table;
+  return Error(ErrorKind::kTableExists, "there is a table at {} already", draft.path());
+}
+
+Result<std::optional<Table>> TableAccess::Store(const Table& draft) {
   const auto context = std::make_shared<TableContext>(*draft.context_);
-  ARROW_ASSIGN_OR_RAISE(const bool created, context->schemas().Publish(context->schema));
-  if (!created) {
-    return Error(ErrorKind::kTableExists, "there is a table at {} already", context->path);
-  }
-  context->awaits_creation = false;
-  return Table(context);
+  const auto schema = std::exchange(context->unstored_schema, nullptr);
+  ARROW_ASSIGN_OR_RAISE(const bool is_stored, schema ? context->schemas().Publish(*schema) : true);
+  return is_stored ? std::optional(Table(context)) : std::nullopt;
 }
 
 Table::Table(std::shared_ptr<const TableContext> context) : context_(std::move(context)) {}
@@ -117,6 +120,20 @@ Result<Table> Table::Copy(const Options& overrides) const {
 Result<std::optional<Snapshot>> Table::LatestSnapshot() const {
   ARROW_ASSIGN_OR_RAISE(auto latest, SnapshotStore(*context_).Latest());
   return std::optional<Snapshot>(std::move(latest));
+}
+
+// One that expires meanwhile is left out.
+Result<std::vector<Snapshot>> Table::ListSnapshots() const {
+  const SnapshotStore store(*context_);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, store.Ids());
+  std::vector<Snapshot> snapshots;
+  for (const int64_t id : ids) {
+    const Result<SnapshotFile> snapshot = store.Read(id);
+    if (!snapshot.ok() && KindOf(snapshot.status()) == ErrorKind::kSnapshotNotFound) continue;
+    ARROW_RETURN_NOT_OK(snapshot);
+    snapshots.push_back(static_cast<const Snapshot&>(*snapshot));
+  }
+  return snapshots;
 }
 
 Status Table::CreateTag(std::string_view name, const TagOptions& options) const {

@@ -16,11 +16,17 @@ struct TableAccess {
   static Result<Table> Open(Location location);
   static Result<Table> Create(Location location, Schema schema);
 
-  /// A handle with a schema that is not stored yet, if Headrace can write and read under it.
-  static Result<Table> Check(Location location, TableSchema schema, bool awaits_creation = false);
+  /// A handle with a schema that its first commit stores, if Headrace can write and read under it.
+  static Result<Table> Check(Location location, TableSchema schema);
 
   /// A checked table that does not exist yet. Its first commit creates it.
   static Result<Table> Draft(Location location, Schema schema);
+
+  /// `table` with checked changes that are not stored yet. Its first commit stores them.
+  static Result<Table> DraftChanges(const Table& table, const std::vector<SchemaChange>& changes);
+
+  /// Stores the schema of a draft. Returns nothing if its id is taken.
+  static Result<std::optional<Table>> Store(const Table& draft);
 
   static Result<TableWriter*> WriterOf(TableWrite& write);
 };

@@ -7,8 +7,9 @@ namespace headrace {
 Result<TableStart> TableStart::Read(const TableContext& table, const BucketFunction& buckets,
                                     const WriteRequest& request) {
   TableStart start;
-  ARROW_ASSIGN_OR_RAISE(const std::optional<SnapshotFile> base,
-                        table.awaits_creation ? std::nullopt : SnapshotStore(table).Latest());
+  ARROW_ASSIGN_OR_RAISE(
+      const std::optional<SnapshotFile> base,
+      table.unstored_schema&& table.schema.id == 0 ? std::nullopt : SnapshotStore(table).Latest());
   if (base) start.snapshot_id = base->id;
   if (request.overwrite || (table.schema.primary_keys.empty() && buckets.bucket_count() <= 0))
     return start;

@@ -37,6 +37,9 @@ class TableWriter {
   Status Write(arrow::RecordBatchReader& stream, Verb verb = Verb::kWrite);
   Status WriteRow(Value row, RowKind kind);
 
+  /// Rather than refused a call, and stayed as it was.
+  bool has_failed() const { return !failure_.ok(); }
+
   Result<Increments> Prepare();
   void Abort();
 

@@ -44,14 +44,14 @@ def test_a_folder_becomes_rows_of_path_size_and_content(run, path, folder):
 )
 def test_what_cannot_be_read_is_named_and_nothing_is_loaded(run, path, folder, spoil, message):
     spoil(folder[0] / "odd")
-    assert message in run("write", path, "--blobs", folder[0], code=1).stderr
+    assert message in run("write", path, "--blobs", folder[0], code=4).stderr
     assert not (path / "schema").exists()
 
 
 def test_a_folder_stands_in_place_of_files(run, path, folder):
     assert "FILE or --blobs" in run("write", path, code=2).stderr
     assert "excludes" in run("write", path, "a.csv", "--blobs", folder[0], code=2).stderr
-    assert "not a folder" in run("write", path, "--blobs", folder[0] / "lookalike", code=1).stderr
+    assert "not a folder" in run("write", path, "--blobs", folder[0] / "lookalike", code=2).stderr
 
 
 def test_a_column_of_paths_becomes_blobs(run, path, folder):
@@ -62,7 +62,7 @@ def test_a_column_of_paths_becomes_blobs(run, path, folder):
     run("write", path, root / "list.parquet", "--blob-column", "image")
     images = headrace.open_table(path).to_arrow()["image"].to_pylist()
     assert images == [contents["a b.png"], None, contents["lookalike"], contents["cats/é.jpg"]]
-    assert "--blob-column" in run("write", path, root / "list.csv", code=1).stderr
+    assert "--blob-column" in run("write", path, root / "list.csv", code=4).stderr
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_path_that_is_missing_or_forbidden_fails_the_load(run, path, folder, c
     root, _ = folder
     (root / "list.csv").write_text(f"label,image\n1,a b.png\n2,{cell}\n")
     arguments = ["--blob-column", "image", "--option", f"headrace.blob-sources={root}"]
-    error = run("write", path, root / "list.csv", *arguments, code=1).stderr
+    error = run("write", path, root / "list.csv", *arguments, code=4).stderr
     assert "list.csv: column 'image', row 2" in error
     assert message in error
     assert not (path / "schema").exists()

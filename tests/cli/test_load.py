@@ -2,8 +2,10 @@
 
 import contextlib
 import datetime as dt
+import gzip
 import os
 import pty
+import re
 import signal
 import subprocess
 import time
@@ -16,40 +18,27 @@ import pytest
 import headrace
 
 
-@pytest.fixture
-def csv(tmp_path):
-    def save(content, name="input.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return save
-
-
-def rows_of(path):
-    return headrace.open_table(path).to_arrow().to_pydict()
-
-
-def test_all_files_are_one_snapshot(run, path, csv, tmp_path):
+def test_all_files_are_one_snapshot(run, path, rows, save, tmp_path):
     parquet = tmp_path / "no-extension"
     pq.write_table(pa.table({"day": ["b"], "n": pa.array([3], pa.int8())}), parquet)
-    result = run("write", path, "--partition-key", "day", csv("n,day\n1,a\n2,b\n"), parquet)
+    result = run("write", path, "--partition-key", "day", save("n,day\n1,a\n2,b\n"), parquet)
     assert result.stdout.startswith(f"Wrote 3 rows to {path} as snapshot 1 (2 files, ")
     assert result.stderr == ""
-    assert rows_of(path) == {"day": ["a", "b", "b"], "n": [1, 2, 3]}
-    run("write", path, csv("n,day\n4,b\n"), "--overwrite")
-    assert rows_of(path) == {"day": ["a", "b"], "n": [1, 4]}
+    assert rows() == {"day": ["a", "b", "b"], "n": [1, 2, 3]}
+    run("write", path, save("n,day\n4,b\n"), "--overwrite")
+    assert rows() == {"day": ["a", "b"], "n": [1, 4]}
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-def test_quotes_line_breaks_and_empty_cells(run, path, csv, end):
+def test_quotes_line_breaks_and_empty_cells(run, path, rows, save, end):
     lines = ["\ufeffa,b", '"x, ""y""","1\n2"', ',""', "", 'NA, 5" disk ']
-    run("write", path, csv(end.join(lines)))
-    assert rows_of(path) == {"a": ['x, "y"', None, "NA"], "b": ["1\n2", "", ' 5" disk ']}
+    run("write", path, save(end.join(lines)))
+    assert rows() == {"a": ['x, "y"', None, "NA"], "b": ["1\n2", "", ' 5" disk ']}
 
 
-def test_an_empty_line_is_a_null_when_there_is_one_column(run, path, csv):
-    run("write", path, csv("a\r\n1\r\n\r\n2\r\n"))
-    assert rows_of(path) == {"a": [1, None, 2]}
+def test_an_empty_line_is_a_null_when_there_is_one_column(run, path, rows, save):
+    run("write", path, save("a\r\n1\r\n\r\n2\r\n"))
+    assert rows() == {"a": [1, None, 2]}
 
 
 @pytest.mark.parametrize(
@@ -71,22 +60,27 @@ def test_an_empty_line_is_a_null_when_there_is_one_column(run, path, csv):
         (["9007199254740993", "0.5"], "STRING"),
         (["0.12345678901234567890123"], "STRING"),
         (["2026-01-02T03:04:05Z", "2026-01-02T03:04:05"], "STRING"),
-        (["01/02/2026"], "STRING"),
+        (["13/02/2026", "02/13/2026"], "STRING"),
+        (["1/2/26"], "STRING"),
+        (["20260102", "2026-01-02"], "STRING"),
+        (["030 123", "123 456"], "STRING"),
+        (["12:30"], "STRING"),
+        (["12:30:00.5"], "TIME(3)"),
     ],
 )
 def test_a_new_column_gets_a_type_only_if_every_cell_survives_it(
-    run, path, csv, cells, column_type
+    run, path, rows, save, cells, column_type
 ):
-    run("write", path, csv("\n".join(["c", *cells])))
+    run("write", path, save("\n".join(["c", *cells])))
     assert str(headrace.open_table(path).fields[0].type) == column_type
-    assert column_type != "STRING" or rows_of(path) == {"c": cells}
+    assert column_type != "STRING" or rows() == {"c": cells}
 
 
-def test_rows_span_blocks_and_the_last_cell_still_counts(run, path, csv):
+def test_rows_span_blocks_and_the_last_cell_still_counts(run, path, rows, save):
     long_cell = "x\n" * 3_000_000
     lines = ["id,text", *(f'{n},"a\r\nb"' for n in range(300_000)), f'007,"{long_cell}"']
-    run("write", path, csv("\r\n".join(lines)))
-    assert rows_of(path) == {
+    run("write", path, save("\r\n".join(lines)))
+    assert rows() == {
         "id": [*map(str, range(300_000)), "007"],
         "text": ["a\r\nb"] * 300_000 + [long_cell],
     }
@@ -104,9 +98,9 @@ def typed(path):
 
 
 @pytest.mark.usefixtures("typed")
-def test_an_existing_table_decides_the_types(run, path, csv):
-    run("write", path, csv("at,price,code,id\n01:02:03.5,1.5,12,+007\n"))
-    assert rows_of(path) == {
+def test_an_existing_table_decides_the_types(run, path, rows, save):
+    run("write", path, save("at,price,code,id\n01:02:03.5,1.5,12,+007\n"))
+    assert rows() == {
         "id": [7],
         "code": ["12"],
         "price": [Decimal("1.50")],
@@ -118,37 +112,49 @@ def test_an_existing_table_decides_the_types(run, path, csv):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("id\n1\n300\n", "column 'id', row 2: '300' is not a value of TINYINT"),
-        ("id,price\n1,1.234\n", "column 'price', row 1: '1.234'"),
-        ("id,price\n1,1\n2,100\n", "column 'price', row 2, value '100.00'"),
-        ("id,code\n1,a\n,b\n", "column 'id', row 2: null is not allowed"),
-        (b"id,code\n1,caf\xe9\n", "column 'code', row 1, value 'caf\\xe9': the text is not UTF-8"),
-        ("id,code\n1,a\n2,b,\n", "row 2 has 3 cells, but the header has 2"),
-        ('id,code\n1,a\n2,"b\n3,c\n', "row 2 opens a quote that is never closed"),
-        ("id,other\n", "column 'other' is not in the table"),
-        ("code\n", "column 'id' is missing"),
-        ("id;code,x\n", "column 1 of the header, 'id;code', is not separated by commas"),
-        ("id, code\n", "column 2 of the header, ' code', has a space"),
-        ('id,code\n1,"a"\n2,"5 inch\n3,b\n4,"c"\n', "row 2 has text after the closing quote"),
-        ("", "it is empty"),
+        ("id\n1\n300\n", ", line 3: column 'id': '300' is not a value of TINYINT"),
+        ("id,price\n1,1.234\n", ", line 2: column 'price': '1.234'"),
+        ("id,price\r1,1\r\r2,100\r", ", line 4: column 'price': '100'"),
+        ('id,code\n1,"a\nb"\n,b\n', ", line 4: column 'id', row 2: null is not allowed"),
+        ("id,code\n1,a\n2,b,\n", ", line 3: the row has 3 cells, but there are 2 columns"),
+        ('id,code\n1,a\n2,"b\n3,c\n', ", line 3: a quote is never closed"),
+        (
+            'id,code\n1,"a"\n2,"5 inch\n3,b\n4,"c"\n',
+            ", line 3: there is text after a closing quote",
+        ),
+        ("id,other\n", ": column 'other' is not in the table"),
+        ("code\n", ": column 'id' is missing"),
+        ("", ": it is empty"),
     ],
 )
-def test_a_bad_file_fails_the_whole_load_and_is_named(run, path, csv, files_in, content, message):
-    result = run("write", path, csv("id\n1\n", "good.csv"), csv(content, "bad.csv"), code=1)
-    assert f"bad.csv: {message}" in result.stderr
+def test_a_bad_file_fails_the_whole_load_and_is_named(run, path, save, files_in, content, message):
+    result = run("write", path, save("id\n1\n", "good.csv"), save(content, "bad.csv"), code=4)
+    assert f"bad.csv{message}" in result.stderr
     assert files_in(path) == ["schema/schema-0"]
 
 
-def test_files_that_cannot_be_loaded_are_named(run, path, csv):
-    assert "missing.csv: No such file" in run("write", path, "missing.csv", code=1).stderr
-    assert "a.json is not Parquet" in run("write", path, csv("{}", "a.json"), code=1).stderr
-    assert "a.parquet: bad Parquet" in run("write", path, csv("PAR1", "a.parquet"), code=1).stderr
-    assert "no rows" in run("write", path, csv("a,b\n"), code=1).stderr
+def test_an_id_that_a_spreadsheet_rounded_is_refused(run, path, save, rows):
+    run("create", path, "id BIGINT")
+    assert "'1.23457E+15'" in run("write", path, save("id\n1.23457E+15\n"), code=4).stderr
+    run("write", path, save("id\n1e+05\n1.5E+6\n"))
+    assert rows() == {"id": [100_000, 1_500_000]}
+
+
+def test_a_quote_that_never_closes_is_refused_at_the_limit(run, path, save):
+    file = save(gzip.compress(b'a,b\n1,2\n3,"') + gzip.compress(b"x" * 2**20) * 300)
+    assert "line 3 is longer than 256 MiB" in run("write", path, file, code=4).stderr
+
+
+def test_files_that_cannot_be_loaded_are_named(run, path, save):
+    assert "missing.csv: No such file" in run("write", path, "missing.csv", code=2).stderr
+    error = run("write", path, save("PAR1", "a.parquet"), code=4).stderr
+    assert "a.parquet: it cannot be read as parquet" in error
+    assert "no rows" in run("write", path, save("a,b\n"), code=4).stderr
     assert not path.exists()
 
 
-def test_options_are_stored_refused_or_warned_of(run, path, csv):
-    data = csv("a\n1\n")
+def test_options_are_stored_refused_or_warned_of(run, path, save):
+    data = save("a\n1\n")
     assert "KEY=VALUE" in run("write", path, data, "--option", "bucket", code=2).stderr
     assert "'file.format'" in run("write", path, data, "--option=file.format=x", code=1).stderr
     result = run("write", path, "--option", "note=a=b,c", "--option", "buckets=2", data)
@@ -156,23 +162,23 @@ def test_options_are_stored_refused_or_warned_of(run, path, csv):
     assert headrace.open_table(path).options == {"note": "a=b,c", "buckets": "2"}
 
 
-def test_a_terminal_gets_a_progress_bar_that_is_erased(run, path, csv):
+def test_a_terminal_gets_a_progress_bar_that_is_erased(run, path, save):
     screen, terminal = pty.openpty()
-    run("write", path, csv("a\n1\n"), stderr=terminal)
+    run("write", path, save("a\n1\n"), stderr=terminal)
     os.close(terminal)
     shown = b""
     with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as reader:
         while piece := reader.read(4096):
             shown += piece
-    assert b"[###############...............]  50%" in shown
+    assert re.search(rb"\[#{10}\.{10}\]  50%  reading, \d+:\d\d left", shown)
     assert shown.endswith(b"\r\x1b[K")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_aborts_cleanly(command, path, csv, files_in, stop):
+def test_a_signal_aborts_cleanly(command, path, save, files_in, stop):
     headrace.write(path, {"a": [1]}, options={"target-file-row-num": 50_000})
     before = files_in(path)
-    inputs = [csv("a\n" + "1\n" * 1_000_000)] * 1000
+    inputs = [save("a\n" + "1\n" * 1_000_000)] * 1000
     with subprocess.Popen([command, "write", path, *inputs], stderr=subprocess.PIPE) as process:
         while files_in(path) == before and process.poll() is None:
             time.sleep(0.01)

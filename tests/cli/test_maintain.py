@@ -18,4 +18,4 @@ def test_a_table_is_expired_cleaned_and_verified(run, path, files_in):
     assert "no problem" in run("verify", path).stdout
     (data,) = path.glob("bucket-0/*")
     data.unlink()
-    assert f"{data}: it is missing" in run("verify", path, code=1).stdout
+    assert f"{data}: it is missing" in run("verify", path, code=7).stdout

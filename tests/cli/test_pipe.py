@@ -34,19 +34,28 @@ def test_rows_do_not_wait_for_more_and_an_interrupt_loses_none(command, path):
     assert column(path) == [1, 20]
 
 
+def test_json_is_followed_too_and_bad_rows_can_be_set_aside(run, path, tmp_path):
+    text = '{"id": 1}\n{"id": 2}\nnonsense\n{"id": 3}\n'
+    flags = ["--commit-rows", 2, "--rejects", tmp_path / "rejects"]
+    assert "rejected 1 row" in run("write", path, "-", *flags, input=text).stdout.splitlines()[1]
+    assert column(path) == [1, 2, 3]
+    assert "nonsense" in (tmp_path / "rejects").read_text()
+
+
 def test_a_bad_row_says_how_many_are_committed(run, path):
-    result = run("write", path, "-", "--commit-rows", 2, input="id\n1\n2\n3\nx\n5\n", code=1)
-    assert "column 'id', row 4" in result.stderr
-    assert "rows 1 to 2 are committed" in result.stderr
+    run("create", path, "id INT")
+    result = run("write", path, "-", "--commit-rows", 2, input="id\n1\n2\n3\nx\n5\n", code=4)
+    assert "line 5: column 'id'" in result.stderr
+    assert "the first 2 rows are committed" in result.stderr
     assert column(path) == [1, 2]
 
 
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
-        (["-"], 1, "no header"),
-        (["-", "--commit-rows", 0], 1, "positive"),
-        (["-", "--commit-rows", 1, "--overwrite"], 1, "overwrite"),
+        (["-"], 4, "no header"),
+        (["-", "--commit-rows", 0], 2, "positive"),
+        (["-", "--commit-rows", 1, "--overwrite"], 2, "overwrite"),
         (["a.csv", "--commit-rows", 1], 2, "only FILE"),
     ],
 )

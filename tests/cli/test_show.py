@@ -1,7 +1,10 @@
 """headrace read and headrace info."""
 
+import contextlib
 import datetime as dt
 import json
+import os
+import pty
 import signal
 import subprocess
 from decimal import Decimal
@@ -38,8 +41,35 @@ def test_a_table_for_people_is_aligned_and_cannot_drive_the_terminal(run, path):
 def test_csv_loads_back_as_the_same_rows(run, path, tmp_path):
     headrace.write(path, FLAT)
     (tmp_path / "out.csv").write_bytes(run("read", path, "--format", "csv", text=False).stdout)
-    run("write", path, tmp_path / "out.csv")
+    run("write", path, tmp_path / "out.csv", "--keep-blank-rows")
     assert headrace.open_table(path).to_arrow().equals(pa.concat_tables([FLAT, FLAT]))
+
+
+@pytest.mark.parametrize("name", ["table", "csv", "jsonl"])
+def test_no_format_lets_text_drive_a_terminal(run, path, name):
+    headrace.write(path, {"\x1b]0;x\x07": ["\x1b[2J\x9b1m\u202e\x7f"]})
+    screen, terminal = pty.openpty()
+    run("read", path, "--format", name, stdout=terminal)
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as reader:
+        while piece := reader.read(4096):
+            shown += piece
+    assert b"[2J" in shown
+    assert shown.decode("ascii").replace("\r\n", "").isprintable()
+
+
+def test_a_spreadsheet_gets_formulas_as_text_and_numbers_as_numbers(run, path):
+    headrace.write(path, {"=a": ["=1+1", " @x", "-2", "x;=1", "a=b"], "n": [-1] * 5})
+    assert run("read", path, "--format", "csv", "--spreadsheet").stdout.splitlines() == [
+        "\ufeff'=a,n",
+        "'=1+1,-1",
+        "' @x,-1",
+        "'-2,-1",
+        '"x;=1",-1',
+        "a=b,-1",
+    ]
+    assert "--format csv" in run("read", path, "--spreadsheet", code=2).stderr
 
 
 def test_json_lines_hold_nested_values(run, path):
@@ -93,7 +123,7 @@ def test_info_describes_the_table(run, path):
 
 
 def test_mistakes_get_a_message_and_an_exit_code(run, path):
-    assert run("info", path, code=1).stderr == f"headrace: there is no table at {path}\n"
+    assert run("info", path, code=5).stderr == f"headrace: there is no table at {path}\n"
     assert "--format" in run("read", path, "--format", "xml", code=2).stderr
     assert "write" in run(code=2).stderr
     assert run("--version").stdout == f"headrace {headrace.__version__}\n"

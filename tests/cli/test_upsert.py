@@ -17,5 +17,5 @@ def test_rows_are_upserted_deleted_and_compacted(run, path, tmp_path):
 
 def test_a_delete_creates_no_table(run, path, tmp_path):
     (tmp_path / "keys.csv").write_text("id\n1\n")
-    assert "there is no table" in run("delete", path, tmp_path / "keys.csv", code=1).stderr
+    assert "there is no table" in run("delete", path, tmp_path / "keys.csv", code=5).stderr
     assert not path.exists()

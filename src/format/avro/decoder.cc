@@ -47,9 +47,12 @@ Result<std::string_view> AvroDecoder::Fixed(int64_t size) {
   return value;
 }
 
-Result<std::string_view> AvroDecoder::Bytes() {
-  ARROW_ASSIGN_OR_RAISE(const int64_t size, Long());
-  return Fixed(size);
+Result<std::string_view> AvroDecoder::Bytes(const AvroType& type) {
+  if (type.fixed_bytes > 0) return Fixed(type.fixed_bytes);
+  ARROW_ASSIGN_OR_RAISE(const int64_t number, Long());
+  if (type.symbols.empty()) return Fixed(number);
+  if (number < 0 || number >= std::ssize(type.symbols)) return DamagedAvro();
+  return std::string_view(type.symbols[number]);
 }
 
 Result<bool> AvroDecoder::IsNull(const AvroType& type) {
@@ -119,7 +122,7 @@ Status AvroDecoder::Scalar(const AvroType& type, arrow::ArrayBuilder* builder) {
     default:
       break;
   }
-  ARROW_ASSIGN_OR_RAISE(const std::string_view bytes, Bytes());
+  ARROW_ASSIGN_OR_RAISE(const std::string_view bytes, Bytes(type));
   if (type.arrow_type->id() == Type::DECIMAL128) {
     if (bytes.size() > sizeof(Int128)) return DamagedAvro();
     return Append<arrow::Decimal128Builder>(builder, ToDecimal128(LoadBigEndian(bytes)));

@@ -27,7 +27,7 @@ class AvroDecoder {
  private:
   Result<bool> IsNull(const AvroType& type);
   Result<std::string_view> Fixed(int64_t size);
-  Result<std::string_view> Bytes();
+  Result<std::string_view> Bytes(const AvroType& type);
   Status Charge(int64_t bytes);
   Status Value(const AvroType& type, arrow::ArrayBuilder* builder);
   Status Scalar(const AvroType& type, arrow::ArrayBuilder* builder);

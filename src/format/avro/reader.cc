@@ -72,7 +72,7 @@ struct Header {
   std::string marker;
 };
 
-Result<Header> ReadHeader(FileCursor& file) {
+Result<Header> ReadHeader(FileCursor& file, bool is_foreign) {
   if (file.Fixed(std::ssize(kAvroMagic)).ValueOr("") != kAvroMagic) {
     return Error(ErrorKind::kCorruptTable, "it is not an Avro file");
   }
@@ -91,7 +91,8 @@ Result<Header> ReadHeader(FileCursor& file) {
   }
   ARROW_ASSIGN_OR_RAISE(const std::string_view marker, file.Fixed(kAvroMarkerBytes));
   ARROW_ASSIGN_OR_RAISE(const BlockCodec codec, AvroCodecNamed(metadata["avro.codec"]));
-  ARROW_ASSIGN_OR_RAISE(AvroType type, AvroType::Parse(metadata["avro.schema"]));
+  ARROW_ASSIGN_OR_RAISE(AvroType type, (is_foreign ? AvroType::ParseForeign
+                                                   : AvroType::Parse)(metadata["avro.schema"]));
   if (type.arrow_type->id() != arrow::Type::STRUCT) return DamagedAvro();
   return Header{std::move(type), codec, std::string(marker)};
 }
@@ -101,11 +102,13 @@ class AvroStream final : public arrow::RecordBatchReader {
   AvroStream(FileCursor file, Header header, int64_t batch_bytes)
       : file_(std::move(file)), header_(std::move(header)), batch_bytes_(batch_bytes) {}
 
-  Status Select(const std::vector<DataField>& columns) {
+  // With no `columns`, all of them.
+  Status Select(const std::vector<DataField>* columns) {
     arrow::FieldVector fields;
     for (const auto& field : header_.type.arrow_type->fields()) {
       builders_.push_back(nullptr);
-      if (std::ranges::count(columns, field->name(), &DataField::name) == 0) continue;
+      if (columns != nullptr && std::ranges::count(*columns, field->name(), &DataField::name) == 0)
+        continue;
       ARROW_ASSIGN_OR_RAISE(auto builder, arrow::MakeBuilder(field->type()));
       builders_.back() = builder.get();
       selected_.push_back(std::move(builder));
@@ -160,17 +163,25 @@ class AvroStream final : public arrow::RecordBatchReader {
   int64_t records_left_ = 0;
 };
 
+Result<FileRows> Open(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                      const std::vector<DataField>* columns, int64_t batch_bytes) {
+  ARROW_ASSIGN_OR_RAISE(const int64_t size_bytes, file->GetSize());
+  FileCursor cursor(std::move(file), size_bytes);
+  ARROW_ASSIGN_OR_RAISE(Header header, ReadHeader(cursor, /*is_foreign=*/columns == nullptr));
+  auto stream = std::make_shared<AvroStream>(std::move(cursor), std::move(header), batch_bytes);
+  ARROW_RETURN_NOT_OK(stream->Select(columns));
+  return stream;
+}
+
 }  // namespace
 
 Result<FileRows> OpenAvro(std::shared_ptr<arrow::io::RandomAccessFile> file,
                           const ReadRequest& request) {
-  ARROW_ASSIGN_OR_RAISE(const int64_t size_bytes, file->GetSize());
-  FileCursor cursor(std::move(file), size_bytes);
-  ARROW_ASSIGN_OR_RAISE(Header header, ReadHeader(cursor));
-  auto stream =
-      std::make_shared<AvroStream>(std::move(cursor), std::move(header), request.batch_bytes);
-  ARROW_RETURN_NOT_OK(stream->Select(request.columns));
-  return stream;
+  return Open(std::move(file), &request.columns, request.batch_bytes);
+}
+
+Result<FileRows> OpenForeignAvro(std::shared_ptr<arrow::io::RandomAccessFile> file) {
+  return Open(std::move(file), nullptr, kReadBatchBytes);
 }
 
 }  // namespace headrace

@@ -11,4 +11,7 @@ namespace headrace {
 Result<FileRows> OpenAvro(std::shared_ptr<arrow::io::RandomAccessFile> file,
                           const ReadRequest& request);
 
+/// The same for all columns of a file that is not Paimon's.
+Result<FileRows> OpenForeignAvro(std::shared_ptr<arrow::io::RandomAccessFile> file);
+
 }  // namespace headrace

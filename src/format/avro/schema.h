@@ -1,4 +1,4 @@
-// The part of Avro's type system that Paimon uses.
+// The part of Avro's type system that has columns in Arrow.
 
 #pragma once
 
@@ -26,7 +26,13 @@ struct AvroType {
   /// The least that a value takes in Arrow, even a null.
   int64_t min_bytes = 0;
 
+  int32_t fixed_bytes = 0;                ///< Of a `fixed`, which has no length before it.
+  std::vector<std::string> symbols = {};  ///< Of an `enum`, which decodes to text.
+
   static Result<AvroType> Parse(std::string_view json);
+
+  /// For a file that is not Paimon's, where a timestamp is an instant unless it is called local.
+  static Result<AvroType> ParseForeign(std::string_view json);
 };
 
 /// Whether that child of a nested type is in a union with null there.

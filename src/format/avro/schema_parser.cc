@@ -12,8 +12,11 @@
 namespace headrace {
 namespace {
 
+constexpr size_t kMaxNameBytes = size_t{16} << 20;
+
 Status Unsupported(std::string_view what) {
-  return Error(ErrorKind::kCorruptTable, "the Avro schema has {}, which Paimon does not use", what);
+  return Error(ErrorKind::kCorruptTable, "the Avro schema has {}, which Headrace does not read",
+               what);
 }
 
 AvroType Leaf(std::shared_ptr<arrow::DataType> type) {
@@ -25,7 +28,17 @@ std::string LogicalTypeOf(const Json& json) {
   return json.is_object() ? json.value("logicalType", "") : "";
 }
 
-Result<AvroType> ParsePrimitive(const std::string& name, const Json& json) {
+Result<AvroType> ParseBytes(const Json& json) {
+  if (LogicalTypeOf(json) != "decimal") return Leaf(arrow::binary());
+  const int precision = json.at("precision");
+  const int scale = json.value("scale", 0);
+  if (precision < 1 || precision > kMaxDecimalPrecision || scale < 0 || scale > precision) {
+    return Unsupported(Format("a decimal({}, {})", precision, scale));
+  }
+  return Leaf(arrow::decimal128(precision, scale));
+}
+
+Result<AvroType> ParsePrimitive(const std::string& name, const Json& json, bool is_foreign) {
   const std::string logical = LogicalTypeOf(json);
   if (name == "boolean") return Leaf(arrow::boolean());
   if (name == "float") return Leaf(arrow::float32());
@@ -36,25 +49,21 @@ Result<AvroType> ParsePrimitive(const std::string& name, const Json& json) {
     return Leaf(logical == "date" ? arrow::date32() : arrow::int32());
   }
   if (name == "long") {
+    const std::string zone = is_foreign && !logical.starts_with("local") ? "UTC" : "";
     if (logical.ends_with("timestamp-millis"))
-      return Leaf(arrow::timestamp(arrow::TimeUnit::MILLI));
+      return Leaf(arrow::timestamp(arrow::TimeUnit::MILLI, zone));
     if (logical.ends_with("timestamp-micros"))
-      return Leaf(arrow::timestamp(arrow::TimeUnit::MICRO));
-    if (logical.ends_with("timestamp-nanos")) return Leaf(arrow::timestamp(arrow::TimeUnit::NANO));
+      return Leaf(arrow::timestamp(arrow::TimeUnit::MICRO, zone));
+    if (logical.ends_with("timestamp-nanos"))
+      return Leaf(arrow::timestamp(arrow::TimeUnit::NANO, zone));
     return Leaf(logical == "time-micros" ? arrow::time64(arrow::TimeUnit::MICRO) : arrow::int64());
   }
-  if (name != "bytes") return Unsupported("the type " + Quote(name));
-  if (logical != "decimal") return Leaf(arrow::binary());
-  const int precision = json.at("precision");
-  const int scale = json.value("scale", 0);
-  if (precision < 1 || precision > kMaxDecimalPrecision || scale < 0 || scale > precision) {
-    return Unsupported(Format("a decimal({}, {})", precision, scale));
-  }
-  return Leaf(arrow::decimal128(precision, scale));
+  return name == "bytes" ? ParseBytes(json) : Unsupported("the type " + Quote(name));
 }
 
 class Parser {
  public:
+  explicit Parser(bool is_foreign) : is_foreign_(is_foreign) {}
   Result<AvroType> Parse(const Json& json, int depth) {
     // A name can stand for a large record, so a short schema could otherwise expand without end.
     constexpr int kMaxTypeCount = 100'000;
@@ -64,6 +73,7 @@ class Parser {
     if (json.is_array()) return ParseUnion(json, depth);
     const auto name = (json.is_object() ? json.at("type") : json).get<std::string>();
     if (name == "record") return ParseRecord(json, depth);
+    if (name == "enum" || name == "fixed") return ParseNamedLeaf(json, name == "enum");
     if (name == "array") {
       ARROW_ASSIGN_OR_RAISE(AvroType item, Parse(json.at("items"), depth + 1));
       return AvroType{arrow::list(item.arrow_type), {}, {}, {std::move(item)}, 4};
@@ -76,14 +86,26 @@ class Parser {
                       {Leaf(arrow::utf8()), std::move(value)},
                       4};
     }
-    const auto record = records_.find(SimpleName(name));
-    return record != records_.end() ? ParseRecord(*record->second, depth)
-                                    : ParsePrimitive(name, json);
+    const auto named = named_.find(SimpleName(name));
+    return named != named_.end() ? Parse(*named->second, depth + 1)
+                                 : ParsePrimitive(name, json, is_foreign_);
   }
 
  private:
   static std::string SimpleName(const std::string& name) {
     return name.substr(name.rfind('.') + 1);
+  }
+
+  Result<AvroType> ParseNamedLeaf(const Json& json, bool is_enum) {
+    named_.emplace(SimpleName(json.at("name").get<std::string>()), &json);
+    ARROW_ASSIGN_OR_RAISE(AvroType type, is_enum ? Leaf(arrow::utf8()) : ParseBytes(json));
+    if (is_enum) type.symbols = json.at("symbols").get<std::vector<std::string>>();
+    if (!is_enum) type.fixed_bytes = json.at("size");
+    for (const std::string& symbol : type.symbols)
+      name_bytes_ += sizeof(std::string) + symbol.size();
+    if (name_bytes_ > kMaxNameBytes) return Unsupported("megabytes of names");
+    if (type.symbols.empty() && type.fixed_bytes < 1) return Unsupported("an empty enum or fixed");
+    return type;
   }
 
   Result<AvroType> ParseUnion(const Json& branches, int depth) {
@@ -98,7 +120,6 @@ class Parser {
   }
 
   Result<AvroType> ParseRecord(const Json& json, int depth) {
-    constexpr size_t kMaxNameBytes = size_t{16} << 20;
     AvroType record{.min_bytes = 1};
     arrow::FieldVector fields;
     for (const Json& field : json.at("fields")) {
@@ -112,11 +133,12 @@ class Parser {
     }
     if (fields.empty()) return Unsupported("an empty record");
     record.arrow_type = arrow::struct_(fields);
-    records_.emplace(SimpleName(json.at("name").get<std::string>()), &json);
+    named_.emplace(SimpleName(json.at("name").get<std::string>()), &json);
     return record;
   }
 
-  std::map<std::string, const Json*> records_;
+  bool is_foreign_;
+  std::map<std::string, const Json*> named_;
   int type_count_ = 0;
   size_t name_bytes_ = 0;
 };
@@ -131,11 +153,17 @@ Result<AvroType> AvroType::Parse(std::string_view json) {
   thread_local std::map<std::string, AvroType, std::less<>> known;
   if (const auto found = known.find(json); found != known.end()) return found->second;
   ARROW_ASSIGN_OR_RAISE(AvroType type,
-                        ReadJson(json, ErrorKind::kCorruptTable,
-                                 [](const Json& parsed) { return Parser().Parse(parsed, 0); }));
+                        ReadJson(json, ErrorKind::kCorruptTable, [](const Json& parsed) {
+                          return Parser(/*is_foreign=*/false).Parse(parsed, 0);
+                        }));
   if (known.size() == kMaxKept) known.clear();
   if (json.size() <= kMaxKeptBytes) known.emplace(json, type);
   return type;
+}
+
+Result<AvroType> AvroType::ParseForeign(std::string_view json) {
+  return ReadJson(json, ErrorKind::kInvalidData,
+                  [](const Json& parsed) { return Parser(/*is_foreign=*/true).Parse(parsed, 0); });
 }
 
 }  // namespace headrace

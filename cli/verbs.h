@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+#include <headrace/table.h>
+
+#include "cli/common.h"
+
+namespace headrace::cli {
+
+/// The verbs of the command, as they are declared.
+class Verbs {
+ public:
+  explicit Verbs(CLI::App& app) : app_(&app) {}
+
+  const Common& common() const { return common_; }
+
+  /// `examples` are what follows the verb and its table.
+  CLI::App& Add(const std::string& name, const std::string& help,
+                const std::vector<std::string>& examples, std::function<Status()> run);
+
+  /// The same for a verb that needs the table to exist.
+  CLI::App& AddOnTable(const std::string& name, const std::string& help,
+                       const std::vector<std::string>& examples,
+                       std::function<Status(const Table&)> run);
+
+  /// Runs the one that was parsed, if any was.
+  std::optional<Status> Run() const;
+
+ private:
+  CLI::App* app_;
+  Common common_;
+  std::vector<std::pair<const CLI::App*, std::function<Status()>>> runs_;
+};
+
+/// Declares an option for whole numbers.
+template <typename Number>
+CLI::Option* AddNumber(CLI::App& verb, const std::string& flag, Number& number,
+                       const std::string& help) {
+  // CLI11 would take a leading zero for octal.
+  const auto in_decimal = [](std::string text) {
+    while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
+    return text;
+  };
+  return verb.add_option(flag, number, help)->type_name("N")->transform(in_decimal);
+}
+
+/// Declares an option that may be repeated, and takes one value each time.
+CLI::Option* AddRepeated(CLI::App& verb, const std::string& flag, std::vector<std::string>& values,
+                         const std::string& name, const std::string& help);
+CLI::Option* AddPairs(CLI::App& verb, const std::string& flag, Options& pairs,
+                      const std::string& name, const std::string& help);
+
+/// `write`, `create` and `delete`.
+void DeclareWriting(Verbs& verbs);
+
+}  // namespace headrace::cli

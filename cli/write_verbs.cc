@@ -1,0 +1,180 @@
+// The flags of the verbs that take files.
+
+#include <map>
+
+#include "cli/verbs.h"
+#include "cli/write.h"
+
+namespace headrace::cli {
+namespace {
+
+CLI::Option* AddCharacter(CLI::App& verb, const std::string& flag,
+                          const std::map<std::string, char>& words,
+                          const std::function<void(char)>& set, const std::string& help) {
+  const auto take = [=](const std::string& text) {
+    if (!words.contains(text) && text.size() != 1)
+      throw CLI::ValidationError(flag, "it takes one ASCII character");
+    set(words.contains(text) ? words.at(text) : text[0]);
+  };
+  return verb.add_option_function<std::string>(flag, take, help)->type_name("CHAR");
+}
+
+void AddFileFlags(CLI::App& verb, FileOptions& files) {
+  const auto set_order = [&files](const std::string& order) {
+    files.date_order = order == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+  };
+  const auto set_nulls = [&files](const std::vector<std::string>& texts) {
+    files.null_texts = texts;
+  };
+  for (CLI::Option* flag : {
+           verb.add_option("--format", files.format, "csv, json, parquet, orc, avro or arrow")
+               ->type_name("NAME"),
+           verb.add_option("--encoding", files.encoding, "Such as utf-8, cp1251 or shift_jis")
+               ->type_name("NAME"),
+           AddCharacter(
+               verb, "--decimal", {}, [&files](char mark) { files.decimal_mark = mark; },
+               "The decimal mark: . or ,"),
+           verb.add_option_function<std::string>(
+                   "--date-order", set_order, "Whether 01/02/2026 has the day or the month first")
+               ->check(CLI::IsMember({"dmy", "mdy"})),
+           verb.add_option_function<std::vector<std::string>>(
+                   "--null", set_nulls, "This is null in any column; repeat for more")
+               ->type_name("TEXT")
+               ->allow_extra_args(false),
+           AddCharacter(
+               verb, "--separator", {{"tab", '\t'}, {"\\t", '\t'}},
+               [&files](char mark) { files.separator = mark; }, "Between the cells of CSV, or tab"),
+           AddCharacter(
+               verb, "--quote", {{"none", '\0'}}, [&files](char mark) { files.quote = mark; },
+               "Round cells, or none"),
+           verb.add_flag_callback(
+               "--backslash-escapes", [&files] { files.backslash_escapes = true; },
+               R"(In quotes, \" is a quote, as Spark writes it)"),
+           AddNumber(verb, "--header-line", files.header_line, "The header is on this line"),
+           verb.add_option("--names", files.names, "The columns, if there is no header")
+               ->type_name("A,B")
+               ->delimiter(',')
+               ->allow_extra_args(false),
+           verb.add_flag("--keep-blank-rows", files.keep_blank_rows,
+                         "A row of only separators is a row of nulls"),
+       }) {
+    flag->group("Reading files, in place of what is detected");
+  }
+}
+
+void AddTableFlags(CLI::App& verb, WriteArguments& arguments) {
+  LoadOptions& load = arguments.load;
+  for (CLI::Option* flag : {
+           AddRepeated(verb, "--partition-key", load.partition_keys, "COLUMN",
+                       "Partition by this column"),
+           AddRepeated(verb, "--primary-key", load.primary_keys, "COLUMN",
+                       "Key by this column, so that writes upsert"),
+           AddPairs(verb, "--type", arguments.types, "COLUMN=TYPE",
+                    "In place of the type that is inferred"),
+           AddRepeated(verb, "--blob-column", load.blob_columns, "COLUMN",
+                       "Store the files that this column names, as blobs"),
+           AddPairs(verb, "--option", load.options, "KEY=VALUE", "A table option"),
+       }) {
+    flag->group("A new table");
+  }
+}
+
+CLI::Option* AddRejects(CLI::App& verb, FileOptions& files) {
+  return verb
+      .add_option("--rejects", files.rejects_path,
+                  "Put bad rows in this CSV file, and load the rest")
+      ->type_name("FILE");
+}
+
+void DeclareWrite(Verbs& verbs) {
+  const auto arguments = std::make_shared<WriteArguments>();
+  CLI::App& verb =
+      verbs.Add("write", "Load files as one snapshot, creating the table if it is missing",
+                {"jan.csv feb.csv.gz --partition-key day", "exports/ --dry-run",
+                 "'logs/*.jsonl' --rejects bad.csv", "- --commit-seconds 5"},
+                [&verbs, arguments] { return Write(verbs.common(), *arguments); });
+  CLI::Option* files = verb.add_option(
+      "FILE", arguments->paths,
+      "CSV, JSON, Parquet, ORC, Avro or Arrow; folders, patterns, or - for standard input");
+  verb.add_flag("--overwrite", arguments->load.overwrite,
+                "Replace the table, or the partitions that get rows");
+  verb.add_flag("--add-columns", arguments->load.add_columns,
+                "Add the columns that the table lacks");
+  CLI::Option* rejects = AddRejects(verb, arguments->files);
+  CLI::Option* dry_run = verb.add_flag("--dry-run", arguments->dry_run,
+                                       "Show the columns and first rows, and write nothing")
+                             ->excludes(rejects);
+  AddNumber(verb, "--commit-rows", arguments->commit_rows, "Commit standard input every N rows")
+      ->excludes(dry_run);
+  verb.add_option("--commit-seconds", arguments->commit_seconds,
+                  "Commit its rows once one has waited this long")
+      ->type_name("S")
+      ->check(CLI::Range(0.001, 1e9))
+      ->excludes(dry_run);
+  CLI::Option* blobs =
+      verb.add_option(
+              "--blobs", arguments->blob_folder,
+              "Instead, load each file under this folder as a row of path, size and content")
+          ->type_name("DIR")
+          ->excludes(files, rejects, dry_run);
+  AddTableFlags(verb, *arguments);
+  AddFileFlags(verb, arguments->files);
+  verb.callback([&verb, arguments, blobs] {
+    if (arguments->paths.empty() && !arguments->blob_folder)
+      throw CLI::RequiredError("FILE or --blobs");
+    if ((arguments->commit_rows || arguments->commit_seconds) &&
+        arguments->paths != std::vector<std::string>{"-"})
+      throw CLI::ValidationError("--commit-rows and --commit-seconds need - as the only FILE");
+    for (const CLI::Option* flag : verb.get_options()) {
+      if (*blobs && *flag && flag->get_group().starts_with("Reading"))
+        throw CLI::ExcludesError("--blobs", flag->get_name());
+    }
+  });
+}
+
+void DeclareCreate(Verbs& verbs) {
+  const auto arguments = std::make_shared<WriteArguments>();
+  const auto columns = std::make_shared<std::vector<std::string>>();
+  CLI::App& verb = verbs.Add(
+      "create", "Create an empty table",
+      {"'id BIGINT, price DECIMAL(10, 2), tags ARRAY<STRING>' --primary-key id",
+       "--like jan.csv --type zip=STRING"},
+      [&verbs, arguments, columns] { return Create(verbs.common(), *arguments, *columns); });
+  CLI::Option* given = verb.add_option("COLUMNS", *columns, "Names and types, as in SQL");
+  CLI::Option* like = verb.add_option("--like", arguments->paths,
+                                      "Instead, the columns that `write` would give these files")
+                          ->type_name("FILE")
+                          ->excludes(given);
+  AddTableFlags(verb, *arguments);
+  AddFileFlags(verb, arguments->files);
+  verb.callback([&verb, given, like] {
+    if (!*given && !*like) throw CLI::RequiredError("COLUMNS or --like");
+    for (const CLI::Option* flag : verb.get_options()) {
+      const bool needs_files = flag->get_group().starts_with("Reading") ||
+                               flag->check_lname("type") || flag->check_lname("blob-column");
+      if (*flag && needs_files && !*like) throw CLI::RequiresError(flag->get_name(), "--like");
+    }
+  });
+}
+
+void DeclareDelete(Verbs& verbs) {
+  const auto arguments = std::make_shared<WriteArguments>();
+  arguments->load.deletes = true;
+  CLI::App& verb =
+      verbs.Add("delete", "Delete the rows whose primary keys are in files", {"cancelled.csv"},
+                [&verbs, arguments] { return Write(verbs.common(), *arguments); });
+  verb.add_option("FILE", arguments->paths, "Files with the key columns, as for `write`")
+      ->required();
+  AddRejects(verb, arguments->files);
+  AddFileFlags(verb, arguments->files);
+}
+
+}  // namespace
+
+void DeclareWriting(Verbs& verbs) {
+  DeclareWrite(verbs);
+  DeclareCreate(verbs);
+  DeclareDelete(verbs);
+}
+
+}  // namespace headrace::cli

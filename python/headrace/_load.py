@@ -1,0 +1,164 @@
+"""Frames and files into a table, which is created if it is missing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from . import _native
+from ._arguments import Location, OptionValues, column_names, option_texts, warn_caller
+from ._errors import InvalidArgumentError, TableNotExistException
+from ._input import Data, to_input
+from ._messages import CommitSummary, summary_of
+from ._table import Mode, is_overwrite, open_table
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a write has come. `fraction` is from 0 to 1, or `None` for a stream or a pipe."""
+
+    row_count: int
+    fraction: float | None
+
+
+def write(
+    table: Location,
+    data: Data,
+    *,
+    mode: Mode = "append",
+    partition_keys: Iterable[str] | None = None,
+    primary_keys: Iterable[str] | None = None,
+    options: OptionValues | None = None,
+    add_columns: bool = False,
+    column_types: Mapping[str, str] | None = None,
+    blob_columns: Iterable[str] | None = None,
+    vector_columns: Iterable[str] | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    storage_options: OptionValues | None = None,
+) -> CommitSummary:
+    """Writes `data` to the table in that directory as one snapshot, or writes nothing.
+
+    Args:
+        table: If there is no table yet, it is created from the columns of `data`.
+        data: A pandas, polars, DuckDB or Arrow frame, a dict of columns, an iterable of such
+            frames, or any Arrow stream. Streams and iterables are consumed as the write goes.
+        mode: `"overwrite"` replaces the partitions that get rows, or all of an unpartitioned table.
+        partition_keys: Those of a new table. If the table exists they must be empty or its own.
+        primary_keys: The same. In such a table, a row replaces or merges with that of its key.
+        options: Stored in a new table. If the table exists they hold for this write alone.
+        add_columns: Adds the columns that the table lacks, and takes a second `a` for `a_2`.
+        column_types: For new columns, such as `{"price": "DECIMAL(10, 2)"}`. A column that the
+            table has must be of that type.
+        blob_columns: The binary columns that a new table stores as blobs, with the options which
+            that needs. Columns of `Blob` objects need not be named.
+        vector_columns: The lists that become vectors, as long as their first value.
+        progress: Is called every so many rows. An exception from it aborts the write.
+        storage_options: As for `open_table`.
+    """
+    load = _options(mode, partition_keys, primary_keys, options, add_columns, column_types)
+    load.storage_options = option_texts(storage_options)
+    load.vector_columns = column_names(vector_columns)
+    try:
+        table_schema = open_table(table, storage_options=storage_options).arrow_schema
+    except TableNotExistException:
+        table_schema = None
+    rows = to_input(data, table_schema, column_names(blob_columns), add_columns)
+    load.blob_columns = rows.blob_columns
+    total = len(rows.source) if rows.is_whole else None
+
+    def tell(row_count: int, _: float | None) -> None:
+        if progress is not None:
+            progress(Progress(row_count, row_count / total if total else None))
+
+    return summary_of(
+        _native.load(os.fspath(table), rows.source, load, warn_caller, tell if progress else None)
+    )
+
+
+def write_files(
+    table: Location,
+    paths: Location | Iterable[Location],
+    *,
+    mode: Mode = "append",
+    partition_keys: Iterable[str] | None = None,
+    primary_keys: Iterable[str] | None = None,
+    options: OptionValues | None = None,
+    add_columns: bool = False,
+    column_types: Mapping[str, str] | None = None,
+    blob_columns: Iterable[str] | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    storage_options: OptionValues | None = None,
+    rejects: Location | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
+    null: str | Iterable[str] | None = None,
+    separator: str | None = None,
+    quote: str | None = '"',
+    backslash_escapes: bool | None = None,
+    header_line: int | None = None,
+    names: Iterable[str] | None = None,
+    keep_blank_rows: bool = False,
+) -> CommitSummary:
+    """Does what `headrace write` does, for local files, folders and patterns.
+
+    The first arguments are those of `write`. From `rejects` on they are the command's flags of
+    the same names, and what is not given is detected.
+    """
+    load = _options(mode, partition_keys, primary_keys, options, add_columns, column_types)
+    load.storage_options = option_texts(storage_options)
+    load.blob_columns = column_names(blob_columns)
+
+    files = _native.FileOptions()
+    given = {
+        "rejects_path": None if rejects is None else os.fspath(rejects),
+        "format": format,
+        "encoding": encoding,
+        "null_texts": None
+        if null is None
+        else column_names([null] if isinstance(null, str) else null),
+        "backslash_escapes": backslash_escapes,
+        "header_line": header_line,
+        "names": column_names(names),
+        "keep_blank_rows": keep_blank_rows,
+    }
+    for name, value in given.items():
+        if value is not None:
+            setattr(files, name, value)
+    files.set_marks(_mark("decimal", decimal), _mark("separator", separator), _mark("quote", quote))
+    if date_order not in (None, "dmy", "mdy"):
+        raise InvalidArgumentError(f"date_order is {date_order!r}, but must be 'dmy' or 'mdy'")
+    if date_order is not None:
+        files.set_day_first(date_order == "dmy")
+
+    texts = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    tell = None if progress is None else lambda *now: progress(Progress(*now))
+    return summary_of(_native.load_files(os.fspath(table), texts, load, files, warn_caller, tell))
+
+
+def _options(
+    mode: Mode,
+    partition_keys: Iterable[str] | None,
+    primary_keys: Iterable[str] | None,
+    options: OptionValues | None,
+    add_columns: bool,
+    column_types: Mapping[str, str] | None,
+) -> _native.LoadOptions:
+    load = _native.LoadOptions()
+    load.overwrite = is_overwrite(mode)
+    load.partition_keys = column_names(partition_keys)
+    load.primary_keys = column_names(primary_keys)
+    load.options = option_texts(options)
+    load.add_columns = add_columns
+    for column, text in (column_types or {}).items():
+        load.set_type(column, text)
+    return load
+
+
+def _mark(name: str, text: str | None) -> int | None:
+    if text is not None and (len(text) != 1 or not text.isascii()):
+        raise InvalidArgumentError(f"{name} is {text!r}, but must be one ASCII character")
+    return None if text is None else ord(text)

@@ -1,0 +1,69 @@
+#include "ingest/block_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+
+namespace headrace {
+
+int64_t CountLines(std::string_view text) {
+  int64_t count = 0;
+  for (size_t i = text.find('\n'); i != std::string_view::npos; i = text.find('\n', i + 1)) ++count;
+  for (size_t i = text.find('\r'); i != std::string_view::npos; i = text.find('\r', i + 1))
+    count += text.substr(i).starts_with("\r\n") ? 0 : 1;
+  return count;
+}
+
+Result<bool> BlockReader::ReadMore() {
+  if (!has_more_) return false;
+  if (taken_ > waiting().size()) {
+    std::shift_left(buffer_.data(), buffer_.data() + buffer_.size(),
+                    static_cast<ptrdiff_t>(taken_));
+    buffer_.Truncate(buffer_.size() - std::exchange(taken_, 0));
+  }
+  const size_t size = buffer_.size();
+  ARROW_ASSIGN_OR_RAISE(has_more_, source_->ReadInto(buffer_));
+  return buffer_.size() > size;
+}
+
+void BlockReader::Stop(const TextFormat& format) {
+  if (!has_more_) return;
+  buffer_.Truncate(taken_ + format.SizeOfRecords(waiting()));
+  has_more_ = false;
+  is_tail_checked_ = true;
+}
+
+void BlockReader::Skip(size_t size) {
+  line_ += CountLines(waiting().substr(0, size));
+  taken_ += size;
+}
+
+Result<TextBlock> BlockReader::Next(const TextFormat& format, size_t size_bytes, bool is_urgent) {
+  if (is_urgent && format.SizeOfRecords(waiting().substr(0, size_bytes)) == 0)
+    ARROW_RETURN_NOT_OK(ReadMore());
+  size_t size = 0;
+  for (; size == 0; size_bytes = std::min(2 * size_bytes, kMaxRecordBytes + 2)) {
+    while (!is_urgent && has_more_ && waiting().size() < size_bytes)
+      ARROW_RETURN_NOT_OK(ReadMore());
+    if (!has_more_ && waiting().size() <= size_bytes) {
+      size = waiting().size();
+      if (!std::exchange(is_tail_checked_, true)) ARROW_RETURN_NOT_OK(format.CheckTail(waiting()));
+      break;
+    }
+    size = format.SizeOfRecords(waiting().substr(0, size_bytes));
+    if (is_urgent && waiting().size() < size_bytes) break;
+    if (size == 0 && size_bytes > kMaxRecordBytes) {
+      return Error(ErrorKind::kInvalidData,
+                   "the record at line {} is longer than {} MiB, or opens a quote or bracket that "
+                   "is never closed",
+                   line_, kMaxRecordBytes >> 20);
+    }
+  }
+  TextBlock block{.bytes = {}, .first_line = line_};
+  block.bytes.Append(AsBytes(waiting()), size);
+  Skip(size);
+  return block;
+}
+
+}  // namespace headrace

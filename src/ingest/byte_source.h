@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <arrow/io/type_fwd.h>
+
+#include "base/bytes.h"
+#include "base/pod_vector.h"
+#include "headrace/error.h"
+
+namespace headrace {
+
+inline std::string_view AsText(const ByteVector& bytes) {
+  return AsText(bytes.data(), bytes.size());
+}
+
+/// Bytes that are read once, from first to last.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  /// Appends the next bytes, and returns false at the end. An idle pipe appends none.
+  virtual Result<bool> ReadInto(ByteVector& bytes) = 0;
+};
+
+/// Lets the first bytes be seen before they are read.
+class Lookahead final : public ByteSource {
+ public:
+  explicit Lookahead(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
+
+  /// At least that many bytes, if there are.
+  Result<std::string_view> Peek(size_t size_bytes);
+  Result<bool> ReadInto(ByteVector& bytes) override;
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  ByteVector seen_;
+  bool has_more_ = true;
+};
+
+/// An open file or pipe.
+class LocalFile {
+ public:
+  static Result<std::shared_ptr<LocalFile>> Open(const std::string& path);
+
+  /// Leaves `descriptor` the caller's.
+  static Result<std::shared_ptr<LocalFile>> Of(int descriptor);
+
+  /// Copies `bytes` to a temporary file that has no name.
+  static Result<std::shared_ptr<LocalFile>> Spool(ByteSource& bytes);
+
+  explicit LocalFile(int descriptor);
+  LocalFile(const LocalFile&) = delete;
+  LocalFile& operator=(const LocalFile&) = delete;
+  ~LocalFile();
+
+  /// Whether it can be read more than once, and in any order.
+  bool can_seek() const { return can_seek_; }
+
+  /// How far the latest source has come, from 0 to 1. Of a pipe, 0.
+  double fraction_read() const;
+
+  /// From the start, if it can seek. The file must outlive the source.
+  std::unique_ptr<ByteSource> Read(InterruptCheck interrupt_check);
+  Result<std::shared_ptr<arrow::io::RandomAccessFile>> ForRandomAccess() const;
+
+ private:
+  class Source;
+
+  int descriptor_;
+  bool can_seek_ = false;
+  int64_t size_bytes_ = 0;
+  int64_t position_ = 0;
+};
+
+/// For readers that wait until they have what they ask for.
+std::shared_ptr<arrow::io::InputStream> AsInputStream(std::unique_ptr<ByteSource> source);
+
+}  // namespace headrace

@@ -1,0 +1,66 @@
+// What CSV and JSON are both split into, before any type is known.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "base/pod_vector.h"
+
+namespace headrace {
+
+inline constexpr size_t kMaxRecordBytes = size_t{256} << 20;
+inline constexpr size_t kMaxInputColumns = 10'000;
+
+class Cell {
+ public:
+  enum class Kind : uint8_t {
+    kNull,
+    kBare,    ///< CSV, without quotes.
+    kQuoted,  ///< CSV, with its quotes taken off.
+    kString,  ///< JSON, the same.
+    kNumber,
+    kBoolean,
+    kArray,  ///< The JSON text, as for kObject.
+    kObject,
+  };
+
+  Cell() = default;
+  Cell(Kind kind, std::string_view text)
+      : data_(text.data()), size_(static_cast<uint32_t>(text.size())), kind_(kind) {}
+
+  Kind kind() const { return kind_; }
+  std::string_view text() const { return {data_, size_}; }
+  bool is_csv() const { return kind_ == Kind::kBare || kind_ == Kind::kQuoted; }
+  bool is_nested() const { return kind_ >= Kind::kArray; }
+
+ private:
+  const char* data_ = "";
+  uint32_t size_ = 0;
+  Kind kind_ = Kind::kNull;
+};
+
+using Cells = PodVector<Cell>;
+
+/// Owns the text of cells that had escapes. That of others lies in the input.
+using Unescaped = std::deque<std::string>;
+
+/// By row, the first thing that is wrong with it.
+using Faults = std::map<size_t, std::string>;
+
+inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+/// Without ASCII and no-break spaces at either end.
+inline std::string_view TrimCell(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+  while (!text.empty() && (is_space(text.front()) || text.starts_with(kNoBreakSpace)))
+    text.remove_prefix(is_space(text.front()) ? 1 : 2);
+  while (!text.empty() && (is_space(text.back()) || text.ends_with(kNoBreakSpace)))
+    text.remove_suffix(is_space(text.back()) ? 1 : 2);
+  return text;
+}
+
+}  // namespace headrace

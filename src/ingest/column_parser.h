@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "headrace/types.h"
+#include "ingest/cell.h"
+#include "ingest/name_index.h"
+#include "ingest/notation.h"
+#include "types/layouts.h"
+
+namespace headrace {
+
+/// Refuses a column that text cannot fill.
+Status CheckTakesText(const DataField& field);
+
+/// Splits JSON objects into a column of cells for each name. One that no object has stays empty.
+/// `known` ends the fault of an unknown name, as in "column 'x' is not in the table".
+std::vector<Cells> SplitObjects(std::span<const Cell> objects, const NameIndex& names,
+                                std::string_view known, Unescaped& unescaped, Faults& faults);
+
+/// Parses cells as any type, where nested values are JSON. The array holds nothing of use if faults
+/// were added. Nulls, lengths and precisions are left for the writer to check.
+Result<ArrayPtr> ParseColumn(std::span<const Cell> cells, const DataType& type,
+                             const Notation& notation, Faults& faults);
+
+}  // namespace headrace

@@ -1,0 +1,311 @@
+#include "ingest/csv_layout.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "ingest/number_text.h"
+#include "ingest/text_format.h"
+#include "ingest/time_text.h"
+#include "table/new_columns.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kSampleRecords = 200;
+constexpr size_t kMaxTitleRecords = 50;
+
+using Records = std::span<const CsvRecord>;
+
+bool IsFilled(const Cell& cell) { return !TrimCell(cell.text()).empty(); }
+bool IsWhole(const Cell& cell) { return ParseNumber<int64_t>(TrimCell(cell.text())).has_value(); }
+
+bool IsValue(const Cell& cell) {
+  const std::string_view text = TrimCell(cell.text());
+  return PlainNumber(text, '.') || PlainNumber(text, ',') || Moment::Parse(text);
+}
+
+// Without the empty cells at its end.
+size_t FilledWidth(const CsvRecord& record) {
+  return std::find_if(record.cells.rbegin(), record.cells.rend(), IsFilled).base() -
+         record.cells.begin();
+}
+
+// The first records of a file under one syntax, without the blank ones.
+class Sample {
+ public:
+  Sample(std::string_view text, bool is_whole, CsvSyntax syntax) : syntax_(syntax) {
+    if (!is_whole) text = text.substr(0, syntax.SizeOfRecords(text));
+    for (CsvRecord record; !text.empty() && records_.size() < kSampleRecords;) {
+      syntax.TakeRecord(text, record, unescaped_);
+      if (record.is_blank()) {
+        gaps_.insert(records_.size());
+      } else {
+        records_.push_back(record);
+        ends_.push_back(text.data());
+      }
+    }
+  }
+
+  const CsvSyntax& syntax() const { return syntax_; }
+  Records titles() const { return Records(records_).first(header_); }
+  Records from_header() const { return Records(records_).subspan(header_); }
+  const char* end_of_header() const { return ends_[header_]; }
+
+  void FindHeader(const NameIndex& known, bool allows_titles) {
+    const size_t limit = std::min(records_.size(), allows_titles ? kMaxTitleRecords : 1);
+    for (size_t i = 0; i < limit; ++i) {
+      const int64_t count = std::ranges::count_if(
+          records_[i].cells, [&](const Cell& cell) { return known.Find(cell.text()).has_value(); });
+      if (count > known_count_) std::tie(header_, known_count_) = std::pair(i, count);
+    }
+    for (size_t i = 1; known_count_ == 0 && i < limit && header_ == 0; ++i) {
+      if (FollowsTitles(i)) header_ = i;
+    }
+  }
+
+  // Higher is likelier to be the file's syntax.
+  auto Score() const {
+    const Records rows = from_header();
+    const size_t width = rows.empty() ? 0 : rows[0].cells.size();
+    const auto fits = [&](const CsvRecord& row) {
+      return row.fault.empty() && row.cells.size() >= FilledWidth(rows[0]) &&
+             FilledWidth(row) <= width;
+    };
+    return std::tuple(known_count_, width > 1 && rows[0].fault.empty(),
+                      std::ranges::count_if(rows, fits));
+  }
+
+ private:
+  size_t UsualWidth(size_t first) const {
+    std::map<size_t, int> counts;
+    for (const CsvRecord& record : Records(records_).subspan(first)) ++counts[record.cells.size()];
+    return std::max_element(counts.rbegin(), counts.rend(),
+                            [](auto a, auto b) { return a.second < b.second; })
+        ->first;
+  }
+
+  // To take a row for the header would lose it, so both sides of the line must look their part.
+  bool FollowsTitles(size_t header) const {
+    const CsvRecord& names = records_[header];
+    const auto filled = [](const CsvRecord& record) {
+      return static_cast<size_t>(std::ranges::count_if(record.cells, IsFilled));
+    };
+    const size_t width = FilledWidth(names);
+    const bool has_gap = gaps_.contains(header);
+    const auto is_title = [&](const CsvRecord& record) {
+      return record.text.starts_with('#')
+                 ? record.cells.size() != names.cells.size() || filled(record) < width
+                 : (filled(record) == 1 && (width > 2 || FilledWidth(record) == 1)) ||
+                       (has_gap && FilledWidth(record) < width);
+    };
+    if (width < 2 || filled(names) + 1 < width || std::ranges::any_of(names.cells, IsValue) ||
+        !std::ranges::all_of(Records(records_).first(header), is_title))
+      return false;
+    if (header + 1 == records_.size()) return has_gap;
+    const size_t usual = UsualWidth(header + 1);
+    if (usual != names.cells.size() && usual != width) return false;
+    return has_gap || width > 2 || std::ranges::any_of(records_[header + 1].cells, IsValue);
+  }
+
+  CsvSyntax syntax_;
+  Unescaped unescaped_;
+  std::vector<CsvRecord> records_;
+  std::vector<const char*> ends_;
+  std::set<size_t> gaps_;  // The records that follow a blank one.
+  size_t header_ = 0;
+  int64_t known_count_ = 0;
+};
+
+bool HasSpacesAfterSeparators(const Sample& sample) {
+  const Records rows = sample.from_header();
+  const auto is_spaced = [](const Cell& cell) {
+    return cell.text().empty() || cell.text().starts_with(' ');
+  };
+  const auto is_all_spaced = [&](const CsvRecord& row) {
+    return std::ranges::all_of(std::span(row.cells).subspan(1), is_spaced);
+  };
+  // A quoted cell is not yet seen as one, and may fall apart at a separator in it.
+  const auto agrees = [&](const CsvRecord& row) {
+    return is_all_spaced(row) || row.text.find(sample.syntax().quote) != std::string_view::npos;
+  };
+  return !rows.empty() && FilledWidth(rows[0]) > 1 && is_all_spaced(rows[0]) &&
+         std::ranges::all_of(rows, agrees);
+}
+
+class Detector {
+ public:
+  Detector(std::string_view head, bool is_whole, const FileOptions& options, const NameIndex& known)
+      : head_(head), text_(head), is_whole_(is_whole), options_(&options), known_(&known) {}
+
+  Result<CsvLayout> Run(bool renames_repeats) {
+    const std::unique_ptr<Sample> sample = BestSample(SkipPreamble());
+    layout_.syntax = sample->syntax();
+    Records rows = sample->from_header();
+    if (options_->names.empty() || options_->header_line) {
+      if (rows.empty()) return Error(ErrorKind::kInvalidData, "it is empty, and has no header");
+      layout_.header = rows[0].text;
+      text_ = head_.substr(sample->end_of_header() - head_.data());
+      if (options_->names.empty()) ARROW_RETURN_NOT_OK(ReadHeader(rows[0], rows.subspan(1)));
+      rows = rows.subspan(1);
+    }
+    if (!options_->names.empty()) layout_.names = options_->names;
+    if (renames_repeats) layout_.names = WithRepeatsRenamed(std::move(layout_.names));
+    ARROW_RETURN_NOT_OK(CheckNames());
+    if (!sample->titles().empty()) {
+      layout_.warnings.push_back(Format(
+          "the header is taken to be {}, and {} above it skipped; --header-line names another",
+          Quote(layout_.header), sample->titles().size() == 1 ? "the line" : "the lines"));
+    }
+    layout_.preamble_size = head_.size() - text_.size();
+    ObserveRows(rows);
+    return std::move(layout_);
+  }
+
+ private:
+  // Returns the separators to try. Excel may name its own in a first line.
+  std::string SkipPreamble() {
+    std::string separators = "\t;|,";
+    if (const std::string_view line = FirstLine(text_);
+        AsciiLower(line.substr(0, 4)) == "sep=" && line.size() == 5) {
+      separators = line.substr(4);
+      if (!options_->header_line) text_ = AfterFirstLine(text_);
+    }
+    for (int64_t line = 1; line < options_->header_line.value_or(1) && !text_.empty(); ++line)
+      text_ = AfterFirstLine(text_);
+    return options_->separator ? std::string(1, *options_->separator) : separators;
+  }
+
+  std::unique_ptr<Sample> Take(CsvSyntax syntax) const {
+    auto sample = std::make_unique<Sample>(text_, is_whole_, syntax);
+    sample->FindHeader(*known_, !options_->header_line && options_->names.empty());
+    return sample;
+  }
+
+  std::unique_ptr<Sample> BestSample(const std::string& separators) const {
+    std::unique_ptr<Sample> best;
+    const auto consider = [&](CsvSyntax syntax) {
+      std::unique_ptr<Sample> sample = Take(syntax);
+      syntax.skips_spaces = syntax.separator != ' ' && HasSpacesAfterSeparators(*sample);
+      if (syntax.skips_spaces) sample = Take(syntax);
+      // Where nothing splits the header, a comma is the one to complain of.
+      const bool is_fallback = best && syntax.separator == ',' && !std::get<1>(best->Score()) &&
+                               std::get<0>(sample->Score()) >= std::get<0>(best->Score());
+      if (!best || is_fallback || sample->Score() > best->Score()) best = std::move(sample);
+    };
+    for (const char separator : separators)
+      consider({separator, options_->quote, options_->backslash_escapes.value_or(false)});
+    if (!options_->backslash_escapes && options_->quote != 0) {
+      std::unique_ptr<Sample> escaped =
+          Take({best->syntax().separator, options_->quote, true, best->syntax().skips_spaces});
+      if (escaped->Score() > best->Score()) return escaped;
+    }
+    return best;
+  }
+
+  Status ReadHeader(const CsvRecord& header, Records rows) {
+    if (!header.fault.empty())
+      return Error(ErrorKind::kInvalidData, "in the header, {}", header.fault);
+    if (!options_->header_line && LooksLikeARow(header)) {
+      return Error(ErrorKind::kInvalidData,
+                   "the first row, {}, looks like data; give --names A,B if there is no header, or "
+                   "--header-line if that is it",
+                   Quote(header.text));
+    }
+    size_t width = FilledWidth(header);
+    for (const CsvRecord& row : rows) {
+      if (row.cells.size() == header.cells.size()) width = std::max(width, FilledWidth(row));
+    }
+    layout_.spare_cells = header.cells.size() - width;
+    layout_.has_index = width > 1 && IsIndex(header.cells[0], rows);
+    if (layout_.has_index)
+      layout_.warnings.emplace_back(
+          "the first column has no name and numbers the rows, and is left out; --names keeps it");
+
+    std::set<std::string_view> exact;
+    for (const Cell& cell : header.cells) exact.insert(TrimCell(cell.text()));
+    for (size_t i = layout_.has_index ? 1 : 0; i < width; ++i) {
+      const std::string_view given = TrimCell(header.cells[i].text());
+      const std::optional<size_t> column = known_->Find(header.cells[i].text());
+      const bool is_known = column && (known_->names()[*column] == given ||
+                                       !exact.contains(known_->names()[*column]));
+      layout_.names.push_back(is_known ? known_->names()[*column] : std::string(given));
+      if (layout_.names.back().empty()) layout_.names.back() = Format("column_{}", i + 1);
+    }
+    return Status::OK();
+  }
+
+  // As pandas and R write one.
+  bool IsIndex(const Cell& name, Records rows) const {
+    return !IsFilled(name) && !known_->Find("column_1") &&
+           std::ranges::all_of(rows, [](const CsvRecord& row) { return IsWhole(row.cells[0]); });
+  }
+
+  // Years are usual names, and pandas counts from 0.
+  bool LooksLikeARow(const CsvRecord& header) const {
+    const auto is_data = [&](const Cell& cell) {
+      const int64_t number = ParseNumber<int64_t>(TrimCell(cell.text())).value_or(-1);
+      const int64_t position = &cell - header.cells.data();
+      const bool is_name =
+          (position > 0 && number >= 1800 && number <= 2200) ||
+          (number >= 0 && (number == position || (position > 0 && number == position - 1)));
+      return IsValue(cell) && !is_name && !known_->Find(cell.text());
+    };
+    return std::ranges::any_of(header.cells, is_data);
+  }
+
+  Status CheckNames() const {
+    if (layout_.names.size() > kMaxInputColumns)
+      return Error(ErrorKind::kUnsupported, "there are more than {} columns", kMaxInputColumns);
+    std::set<std::string_view> seen;
+    for (const std::string& name : layout_.names) {
+      if (!IsUtf8(name) || name.find('\0') != std::string::npos)
+        return Error(
+            ErrorKind::kInvalidData,
+            "the column name {} is not text; --format or --encoding may say how to read the file",
+            Quote(name));
+      if (!seen.insert(name).second)
+        return Error(ErrorKind::kInvalidData, "column {} is given twice; --add-columns keeps both",
+                     Quote(name));
+    }
+    return Status::OK();
+  }
+
+  // One row with a cell too many may have a stray separator anywhere, so all must agree.
+  void ObserveRows(Records rows) {
+    if (rows.empty()) return;
+    const size_t width = layout_.names.size() + (layout_.has_index ? 1 : 0);
+    const size_t count = rows[0].cells.size();
+    if (count > width && std::ranges::all_of(rows, [&](const CsvRecord& row) {
+          return row.cells.size() == count && FilledWidth(row) <= width;
+        }))
+      layout_.spare_cells = std::max(layout_.spare_cells, count - width);
+    const auto is_quoted = [](const Cell& cell) { return cell.kind() == Cell::Kind::kQuoted; };
+    layout_.quotes_all = layout_.header.starts_with(options_->quote) &&
+                         std::ranges::all_of(rows, [&](const CsvRecord& row) {
+                           return std::ranges::all_of(row.cells, is_quoted);
+                         });
+  }
+
+  std::string_view head_;
+  std::string_view text_;  // What is left of it.
+  bool is_whole_;
+  const FileOptions* options_;
+  const NameIndex* known_;
+  CsvLayout layout_;
+};
+
+}  // namespace
+
+Result<CsvLayout> CsvLayout::Detect(std::string_view head, bool is_whole,
+                                    const FileOptions& options, const NameIndex& known,
+                                    bool renames_repeats) {
+  return Detector(head, is_whole, options, known).Run(renames_repeats);
+}
+
+}  // namespace headrace

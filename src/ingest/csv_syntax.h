@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "ingest/cell.h"
+
+namespace headrace {
+
+/// One record, without its line end.
+struct CsvRecord {
+  /// Whether no cell has anything in it, or quotes round it.
+  bool is_blank() const;
+
+  std::string_view text;
+  std::vector<Cell> cells;
+  std::string_view fault;  ///< Empty if the syntax is sound.
+};
+
+/// How a file marks off its cells. A quote counts only at the start of a cell, and lines end in any
+/// way.
+struct CsvSyntax {
+  /// The size of the longest start of `text` that is whole records.
+  size_t SizeOfRecords(std::string_view text) const;
+
+  /// Takes the first record off `text`.
+  void TakeRecord(std::string_view& text, CsvRecord& record, Unescaped& unescaped) const;
+
+  char separator = ',';
+  char quote = '"';
+  bool backslash_escapes = false;  ///< Inside quotes, beside doubled quotes.
+  bool skips_spaces = false;       ///< At the start of a cell.
+};
+
+}  // namespace headrace

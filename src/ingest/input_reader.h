@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "headrace/load.h"
+#include "ingest/block_reader.h"
+#include "ingest/column_survey.h"
+#include "types/conform.h"
+
+namespace headrace {
+
+/// Some rows of a user's file.
+struct InputRows {
+  /// A record that could not be made a row.
+  struct BadRecord {
+    int64_t rows_before;
+    std::string_view text;
+    std::string reason;
+  };
+
+  BatchPtr batch;  ///< Null if a pipe is idle.
+  /// These are empty unless the file is text.
+  std::vector<BadRecord> bad_records = {};
+  std::vector<std::string_view> records = {};  ///< For each row.
+  TextBlock block = {};                        ///< Where they all lie.
+};
+
+/// One pass over a user's file. Its errors leave naming the file to the caller.
+class InputReader {
+ public:
+  virtual ~InputReader() = default;
+
+  /// Adds the file's columns, which may take all of the pass. Calls `on_step` as it goes.
+  virtual Status Describe(ColumnSurvey& survey, const std::function<Status()>& on_step) = 0;
+
+  /// Text is parsed by the types of `table`. Other formats come in their own.
+  virtual Status Start(const std::vector<DataField>& table) = 0;
+
+  /// After Start. Nothing at the end. If the format states its columns, there is at least one
+  /// batch.
+  virtual Result<std::optional<InputRows>> Next() = 0;
+
+  /// From 0 to 1, if the reader knows better than the file does.
+  virtual std::optional<double> fraction_read() const { return std::nullopt; }
+};
+
+}  // namespace headrace

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <arrow/io/type_fwd.h>
+
+#include "headrace/error.h"
+
+namespace headrace {
+
+/// A CSV file of the rows that a load left out: `file`, `line`, `reason` and `record`.
+class Rejects {
+ public:
+  /// Null if there is no path.
+  static Result<std::unique_ptr<Rejects>> Create(const std::optional<std::string>& path);
+
+  Rejects(std::string path, std::shared_ptr<arrow::io::FileOutputStream> file);
+
+  Status Add(std::string_view file, int64_t line, std::string_view reason, std::string_view record);
+
+  /// Before each commit, after which this may be the only copy of those rows.
+  Status Sync();
+
+  /// How many were added since this was last asked.
+  int64_t TakeCount() { return std::exchange(count_, 0); }
+
+ private:
+  Status Flush();
+
+  std::string path_;
+  std::shared_ptr<arrow::io::FileOutputStream> file_;
+  std::string waiting_ = "file,line,reason,record\n";
+  int64_t count_ = 0;
+};
+
+}  // namespace headrace

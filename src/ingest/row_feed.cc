@@ -1,0 +1,97 @@
+#include "ingest/row_feed.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+
+#include "base/error.h"
+#include "table/table_access.h"
+#include "write/table_writer.h"
+
+namespace headrace {
+namespace {
+
+Result<std::string> RowText(const arrow::RecordBatch& row) {
+  std::string text;
+  for (int i = 0; i < row.num_columns(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const auto value, row.column(i)->GetScalar(0));
+    text += Format("{}{}={}", i == 0 ? "" : ", ", row.column_name(i), value->ToString());
+  }
+  return text;
+}
+
+}  // namespace
+
+Status TransactionSink::Write(const arrow::RecordBatch& rows, int64_t row_number) {
+  ARROW_ASSIGN_OR_RAISE(TableWriter * writer, TableAccess::WriterOf(transaction_.writer()));
+  Status status = writer->Write({&rows}, row_number,
+                                deletes_ ? TableWriter::Verb::kDelete : TableWriter::Verb::kWrite);
+  has_failed_ = writer->has_failed();
+  return status;
+}
+
+Result<CommitSummary> TransactionSink::Commit(Rejects* rejects) {
+  if (rejects != nullptr) ARROW_RETURN_NOT_OK(rejects->Sync());
+  ARROW_ASSIGN_OR_RAISE(CommitSummary summary, transaction_.Commit());
+  if (rejects != nullptr) summary.rejected_count = rejects->TakeCount();
+  return summary;
+}
+
+Status RowFeed::Write(const InputRows& rows) {
+  counted_to_ = rows.block.text().data();
+  line_ = rows.block.first_line;
+  // This refuses wrong columns, which are no row's fault, also where there are no rows.
+  const bool is_empty = rows.batch->num_rows() == 0 && rows.block.bytes.empty();
+  if (is_empty) return WriteOrHalve(rows, 0, 0);
+  int64_t begin = 0;
+  for (const InputRows::BadRecord& bad : rows.bad_records) {
+    ARROW_RETURN_NOT_OK(WriteRange(rows, std::exchange(begin, bad.rows_before), bad.rows_before));
+    if (sink_->room() == 0) return Status::OK();
+    ARROW_RETURN_NOT_OK(Reject(bad.text, bad.reason));
+  }
+  return WriteRange(rows, begin, rows.batch->num_rows());
+}
+
+Status RowFeed::WriteRange(const InputRows& rows, int64_t begin, int64_t end) {
+  while (begin < end && sink_->room() > 0) {
+    const int64_t count = std::min(end - begin, sink_->room());
+    ARROW_RETURN_NOT_OK(WriteOrHalve(rows, begin, count));
+    begin += count;
+  }
+  return Status::OK();
+}
+
+Status RowFeed::WriteOrHalve(const InputRows& rows, int64_t begin, int64_t count) {
+  const BatchPtr part = rows.batch->Slice(begin, count);
+  const Status status = sink_->Write(*part, row_number_);
+  if (status.ok()) {
+    row_number_ += count;
+    written_count_ += count;
+    return Status::OK();
+  }
+  // A failure of the table's storage is not the fault of the file that was being read.
+  if (KindOf(status) != ErrorKind::kInvalidData) return status;
+  const bool is_text = !rows.records.empty();
+  if (sink_->has_failed() || count == 0 || (!is_text && rejects_ == nullptr))
+    return Annotate(status, file_name_);
+  if (count > 1) {
+    ARROW_RETURN_NOT_OK(WriteOrHalve(rows, begin, count / 2));
+    return WriteOrHalve(rows, begin + (count / 2), count - (count / 2));
+  }
+  ARROW_RETURN_NOT_OK(WriteOrHalve(rows, begin, 0));
+  if (is_text) return Reject(rows.records[begin], status.message());
+  ARROW_ASSIGN_OR_RAISE(const std::string text, RowText(*part));
+  return rejects_->Add(file_name_, row_number_++, status.message(), text);
+}
+
+Status RowFeed::Reject(std::string_view record, const std::string& reason) {
+  line_ += CountLines({std::exchange(counted_to_, record.data()), record.data()});
+  ++row_number_;
+  if (rejects_ != nullptr) return rejects_->Add(file_name_, line_, reason, record);
+  return Error(ErrorKind::kInvalidData, "{}, line {}: {}", file_name_, line_, reason);
+}
+
+}  // namespace headrace

@@ -1,0 +1,252 @@
+#include "ingest/scalar_parser.h"
+
+
+#include <arrow/builder.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "ingest/number_text.h"
+#include "types/arrow_mapping.h"
+#include "types/decimals.h"
+#include "types/type_traits.h"
+#include <utility>
+
+namespace headrace {
+namespace {
+
+// Up to 18 digits with an optional minus and point: nearly every number in nearly every file.
+struct ShortNumber {
+  static std::optional<ShortNumber> Parse(std::string_view text, char mark) {
+    ShortNumber number = {.is_negative = text.starts_with('-')};
+    text.remove_prefix(number.is_negative ? 1 : 0);
+    if (text.empty() || text.size() > 18 || !IsDigit(text[0])) return std::nullopt;
+    bool has_mark = false;
+    for (const char c : text) {
+      if (IsDigit(c)) {
+        number.digits = (number.digits * 10) + (c - '0');
+        number.scale += has_mark ? 1 : 0;
+      } else if (c != mark || std::exchange(has_mark, true)) {
+        return std::nullopt;
+      }
+    }
+    return number;
+  }
+
+  int64_t digits = 0;
+  int32_t scale = 0;
+  bool is_negative = false;
+};
+
+class ScalarParser {
+ public:
+  ScalarParser(std::span<const Cell> cells, const DataType& type, const Notation& notation,
+               Faults& faults)
+      : cells_(cells), type_(&type), notation_(&notation), faults_(&faults) {}
+
+  Result<ArrayPtr> Parse() {
+    switch (type_->kind()) {
+      case TypeKind::kBoolean:
+        return Parse<arrow::BooleanBuilder>(ParseBoolean);
+      case TypeKind::kTinyInt:
+        return Parse<arrow::Int8Builder>([this](auto text) { return ToInteger<int8_t>(text); });
+      case TypeKind::kSmallInt:
+        return Parse<arrow::Int16Builder>([this](auto text) { return ToInteger<int16_t>(text); });
+      case TypeKind::kInt:
+        return Parse<arrow::Int32Builder>([this](auto text) { return ToInteger<int32_t>(text); });
+      case TypeKind::kBigInt:
+        return Parse<arrow::Int64Builder>([this](auto text) { return ToInteger<int64_t>(text); });
+      case TypeKind::kFloat:
+        return Parse<arrow::FloatBuilder>([this](auto text) { return ToFloat<float>(text); });
+      case TypeKind::kDouble:
+        return Parse<arrow::DoubleBuilder>([this](auto text) { return ToFloat<double>(text); });
+      case TypeKind::kDecimal:
+        return Parse<arrow::Decimal128Builder>([this](auto text) { return ToDecimal(text); });
+      case TypeKind::kDate:
+        return Parse<arrow::Date32Builder>([this](auto text) { return ToDate(text); });
+      case TypeKind::kTime:
+        return Parse<arrow::Time32Builder>(ToMillisOfDay);
+      case TypeKind::kTimestamp:
+      case TypeKind::kZonedTimestamp:
+        return Parse<arrow::TimestampBuilder>([this](auto text) { return ToTicks(text); });
+      default:
+        return IsText(type_->kind()) ? CopyText() : ParseBytes();
+    }
+  }
+
+ private:
+  template <typename Builder, typename ParseText>
+  Result<ArrayPtr> Parse(const ParseText& parse) {
+    Builder builder(ToArrowType(*type_), DataPool());
+    ARROW_RETURN_NOT_OK(builder.Reserve(std::ssize(cells_)));
+    for (const Cell& cell : cells_) {
+      const std::string_view text = TrimCell(cell.text());
+      is_json_number_ = cell.kind() == Cell::Kind::kNumber;
+      const bool is_null = text.empty() || cell.kind() == Cell::Kind::kNull ||
+                           (notation_->null_texts && notation_->IsNullWord(text));
+      const auto value = is_null ? std::nullopt : parse(text);
+      if (value) {
+        builder.UnsafeAppend(*value);
+        continue;
+      }
+      builder.UnsafeAppendNull();
+      if (!is_null && !notation_->IsNullWord(text))
+        faults_->try_emplace(&cell - cells_.data(), FaultOf(cell));
+    }
+    return builder.Finish();
+  }
+
+  Result<ArrayPtr> CopyText() const {
+    arrow::StringBuilder builder(DataPool());
+    int64_t size_bytes = 0;
+    for (const Cell& cell : cells_) size_bytes += std::ssize(cell.text());
+    ARROW_RETURN_NOT_OK(builder.Reserve(std::ssize(cells_)));
+    ARROW_RETURN_NOT_OK(builder.ReserveData(size_bytes));
+    for (const Cell& cell : cells_) {
+      if (notation_->IsNullText(cell)) {
+        builder.UnsafeAppendNull();
+      } else {
+        builder.UnsafeAppend(cell.text());
+      }
+    }
+    return builder.Finish();
+  }
+
+  Result<ArrayPtr> ParseBytes() const {
+    arrow::BinaryBuilder builder(DataPool());
+    for (const Cell& cell : cells_) {
+      const bool is_null = notation_->IsNullText(cell);
+      const std::optional<std::string> bytes = is_null ? std::nullopt : ParseHex(TrimCell(cell.text()));
+      if (!is_null && !bytes) faults_->try_emplace(&cell - cells_.data(), Quote(cell.text()) + " is not bytes in hexadecimal");
+      ARROW_RETURN_NOT_OK(bytes ? builder.Append(*bytes) : builder.AppendNull());
+}
+    return builder.Finish();
+  }
+
+  char mark() const { return is_json_number_ ? '.' : notation_->decimal_mark.value_or('.'); }
+
+  std::optional<ShortNumber> ToShortNumber(std::string_view text) const {
+    const std::optional<ShortNumber> number = ShortNumber::Parse(text, mark());
+    return number && number->scale == 3 && notation_->IsAmbiguousNumber(text) ? std::nullopt
+                                                                              : number;
+  }
+
+  std::optional<std::string> ToPlain(std::string_view text) const {
+    return notation_->IsAmbiguousNumber(text) ? std::nullopt : PlainNumber(text, mark());
+  }
+
+  std::optional<Int128> ToUnscaled(std::string_view text, int32_t scale) const {
+    if (const auto number = ToShortNumber(text); number && number->scale <= scale && scale <= 18) {
+      const int64_t digits = number->is_negative ? -number->digits : number->digits;
+      return number->scale == scale ? digits : digits * PowerOfTen(scale - number->scale);
+    }
+    const std::optional<std::string> plain = ToPlain(text);
+    const auto number = plain ? ScaleNumber(*plain, scale) : std::nullopt;
+    if (!number || !number->is_exact || IsRoundedId(*plain, *number, scale)) return std::nullopt;
+    return number->Signed(number->magnitude);
+  }
+
+  // A spreadsheet shows 1234567890123 as 1.23457E+12, and saves what it shows.
+  static bool IsRoundedId(std::string_view plain, const ScaledNumber& number, int32_t scale) {
+    const size_t point = plain.find('.');
+    const size_t exponent = plain.find("e+");
+    if (scale != 0 || exponent == std::string_view::npos || point > exponent) return false;
+    const int64_t zeros = ParseNumber<int64_t>(plain.substr(exponent + 2)).value_or(0) -
+                          static_cast<int64_t>(exponent - point - 1);
+    return zeros > 0 && number.magnitude >= PowerOfTen(11);
+  }
+
+  template <typename Integer>
+  std::optional<Integer> ToInteger(std::string_view text) const {
+    const std::optional<Int128> number = ToUnscaled(text, 0);
+    if (!number || *number != static_cast<Integer>(*number)) return std::nullopt;
+    return static_cast<Integer>(*number);
+  }
+
+  std::optional<arrow::Decimal128> ToDecimal(std::string_view text) const {
+    const std::optional<Int128> number = ToUnscaled(text, type_->scale());
+    const Int128 limit = PowerOfTen(type_->precision());
+    if (!number || *number >= limit || *number <= -limit) return std::nullopt;
+    return ToDecimal128(*number);
+  }
+
+  template <typename Float>
+  std::optional<Float> ToFloat(std::string_view text) const {
+    const bool is_plain = mark() == '.' && !notation_->has_semicolons && IsDigit(text.back());
+    if (const auto number = is_plain ? ParseNumber<Float>(text) : std::nullopt) return number;
+    if (const std::optional<std::string> plain = ToPlain(text)) return ParseNumber<Float>(*plain);
+    return ParseNonFinite(text);
+  }
+
+  std::optional<int32_t> DayOf(const std::optional<Moment>& moment) const {
+    if (!moment || (moment->lacks_century && !notation_->takes_short_years)) return std::nullopt;
+    return moment->Day(notation_->date_order);
+  }
+
+  std::optional<int32_t> ToDate(std::string_view text) const {
+    const std::optional<Moment> moment = Moment::Parse(text);
+    const bool has_time = moment && (moment->nanos_of_day.value_or(0) != 0 ||
+                                     moment->offset_seconds.value_or(0) != 0);
+    return has_time ? std::nullopt : DayOf(moment);
+  }
+
+  static std::optional<int32_t> ToMillisOfDay(std::string_view text) {
+    const std::optional<int64_t> nanos = ParseTimeOfDay(text);
+    if (!nanos || *nanos % kNanosPerMilli != 0) return std::nullopt;
+    return static_cast<int32_t>(*nanos / kNanosPerMilli);
+  }
+
+  bool is_zoned() const { return type_->kind() == TypeKind::kZonedTimestamp; }
+
+  std::optional<int64_t> ToTicks(std::string_view text) const {
+    const std::optional<Moment> moment = Moment::Parse(text);
+    const std::optional<int32_t> day = DayOf(moment);
+    if (!day || moment->offset_seconds.has_value() != is_zoned()) return std::nullopt;
+    return moment->Ticks(*day, TicksPerSecond(*type_));
+  }
+
+  std::string FaultOf(const Cell& cell) const {
+    const std::string_view text = TrimCell(cell.text());
+    const std::string fault = NoValueOf(*type_, cell);
+    if (IsNumeric(type_->kind())) {
+      if (notation_->IsAmbiguousNumber(text)) return Format("{} {}", Quote(text), kAmbiguousNumber);
+      const bool has_other_mark =
+          !PlainNumber(text, mark()) && PlainNumber(text, mark() == '.' ? ',' : '.');
+      return fault + (has_other_mark
+                          ? Format(" with the decimal mark '{}', which --decimal sets", mark())
+                          : "");
+    }
+    const bool takes_moments = type_->kind() == TypeKind::kDate || IsTimestamp(type_->kind());
+    const std::optional<Moment> moment = takes_moments ? Moment::Parse(text) : std::nullopt;
+    if (!moment) return fault;
+    if (moment->lacks_century && !notation_->takes_short_years)
+      return Quote(text) +
+             " has a year of two digits; give --date-order to have it read as 1969 to 2068";
+    if (!DayOf(moment)) {
+      return notation_->date_order
+                 ? fault + " in this file's order of day and month, which --date-order sets"
+                 : Format("{} {}", Quote(text), kAmbiguousDate);
+    }
+    if (moment->offset_seconds.has_value() == is_zoned()) return fault;
+    return fault +
+           (is_zoned() ? ", since it has no offset from UTC" : ", since it has an offset from UTC");
+  }
+
+  std::span<const Cell> cells_;
+  const DataType* type_;
+  const Notation* notation_;
+  Faults* faults_;
+  bool is_json_number_ = false;  // The cell at hand. Those have a point in any notation.
+};
+
+}  // namespace
+
+Result<ArrayPtr> ParseScalars(std::span<const Cell> cells, const DataType& type,
+                              const Notation& notation, Faults& faults) {
+  return ScalarParser(cells, type, notation, faults).Parse();
+}
+
+std::string NoValueOf(const DataType& type, const Cell& cell) {
+  return Format("{} is not a value of {}", Quote(cell.text()), type.WithNullable(true).ToString());
+}
+
+}  // namespace headrace

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "ingest/cell.h"
+#include "ingest/name_index.h"
+#include "ingest/shape.h"
+
+namespace headrace {
+
+struct CsvLayout;
+
+/// Records, split into cells.
+struct CellTable {
+  std::vector<std::string_view> records;
+  std::vector<Cells> columns;  ///< Empty where the records have no such column.
+  Faults faults;
+  int64_t skipped_count = 0;  ///< Rows of nothing but separators, and repeats of the header.
+  Unescaped unescaped;
+};
+
+/// The syntax of one text file. It is safe to share between threads.
+class TextFormat {
+ public:
+  virtual ~TextFormat() = default;
+
+  /// Of what comes before the first record.
+  virtual size_t preamble_size() const = 0;
+
+  /// The size of the longest start of `text` that is whole records.
+  virtual size_t SizeOfRecords(std::string_view text) const = 0;
+
+  /// Refuses a file that is cut off, given what follows its whole records.
+  virtual Status CheckTail(std::string_view tail) const = 0;
+
+  /// The columns that every record has, if the format says.
+  virtual std::vector<std::string> names() const = 0;
+
+  /// Adds the cells of whole records to the shape of their row.
+  virtual Status Survey(std::string_view text, const Notation& notation, Shape& row) const = 0;
+
+  /// Gives a column for each of `table`, which must have all of names().
+  virtual CellTable Split(std::string_view text, const NameIndex& table) const = 0;
+};
+
+std::unique_ptr<TextFormat> MakeCsvFormat(CsvLayout layout, bool keeps_blank_rows);
+
+/// Objects on lines of their own, in one array, or one after another.
+std::unique_ptr<TextFormat> MakeJsonFormat(std::string_view head);
+
+inline std::string_view FirstLine(std::string_view text) {
+  return {text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; })};
+}
+
+inline std::string_view AfterFirstLine(std::string_view text) {
+  text.remove_prefix(FirstLine(text).size());
+  return text.substr(std::min<size_t>(text.starts_with("\r\n") ? 2 : 1, text.size()));
+}
+
+}  // namespace headrace

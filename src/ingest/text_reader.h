@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/worker_pool.h"
+#include "ingest/input_reader.h"
+
+namespace headrace {
+
+/// Reads CSV or JSON, parsing several blocks side by side.
+class TextReader final : public InputReader {
+ public:
+  /// The options and the notation must outlive the reader.
+  struct Settings {
+    const LoadOptions* load;
+    const FileOptions* files;
+    Notation* notation;  ///< What one pass finds out is kept here for the next.
+    std::optional<bool> is_json;
+    std::function<void(const std::string&)> warn;
+    /// For a pipe that is followed: whether that many records are all there is time to wait for.
+    /// Describe then looks no further, and uses none of them up.
+    std::function<bool(int64_t)> is_due = {};
+  };
+
+  /// Reads the start of the text. Columns that the file spells loosely get the `known` names.
+  static Result<std::unique_ptr<TextReader>> Open(std::unique_ptr<Lookahead> bytes,
+                                                  Settings settings,
+                                                  const std::vector<std::string>& known);
+
+  TextReader(std::unique_ptr<ByteSource> text, Settings settings, std::shared_ptr<WorkerPool> pool);
+
+  Status Describe(ColumnSurvey& survey, const std::function<Status()>& on_step) override;
+  Status Start(const std::vector<DataField>& table) override;
+  Result<std::optional<InputRows>> Next() override;
+
+  bool is_json() const { return is_json_; }
+
+  /// Ends the text after the last whole record that was read.
+  void Stop() { blocks_.Stop(*format_); }
+
+ private:
+  Status ReadHead();
+  Status DetectFormat(const NameIndex& known);
+  Result<std::vector<TextBlock>> NextBlocks();
+  size_t block_bytes() const;
+  Status SettleNotation();
+  Result<InputRows> Parse(TextBlock block, int64_t& skipped_count) const;
+  Result<BatchPtr> ParseCells(CellTable& cells) const;
+
+  Settings settings_;
+  std::shared_ptr<WorkerPool> pool_;
+  BlockReader blocks_;
+  std::unique_ptr<TextFormat> format_;
+  bool is_json_ = false;
+  std::vector<DataField> table_;
+  NameIndex table_names_{{}};
+  std::vector<bool> is_stated_;  // For each column, whether every batch has it.
+  std::deque<InputRows> parsed_;
+  int64_t skipped_count_ = 0;
+};
+
+}  // namespace headrace

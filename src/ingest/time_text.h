@@ -1,0 +1,39 @@
+// Dates and times as people write them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "headrace/load.h"
+
+namespace headrace {
+
+/// A date, perhaps with a time, as far as its text alone tells.
+struct Moment {
+  /// Takes "2026-01-02", "2026/1/2", "20260102", "2.1.2026", "1/2/2026", "2 Jan 2026" and "January
+  /// 2nd, 2026", and after any of them a time and an offset.
+  static std::optional<Moment> Parse(std::string_view text);
+
+  /// Nothing if it has no such reading, or if there is no order and its readings differ.
+  std::optional<int32_t> Day(std::optional<DateOrder> order) const {
+    if (order) return *order == DateOrder::kDayFirst ? day_first : month_first;
+    if (day_first && month_first && day_first != month_first) return std::nullopt;
+    return day_first ? day_first : month_first;
+  }
+
+  /// Since 1970 on that day, in UTC if there is an offset. Nothing unless it is exact, and fits.
+  std::optional<int64_t> Ticks(int32_t day, int64_t ticks_per_second) const;
+
+  /// Days since 1970 under each order. They differ only for numbers before the year.
+  std::optional<int32_t> day_first;
+  std::optional<int32_t> month_first;
+  bool lacks_century = false;  ///< The year is taken to be from 1969 to 2068.
+  std::optional<int64_t> nanos_of_day;
+  std::optional<int32_t> offset_seconds;
+};
+
+/// Takes "15:04", "15:04:05.123" and "3:04 PM", and returns nanoseconds.
+std::optional<int64_t> ParseTimeOfDay(std::string_view text);
+
+}  // namespace headrace

@@ -1,0 +1,29 @@
+// The columns that a load gives to a table that lacks them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/load.h"
+
+namespace headrace {
+
+/// Calls a second `a` `a_2`, or the next such name that is free.
+std::vector<std::string> WithRepeatsRenamed(std::vector<std::string> names);
+std::shared_ptr<arrow::Schema> WithRepeatsRenamed(const arrow::Schema& schema);
+
+/// A column for each of `input` that `existing` lacks. What has only nulls is text.
+Result<std::vector<DataField>> NewColumns(const arrow::Schema& input,
+                                          const std::vector<DataField>& existing,
+                                          const LoadOptions& options);
+
+/// Refuses columns that are not what the options say of them.
+Status CheckColumnOptions(const std::vector<DataField>& fields, const LoadOptions& options);
+
+inline void Warn(const LoadOptions& options, const std::string& warning) {
+  if (options.on_warning) options.on_warning(warning);
+}
+
+}  // namespace headrace

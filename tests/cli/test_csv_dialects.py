@@ -1,0 +1,195 @@
+"""One small file, saved in the ways that people, Windows and spreadsheets save it."""
+
+import datetime as dt
+import gzip
+
+import pyarrow as pa
+import pytest
+
+COLUMNS = "id BIGINT, name STRING, price DOUBLE, day DATE, paid BOOLEAN"
+EXPECTED = {
+    "id": [1, 2, 3],
+    "name": ["Zoë", "NA", None],
+    "price": [1234.5, None, -0.25],
+    "day": [dt.date(2026, 1, 2), dt.date(2026, 1, 13), None],
+    "paid": [True, False, None],
+}
+HEADER = "id,name,price,day,paid\n"
+BODY = "1,Zoë,1234.5,2026-01-02,true\n2,NA,,2026-01-13,false\n3,,-0.25,,\n"
+CLEAN = HEADER + BODY
+SEMICOLONS = CLEAN.replace(",", ";")
+
+
+def dated(first, second):
+    return CLEAN.replace("2026-01-02", first).replace("2026-01-13", second)
+
+
+def each_line(change):
+    return "".join(change(line) + "\n" for line in CLEAN.splitlines())
+
+
+SAME_FOR_ANY_TABLE = {
+    "clean": CLEAN,
+    "no-last-line-end": CLEAN.rstrip(),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "cr-cr-lf": CLEAN.replace("\n", "\r\r\n"),
+    "utf-8-bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16-be-bare": CLEAN.encode("utf-16-be"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "gzip-members": gzip.compress(HEADER.encode()) + gzip.compress(BODY.encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "semicolons": SEMICOLONS,
+    "sep-line": "sep=;\n" + SEMICOLONS,
+    "decimal-commas": SEMICOLONS.replace(".", ","),
+    "grouped-decimal-commas": SEMICOLONS.replace(".", ",").replace("1234", "1.234"),
+    "quoted-decimal-commas": CLEAN.replace("1234.5", '"1234,5"').replace("-0.25", '"-0,25"'),
+    "grouped": CLEAN.replace("1234.5", '"1,234.50"'),
+    "swiss": CLEAN.replace("1234.5", "1'234.5"),
+    "no-break-spaces": CLEAN.replace("1234.5", "1\u202f234.5\u00a0").replace("-0.", "\u22120."),
+    "exponents": CLEAN.replace("1234.5", "1.2345E+03"),
+    "null-words": CLEAN.replace("NA,,", "NA,#N/A,").replace("25,,", "25,NULL,NA"),
+    "title": "Orders of January\n" + CLEAN,
+    "padded-titles": "Orders,,,,\nExported,2026-02-01,,,\n,,,,\n" + CLEAN,
+    "comment": "# made by hand, in a hurry\n" + CLEAN,
+    "blank-lines": "\n" + CLEAN.replace("\n", "\n\n"),
+    "rows-of-separators": CLEAN + ",,,,\n,,,,\n",
+    "repeated-header": CLEAN.replace("\n2,", f"\n{HEADER}2,"),
+    "trailing-separators": each_line(lambda line: line + ",,"),
+    "trailing-separator-in-rows": HEADER + BODY.replace("\n", ",\n"),
+    "trailing-separator-in-header": HEADER.replace("\n", ",\n") + BODY,
+    "space-after-separators": CLEAN.replace(",", ", ").replace("Zoë", '"Zoë"'),
+    "spaced-header": " id ,name , price,day,paid \n" + BODY,
+    "all-quoted": each_line(lambda line: '"' + line.replace(",", '","') + '"'),
+    "pandas-index": "," + HEADER + "".join(f"7,{line}\n" for line in BODY.splitlines()),
+    "day-first": dated("02/01/2026", "13/01/2026"),
+    "month-first": dated("1/2/2026", "1/13/2026"),
+    "dotted": dated("2.1.2026", "13.01.2026"),
+    "year-first": dated("2026/1/2", "2026.01.13"),
+    "month-names": dated("02-Jan-2026", '"January 13th, 2026"'),
+    "upper-case": CLEAN.replace("true", "TRUE").replace("false", "False"),
+}
+SAME_FOR_A_TYPED_TABLE = {
+    "header-case": HEADER.upper() + BODY,
+    "whole-floats": CLEAN.replace("\n1,", "\n1.0,").replace("\n2,", "\n+002,"),
+    "brackets": CLEAN.replace("-0.25", "(.25)"),
+    "trailing-minus": CLEAN.replace("-0.25", "0.25-"),
+    "yes-and-no": CLEAN.replace("true", "Y").replace("false", "no"),
+    "one-and-zero": CLEAN.replace("true", "1").replace("false", "0"),
+    "german": CLEAN.replace("true", "WAHR").replace("false", "FALSCH"),
+    "midnights": dated("2026-01-02 00:00:00", "20260113"),
+}
+
+
+@pytest.mark.parametrize("kind", SAME_FOR_ANY_TABLE)
+def test_a_new_table_is_that_of_the_clean_file(run, path, save, rows, types, kind):
+    run("write", path, save(SAME_FOR_ANY_TABLE[kind]))
+    assert rows() == EXPECTED
+    assert ", ".join(map(" ".join, types().items())) == COLUMNS
+
+
+@pytest.mark.parametrize("kind", SAME_FOR_ANY_TABLE | SAME_FOR_A_TYPED_TABLE)
+def test_a_table_gets_the_rows_of_the_clean_file(run, path, save, rows, kind):
+    run("create", path, COLUMNS)
+    run("write", path, save((SAME_FOR_ANY_TABLE | SAME_FOR_A_TYPED_TABLE)[kind]))
+    assert rows() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("kind", "warning"),
+    [
+        ("windows-1252", "read as Windows-1252"),
+        ("title", "the line above it skipped"),
+        ("rows-of-separators", "skipped 2 rows"),
+        ("pandas-index", "numbers the rows"),
+    ],
+)
+def test_what_is_guessed_or_left_out_is_said_once(run, path, save, kind, warning):
+    assert run("write", path, save(SAME_FOR_ANY_TABLE[kind])).stderr.count(warning) == 1
+
+
+@pytest.mark.parametrize("exists", [False, True])
+@pytest.mark.parametrize(
+    ("text", "column", "flags", "value"),
+    [
+        ("a,b\n01/02/2026,x\n", "DATE", ["--date-order", "dmy"], dt.date(2026, 2, 1)),
+        ("a,b\n01.02.2026,x\n", "DATE", ["--date-order", "mdy"], dt.date(2026, 1, 2)),
+        ("a;b\n1.234;x\n", "DOUBLE", ["--decimal", ","], 1234),
+        ('a,b\n"1,234",x\n', "DOUBLE", ["--decimal", ","], 1.234),
+        ("a,b\nПривет,x\n".encode("cp1251"), "STRING", ["--encoding", "cp1251"], "Привет"),
+        ("1.5,x\n", "DOUBLE", ["--names", "a,b"], 1.5),
+        ('a\tb\n"5" disk\tx\n', "STRING", ["--quote", "none"], '"5" disk'),
+    ],
+)
+def test_an_ambiguous_file_names_the_flag_that_settles_it(
+    run, path, save, rows, exists, text, column, flags, value
+):
+    if exists:
+        run("create", path, f"a {column}, b STRING")
+    assert flags[0] in run("write", path, save(text), code=4).stderr
+    run("write", path, save(text), *flags)
+    assert rows() == {"a": [value], "b": ["x"]}
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_late_date_settles_the_order_of_all(run, path, save, rows, exists):
+    if exists:
+        run("create", path, "day DATE")
+    run("write", path, save("day\n" + "01/02/2026\n" * 300_000 + "13/02/2026\n"))
+    assert set(rows()["day"]) == {dt.date(2026, 2, 1), dt.date(2026, 2, 13)}
+
+
+def test_each_file_has_its_own_notation(run, path, save, rows):
+    german = save("N;Day\n1,5;13.02.2026\n1.234;01.02.2026\n", "de.csv")
+    run("write", path, save("n,day\n1.234,02/13/2026\n2.5,01/02/2026\n"), german)
+    days = [dt.date(2026, 2, 13), dt.date(2026, 1, 2), dt.date(2026, 2, 13), dt.date(2026, 2, 1)]
+    assert rows() == {"n": [1.234, 2.5, 1.5, 1234], "day": days}
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "expected"),
+    [
+        ('a,b\n"x\\",y",1\n', [], {"a": ['x",y'], "b": [1]}),
+        ('a,b\n"c:\\",1\n', [], {"a": ["c:\\"], "b": [1]}),
+        ("id,tags\n1,a;b;c\n2,d;e;f\n", [], {"id": [1, 2], "tags": ["a;b;c", "d;e;f"]}),
+        ("name;price, EUR\nx;1,5\n", [], {"name": ["x"], "price, EUR": [1.5]}),
+        ("a,2025,2026\nx,1,2\n", [], {"a": ["x"], "2025": [1], "2026": [2]}),
+        ("ip,n\n192.168.100.200,1\n", [], {"ip": ["192.168.100.200"], "n": [1]}),
+        ("a,,c\n1,2,3\n", [], {"a": [1], "column_2": [2], "c": [3]}),
+        ("a,a\n1,2\n", ["--add-columns"], {"a": [1], "a_2": [2]}),
+        ("a,b\n1,2\n,\n", ["--keep-blank-rows"], {"a": [1, None], "b": [2, None]}),
+        ('a,b\n-,-\n1,"-"\n', ["--null", "-"], {"a": [None, 1], "b": [None, "-"]}),
+        ("x,y\na b\n1 2\n", ["--header-line", 2, "--separator", " "], {"a": [1], "b": [2]}),
+        ("x,y\n1,2\n", ["--header-line", 1, "--names", "a,b"], {"a": [1], "b": [2]}),
+        ("a\n1/2/26\n", ["--date-order", "mdy"], {"a": [dt.date(2026, 1, 2)]}),
+        ("a\n1/13/2026 3:04 PM\n", [], {"a": [dt.datetime(2026, 1, 13, 15, 4)]}),
+    ],
+)
+def test_odd_files_and_flags(run, path, save, rows, text, flags, expected):
+    run("write", path, save(text), *flags)
+    assert rows() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name\nSmith, John\nDoe, Jane\n", "line 2: the row has 2 cells"),
+        ("price\n1,5\n2,5\n", "--separator"),
+        ("a,b\nx,y,z\nu,v,w\n", "line 2: the row has 3 cells"),
+        ("a,b,c\n1,x,\n2,Smith, John,\n", "line 3: the row has 4 cells"),
+        ("a,b\n1,é\n".encode() + b"2,\xe9\n", "line 3: column 'b'"),
+        (gzip.compress(b"a\n1\n" * 1000)[:-9], "cut off"),
+        (b"PK\x03\x04....", "workbook"),
+        ("a,a\n1,2\n", "--add-columns"),
+        (",".join(f"c{n}" for n in range(10_001)), "more than 10000 columns"),
+    ],
+    ids=range(9),
+)
+def test_no_row_is_bent_to_make_a_file_fit(run, path, save, text, message):
+    code = 1 if message in ("workbook", "more than 10000 columns") else 4
+    assert message in run("write", path, save(text), code=code).stderr
+    assert not path.exists()
