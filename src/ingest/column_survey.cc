@@ -72,6 +72,8 @@ Result<std::shared_ptr<arrow::Schema>> ColumnSurvey::Finish() {
                              Quote(name), *misfit));
     fields.push_back(std::move(field));
   }
+  if (!has_types && has_rows_)
+    return Error(ErrorKind::kInvalidData, "no record is a JSON object with keys");
   if (!has_types)
     return Error(ErrorKind::kInvalidData,
                  "there are no rows from which to tell the types of a new table");

@@ -28,7 +28,7 @@ class ColumnSurvey {
   Status AddText(Shape row);
   void AddStored(const arrow::Schema& schema);
   void NoteRows() { has_rows_ = true; }
- void EndFile() { ++file_count_; }
+  void EndFile() { ++file_count_; }
 
   /// Stored types beat guessed ones.
   Result<std::shared_ptr<arrow::Schema>> Finish();
@@ -48,7 +48,7 @@ class ColumnSurvey {
   std::map<std::string, Column> columns_;
   Shape text_;
   int64_t file_count_ = 0;
- bool has_rows_ = false;
+  bool has_rows_ = false;
 };
 
 }  // namespace headrace

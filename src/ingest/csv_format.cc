@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "ingest/csv_layout.h"
+#include "ingest/text_decoding.h"
 #include "ingest/text_format.h"
 
 namespace headrace {
@@ -11,9 +12,10 @@ namespace {
 
 class CsvFormat final : public TextFormat {
  public:
-  CsvFormat(CsvLayout layout, bool keeps_blank_rows)
+  CsvFormat(CsvLayout layout, const FileOptions& files)
       : layout_(std::move(layout)),
-        keeps_blank_rows_(keeps_blank_rows),
+        keeps_blank_rows_(files.keep_blank_rows),
+        has_one_header_(files.header_line.has_value()),
         first_(layout_.has_index ? 1 : 0),
         width_(first_ + layout_.names.size()) {}
 
@@ -61,12 +63,17 @@ class CsvFormat final : public TextFormat {
       layout_.syntax.TakeRecord(text, record, rows.unescaped);
       const bool is_blank = width_ > 1 && record.is_blank();
       if (is_blank && record.cells.size() == 1) continue;
-      if (is_blank ? !keeps_blank_rows_ : width_ > 1 && record.text == layout_.header) {
+      if (is_blank ? !keeps_blank_rows_ : RepeatsHeader(record.text)) {
         ++rows.skipped_count;
       } else {
         visit(record);
       }
     }
+  }
+
+  // As it does where files were joined, each perhaps with its byte order mark.
+  bool RepeatsHeader(std::string_view text) const {
+    return width_ > 1 && !has_one_header_ && WithoutByteOrderMark(text) == layout_.header;
   }
 
   bool Fits(const CsvRecord& record) const {
@@ -88,14 +95,15 @@ class CsvFormat final : public TextFormat {
 
   CsvLayout layout_;
   bool keeps_blank_rows_;
+  bool has_one_header_;
   size_t first_;
   size_t width_;
 };
 
 }  // namespace
 
-std::unique_ptr<TextFormat> MakeCsvFormat(CsvLayout layout, bool keeps_blank_rows) {
-  return std::make_unique<CsvFormat>(std::move(layout), keeps_blank_rows);
+std::unique_ptr<TextFormat> MakeCsvFormat(CsvLayout layout, const FileOptions& files) {
+  return std::make_unique<CsvFormat>(std::move(layout), files);
 }
 
 }  // namespace headrace

@@ -62,7 +62,10 @@ class Sample {
     for (size_t i = 0; i < limit; ++i) {
       const int64_t count = std::ranges::count_if(
           records_[i].cells, [&](const Cell& cell) { return known.Find(cell.text()).has_value(); });
-      if (count > known_count_) std::tie(header_, known_count_) = std::pair(i, count);
+      // A row that holds one of the names by chance must not cost the rows above it.
+      const bool is_likely =
+          i == 0 || 2 * count > std::ranges::count_if(records_[i].cells, IsFilled);
+      if (is_likely && count > known_count_) std::tie(header_, known_count_) = std::pair(i, count);
     }
     for (size_t i = 1; known_count_ == 0 && i < limit && header_ == 0; ++i) {
       if (FollowsTitles(i)) header_ = i;
@@ -77,7 +80,9 @@ class Sample {
       return row.fault.empty() && row.cells.size() >= FilledWidth(rows[0]) &&
              FilledWidth(row) <= width;
     };
-    return std::tuple(known_count_, width > 1 && rows[0].fault.empty(),
+    const bool splits = width > 1 && rows[0].fault.empty();
+    // Where nothing splits the header, a comma is the one to complain of.
+    return std::tuple(known_count_, splits, splits || syntax_.separator == ',',
                       std::ranges::count_if(rows, fits));
   }
 
@@ -98,7 +103,13 @@ class Sample {
     };
     const size_t width = FilledWidth(names);
     const bool has_gap = gaps_.contains(header);
+    const bool precedes_values =
+        header + 1 < records_.size() && std::ranges::any_of(records_[header + 1].cells, IsValue);
     const auto is_title = [&](const CsvRecord& record) {
+      // Such as merged cells that group the columns.
+      if (precedes_values && 2 * filled(record) <= width &&
+          record.cells.size() == names.cells.size())
+        return true;
       return record.text.starts_with('#')
                  ? record.cells.size() != names.cells.size() || filled(record) < width
                  : (filled(record) == 1 && (width > 2 || FilledWidth(record) == 1)) ||
@@ -110,7 +121,7 @@ class Sample {
     if (header + 1 == records_.size()) return has_gap;
     const size_t usual = UsualWidth(header + 1);
     if (usual != names.cells.size() && usual != width) return false;
-    return has_gap || width > 2 || std::ranges::any_of(records_[header + 1].cells, IsValue);
+    return has_gap || width > 2 || precedes_values;
   }
 
   CsvSyntax syntax_;
@@ -170,7 +181,7 @@ class Detector {
  private:
   // Returns the separators to try. Excel may name its own in a first line.
   std::string SkipPreamble() {
-    std::string separators = "\t;|,";
+    std::string separators = "\t;,|";  // The first wins a tie.
     if (const std::string_view line = FirstLine(text_);
         AsciiLower(line.substr(0, 4)) == "sep=" && line.size() == 5) {
       separators = line.substr(4);
@@ -193,10 +204,7 @@ class Detector {
       std::unique_ptr<Sample> sample = Take(syntax);
       syntax.skips_spaces = syntax.separator != ' ' && HasSpacesAfterSeparators(*sample);
       if (syntax.skips_spaces) sample = Take(syntax);
-      // Where nothing splits the header, a comma is the one to complain of.
-      const bool is_fallback = best && syntax.separator == ',' && !std::get<1>(best->Score()) &&
-                               std::get<0>(sample->Score()) >= std::get<0>(best->Score());
-      if (!best || is_fallback || sample->Score() > best->Score()) best = std::move(sample);
+      if (!best || sample->Score() > best->Score()) best = std::move(sample);
     };
     for (const char separator : separators)
       consider({separator, options_->quote, options_->backslash_escapes.value_or(false)});

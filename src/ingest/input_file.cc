@@ -89,8 +89,8 @@ Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::st
                       files.header_line || !files.names.empty() || files.keep_blank_rows))
     return Error(ErrorKind::kInvalidArgument,
                  "the separator, quotes, header, names and blank rows can be given only for CSV");
-  if (!has("csv") && !has("json") &&
-      (files.encoding || files.decimal_mark || files.date_order || files.null_texts))
+  const bool has_notation = files.decimal_mark || files.date_order || files.null_texts;
+  if (!has("csv") && !has("json") && (files.encoding || (has_notation && !has("folder"))))
     return Error(
         ErrorKind::kInvalidArgument,
         "the encoding, decimal mark, date order and nulls can be given only for CSV and JSON");

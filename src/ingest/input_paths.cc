@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <set>
 #include <span>
 
 #include <arrow/util/uri.h>
@@ -98,6 +100,16 @@ Status AddArgument(const std::string& argument, std::vector<InputPath>& inputs) 
   return Error(ErrorKind::kInvalidArgument, "there are no files in {}", argument);
 }
 
+void MarkVaryingColumns(std::vector<InputPath>& inputs) {
+  std::map<std::string, std::set<std::optional<std::string>>> values;
+  for (const InputPath& input : inputs) {
+    for (const FolderColumn& column : input.columns) values[column.name].insert(column.value);
+  }
+  for (InputPath& input : inputs) {
+    for (FolderColumn& column : input.columns) column.varies = values[column.name].size() > 1;
+  }
+}
+
 }  // namespace
 
 Result<std::vector<InputPath>> FindInputs(const std::vector<std::string>& arguments) {
@@ -112,6 +124,7 @@ Result<std::vector<InputPath>> FindInputs(const std::vector<std::string>& argume
       ARROW_RETURN_NOT_OK(AddArgument(argument, inputs));
     }
   }
+  MarkVaryingColumns(inputs);
   return inputs;
 }
 

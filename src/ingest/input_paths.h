@@ -15,6 +15,7 @@ struct FolderColumn {
   std::optional<std::string> value;
   /// It lies inside a folder that was given. Others count only if the table has such a column.
   bool is_certain;
+  bool varies = false;  ///< Among the inputs, so that a new table needs it to tell them apart.
 };
 
 struct InputPath {

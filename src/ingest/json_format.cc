@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ingest/column_parser.h"
 #include "ingest/json_scanner.h"
+#include "ingest/text_decoding.h"
 #include "ingest/text_format.h"
 
 namespace headrace {
@@ -17,9 +18,11 @@ class JsonFormat final : public TextFormat {
   explicit JsonFormat(std::string_view head) {
     head = Trim(head);
     is_array_ = head.starts_with('[');
-    const std::string_view second_line = Trim(AfterFirstLine(head));
-    is_by_line_ = !is_array_ && (JsonScanner::SizeOfEnclosed(FirstLine(head)) != kNone ||
-                                 second_line.starts_with('{'));
+    const std::string_view first_line = Trim(FirstLine(head));
+    const bool goes_on =
+        first_line.ends_with('[') || first_line.ends_with(',') || first_line.ends_with(':');
+    is_by_line_ = !is_array_ && (JsonScanner::SizeOfEnclosed(first_line) != kNone ||
+                                 (!goes_on && Trim(AfterFirstLine(head)).starts_with('{')));
   }
 
   size_t preamble_size() const override { return 0; }
@@ -72,6 +75,7 @@ class JsonFormat final : public TextFormat {
              (is_array_ && (c == '[' || c == ']'));
     };
     text.remove_prefix(std::ranges::find_if_not(text, is_between) - text.begin());
+    text = WithoutByteOrderMark(text);
     const std::string_view reach = is_by_line_ || !text.starts_with('{') ? FirstLine(text) : text;
     const size_t size =
         reach.starts_with('{') ? JsonScanner::SizeOfEnclosed(reach) : SizeOfStray(reach);

@@ -28,7 +28,7 @@ Cell CellOf(const FolderColumn& column) {
 
 // What the file itself has of a column stands.
 Result<BatchPtr> WithFolderColumns(BatchPtr batch, const std::vector<FolderColumn>& columns,
-                                   const std::vector<DataField>& table) {
+                                   const std::vector<DataField>& table, const Notation& notation) {
   for (const FolderColumn& column : columns) {
     const std::optional<int> position = FindField(table, column.name);
     const int own = batch->schema()->GetFieldIndex(column.name);
@@ -41,7 +41,7 @@ Result<BatchPtr> WithFolderColumns(BatchPtr batch, const std::vector<FolderColum
     Faults faults;
     const Cell cell = CellOf(column);
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr one,
-                          ParseColumn({&cell, 1}, table[*position].type, {}, faults));
+                          ParseColumn({&cell, 1}, table[*position].type, notation, faults));
     if (!faults.empty())
       return Error(ErrorKind::kInvalidData, "column {} of its folder's name: {}",
                    Quote(column.name), faults[0]);
@@ -55,20 +55,25 @@ Result<BatchPtr> WithFolderColumns(BatchPtr batch, const std::vector<FolderColum
   return batch;
 }
 
-Status DescribeFolders(const std::vector<FolderColumn>& columns, ColumnSurvey& survey) {
+Status DescribeFolders(const std::vector<FolderColumn>& columns, const Notation& notation,
+                       ColumnSurvey& survey) {
   Shape row;
   for (const FolderColumn& column : columns) {
-    if (column.is_certain)
-      ARROW_RETURN_NOT_OK(row.FieldNamed(column.name).Add(CellOf(column), {}, 1));
+    if (!column.is_certain && !column.varies) continue;
+    Shape& shape = row.FieldNamed(column.name);
+    if (survey.GivenType(column.name) == nullptr)
+      ARROW_RETURN_NOT_OK(shape.Add(CellOf(column), notation, 1));
   }
-  ARROW_RETURN_NOT_OK(row.Settle({}));
+  ARROW_RETURN_NOT_OK(row.Settle(notation));
   return survey.AddText(std::move(row));
 }
 
 class FileLoad {
  public:
   FileLoad(const LoadOptions& options, const FileOptions& files)
-      : options_(&options), files_(&files) {}
+      : options_(&options), files_(&files) {
+    folder_notation_.Obey(files);
+  }
 
   Result<LoadTarget> Open(std::string_view location, const std::vector<std::string>& arguments) {
     ARROW_RETURN_NOT_OK(CheckFileOptions(*files_, *options_));
@@ -94,7 +99,15 @@ class FileLoad {
       if (sink.room() == 0) return Status::OK();
       ARROW_RETURN_NOT_OK(WriteFile(input, fields, sink, rejects));
       formats.push_back(input.format());
+      if (!input.path().columns.empty()) formats.emplace_back("folder");
       EndPass(input);
+    }
+
+    if (options_->overwrite && row_count_ == 0 && rejects != nullptr && rejects->TakeCount() > 0) {
+      ARROW_RETURN_NOT_OK(rejects->Sync());
+      return Error(ErrorKind::kInvalidData,
+                   "every row was rejected, so nothing is overwritten; {} says why",
+                   *files_->rejects_path);
     }
     return CheckFileOptionsApply(*files_, formats);
   }
@@ -113,7 +126,8 @@ class FileLoad {
                             Naming(input, input.Open(survey.names(), /*is_last_pass=*/false)));
       ARROW_RETURN_NOT_OK(
           Naming(input, reader->Describe(survey, [&] { return Report(input, 0); })));
-      ARROW_RETURN_NOT_OK(Naming(input, DescribeFolders(input.path().columns, survey)));
+      ARROW_RETURN_NOT_OK(
+          Naming(input, DescribeFolders(input.path().columns, folder_notation_, survey)));
       survey.EndFile();
       // Its columns were there for the asking.
       if (input.format() != "csv" && input.format() != "json") {
@@ -137,7 +151,8 @@ class FileLoad {
       if (!rows) break;
       if (!rows->batch) continue;
       ARROW_ASSIGN_OR_RAISE(
-          rows->batch, Naming(input, WithFolderColumns(rows->batch, input.path().columns, fields)));
+          rows->batch, Naming(input, WithFolderColumns(rows->batch, input.path().columns, fields,
+                                                       folder_notation_)));
       ARROW_ASSIGN_OR_RAISE(
           rows->batch,
           Naming(input, WithPathsAsBlobs(rows->batch, options_->blob_columns, folder)));
@@ -166,6 +181,7 @@ class FileLoad {
 
   const LoadOptions* options_;
   const FileOptions* files_;
+  Notation folder_notation_;
   std::vector<InputFile> inputs_;
   bool has_pipe_ = false;
   int64_t total_bytes_ = 0;

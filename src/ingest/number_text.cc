@@ -4,11 +4,11 @@
 #include <array>
 #include <limits>
 
+#include "base/bytes.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "base/text_scanner.h"
 #include "ingest/cell.h"
-#include "base/bytes.h"
 
 namespace headrace {
 namespace {
@@ -85,6 +85,11 @@ std::optional<std::string> PlainNumber(std::string_view text, char mark) {
     plain += exponent;
   }
   return text.empty() ? std::optional(plain) : std::nullopt;
+}
+
+bool FitsBothMarks(std::string_view text) {
+  return text.find_first_of(".,") != std::string_view::npos && PlainNumber(text, '.') &&
+         PlainNumber(text, ',');
 }
 
 bool IsOnlyANumber(std::string_view text) {

@@ -12,6 +12,9 @@ namespace headrace {
 /// negative by brackets or a minus at the end.
 std::optional<std::string> PlainNumber(std::string_view text, char mark);
 
+/// As "1,234" and "1.234" do, with two values.
+bool FitsBothMarks(std::string_view text);
+
 /// Whether nothing but the number is lost when `text` is stored as one. "007", "+49", "12E345",
 /// "123 456" and "(12)" may well be codes.
 bool IsOnlyANumber(std::string_view text);

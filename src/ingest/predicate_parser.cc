@@ -5,7 +5,6 @@
 #include <cctype>
 #include <utility>
 
-
 #include "base/error.h"
 #include "base/text.h"
 #include "headrace/predicate.h"
@@ -59,8 +58,8 @@ Value ValueOf(const std::string& text, TypeKind kind) {
   if (const auto flag = ParseBoolean(text); flag && kind == TypeKind::kBoolean) return *flag;
   if (IsBinary(kind)) {
     const std::optional<std::string> bytes = ParseHex(text);
- return bytes ? Value(Bytes{*bytes}) : Value();
-}
+    return bytes ? Value(Bytes{*bytes}) : Value();
+  }
   if (const auto decimal = DecimalFromText(text); decimal && !IsFloating(kind)) return *decimal;
   const std::optional<double> number = ParseNumber<double>(text);
   return number ? Value(*number) : Value();

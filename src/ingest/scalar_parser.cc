@@ -1,5 +1,6 @@
 #include "ingest/scalar_parser.h"
 
+#include <utility>
 
 #include <arrow/builder.h>
 
@@ -9,7 +10,6 @@
 #include "types/arrow_mapping.h"
 #include "types/decimals.h"
 #include "types/type_traits.h"
-#include <utility>
 
 namespace headrace {
 namespace {
@@ -115,23 +115,37 @@ class ScalarParser {
     arrow::BinaryBuilder builder(DataPool());
     for (const Cell& cell : cells_) {
       const bool is_null = notation_->IsNullText(cell);
-      const std::optional<std::string> bytes = is_null ? std::nullopt : ParseHex(TrimCell(cell.text()));
-      if (!is_null && !bytes) faults_->try_emplace(&cell - cells_.data(), Quote(cell.text()) + " is not bytes in hexadecimal");
+      const std::optional<std::string> bytes =
+          is_null ? std::nullopt : ParseHex(TrimCell(cell.text()));
+      if (!is_null && !bytes)
+        faults_->try_emplace(&cell - cells_.data(),
+                             Quote(cell.text()) + " is not bytes in hexadecimal");
       ARROW_RETURN_NOT_OK(bytes ? builder.Append(*bytes) : builder.AppendNull());
-}
+    }
     return builder.Finish();
   }
 
   char mark() const { return is_json_number_ ? '.' : notation_->decimal_mark.value_or('.'); }
 
+  // Three decimals are so odd in an integer that no mark is assumed for it.
+  bool IsAmbiguous(std::string_view text) const {
+    if (is_json_number_ || notation_->decimal_mark) return false;
+    return IsInteger(type_->kind()) ? FitsBothMarks(text) : notation_->IsAmbiguousNumber(text);
+  }
+
   std::optional<ShortNumber> ToShortNumber(std::string_view text) const {
     const std::optional<ShortNumber> number = ShortNumber::Parse(text, mark());
-    return number && number->scale == 3 && notation_->IsAmbiguousNumber(text) ? std::nullopt
-                                                                              : number;
+    return number && number->scale == 3 && IsAmbiguous(text) ? std::nullopt : number;
   }
 
   std::optional<std::string> ToPlain(std::string_view text) const {
-    return notation_->IsAmbiguousNumber(text) ? std::nullopt : PlainNumber(text, mark());
+    if (!IsAmbiguous(text)) return PlainNumber(text, mark());
+    // Under the mark that the separator suggests, "1,234" is whole. Under the other it is not.
+    const char likely_mark = notation_->has_semicolons ? ',' : '.';
+    const bool is_grouped = IsInteger(type_->kind()) &&
+                            text.find("000") == std::string_view::npos &&
+                            text.find(likely_mark) == std::string_view::npos;
+    return is_grouped ? PlainNumber(text, likely_mark) : std::nullopt;
   }
 
   std::optional<Int128> ToUnscaled(std::string_view text, int32_t scale) const {
@@ -171,7 +185,7 @@ class ScalarParser {
 
   template <typename Float>
   std::optional<Float> ToFloat(std::string_view text) const {
-    const bool is_plain = mark() == '.' && !notation_->has_semicolons && IsDigit(text.back());
+    const bool is_plain = mark() == '.' && !notation_->doubts_points && IsDigit(text.back());
     if (const auto number = is_plain ? ParseNumber<Float>(text) : std::nullopt) return number;
     if (const std::optional<std::string> plain = ToPlain(text)) return ParseNumber<Float>(*plain);
     return ParseNonFinite(text);
@@ -208,7 +222,7 @@ class ScalarParser {
     const std::string_view text = TrimCell(cell.text());
     const std::string fault = NoValueOf(*type_, cell);
     if (IsNumeric(type_->kind())) {
-      if (notation_->IsAmbiguousNumber(text)) return Format("{} {}", Quote(text), kAmbiguousNumber);
+      if (IsAmbiguous(text)) return Format("{} {}", Quote(text), kAmbiguousNumber);
       const bool has_other_mark =
           !PlainNumber(text, mark()) && PlainNumber(text, mark() == '.' ? ',' : '.');
       return fault + (has_other_mark

@@ -101,15 +101,14 @@ uint32_t Shape::TypesOfText(const Cell& cell, const Notation& notation) {
   const std::string_view text = TrimCell(cell.text());
   // What JSON has in quotes is no number or boolean, but there is no other way to write a time.
   if (cell.is_csv()) {
-    if (const uint32_t types = (types_ & kNumbers) != 0 ? TypesOfNumber(text, notation) : 0;
-        types != 0)
+    if (const uint32_t types = (types_ & kNumbers) != 0 ? TypesOfNumber(text) : 0; types != 0)
       return types;
     if ((types_ & kBoolean) != 0 && IsTrueOrFalse(text)) return kBoolean;
   }
   return TypesOfMoment(text, notation);
 }
 
-uint32_t Shape::TypesOfNumber(std::string_view text, const Notation& notation) {
+uint32_t Shape::TypesOfNumber(std::string_view text) {
   const std::optional<size_t> scale = ScaleIfShort(text);
   if (scale == 0) return kNumbers;
   if (scale && (*scale != 3 || (types_ & (kPointNumbers << kCommaShift)) == 0)) {
@@ -118,7 +117,7 @@ uint32_t Shape::TypesOfNumber(std::string_view text, const Notation& notation) {
   }
   if (ParseNonFinite(text)) return UnderBothMarks(kDouble);
   if (!IsOnlyANumber(text)) return 0;
-  evidence_.AddNumber(text, notation);
+  evidence_.AddNumber(text);
   return TypesOfPlain(PlainNumber(text, '.')) |
          (TypesOfPlain(PlainNumber(text, ',')) << kCommaShift);
 }
@@ -206,9 +205,8 @@ Status Shape::Settle(const Notation& notation) {
   for (Field& field : fields_)
     ARROW_RETURN_NOT_OK(Annotate(field.shape.Settle(notation), "column " + Quote(field.name)));
   if (!has_values()) return Status::OK();
-  if (!notation.decimal_mark && !evidence_.ambiguous_number.empty())
-    return Error(ErrorKind::kInvalidData, "{} {}", Quote(evidence_.ambiguous_number),
-                 kAmbiguousNumber);
+  if (const std::string_view number = evidence_.AmbiguousNumber(notation); !number.empty())
+    return Error(ErrorKind::kInvalidData, "{} {}", Quote(number), kAmbiguousNumber);
   if (!notation.date_order && !evidence_.ambiguous_date.empty())
     return Error(ErrorKind::kInvalidData, "{} {}", Quote(evidence_.ambiguous_date), kAmbiguousDate);
 
@@ -238,8 +236,8 @@ DataType Shape::ToType() const {
 }
 
 std::optional<std::string> Shape::LateMisfit() const {
-  constexpr int64_t kMany = 10;
-  return types_ == 0 && value_count_ > kMany ? misfit_ : std::nullopt;
+  constexpr int64_t kFits = 2;  // Before the misfit.
+  return types_ == 0 && value_count_ > kFits ? misfit_ : std::nullopt;
 }
 
 }  // namespace headrace

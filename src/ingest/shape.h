@@ -42,7 +42,7 @@ class Shape {
  private:
   Status Add(Shape other, int depth);
   uint32_t TypesOfText(const Cell& cell, const Notation& notation);
-  uint32_t TypesOfNumber(std::string_view text, const Notation& notation);
+  uint32_t TypesOfNumber(std::string_view text);
   uint32_t TypesOfMoment(std::string_view text, const Notation& notation);
   Status AddMembers(const Cell& object, const Notation& notation, int depth);
   Status LimitFields(int depth);

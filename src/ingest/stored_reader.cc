@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "format/avro/reader.h"
 #include "format/parquet/reader.h"
+#include "table/load.h"
 #include "table/new_columns.h"
 #include "types/table_schema.h"
 
@@ -74,6 +75,7 @@ class StoredReader final : public InputReader {
  public:
   StoredReader(std::string_view format, Batches batches, const LoadOptions& options)
       : format_(format),
+        options_(&options),
         batches_(std::move(batches)),
         schema_(options.add_columns ? WithRepeatsRenamed(*batches_.schema) : batches_.schema) {}
 
@@ -87,7 +89,10 @@ class StoredReader final : public InputReader {
 
   Status Start(const std::vector<DataField>& table) override {
     const int index = schema_->GetFieldIndex(kPandasIndex);
-    if (IsRowNumbers(index) && !FindField(table, kPandasIndex)) dropped_column_ = index;
+    if (!IsRowNumbers(index) || FindField(table, kPandasIndex)) return Status::OK();
+    dropped_column_ = index;
+    Warn(*options_,
+         "pandas' index of whole numbers has no name, and is left out; naming it keeps it");
     return Status::OK();
   }
 
@@ -126,6 +131,7 @@ class StoredReader final : public InputReader {
   }
 
   std::string format_;
+  const LoadOptions* options_;
   Batches batches_;
   std::shared_ptr<arrow::Schema> schema_;
   std::optional<int> dropped_column_;

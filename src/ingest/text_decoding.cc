@@ -15,7 +15,13 @@ namespace {
 
 using std::literals::operator""sv;
 
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+// Python's names for these are the ones that people know.
+std::string IconvName(const std::string& encoding) {
+  std::string name = AsciiLower(encoding);
+  std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
+  if (name == "utf8" || name == "utf8sig") return "UTF-8";
+  return name == "latin1" ? "ISO-8859-1" : encoding;
+}
 
 bool IsAscii(std::string_view text) {
   uint8_t bits = 0;
@@ -61,9 +67,9 @@ class DecodingSource final : public ByteSource {
   DecodingSource(std::unique_ptr<ByteSource> source, std::function<void(const std::string&)> warn)
       : source_(std::move(source)), warn_(std::move(warn)) {}
 
-  Status Use(std::string encoding) {
-    encoding_ = std::move(encoding);
-    if (AsciiLower(encoding_) == "utf-8") return Status::OK();
+  Status Use(const std::string& encoding) {
+    encoding_ = IconvName(encoding);
+    if (encoding_ == "UTF-8") return Status::OK();
     iconv_t converter = ::iconv_open("UTF-8", encoding_.c_str());
     // A suffix would ask iconv to drop what it cannot convert.
     if (std::bit_cast<intptr_t>(converter) != -1) converter_.reset(converter);

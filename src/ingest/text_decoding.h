@@ -4,10 +4,17 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "ingest/byte_source.h"
 
 namespace headrace {
+
+inline constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
+inline std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.starts_with(kUtf8Mark) ? text.substr(kUtf8Mark.size()) : text;
+}
 
 /// The text of `source` in UTF-8, without a byte order mark. `encoding` is a name that iconv
 /// knows. Without one, the text is UTF-16 or UTF-32 if it starts so, and otherwise its first bytes

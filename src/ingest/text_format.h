@@ -46,7 +46,7 @@ class TextFormat {
   virtual CellTable Split(std::string_view text, const NameIndex& table) const = 0;
 };
 
-std::unique_ptr<TextFormat> MakeCsvFormat(CsvLayout layout, bool keeps_blank_rows);
+std::unique_ptr<TextFormat> MakeCsvFormat(CsvLayout layout, const FileOptions& files);
 
 /// Objects on lines of their own, in one array, or one after another.
 std::unique_ptr<TextFormat> MakeJsonFormat(std::string_view head);

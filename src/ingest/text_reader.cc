@@ -92,10 +92,7 @@ Status TextReader::DetectFormat(const NameIndex& known) {
   const FileOptions& files = *settings_.files;
   is_json_ = settings_.is_json.value_or(StartsAsJson(blocks_.waiting()));
   Notation& notation = *settings_.notation;
-  if (files.decimal_mark) notation.decimal_mark = files.decimal_mark;
-  if (files.date_order) notation.date_order = files.date_order;
-  notation.takes_short_years = files.date_order.has_value();
-  notation.null_texts = files.null_texts;
+  notation.Obey(files);
   if (is_json_) {
     format_ = MakeJsonFormat(blocks_.waiting());
     return Status::OK();
@@ -105,9 +102,10 @@ Status TextReader::DetectFormat(const NameIndex& known) {
                                           settings_.load->add_columns));
   std::ranges::for_each(layout.warnings, settings_.warn);
   notation.has_semicolons = layout.syntax.separator == ';';
+  notation.doubts_points |= notation.has_semicolons;
   notation.quotes_all = layout.quotes_all;
   blocks_.Skip(layout.preamble_size);
-  format_ = MakeCsvFormat(std::move(layout), files.keep_blank_rows);
+  format_ = MakeCsvFormat(std::move(layout), files);
   return Status::OK();
 }
 
@@ -135,7 +133,7 @@ Status TextReader::Describe(ColumnSurvey& survey, const std::function<Status()>&
   Shape row;
   const std::string_view head = blocks_.waiting();
   if (!Trim(head).empty()) survey.NoteRows();
- const size_t head_size = blocks_.has_more() ? format_->SizeOfRecords(head) : head.size();
+  const size_t head_size = blocks_.has_more() ? format_->SizeOfRecords(head) : head.size();
   ARROW_RETURN_NOT_OK(
       format_->Survey(head.substr(0, settings_.is_due ? head_size : 0), notation, row));
   while (!settings_.is_due && !blocks_.is_done()) {
@@ -184,7 +182,7 @@ Status TextReader::Start(const std::vector<DataField>& table) {
   return Parse({}, skipped_count_).Value(&parsed_.emplace_back());
 }
 
-// Looks at the first block, and further only while some cell could be read in two ways.
+// Looks at the first block, and further only while later cells might be read in two ways.
 Status TextReader::SettleNotation() {
   Notation& notation = *settings_.notation;
   Evidence evidence;
@@ -197,7 +195,7 @@ Status TextReader::SettleNotation() {
       text = text.substr(0, format_->SizeOfRecords(text));
     const CellTable cells = format_->Split(text, table_names_);
     for (size_t i = 0; i < table_.size(); ++i)
-      evidence.AddColumn(cells.columns[i].span(), table_[i].type, notation);
+      evidence.AddColumn(cells.columns[i].span(), table_[i].type);
     evidence.Settle(notation);
     if (text.empty() || evidence.IsSettledBy(notation)) break;
     begin += text.size();
@@ -224,7 +222,7 @@ Result<std::optional<InputRows>> TextReader::Next() {
   if (const int64_t count = std::exchange(skipped_count_, 0); count > 0) {
     settings_.warn(
         Format("skipped {} {} of only separators, or that repeat the header; --keep-blank-rows "
-               "loads the former as nulls",
+               "loads the former as nulls, and --header-line the latter as rows",
                count, count == 1 ? "row" : "rows"));
   }
   return std::nullopt;

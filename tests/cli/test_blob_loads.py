@@ -73,6 +73,6 @@ def test_a_path_that_is_missing_or_forbidden_fails_the_load(run, path, folder, c
     (root / "list.csv").write_text(f"label,image\n1,a b.png\n2,{cell}\n")
     arguments = ["--blob-column", "image", "--option", f"headrace.blob-sources={root}"]
     error = run("write", path, root / "list.csv", *arguments, code=4).stderr
-    assert "list.csv: column 'image', row 2" in error
+    assert "list.csv, line 3: column 'image'" in error
     assert message in error
     assert not (path / "schema").exists()

@@ -59,6 +59,8 @@ SAME_FOR_ANY_TABLE = {
     "blank-lines": "\n" + CLEAN.replace("\n", "\n\n"),
     "rows-of-separators": CLEAN + ",,,,\n,,,,\n",
     "repeated-header": CLEAN.replace("\n2,", f"\n{HEADER}2,"),
+    "joined-with-boms": "\ufeff" + CLEAN.replace("\n2,", f"\n\ufeff{HEADER}2,"),
+    "two-row-header": "Who,,What,,\n" + CLEAN,
     "trailing-separators": each_line(lambda line: line + ",,"),
     "trailing-separator-in-rows": HEADER + BODY.replace("\n", ",\n"),
     "trailing-separator-in-header": HEADER.replace("\n", ",\n") + BODY,
@@ -121,6 +123,7 @@ def test_what_is_guessed_or_left_out_is_said_once(run, path, save, kind, warning
         ("a;b\n1.234;x\n", "DOUBLE", ["--decimal", ","], 1234),
         ('a,b\n"1,234",x\n', "DOUBLE", ["--decimal", ","], 1.234),
         ("a,b\nПривет,x\n".encode("cp1251"), "STRING", ["--encoding", "cp1251"], "Привет"),
+        ("a;b\n1.000;x\n", "INT", ["--decimal", ","], 1000),
         ("1.5,x\n", "DOUBLE", ["--names", "a,b"], 1.5),
         ('a\tb\n"5" disk\tx\n', "STRING", ["--quote", "none"], '"5" disk'),
     ],
@@ -143,6 +146,52 @@ def test_a_late_date_settles_the_order_of_all(run, path, save, rows, exists):
     assert set(rows()["day"]) == {dt.date(2026, 2, 1), dt.date(2026, 2, 13)}
 
 
+@pytest.mark.parametrize(
+    ("column", "early", "late", "values"),
+    [
+        (
+            "DATE",
+            "01/01/2026",
+            ["02/01/2026", "13/01/2026"],
+            [dt.date(2026, 1, 2), dt.date(2026, 1, 13)],
+        ),
+        ("DOUBLE", "1000000000", ["1.250", "1,5"], [1250, 1.5]),
+    ],
+)
+def test_a_long_start_that_tells_nothing_settles_nothing(
+    run, path, save, rows, column, early, late, values
+):
+    run("create", path, f"a {column}, b INT")
+    run("write", path, save("a;b\n" + "".join(f"{a};1\n" for a in [early] * 200_000 + late)))
+    assert rows()["a"][-2:] == values
+
+
+@pytest.mark.parametrize(
+    "text", ["n;kg\n1,500;2,250\n", "n\tkg\n25.000\t2\n", 'n,kg\n"1,500","2,250"\n']
+)
+def test_an_integer_does_not_settle_the_decimal_mark(run, path, save, text):
+    run("create", path, "n INT, kg DOUBLE")
+    assert "--decimal" in run("write", path, save(text), code=4).stderr
+
+
+@pytest.mark.parametrize("text", ['n,m\n"1,500",2\n', "n;m\n1.500;2\n"])
+def test_an_integer_may_be_grouped_as_its_separator_suggests(run, path, save, rows, text):
+    run("create", path, "n INT, m INT")
+    run("write", path, save(text))
+    assert rows() == {"n": [1500], "m": [2]}
+
+
+@pytest.mark.parametrize("last", ["Total", "(12)", "12-"])
+def test_the_cell_that_makes_a_column_text_is_named(run, path, save, rows, last):
+    assert f"because of '{last}'" in run("write", path, save(f"n\n1\n2\n{last}\n")).stderr
+    assert rows() == {"n": ["1", "2", last]}
+
+
+def test_a_row_that_holds_a_known_name_is_no_header(run, path, save, rows):
+    run("write", path, save("id,name\n1,a\n"), save("field,kind\nx,y\nid,int\n", "other.csv"))
+    assert rows()["field"] == [None, "x", "id"]
+
+
 def test_each_file_has_its_own_notation(run, path, save, rows):
     german = save("N;Day\n1,5;13.02.2026\n1.234;01.02.2026\n", "de.csv")
     run("write", path, save("n,day\n1.234,02/13/2026\n2.5,01/02/2026\n"), german)
@@ -159,6 +208,11 @@ def test_each_file_has_its_own_notation(run, path, save, rows):
         ("name;price, EUR\nx;1,5\n", [], {"name": ["x"], "price, EUR": [1.5]}),
         ("a,2025,2026\nx,1,2\n", [], {"a": ["x"], "2025": [1], "2026": [2]}),
         ("ip,n\n192.168.100.200,1\n", [], {"ip": ["192.168.100.200"], "n": [1]}),
+        ("ip;n\n192.168.100.200;1\n", [], {"ip": ["192.168.100.200"], "n": [1]}),
+        ("id,a|b\n1,c|d\n", [], {"id": [1], "a|b": ["c|d"]}),
+        ("a,b\na,b\n", ["--header-line", 1], {"a": ["a"], "b": ["b"]}),
+        (b"a\n\xe9\n", ["--encoding", "latin-1"], {"a": ["é"]}),
+        (b"\xef\xbb\xbfa\nx\n", ["--encoding", "utf-8-sig"], {"a": ["x"]}),
         ("a,,c\n1,2,3\n", [], {"a": [1], "column_2": [2], "c": [3]}),
         ("a,a\n1,2\n", ["--add-columns"], {"a": [1], "a_2": [2]}),
         ("a,b\n1,2\n,\n", ["--keep-blank-rows"], {"a": [1, None], "b": [2, None]}),
@@ -185,9 +239,11 @@ def test_odd_files_and_flags(run, path, save, rows, text, flags, expected):
         (gzip.compress(b"a\n1\n" * 1000)[:-9], "cut off"),
         (b"PK\x03\x04....", "workbook"),
         ("a,a\n1,2\n", "--add-columns"),
+        ('sizes,weight\n"38,40",1.250\n42,2.375\n', "--decimal"),
+        ("a;b\n192.168.100.200;1.250\n", "--decimal"),
         (",".join(f"c{n}" for n in range(10_001)), "more than 10000 columns"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_no_row_is_bent_to_make_a_file_fit(run, path, save, text, message):
     code = 1 if message in ("workbook", "more than 10000 columns") else 4

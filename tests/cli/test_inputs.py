@@ -8,6 +8,7 @@ import json
 from decimal import Decimal
 
 import fastavro
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -175,3 +176,37 @@ def test_a_dry_run_shows_what_flags_make_of_a_file(run, path, save):
 def test_a_column_that_one_cell_makes_text_is_warned_of(run, path, save):
     result = run("write", path, save("n\n" + "1\n" * 100 + "tbd\n"))
     assert "column 'n' is STRING because of 'tbd'" in result.stderr
+
+
+def test_folders_that_tell_matched_files_apart_are_columns(run, path, save, rows, tmp_path):
+    for year in (2025, 2026):
+        save("n\n1\n", f"run=7/year={year}/part.csv")
+    run("write", path, tmp_path / "run=7/*/*.csv")
+    assert rows() == {"n": [1, 1], "year": [2025, 2026]}
+
+
+@pytest.mark.parametrize(
+    ("flags", "day"),
+    [(["--date-order", "dmy"], "2026-02-01"), (["--type", "day=STRING"], "01-02-2026")],
+)
+def test_flags_settle_the_names_of_folders(run, path, save, rows, flags, day):
+    file = save("", "in/day=01-02-2026/part.parquet")
+    pd.DataFrame({"n": [1]}).to_parquet(file)
+    assert "--date-order" in run("write", path, file.parents[1], code=4).stderr
+    run("write", path, file.parents[1], *flags)
+    assert str(rows()["day"][0]) == day
+
+
+def test_an_index_that_is_left_out_is_mentioned(run, path, save, rows):
+    file = save("", "input.parquet")
+    pd.DataFrame({"n": [1, 2, 3]}, index=[9001, 17, 333]).to_parquet(file)
+    assert "left out" in run("write", path, file).stderr
+    assert rows() == {"n": [1, 2, 3]}
+
+
+def test_nothing_but_rejects_overwrites_nothing(run, path, save, rows, tmp_path):
+    run("write", path, save("n\n1\n"))
+    rejects = tmp_path / "rejects.csv"
+    run("write", path, save("n\nx\n"), "--overwrite", "--rejects", rejects, code=4)
+    assert rows() == {"n": [1]}
+    assert "'x' is not" in rejects.read_text()

@@ -108,3 +108,26 @@ def test_a_bad_record_is_named(run, path, save, rows, text, message):
 )
 def test_limits_are_refused(run, path, save, text, message):
     assert message in run("write", path, save(text, "a.json"), code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('{"a":1,"b":[\n{"c":1},\n{"c":2}\n]}', {"a": [1], "b": [[{"c": 1}, {"c": 2}]]}),
+        ('\ufeff{"a":1}\n\ufeff{"a":2}\n', {"a": [1, 2]}),
+    ],
+)
+def test_records_are_found_however_they_are_laid_out(run, path, save, rows, text, expected):
+    run("write", path, save(text, "input.json"))
+    assert rows() == expected
+
+
+def test_a_file_without_objects_is_not_called_empty(run, path, save):
+    fenced = save('```json\n[{"a":1}]\n```\n', "input.json")
+    assert "JSON object" in run("write", path, fenced, code=4).stderr
+
+
+def test_numbers_of_json_in_a_cell_have_points(run, path, save, rows):
+    run("create", path, "id INT, v ARRAY<DOUBLE>")
+    run("write", path, save("id;v\n1;[1.234,2.5]\n"))
+    assert rows()["v"] == [[1.234, 2.5]]

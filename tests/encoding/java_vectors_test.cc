@@ -4,12 +4,14 @@
 #include <arrow/api.h>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "encoding/binary_row.h"
 #include "encoding/bucket_function.h"
 #include "encoding/partition_path.h"
-#include "ingest/cell_parsing.h"
+#include "ingest/time_text.h"
 #include "support/shared_files.h"
 #include "support/tables.h"
+#include "types/decimals.h"
 #include "types/type_traits.h"
 
 namespace headrace::testing {
@@ -36,10 +38,10 @@ std::vector<DataField> FieldsOf(const Json& types) {
 
 Timestamp TimestampOf(const Json& json, bool zoned) {
   if (json.is_object()) return {json["millis"], json["nanos"], zoned};
+  const std::optional<Moment> moment =
+      json.is_string() ? Moment::Parse(json.get<std::string>()) : std::nullopt;
   const int64_t nanos =
-      json.is_string()
-          ? ParseTimestamp(json.get<std::string>(), arrow::TimeUnit::NANO, false).value()
-          : json.get<int64_t>();
+      moment ? moment->Ticks(moment->Day({}).value(), 1'000'000'000).value() : json.get<int64_t>();
   return TimestampFromTicks(nanos, 1'000'000'000, zoned);
 }
 
@@ -53,7 +55,9 @@ Value ValueOf(const Json& json, const DataType& type, bool bytes_are_hex) {
   if (IsText(kind)) return json.get<std::string>();
   if (IsBinary(kind)) return Bytes{bytes_are_hex ? FromHex(json) : json.get<std::string>()};
   if (kind == TypeKind::kDecimal) {
-    return Decimal{ParseDecimal(json.get<std::string>(), type.scale()).value(), type.scale()};
+    return Decimal{
+        ToDecimal128(Rescaled(DecimalFromText(json.get<std::string>()), type.scale()).value()),
+        type.scale()};
   }
   if (kind == TypeKind::kDate) return Date{json};
   if (kind == TypeKind::kBoolean) return json.get<bool>();

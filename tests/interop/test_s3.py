@@ -274,14 +274,20 @@ def test_no_object_holds_a_secret(bucket):
 
 
 @pytest.mark.parametrize(
-    "key", ["s3.secret-key", "s3.session-token", "s3.secret-kee", "s3.path.style.access"]
+    ("key", "code"),
+    [
+        ("s3.secret-key", 1),
+        ("s3.session-token", 1),
+        ("s3.secret-kee", 2),
+        ("s3.path.style.access", 2),
+    ],
 )
-def test_no_error_shows_a_wrong_secret(bucket, run, key):
+def test_no_error_shows_a_wrong_secret(bucket, run, key, code):
     options = bucket.options | {key: "hunter2"}
     with pytest.raises(headrace.HeadraceError) as caught:
         headrace.write(bucket.table, frame(ROWS), storage_options=options)
     shown = "".join(traceback.format_exception(caught.value))
-    shown += run("read", bucket.table, *flags(options), code=1).stderr
+    shown += run("read", bucket.table, *flags(options), code=code).stderr
     assert "hunter2" not in shown
     assert SECRET_KEY not in shown
     assert bucket.objects() == []
