@@ -56,6 +56,8 @@ inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 inline std::string_view TrimCell(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
   const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (is_visible(text.front()) && is_visible(text.back()))) return text;
   while (!text.empty() && (is_space(text.front()) || text.starts_with(kNoBreakSpace)))
     text.remove_prefix(is_space(text.front()) ? 1 : 2);
   while (!text.empty() && (is_space(text.back()) || text.ends_with(kNoBreakSpace)))

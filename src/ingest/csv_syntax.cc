@@ -1,6 +1,9 @@
 #include "ingest/csv_syntax.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "ingest/byte_window.h"
 
 namespace headrace {
 namespace {
@@ -42,14 +45,71 @@ std::string_view Unescape(const CsvSyntax& syntax, std::string_view text, Unesca
   return plain;
 }
 
-size_t EndOfCell(std::string_view text, size_t i, char separator) {
-  while (i < text.size() && text[i] != separator && !IsLineEnd(text[i])) ++i;
-  return i;
+// Bit i is set if an odd number of `bits` are set up to i.
+uint64_t OddSoFar(uint64_t bits) {
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
 }
+
+// A start of `text` that is whole records, found by counting quotes. That holds as long as every
+// quote that the count takes to open a cell is at the start of one, or doubles another.
+size_t SizeOfRegularRecords(const CsvSyntax& syntax, std::string_view text) {
+  if (syntax.quote == 0 || syntax.backslash_escapes || text.find(syntax.quote) == kNone) return 0;
+  size_t size = 0;
+  uint64_t is_inside = 0;
+  uint64_t may_open = 1;
+  for (size_t i = 0; i < text.size(); i += ByteWindow::kSize) {
+    const ByteWindow bytes(text.substr(i));
+    const uint64_t quotes = bytes.Find(syntax.quote);
+    const uint64_t line_ends = bytes.Find('\n', '\r');
+    const uint64_t marks = quotes | line_ends | bytes.Find(syntax.separator);
+    const uint64_t inside = OddSoFar(quotes ^ is_inside);
+    if ((quotes & inside & ~((marks << 1) | may_open)) != 0) break;
+    const uint64_t record_ends = line_ends & ~inside;
+    size = record_ends != 0 ? i + std::bit_width(record_ends) : size;
+    is_inside = inside >> 63;
+    may_open = marks >> 63;
+  }
+  return size;
+}
+
+// Finds the separators and line ends of a text, from its start to its end.
+class CellEnds {
+ public:
+  CellEnds(std::string_view text, char separator) : text_(text), separator_(separator) { Load(0); }
+
+  // The first from `i` on, or the end of the text.
+  size_t From(size_t i) {
+    for (; i < text_.size(); i = start_ + ByteWindow::kSize) {
+      if (i >= start_ + ByteWindow::kSize) Load(i);
+      if (const uint64_t ahead = bits_ >> (i - start_); ahead != 0)
+        return std::min(i + std::countr_zero(ahead), text_.size());
+    }
+    return text_.size();
+  }
+
+ private:
+  void Load(size_t start) {
+    start_ = start;
+    bits_ = ByteWindow(text_.substr(start)).Find(separator_, '\n', '\r');
+  }
+
+  std::string_view text_;
+  char separator_;
+  size_t start_ = 0;
+  uint64_t bits_ = 0;
+};
 
 // Returns where the cell ends.
 size_t AddQuotedCell(const CsvSyntax& syntax, std::string_view text, size_t opening,
                      CsvRecord& record, Unescaped& unescaped) {
+  // Nearly always, the next quote ends the cell.
+  if (const size_t next = text.find(syntax.quote, opening + 1);
+      next != kNone && next + 1 < text.size() && !syntax.backslash_escapes &&
+      (text[next + 1] == syntax.separator || IsLineEnd(text[next + 1]))) {
+    record.cells.emplace_back(Cell::Kind::kQuoted, text.substr(opening + 1, next - opening - 1));
+    return next + 1;
+  }
   const size_t closing = ClosingQuote(syntax, text, opening);
   if (closing == kNone) {
     record.fault = "a quote is never closed";
@@ -59,7 +119,7 @@ size_t AddQuotedCell(const CsvSyntax& syntax, std::string_view text, size_t open
   record.cells.emplace_back(
       Cell::Kind::kQuoted,
       Unescape(syntax, text.substr(opening + 1, closing - opening - 1), unescaped));
-  const size_t end = EndOfCell(text, closing + 1, syntax.separator);
+  const size_t end = CellEnds(text.substr(closing), syntax.separator).From(1) + closing;
   if (!TrimCell(text.substr(closing + 1, end - closing - 1)).empty())
     record.fault = "there is text after a closing quote";
   return end;
@@ -75,8 +135,8 @@ bool CsvRecord::is_blank() const {
 
 size_t CsvSyntax::SizeOfRecords(std::string_view text) const {
   if (text.ends_with('\r')) text.remove_suffix(1);  // It may be half of a line end.
-  size_t size = 0;
-  for (size_t begin = 0; begin < text.size();) {
+  size_t size = SizeOfRegularRecords(*this, text);
+  for (size_t begin = size; begin < text.size();) {
     const size_t mark = std::min(quote == 0 ? kNone : text.find(quote, begin), text.size());
     for (size_t end = mark; end > begin && size < end; --end) {
       if (IsLineEnd(text[end - 1])) size = end;
@@ -93,13 +153,14 @@ size_t CsvSyntax::SizeOfRecords(std::string_view text) const {
 void CsvSyntax::TakeRecord(std::string_view& text, CsvRecord& record, Unescaped& unescaped) const {
   record.cells.clear();
   record.fault = {};
+  CellEnds ends(text, separator);
   size_t end = 0;
   for (size_t begin = 0;; begin = end + 1) {
     while (skips_spaces && begin < text.size() && text[begin] == ' ') ++begin;
     if (begin < text.size() && text[begin] == quote && quote != 0) {
       end = AddQuotedCell(*this, text, begin, record, unescaped);
     } else {
-      end = EndOfCell(text, begin, separator);
+      end = ends.From(begin);
       record.cells.emplace_back(Cell::Kind::kBare,
                                 std::string_view(text.data() + begin, end - begin));
     }

@@ -18,12 +18,11 @@ void Notation::Obey(const FileOptions& files) {
 }
 
 // A dash is not among them, since accountants write it for zero.
-bool Notation::IsNullWord(std::string_view text) const {
+bool Notation::IsListedAsNull(std::string_view text) const {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"na", "n/a", "#n/a", "<na>", "null", "none", "nan", "nat", "\\n"});
-  if (null_texts) return text.empty() || std::ranges::count(*null_texts, text) > 0;
-  return text.empty() || (text.size() <= 4 && !IsDigit(text[0]) &&
-                          std::ranges::count(kWords, AsciiLower(text)) > 0);
+  if (null_texts) return std::ranges::count(*null_texts, text) > 0;
+  return text.size() <= 4 && std::ranges::count(kWords, AsciiLower(text)) > 0;
 }
 
 bool Notation::IsAmbiguousNumber(std::string_view text) const {

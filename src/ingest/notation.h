@@ -26,7 +26,10 @@ struct Notation {
   }
 
   /// Whether trimmed text stands for null in a column that is not text.
-  bool IsNullWord(std::string_view text) const;
+  bool IsNullWord(std::string_view text) const {
+    return text.empty() || ((null_texts || !IsDigit(text[0])) && IsListedAsNull(text));
+  }
+  bool IsListedAsNull(std::string_view text) const;
 
   /// Whether the value of `text` hangs on a decimal mark that is not known.
   bool IsAmbiguousNumber(std::string_view text) const;

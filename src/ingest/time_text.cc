@@ -5,7 +5,6 @@
 #include <chrono>
 #include <span>
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "ingest/cell.h"
 
@@ -23,6 +22,37 @@ std::optional<int32_t> DaysOf(int year, int month, int day) {
   const auto date = std::chrono::year(year) / month / day;
   if (!date.ok()) return std::nullopt;
   return static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
+}
+
+int64_t NanosOf(int hour, int minute, int second) {
+  return ((hour * 3600) + (minute * 60) + second) * int64_t{1'000'000'000};
+}
+
+// Negative unless all of `text` is digits.
+int DigitsValue(std::string_view text) {
+  unsigned value = 0;
+  bool is_number = true;
+  for (const char c : text) {
+    value = (value * 10) + static_cast<unsigned>(c - '0');
+    is_number &= IsDigit(c);
+  }
+  return is_number ? static_cast<int>(value) : -1;
+}
+
+// Negative unless `text` is like "15:04:05" or "15:04:05.123".
+int64_t IsoNanosOfDay(std::string_view text) {
+  constexpr auto kNanosPerUnit =
+      std::to_array({0, 100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1000, 100, 10, 1});
+  if (text.size() < 8 || text.size() == 9 || text.size() > 18 || text[2] != ':' || text[5] != ':' ||
+      (text.size() > 8 && text[8] != '.'))
+    return -1;
+  const std::string_view decimals = text.substr(std::min<size_t>(text.size(), 9));
+  const int hour = DigitsValue({text.data(), 2});
+  const int minute = DigitsValue({text.data() + 3, 2});
+  const int second = DigitsValue({text.data() + 6, 2});
+  const int fraction = DigitsValue(decimals);
+  if ((hour | minute | second | fraction) < 0 || hour > 23 || minute > 59 || second > 59) return -1;
+  return NanosOf(hour, minute, second) + (int64_t{fraction} * kNanosPerUnit[decimals.size()]);
 }
 
 class TimeScanner {
@@ -73,8 +103,7 @@ class TimeScanner {
     if (!hour.is_short() || minute.size != 2 || second.size != 2 || hour.value > 23 ||
         minute.value > 59 || second.value > 59)
       return std::nullopt;
-    return (((hour.value * 3600) + (minute.value * 60) + second.value) * int64_t{1'000'000'000}) +
-           nanos;
+    return NanosOf(hour.value, minute.value, second.value) + nanos;
   }
 
   bool TakeOffset(Moment& moment) {
@@ -181,25 +210,36 @@ class TimeScanner {
   std::string_view rest_;
 };
 
+bool ParseAnySpelling(std::string_view text, Moment& moment) {
+  TimeScanner scanner(text);
+  if (!scanner.TakeDate(moment)) return false;
+  if (scanner.at_end()) return true;
+  if (scanner.SkipToTime()) moment.nanos_of_day = scanner.TakeTime();
+  return moment.nanos_of_day && scanner.TakeOffset(moment) && scanner.at_end();
+}
+
+// The spelling that programs write has its digits in fixed places, and needs no scanning.
+bool ParseIso(std::string_view text, Moment& moment) {
+  if (text.size() < 10 || text[4] != '-' || text[7] != '-') return false;
+  const int year = DigitsValue({text.data(), 4});
+  const int month = DigitsValue({text.data() + 5, 2});
+  const int day = DigitsValue({text.data() + 8, 2});
+  const bool has_time = text.size() > 10 && (text[10] == ' ' || text[10] == 'T');
+  const int64_t nanos = has_time ? IsoNanosOfDay(text.substr(11)) : -1;
+  const auto date = std::chrono::year(year) / month / day;
+  if ((year | month | day) < 0 || (text.size() > 10 && nanos < 0) || !date.ok()) return false;
+  moment.month_first =
+      moment.day_first.emplace(std::chrono::sys_days(date).time_since_epoch().count());
+  if (has_time) moment.nanos_of_day = nanos;
+  return true;
+}
+
 }  // namespace
 
 std::optional<Moment> Moment::Parse(std::string_view text) {
-  TimeScanner scanner(text);
-  Moment moment;
-  if (!scanner.TakeDate(moment)) return std::nullopt;
-  if (scanner.at_end()) return moment;
-  if (scanner.SkipToTime()) moment.nanos_of_day = scanner.TakeTime();
-  if (!moment.nanos_of_day || !scanner.TakeOffset(moment) || !scanner.at_end()) return std::nullopt;
+  std::optional<Moment> moment(std::in_place);
+  if (!ParseIso(text, *moment) && !ParseAnySpelling(text, *moment)) moment.reset();
   return moment;
-}
-
-std::optional<int64_t> Moment::Ticks(int32_t day, int64_t ticks_per_second) const {
-  const int64_t nanos_per_tick = 1'000'000'000 / ticks_per_second;
-  const int64_t nanos = nanos_of_day.value_or(0);
-  const Int128 seconds = (day * int64_t{86'400}) - offset_seconds.value_or(0);
-  const Int128 ticks = (seconds * ticks_per_second) + (nanos / nanos_per_tick);
-  if (nanos % nanos_per_tick != 0 || ticks != static_cast<int64_t>(ticks)) return std::nullopt;
-  return static_cast<int64_t>(ticks);
 }
 
 std::optional<int64_t> ParseTimeOfDay(std::string_view text) {

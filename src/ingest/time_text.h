@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "headrace/load.h"
 
 namespace headrace {
@@ -23,7 +24,15 @@ struct Moment {
   }
 
   /// Since 1970 on that day, in UTC if there is an offset. Nothing unless it is exact, and fits.
-  std::optional<int64_t> Ticks(int32_t day, int64_t ticks_per_second) const;
+  std::optional<int64_t> Ticks(int32_t day, int64_t ticks_per_second) const {
+    constexpr int64_t kSecond = 1'000'000'000;
+    const int64_t nanos = nanos_of_day.value_or(0);
+    const Int128 seconds = (day * int64_t{86'400}) + (nanos / kSecond) - offset_seconds.value_or(0);
+    const int64_t fraction = nanos % kSecond * ticks_per_second;
+    const Int128 ticks = (seconds * ticks_per_second) + (fraction / kSecond);
+    if (fraction % kSecond != 0 || ticks != static_cast<int64_t>(ticks)) return std::nullopt;
+    return static_cast<int64_t>(ticks);
+  }
 
   /// Days since 1970 under each order. They differ only for numbers before the year.
   std::optional<int32_t> day_first;

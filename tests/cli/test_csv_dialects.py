@@ -122,7 +122,7 @@ def test_what_is_guessed_or_left_out_is_said_once(run, path, save, kind, warning
         ("a,b\n01.02.2026,x\n", "DATE", ["--date-order", "mdy"], dt.date(2026, 1, 2)),
         ("a;b\n1.234;x\n", "DOUBLE", ["--decimal", ","], 1234),
         ('a,b\n"1,234",x\n', "DOUBLE", ["--decimal", ","], 1.234),
-        ("a,b\nПривет,x\n".encode("cp1251"), "STRING", ["--encoding", "cp1251"], "Привет"),
+        ("a,b\nЖизнь,x\n".encode("cp1251"), "STRING", ["--encoding", "cp1251"], "Жизнь"),
         ("a;b\n1.000;x\n", "INT", ["--decimal", ","], 1000),
         ("1.5,x\n", "DOUBLE", ["--names", "a,b"], 1.5),
         ('a\tb\n"5" disk\tx\n', "STRING", ["--quote", "none"], '"5" disk'),

@@ -171,7 +171,7 @@ def test_write_files_takes_the_commands_flags(path, tmp_path):
 def test_random_doubles_and_integers_survive_csv(run, path, tmp_path, spell):
     generator = random.Random(8)
     doubles = [struct.unpack("d", generator.randbytes(8))[0] for _ in range(10_050)]
-    doubles = [x for x in doubles if x - x == 0][:9_997] + [5e-324, -0.0, 1.7976931348623157e308]
+    doubles = [5e-324, -0.0, 1.7976931348623157e308, *(x for x in doubles if x - x == 0)][:10_000]
     integers = [generator.randrange(-(2**63), 2**63) for _ in range(9_997)] + [
         None,
         -(2**63),

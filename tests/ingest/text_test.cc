@@ -1,0 +1,72 @@
+// The fast paths of text, against the general ones.
+
+#include <array>
+#include <random>
+#include <string>
+
+#include <gmock/gmock.h>
+
+#include "base/format.h"
+#include "ingest/csv_syntax.h"
+#include "ingest/time_text.h"
+
+namespace headrace::testing {
+namespace {
+
+template <size_t kCount>
+std::string_view OneOf(std::mt19937& random, const std::array<const char*, kCount>& choices) {
+  return choices.at(random() % kCount);
+}
+
+TEST(CsvSyntax, CutsTextOnlyWhereARecordEnds) {
+  const std::array cells = {"", "a", "twelve bytes", R"("x,y")", "\"x\ny\"", R"("""")", R"("")"};
+  const std::array odd_cells = {R"(5" disk)", R"("a"b"c)", R"("a" )"};
+  const std::array ends = {",", ",", ",", "\n", "\r\n", "\r"};
+  const CsvSyntax syntax;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    std::string text;
+    while (text.size() < 400) {
+      text += random() % 50 == 0 ? OneOf(random, odd_cells) : OneOf(random, cells);
+      text += OneOf(random, ends);
+    }
+    text += "last\n";
+
+    CsvRecord record;
+    Unescaped unescaped;
+    size_t size = 0;
+    for (std::string_view rest = text; !rest.empty();) {
+      syntax.TakeRecord(rest, record, unescaped);
+      const size_t end = text.size() - rest.size();
+      for (size_t cut = size + 1; cut < end; ++cut)
+        ASSERT_EQ(syntax.SizeOfRecords({text.data(), cut}), size) << seed << " at " << cut;
+      size = end;
+    }
+    ASSERT_EQ(syntax.SizeOfRecords(text), size) << seed;
+  }
+}
+
+TEST(Moment, IsTheSameWithHyphensAndSlashes) {
+  const std::array fractions = {"", ".", ".5", ".000120", ".123456789", ".1234567891", "Z", "x"};
+  int parsed_count = 0;
+  for (unsigned seed = 0; seed < 5000; ++seed) {
+    std::mt19937 random(seed);
+    std::string text = Format("{:04}-{:02}-{:02}", random() % 10'000, random() % 14, random() % 33);
+    if (seed % 4 != 0) {
+      text += Format(" {:02}:{:02}:{:02}{}", random() % 26, random() % 62, random() % 62,
+                     OneOf(random, fractions));
+    }
+    const std::optional<Moment> iso = Moment::Parse(text);
+    text[4] = text[7] = '/';
+    const std::optional<Moment> other = Moment::Parse(text);
+    ASSERT_EQ(iso.has_value(), other.has_value()) << text;
+    if (!iso || !other) continue;
+    ++parsed_count;
+    ASSERT_EQ(iso->Day({}), other->Day({})) << text;
+    ASSERT_EQ(iso->nanos_of_day, other->nanos_of_day) << text;
+  }
+  EXPECT_GT(parsed_count, 1000);
+}
+
+}  // namespace
+}  // namespace headrace::testing
