@@ -60,9 +60,24 @@ Result<TextBlock> BlockReader::Next(const TextFormat& format, size_t size_bytes,
                    line_, kMaxRecordBytes >> 20);
     }
   }
+  return Take(size);
+}
+
+// Copies the block or what follows it, whichever is shorter.
+TextBlock BlockReader::Take(size_t size) {
   TextBlock block{.bytes = {}, .first_line = line_};
-  block.bytes.Append(AsBytes(waiting()), size);
+  const std::string_view text = waiting();
+  const bool takes_buffer = taken_ == 0 && 2 * size > text.size();
   Skip(size);
+  if (!takes_buffer) {
+    block.bytes.Append(AsBytes(text), size);
+    return block;
+  }
+  block.bytes = std::exchange(buffer_, {});
+  block.bytes.Truncate(size);
+  taken_ = 0;
+  if (has_more_) buffer_.Reserve(text.size() + (text.size() / 4));
+  buffer_.Append(AsBytes(text) + size, text.size() - size);
   return block;
 }
 

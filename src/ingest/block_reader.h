@@ -43,6 +43,8 @@ class BlockReader {
   Result<TextBlock> Next(const TextFormat& format, size_t size_bytes, bool is_urgent);
 
  private:
+  TextBlock Take(size_t size);
+
   std::unique_ptr<ByteSource> source_;
   ByteVector buffer_;
   size_t taken_ = 0;

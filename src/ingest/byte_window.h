@@ -18,7 +18,7 @@ class ByteWindow {
 
   explicit ByteWindow(std::string_view text) {
     if (text.size() >= kSize) {
-      std::copy_n(text.data(), kSize, bytes_.data());
+      std::copy_n(text.begin(), kSize, bytes_.data());
     } else {
       std::ranges::copy(text, bytes_.data());
     }

@@ -48,6 +48,10 @@ class CsvFormat final : public TextFormat {
     ForEachRow(text, rows, [&](const CsvRecord& record) {
       const bool fits = Fits(record);
       if (!fits) rows.faults[rows.records.size()] = FaultOf(record);
+      if (fits && rows.records.empty()) {
+        const size_t likely_count = text.size() / (record.text.size() + 1);
+        for (Cells* column : columns) column->Reserve(likely_count + (likely_count / 4));
+      }
       rows.records.push_back(record.text);
       for (size_t i = first_; i < width_; ++i)
         columns[i - first_]->Push(fits ? record.cells[i] : Cell());

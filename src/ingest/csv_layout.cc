@@ -32,8 +32,9 @@ bool IsValue(const Cell& cell) {
 
 // Without the empty cells at its end.
 size_t FilledWidth(const CsvRecord& record) {
-  return std::find_if(record.cells.rbegin(), record.cells.rend(), IsFilled).base() -
-         record.cells.begin();
+  size_t width = record.cells.size();
+  while (width > 0 && !IsFilled(record.cells[width - 1])) --width;
+  return width;
 }
 
 // The first records of a file under one syntax, without the blank ones.
@@ -90,8 +91,8 @@ class Sample {
   size_t UsualWidth(size_t first) const {
     std::map<size_t, int> counts;
     for (const CsvRecord& record : Records(records_).subspan(first)) ++counts[record.cells.size()];
-    return std::max_element(counts.rbegin(), counts.rend(),
-                            [](auto a, auto b) { return a.second < b.second; })
+    return std::ranges::max_element(counts, {},
+                                    [](auto one) { return std::pair(one.second, one.first); })
         ->first;
   }
 

@@ -73,43 +73,52 @@ size_t SizeOfRegularRecords(const CsvSyntax& syntax, std::string_view text) {
   return size;
 }
 
-// Finds the separators and line ends of a text, from its start to its end.
-class CellEnds {
- public:
-  CellEnds(std::string_view text, char separator) : text_(text), separator_(separator) { Load(0); }
-
-  // The first from `i` on, or the end of the text.
-  size_t From(size_t i) {
-    for (; i < text_.size(); i = start_ + ByteWindow::kSize) {
-      if (i >= start_ + ByteWindow::kSize) Load(i);
-      if (const uint64_t ahead = bits_ >> (i - start_); ahead != 0)
-        return std::min(i + std::countr_zero(ahead), text_.size());
+// Splits the first record, if it has a line end and every quote in it is the first or last byte of
+// a cell. Returns where it ends, or kNone.
+size_t SplitPlainRecord(const CsvSyntax& syntax, std::string_view text, std::vector<Cell>& cells) {
+  const char quote = syntax.quote;
+  if (syntax.backslash_escapes || syntax.skips_spaces || syntax.separator == 0 ||
+      syntax.separator == quote)
+    return kNone;
+  uint64_t is_inside = 0;
+  uint64_t may_open = 1;
+  uint64_t must_end = 0;
+  size_t begin = 0;
+  for (size_t i = 0; i < text.size() && cells.size() < kMaxInputColumns; i += ByteWindow::kSize) {
+    const ByteWindow bytes(text.substr(i));
+    const uint64_t quotes = quote == 0 ? 0 : bytes.Find(quote);
+    const uint64_t inside = OddSoFar(quotes ^ is_inside);
+    const uint64_t line_ends = bytes.Find('\n', '\r') & ~inside;
+    const uint64_t ends = line_ends | (bytes.Find(syntax.separator) & ~inside);
+    const uint64_t closings = quotes & ~inside;
+    const uint64_t of_record = line_ends ^ (line_ends - 1);
+    const uint64_t stray_openings = quotes & inside & ~((ends << 1) | may_open);
+    const uint64_t stray_closings = ((closings << 1) | must_end) & ~ends;
+    if (((stray_openings | stray_closings) & of_record) != 0) break;
+    for (uint64_t bits = ends & of_record; bits != 0; bits &= bits - 1) {
+      const size_t end = i + std::countr_zero(bits);
+      const size_t margin = text[begin] == quote && quote != 0 ? 1 : 0;
+      cells.emplace_back(margin == 0 ? Cell::Kind::kBare : Cell::Kind::kQuoted,
+                         std::string_view(&text[begin + margin], end - begin - (2 * margin)));
+      begin = end + 1;
     }
-    return text_.size();
+    if (line_ends != 0) return begin - 1;
+    is_inside = inside >> 63;
+    may_open = ends >> 63;
+    must_end = closings >> 63;
   }
+  cells.clear();
+  return kNone;
+}
 
- private:
-  void Load(size_t start) {
-    start_ = start;
-    bits_ = ByteWindow(text_.substr(start)).Find(separator_, '\n', '\r');
-  }
-
-  std::string_view text_;
-  char separator_;
-  size_t start_ = 0;
-  uint64_t bits_ = 0;
-};
+size_t EndOfCell(std::string_view text, size_t i, char separator) {
+  while (i < text.size() && text[i] != separator && !IsLineEnd(text[i])) ++i;
+  return i;
+}
 
 // Returns where the cell ends.
 size_t AddQuotedCell(const CsvSyntax& syntax, std::string_view text, size_t opening,
                      CsvRecord& record, Unescaped& unescaped) {
-  // Nearly always, the next quote ends the cell.
-  if (const size_t next = text.find(syntax.quote, opening + 1);
-      next != kNone && next + 1 < text.size() && !syntax.backslash_escapes &&
-      (text[next + 1] == syntax.separator || IsLineEnd(text[next + 1]))) {
-    record.cells.emplace_back(Cell::Kind::kQuoted, text.substr(opening + 1, next - opening - 1));
-    return next + 1;
-  }
   const size_t closing = ClosingQuote(syntax, text, opening);
   if (closing == kNone) {
     record.fault = "a quote is never closed";
@@ -119,10 +128,27 @@ size_t AddQuotedCell(const CsvSyntax& syntax, std::string_view text, size_t open
   record.cells.emplace_back(
       Cell::Kind::kQuoted,
       Unescape(syntax, text.substr(opening + 1, closing - opening - 1), unescaped));
-  const size_t end = CellEnds(text.substr(closing), syntax.separator).From(1) + closing;
+  const size_t end = EndOfCell(text, closing + 1, syntax.separator);
   if (!TrimCell(text.substr(closing + 1, end - closing - 1)).empty())
     record.fault = "there is text after a closing quote";
   return end;
+}
+
+// Returns where the first record ends.
+size_t SplitAnyRecord(const CsvSyntax& syntax, std::string_view text, CsvRecord& record,
+                      Unescaped& unescaped) {
+  for (size_t begin = 0, end = 0;; begin = end + 1) {
+    while (syntax.skips_spaces && begin < text.size() && text[begin] == ' ') ++begin;
+    if (begin < text.size() && text[begin] == syntax.quote && syntax.quote != 0) {
+      end = AddQuotedCell(syntax, text, begin, record, unescaped);
+    } else {
+      end = EndOfCell(text, begin, syntax.separator);
+      record.cells.emplace_back(Cell::Kind::kBare, text.substr(begin, end - begin));
+    }
+    if (end == text.size() || text[end] != syntax.separator) return end;
+    // A line of separators must not take sixteen times its size.
+    if (record.cells.size() > 2 * kMaxInputColumns) record.cells.pop_back();
+  }
 }
 
 }  // namespace
@@ -153,21 +179,8 @@ size_t CsvSyntax::SizeOfRecords(std::string_view text) const {
 void CsvSyntax::TakeRecord(std::string_view& text, CsvRecord& record, Unescaped& unescaped) const {
   record.cells.clear();
   record.fault = {};
-  CellEnds ends(text, separator);
-  size_t end = 0;
-  for (size_t begin = 0;; begin = end + 1) {
-    while (skips_spaces && begin < text.size() && text[begin] == ' ') ++begin;
-    if (begin < text.size() && text[begin] == quote && quote != 0) {
-      end = AddQuotedCell(*this, text, begin, record, unescaped);
-    } else {
-      end = ends.From(begin);
-      record.cells.emplace_back(Cell::Kind::kBare,
-                                std::string_view(text.data() + begin, end - begin));
-    }
-    if (end == text.size() || text[end] != separator) break;
-    // A line of separators must not take sixteen times its size.
-    if (record.cells.size() > 2 * kMaxInputColumns) record.cells.pop_back();
-  }
+  size_t end = SplitPlainRecord(*this, text, record.cells);
+  if (end == kNone) end = SplitAnyRecord(*this, text, record, unescaped);
   record.text = text.substr(0, end);
   text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
 }

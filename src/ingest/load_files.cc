@@ -114,8 +114,8 @@ class FileLoad {
 
  private:
   template <typename Outcome>
-  static Outcome Naming(const InputFile& input, Outcome outcome) {
-    return Annotate(std::move(outcome), input.name());
+  static Outcome Naming(const InputFile& input, Outcome&& outcome) {
+    return Annotate(std::forward<Outcome>(outcome), input.name());
   }
 
   Result<std::shared_ptr<arrow::Schema>> Describe(const std::vector<DataField>& existing) {

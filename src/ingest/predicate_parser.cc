@@ -150,7 +150,7 @@ class PredicateParser {
       return negated ? comparison.opposite : comparison.test;
     }
     const bool is_null_test = Skip("is");
-    negated ^= Skip("not");
+    if (Skip("not")) negated = !negated;
     if (is_null_test) {
       ARROW_RETURN_NOT_OK(Expect("null"));
       return negated ? Test::kIsNotNull : Test::kIsNull;

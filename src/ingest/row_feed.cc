@@ -66,7 +66,7 @@ Status RowFeed::WriteRange(const InputRows& rows, int64_t begin, int64_t end) {
 
 Status RowFeed::WriteOrHalve(const InputRows& rows, int64_t begin, int64_t count) {
   const BatchPtr part = rows.batch->Slice(begin, count);
-  const Status status = sink_->Write(*part, row_number_);
+  Status status = sink_->Write(*part, row_number_);
   if (status.ok()) {
     row_number_ += count;
     written_count_ += count;
@@ -88,7 +88,8 @@ Status RowFeed::WriteOrHalve(const InputRows& rows, int64_t begin, int64_t count
 }
 
 Status RowFeed::Reject(std::string_view record, const std::string& reason) {
-  line_ += CountLines({std::exchange(counted_to_, record.data()), record.data()});
+  const char* start = record.data();
+  line_ += CountLines({std::exchange(counted_to_, start), start});
   ++row_number_;
   if (rejects_ != nullptr) return rejects_->Add(file_name_, line_, reason, record);
   return Error(ErrorKind::kInvalidData, "{}, line {}: {}", file_name_, line_, reason);

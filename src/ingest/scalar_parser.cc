@@ -220,7 +220,7 @@ class ScalarParser {
 
   std::string FaultOf(const Cell& cell) const {
     const std::string_view text = TrimCell(cell.text());
-    const std::string fault = NoValueOf(*type_, cell);
+    std::string fault = NoValueOf(*type_, cell);
     if (IsNumeric(type_->kind())) {
       if (IsAmbiguous(text)) return Format("{} {}", Quote(text), kAmbiguousNumber);
       const bool has_other_mark =

@@ -47,9 +47,9 @@ int64_t IsoNanosOfDay(std::string_view text) {
       (text.size() > 8 && text[8] != '.'))
     return -1;
   const std::string_view decimals = text.substr(std::min<size_t>(text.size(), 9));
-  const int hour = DigitsValue({text.data(), 2});
-  const int minute = DigitsValue({text.data() + 3, 2});
-  const int second = DigitsValue({text.data() + 6, 2});
+  const int hour = DigitsValue(text.substr(0, 2));
+  const int minute = DigitsValue(text.substr(3, 2));
+  const int second = DigitsValue(text.substr(6, 2));
   const int fraction = DigitsValue(decimals);
   if ((hour | minute | second | fraction) < 0 || hour > 23 || minute > 59 || second > 59) return -1;
   return NanosOf(hour, minute, second) + (int64_t{fraction} * kNanosPerUnit[decimals.size()]);
@@ -221,9 +221,9 @@ bool ParseAnySpelling(std::string_view text, Moment& moment) {
 // The spelling that programs write has its digits in fixed places, and needs no scanning.
 bool ParseIso(std::string_view text, Moment& moment) {
   if (text.size() < 10 || text[4] != '-' || text[7] != '-') return false;
-  const int year = DigitsValue({text.data(), 4});
-  const int month = DigitsValue({text.data() + 5, 2});
-  const int day = DigitsValue({text.data() + 8, 2});
+  const int year = DigitsValue(text.substr(0, 4));
+  const int month = DigitsValue(text.substr(5, 2));
+  const int day = DigitsValue(text.substr(8, 2));
   const bool has_time = text.size() > 10 && (text[10] == ' ' || text[10] == 'T');
   const int64_t nanos = has_time ? IsoNanosOfDay(text.substr(11)) : -1;
   const auto date = std::chrono::year(year) / month / day;

@@ -46,6 +46,28 @@ TEST(CsvSyntax, CutsTextOnlyWhereARecordEnds) {
   }
 }
 
+// Without spaces in the text, skipping them changes nothing but the path that is taken.
+TEST(CsvSyntax, SplitsAlikeOnBothPaths) {
+  const std::array pieces = {",", ",", "\n", "\r\n", "a", "0123456789", R"(,"x,y",)", R"(,"",)"};
+  const auto take = [](const CsvSyntax& syntax, std::string_view& text) {
+    CsvRecord record;
+    Unescaped unescaped;
+    syntax.TakeRecord(text, record, unescaped);
+    std::string shown = Format("{}|{}|{}", record.text, record.fault, text.size());
+    for (const Cell& cell : record.cells)
+      shown += Format("|{}:{}", static_cast<int>(cell.kind()), cell.text());
+    return shown;
+  };
+  for (unsigned seed = 0; seed < 2000; ++seed) {
+    std::mt19937 random(seed);
+    std::string text(seed % 64, 'x');
+    while (text.size() < 300) text += random() % 30 == 0 ? "\"" : OneOf(random, pieces);
+    std::string_view rest = text;
+    for (std::string_view other = text; !rest.empty();)
+      ASSERT_EQ(take({}, rest), take({.skips_spaces = true}, other)) << seed;
+  }
+}
+
 TEST(Moment, IsTheSameWithHyphensAndSlashes) {
   const std::array fractions = {"", ".", ".5", ".000120", ".123456789", ".1234567891", "Z", "x"};
   int parsed_count = 0;
