@@ -54,6 +54,13 @@ class SharedLoop {
   Status error_;
 };
 
+// The calling thread is one of the workers, and does the share of any that cannot start.
+void SpawnHelpers(WorkerPool& pool, const std::shared_ptr<SharedLoop>& loop, size_t workers) {
+  for (size_t helper = 1; helper < workers; ++helper) {
+    if (!pool.Spawn([loop] { loop->Work(); }).ok()) break;
+  }
+}
+
 Result<int> ConfiguredThreadCount() {
   const char* text = std::getenv("HEADRACE_THREADS");
   if (text == nullptr || *text == '\0') return ThreadPool::DefaultCapacity();
@@ -101,11 +108,18 @@ Status WorkerPool::ParallelForIf(bool worth_sharing, size_t count,
                                  const std::function<Status(size_t)>& body) {
   const auto loop = std::make_shared<SharedLoop>(count, body);
   const size_t workers = worth_sharing ? std::min<size_t>(count, thread_count()) : 1;
-  for (size_t helper = 1; helper < workers; ++helper) {
-    if (!Spawn([loop] { loop->Work(); }).ok()) break;  // This thread will do their share.
-  }
+  SpawnHelpers(*this, loop, workers);
   loop->Work();
   return loop->Wait();
+}
+
+Status WorkerPool::ParallelForBeside(const std::function<Status()>& own_work, size_t count,
+                                     const std::function<Status(size_t)>& body) {
+  const auto loop = std::make_shared<SharedLoop>(count, body);
+  SpawnHelpers(*this, loop, std::min<size_t>(count + 1, thread_count()));
+  const Status own = CatchExceptions(own_work);
+  loop->Work();
+  return loop->Wait() & own;
 }
 
 }  // namespace headrace

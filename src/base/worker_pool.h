@@ -37,6 +37,10 @@ class WorkerPool {
   /// The same, but on the calling thread alone unless the work is `worth_sharing`.
   Status ParallelForIf(bool worth_sharing, size_t count, const std::function<Status(size_t)>& body);
 
+  /// The same, but the calling thread does `own_work` before it takes part. That fails last.
+  Status ParallelForBeside(const std::function<Status()>& own_work, size_t count,
+                           const std::function<Status(size_t)>& body);
+
  private:
   std::shared_ptr<arrow::internal::ThreadPool> threads_;
 };

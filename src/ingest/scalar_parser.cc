@@ -1,5 +1,7 @@
 #include "ingest/scalar_parser.h"
 
+#include <cstdlib>
+#include <limits>
 #include <utility>
 
 #include <arrow/builder.h>
@@ -16,25 +18,27 @@ namespace {
 
 // Up to 18 digits with an optional minus and point: nearly every number in nearly every file.
 struct ShortNumber {
-  static std::optional<ShortNumber> Parse(std::string_view text, char mark) {
-    ShortNumber number = {.is_negative = text.starts_with('-')};
-    text.remove_prefix(number.is_negative ? 1 : 0);
-    if (text.empty() || text.size() > 18 || !IsDigit(text[0])) return std::nullopt;
-    bool has_mark = false;
-    for (const char c : text) {
-      if (IsDigit(c)) {
-        number.digits = (number.digits * 10) + (c - '0');
-        number.scale += has_mark ? 1 : 0;
-      } else if (c != mark || std::exchange(has_mark, true)) {
-        return std::nullopt;
+  static ShortNumber Parse(std::string_view text, char mark) {
+    const bool is_negative = text.starts_with('-');
+    text.remove_prefix(is_negative ? 1 : 0);
+    if (text.empty() || text.size() > 18 || !IsDigit(text[0])) return {};
+    int64_t digits = 0;
+    size_t point = text.size();
+    for (size_t i = 0; i < text.size(); ++i) {
+      if (IsDigit(text[i])) {
+        digits = (digits * 10) + (text[i] - '0');
+      } else if (text[i] != mark || std::exchange(point, i) != text.size()) {
+        return {};
       }
     }
-    return number;
+    return {is_negative ? -digits : digits,
+            static_cast<int32_t>(text.size() - std::min(point + 1, text.size()))};
   }
 
+  bool is_valid() const { return scale >= 0; }
+
   int64_t digits = 0;
-  int32_t scale = 0;
-  bool is_negative = false;
+  int32_t scale = -1;  // A std::optional would go through memory, at twice the cost.
 };
 
 class ScalarParser {
@@ -133,9 +137,9 @@ class ScalarParser {
     return IsInteger(type_->kind()) ? FitsBothMarks(text) : notation_->IsAmbiguousNumber(text);
   }
 
-  std::optional<ShortNumber> ToShortNumber(std::string_view text) const {
-    const std::optional<ShortNumber> number = ShortNumber::Parse(text, mark());
-    return number && number->scale == 3 && IsAmbiguous(text) ? std::nullopt : number;
+  ShortNumber ToShortNumber(std::string_view text) const {
+    const ShortNumber number = ShortNumber::Parse(text, mark());
+    return number.scale == 3 && IsAmbiguous(text) ? ShortNumber() : number;
   }
 
   std::optional<std::string> ToPlain(std::string_view text) const {
@@ -149,10 +153,6 @@ class ScalarParser {
   }
 
   std::optional<Int128> ToUnscaled(std::string_view text, int32_t scale) const {
-    if (const auto number = ToShortNumber(text); number && number->scale <= scale && scale <= 18) {
-      const int64_t digits = number->is_negative ? -number->digits : number->digits;
-      return number->scale == scale ? digits : digits * PowerOfTen(scale - number->scale);
-    }
     const std::optional<std::string> plain = ToPlain(text);
     const auto number = plain ? ScaleNumber(*plain, scale) : std::nullopt;
     if (!number || !number->is_exact || IsRoundedId(*plain, *number, scale)) return std::nullopt;
@@ -171,13 +171,20 @@ class ScalarParser {
 
   template <typename Integer>
   std::optional<Integer> ToInteger(std::string_view text) const {
+    if (const ShortNumber number = ToShortNumber(text);
+        number.scale == 0 && std::in_range<Integer>(number.digits))
+      return static_cast<Integer>(number.digits);
     const std::optional<Int128> number = ToUnscaled(text, 0);
     if (!number || *number != static_cast<Integer>(*number)) return std::nullopt;
     return static_cast<Integer>(*number);
   }
 
   std::optional<arrow::Decimal128> ToDecimal(std::string_view text) const {
-    const std::optional<Int128> number = ToUnscaled(text, type_->scale());
+    const ShortNumber quick = ToShortNumber(text);
+    const int32_t scale = type_->scale();
+    const std::optional<Int128> number = quick.is_valid() && quick.scale <= scale && scale <= 18
+                                             ? quick.digits * PowerOfTen(scale - quick.scale)
+                                             : ToUnscaled(text, scale);
     const Int128 limit = PowerOfTen(type_->precision());
     if (!number || *number >= limit || *number <= -limit) return std::nullopt;
     return ToDecimal128(*number);
@@ -185,6 +192,12 @@ class ScalarParser {
 
   template <typename Float>
   std::optional<Float> ToFloat(std::string_view text) const {
+    // Both sides of the division are exact, so it rounds once. Zero is left out for its sign.
+    constexpr int64_t kExact = int64_t{1} << std::numeric_limits<Float>::digits;
+    if (const ShortNumber number = ToShortNumber(text);
+        number.digits != 0 && std::abs(number.digits) < kExact && number.scale <= 10)
+      return static_cast<Float>(number.digits) /
+             static_cast<Float>(static_cast<int64_t>(PowerOfTen(number.scale)));
     const bool is_plain = mark() == '.' && !notation_->doubts_points && IsDigit(text.back());
     if (const auto number = is_plain ? ParseNumber<Float>(text) : std::nullopt) return number;
     if (const std::optional<std::string> plain = ToPlain(text)) return ParseNumber<Float>(*plain);

@@ -53,17 +53,17 @@ uint32_t TypesOfPlain(const std::optional<std::string>& plain) {
          (SurvivesAsDouble(*plain) ? kDouble : 0);
 }
 
-// The size of the fraction, if `text` is at most 15 digits with an optional minus and point.
-std::optional<size_t> ScaleIfShort(std::string_view text) {
+// The size of the fraction, if `text` is at most 15 digits with an optional minus and point. Else
+// -1.
+int ScaleIfShort(std::string_view text) {
   const bool has_minus = text.starts_with('-');
   text.remove_prefix(has_minus ? 1 : 0);
   const size_t point = std::ranges::find_if_not(text, IsDigit) - text.begin();
-  if (point == 0 || text.size() > 15 || (text[0] == '0' && point > 1)) return std::nullopt;
-  if (point == text.size()) return has_minus && text == "0" ? std::nullopt : std::optional(0);
+  if (point == 0 || text.size() > 15 || (text[0] == '0' && point > 1)) return -1;
+  if (point == text.size()) return has_minus && text == "0" ? -1 : 0;
   const std::string_view fraction = text.substr(point + 1);
-  if (text[point] != '.' || fraction.empty() || !std::ranges::all_of(fraction, IsDigit))
-    return std::nullopt;
-  return fraction.size();
+  if (text[point] != '.' || fraction.empty() || !std::ranges::all_of(fraction, IsDigit)) return -1;
+  return static_cast<int>(fraction.size());
 }
 
 uint32_t TypesOfJson(const Cell& cell) {
@@ -80,6 +80,15 @@ uint32_t TypesOfJson(const Cell& cell) {
 
 Status Shape::Add(const Cell& cell, const Notation& notation, int depth) {
   if (types_ == 0 || cell.kind() == Cell::Kind::kNull) return Status::OK();
+  const bool may_be_short = (types_ & kDouble) != 0 && cell.is_csv() && !notation.null_texts;
+  const uint32_t types = may_be_short ? TypesOfShortNumber(cell.text()) : 0;
+  if (types == 0) return AddAny(cell, notation, depth);
+  types_ &= types;
+  ++value_count_;
+  return Status::OK();
+}
+
+Status Shape::AddAny(const Cell& cell, const Notation& notation, int depth) {
   const bool is_text = cell.is_csv() || cell.kind() == Cell::Kind::kString;
   // NaN is a value of a DOUBLE and a null of the others, so it tells nothing either.
   if (cell.is_csv() && notation.IsNullWord(TrimCell(cell.text()))) return Status::OK();
@@ -108,13 +117,17 @@ uint32_t Shape::TypesOfText(const Cell& cell, const Notation& notation) {
   return TypesOfMoment(text, notation);
 }
 
-uint32_t Shape::TypesOfNumber(std::string_view text) {
-  const std::optional<size_t> scale = ScaleIfShort(text);
+// None if it takes a closer look.
+uint32_t Shape::TypesOfShortNumber(std::string_view text) {
+  const int scale = ScaleIfShort(text);
   if (scale == 0) return kNumbers;
-  if (scale && (*scale != 3 || (types_ & (kPointNumbers << kCommaShift)) == 0)) {
-    ++evidence_.point_count;
-    return kDouble;
-  }
+  if (scale < 0 || (scale == 3 && (types_ & (kPointNumbers << kCommaShift)) != 0)) return 0;
+  ++evidence_.point_count;
+  return kDouble;
+}
+
+uint32_t Shape::TypesOfNumber(std::string_view text) {
+  if (const uint32_t types = TypesOfShortNumber(text); types != 0) return types;
   if (ParseNonFinite(text)) return UnderBothMarks(kDouble);
   if (!IsOnlyANumber(text)) return 0;
   evidence_.AddNumber(text);

@@ -41,7 +41,9 @@ class Shape {
 
  private:
   Status Add(Shape other, int depth);
+  Status AddAny(const Cell& cell, const Notation& notation, int depth);
   uint32_t TypesOfText(const Cell& cell, const Notation& notation);
+  uint32_t TypesOfShortNumber(std::string_view text);
   uint32_t TypesOfNumber(std::string_view text);
   uint32_t TypesOfMoment(std::string_view text, const Notation& notation);
   Status AddMembers(const Cell& object, const Notation& notation, int depth);

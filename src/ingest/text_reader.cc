@@ -128,6 +128,22 @@ Result<std::vector<TextBlock>> TextReader::NextBlocks() {
   return blocks;
 }
 
+// Reading would take a third of the time, so it goes on beside the survey.
+Status TextReader::SurveyAll(Shape& row, const std::function<Status()>& on_step) {
+  for (std::vector<TextBlock> next; !next.empty() || !blocks_.is_done();) {
+    const std::vector<TextBlock> blocks = std::exchange(next, {});
+    std::vector<Shape> shapes(blocks.size());
+    ARROW_RETURN_NOT_OK(pool_->ParallelForBeside(
+        [&] { return NextBlocks().Value(&next); }, blocks.size(),
+        [&](size_t i) {
+          return format_->Survey(blocks[i].text(), *settings_.notation, shapes[i]);
+        }));
+    for (Shape& shape : shapes) ARROW_RETURN_NOT_OK(row.AddFields(std::move(shape)));
+    ARROW_RETURN_NOT_OK(on_step());
+  }
+  return Status::OK();
+}
+
 Status TextReader::Describe(ColumnSurvey& survey, const std::function<Status()>& on_step) {
   Notation& notation = *settings_.notation;
   Shape row;
@@ -136,15 +152,7 @@ Status TextReader::Describe(ColumnSurvey& survey, const std::function<Status()>&
   const size_t head_size = blocks_.has_more() ? format_->SizeOfRecords(head) : head.size();
   ARROW_RETURN_NOT_OK(
       format_->Survey(head.substr(0, settings_.is_due ? head_size : 0), notation, row));
-  while (!settings_.is_due && !blocks_.is_done()) {
-    ARROW_ASSIGN_OR_RAISE(const std::vector<TextBlock> blocks, NextBlocks());
-    std::vector<Shape> shapes(blocks.size());
-    ARROW_RETURN_NOT_OK(pool_->ParallelFor(blocks.size(), [&](size_t i) {
-      return format_->Survey(blocks[i].text(), notation, shapes[i]);
-    }));
-    for (Shape& shape : shapes) ARROW_RETURN_NOT_OK(row.AddFields(std::move(shape)));
-    ARROW_RETURN_NOT_OK(on_step());
-  }
+  if (!settings_.is_due) ARROW_RETURN_NOT_OK(SurveyAll(row, on_step));
 
   const NameIndex known(survey.names());
   Evidence evidence;

@@ -45,6 +45,7 @@ class TextReader final : public InputReader {
   Status ReadHead();
   Status DetectFormat(const NameIndex& known);
   Result<std::vector<TextBlock>> NextBlocks();
+  Status SurveyAll(Shape& row, const std::function<Status()>& on_step);
   size_t block_bytes() const;
   Status SettleNotation();
   Result<InputRows> Parse(TextBlock block, int64_t& skipped_count) const;

@@ -32,6 +32,23 @@ TEST(WorkerPool, ReportsTheFirstFailureByIndexAndCatchesExceptions) {
   EXPECT_EQ(KindOf(status), ErrorKind::kOutOfMemory);
 }
 
+TEST(WorkerPool, DoesOwnWorkOnTheCallersThreadAndFinishesTheLoopIfItFails) {
+  const auto pool = Ok(WorkerPool::Make(4));
+  std::thread::id own_thread;
+  std::atomic<int> calls = 0;
+  const auto own_work = [&] {
+    own_thread = std::this_thread::get_id();
+    return Status::Invalid("own");
+  };
+  const Status status = pool->ParallelForBeside(own_work, 100, [&](size_t) {
+    ++calls;
+    return Status::OK();
+  });
+  EXPECT_EQ(status.message(), "own");
+  EXPECT_EQ(own_thread, std::this_thread::get_id());
+  EXPECT_EQ(calls, 100);
+}
+
 TEST(WorkQueue, RunsEachLaneInOrder) {
   const auto pool = Ok(WorkerPool::Make(4));
   std::vector<WorkQueue::Lane> lanes(3);

@@ -185,3 +185,17 @@ def test_random_doubles_and_integers_survive_csv(run, path, tmp_path, spell):
     run("write", path, "-", input=run("read", path, "--format", "csv").stdout)
     assert [x.hex() for x in rows_of(path)["x"]] == [x.hex() for x in doubles] * 2
     assert rows_of(path)["n"] == integers * 2
+
+
+@pytest.mark.parametrize("kind", [pa.float32(), pa.float64()])
+def test_short_decimals_become_the_nearest_float(path, tmp_path, kind):
+    generator = random.Random(8)
+    texts = ["-0.0", "0.0", "16777217", "9007199254740993"] + [
+        f"{generator.uniform(-1, 1) * 10 ** generator.randrange(9):.{generator.randrange(13)}f}"
+        for _ in range(10_000)
+    ]
+    nearest = pa.array(texts).cast(kind)
+    headrace.write(path, pa.table({"x": nearest[:0]}))
+    (tmp_path / "a.csv").write_text("\n".join(["x", *texts]))
+    headrace.write_files(path, tmp_path / "a.csv")
+    assert [x.hex() for x in rows_of(path)["x"]] == [x.hex() for x in nearest.to_pylist()]
