@@ -278,7 +278,7 @@ def test_no_object_holds_a_secret(bucket):
     [
         ("s3.secret-key", 1),
         ("s3.session-token", 1),
-        ("s3.secret-kee", 2),
+        ("s3.secret-kee", 1),
         ("s3.path.style.access", 2),
     ],
 )
