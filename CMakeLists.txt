@@ -36,6 +36,9 @@ target_link_libraries(headrace
 if(TARGET ArrowS3::arrow_s3_shared)
   target_link_libraries(headrace PRIVATE ArrowS3::arrow_s3_shared)
 endif()
+if(ICONV_LIBRARY)
+  target_link_libraries(headrace PRIVATE ${ICONV_LIBRARY})
+endif()
 target_precompile_headers(headrace PRIVATE
   <algorithm> <functional> <map> <unordered_map>
   <arrow/array.h> <arrow/record_batch.h> <arrow/util/decimal.h> <fmt/format.h>)

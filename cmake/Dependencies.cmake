@@ -27,6 +27,8 @@ if(Parquet_FOUND)
   endif()
   include(cmake/ArrowRuntime.cmake)
   find_package(ArrowS3 CONFIG QUIET)  # Older Arrows have S3 in their main library.
+  # In a prefix such as conda's, GNU libiconv's header lies beside Arrow's and hides the C library's.
+  find_library(ICONV_LIBRARY iconv)
 else()
   include(cmake/ArrowFromPyarrow.cmake)
 endif()
