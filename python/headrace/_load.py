@@ -57,8 +57,9 @@ def write(
         progress: Is called every so many rows. An exception from it aborts the write.
         storage_options: As for `open_table`.
     """
-    load = _options(mode, partition_keys, primary_keys, options, add_columns, column_types)
-    load.storage_options = option_texts(storage_options)
+    load = _options(
+        mode, partition_keys, primary_keys, options, add_columns, column_types, storage_options
+    )
     load.vector_columns = column_names(vector_columns)
     try:
         table_schema = open_table(table, storage_options=storage_options).arrow_schema
@@ -108,8 +109,9 @@ def write_files(
     The first arguments are those of `write`. From `rejects` on they are the command's flags of
     the same names, and what is not given is detected.
     """
-    load = _options(mode, partition_keys, primary_keys, options, add_columns, column_types)
-    load.storage_options = option_texts(storage_options)
+    load = _options(
+        mode, partition_keys, primary_keys, options, add_columns, column_types, storage_options
+    )
     load.blob_columns = column_names(blob_columns)
 
     files = _native.FileOptions()
@@ -146,6 +148,7 @@ def _options(
     options: OptionValues | None,
     add_columns: bool,
     column_types: Mapping[str, str] | None,
+    storage_options: OptionValues | None,
 ) -> _native.LoadOptions:
     load = _native.LoadOptions()
     load.overwrite = is_overwrite(mode)
@@ -155,6 +158,7 @@ def _options(
     load.add_columns = add_columns
     for column, text in (column_types or {}).items():
         load.set_type(column, text)
+    load.storage_options = option_texts(storage_options)
     return load
 
 

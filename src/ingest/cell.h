@@ -51,6 +51,7 @@ using Unescaped = std::deque<std::string>;
 using Faults = std::map<size_t, std::string>;
 
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+inline bool IsLineEnd(char c) { return c == '\n' || c == '\r'; }
 
 /// Without ASCII and no-break spaces at either end.
 inline std::string_view TrimCell(std::string_view text) {

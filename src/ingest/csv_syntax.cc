@@ -10,8 +10,6 @@ namespace {
 
 constexpr size_t kNone = std::string_view::npos;
 
-bool IsLineEnd(char c) { return c == '\n' || c == '\r'; }
-
 bool IsEscape(const CsvSyntax& syntax, std::string_view text, size_t i) {
   if (i + 1 >= text.size()) return false;
   if (text[i] == syntax.quote) return text[i + 1] == syntax.quote;

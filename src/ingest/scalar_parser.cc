@@ -38,7 +38,7 @@ struct ShortNumber {
   bool is_valid() const { return scale >= 0; }
 
   int64_t digits = 0;
-  int32_t scale = -1;  // A std::optional would go through memory, at twice the cost.
+  int32_t scale = -1;  // GCC would return a std::optional through memory, which stalls.
 };
 
 class ScalarParser {

@@ -52,7 +52,7 @@ std::unique_ptr<TextFormat> MakeCsvFormat(CsvLayout layout, const FileOptions& f
 std::unique_ptr<TextFormat> MakeJsonFormat(std::string_view head);
 
 inline std::string_view FirstLine(std::string_view text) {
-  return {text.begin(), std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; })};
+  return {text.begin(), std::ranges::find_if(text, IsLineEnd)};
 }
 
 inline std::string_view AfterFirstLine(std::string_view text) {

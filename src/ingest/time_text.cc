@@ -226,10 +226,11 @@ bool ParseIso(std::string_view text, Moment& moment) {
   const int day = DigitsValue(text.substr(8, 2));
   const bool has_time = text.size() > 10 && (text[10] == ' ' || text[10] == 'T');
   const int64_t nanos = has_time ? IsoNanosOfDay(text.substr(11)) : -1;
-  const auto date = std::chrono::year(year) / month / day;
-  if ((year | month | day) < 0 || (text.size() > 10 && nanos < 0) || !date.ok()) return false;
-  moment.month_first =
-      moment.day_first.emplace(std::chrono::sys_days(date).time_since_epoch().count());
+  if ((year | month | day) < 0 || (text.size() > 10 && nanos < 0)) return false;
+  const std::optional<int32_t> days = DaysOf(year, month, day);
+  if (!days) return false;
+  moment.day_first = days;
+  moment.month_first = days;
   if (has_time) moment.nanos_of_day = nanos;
   return true;
 }
