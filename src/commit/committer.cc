@@ -202,13 +202,8 @@ Result<std::optional<Snapshot>> Committer::PublishWithRetries(const IncrementVie
 }
 
 PublishResult Committer::Publish(SnapshotFile& snapshot, const Lineage& lineage) {
-  if (!request_.stream) return PublishSnapshot(*table_, snapshot, lineage);
-  StreamHistory& stream = *request_.stream;
-  if (const Status noted = stream.BeforePublishing(*table_, snapshot, lineage); !noted.ok())
-    return {PublishOutcome::kFailed, noted};
-  PublishResult result = PublishSnapshot(*table_, snapshot, lineage);
-  stream.AfterPublishing(*table_, snapshot, lineage, result.outcome);
-  return result;
+  return request_.stream ? request_.stream->Publish(*table_, snapshot, lineage)
+                         : PublishSnapshot(*table_, snapshot, lineage);
 }
 
 Status Committer::Abort(const IncrementViews& increments) {

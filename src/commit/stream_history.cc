@@ -35,16 +35,9 @@ Result<std::optional<int64_t>> NamesAllStreamsSince(const SnapshotFile& snapshot
   return ParseNumber<int64_t>(since->second);
 }
 
-StreamNote::Commit CommitOf(const SnapshotFile& snapshot, const Lineage& lineage) {
-  return {snapshot.commit_identifier, snapshot.id, lineage.own_file};
-}
-
-Result<bool> HasFileOf(const StreamNote::Commit& commit, const TableContext& table,
-                       const SnapshotFile& snapshot) {
-  if (!commit.file) return false;
-  ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(table, snapshot));
-  return std::ranges::any_of(
-      entries, [&](const ManifestEntry& entry) { return entry.file.file_name == commit.file; });
+std::optional<int64_t> HighestIdentifierOf(const std::vector<StreamNote>& commits) {
+  if (commits.empty()) return std::nullopt;
+  return std::ranges::max(commits, {}, &StreamNote::identifier).identifier;
 }
 
 }  // namespace
@@ -53,33 +46,20 @@ void StreamHistory::HandOn(SnapshotFile& snapshot) {
   snapshot.properties.emplace(kSinceProperty, std::to_string(snapshot.id));
 }
 
-StreamHistory StreamHistory::OfNewUser(std::string user, SnapshotRef latest) {
-  StreamHistory history;
-  history.user_ = std::move(user);
-  history.searched_ = std::move(latest);
-  return history;
-}
-
-StreamHistory StreamHistory::OfNamedUser(std::string user) {
-  StreamHistory history;
-  history.user_ = std::move(user);
-  history.is_named_ = true;
-  return history;
-}
-
 Result<bool> StreamHistory::Has(int64_t identifier, bool is_empty, const TableContext& table,
                                 const SnapshotFile& latest) {
   ARROW_RETURN_NOT_OK(Search(table, latest));
   searched_ = SnapshotRef::Of(latest);
-  const std::optional<StreamNote::Commit>& last = known_.published;
-  if (!last || identifier > last->identifier) return false;
-  if (!absent_since_) return true;
+  if (identifier > HighestIdentifierOf(commits_)) return false;
+  if (is_confirmed_ || is_empty) return true;
 
-  // The rollback that took the last commit may have left earlier ones.
-  if (last->snapshot_id >= *absent_since_ && identifier == last->identifier) return false;
-  if (is_empty) return true;
-  ARROW_ASSIGN_OR_RAISE(const bool is_in_table, HasFileOf(*last, table, latest));
-  if (is_in_table) return true;
+  ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(table, latest));
+  for (const StreamNote& commit : commits_) {
+    const auto is_its_file = [&](const ManifestEntry& entry) {
+      return entry.file.file_name == commit.file;
+    };
+    if (commit.identifier >= identifier && std::ranges::any_of(entries, is_its_file)) return true;
+  }
   return Error(ErrorKind::kCommitUnknown,
                "cannot tell whether {} has the identifier {} of the commit user {}, since the "
                "snapshots of that time have expired; if it has those rows, go on with the next "
@@ -105,42 +85,50 @@ Status StreamHistory::Search(const TableContext& table, const SnapshotFile& late
     if (searched_.Names(*snapshot)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> identifier, IdentifierIn(*snapshot));
     if (identifier) {
-      // This snapshot may only have handed it on.
-      const bool is_known = known_.published && known_.published->identifier == *identifier;
-      Settle(StreamNote::Commit{.identifier = *identifier,
-                                .file = is_known ? known_.published->file : std::nullopt});
+      // This snapshot may only have handed it on, so its id says nothing of the commit's.
+      const bool is_known =
+          is_confirmed_ && !commits_.empty() && commits_[0].identifier == *identifier;
+      Confirm({{.identifier = *identifier, .file = is_known ? commits_[0].file : std::nullopt}});
       return Status::OK();
     }
     ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> since, NamesAllStreamsSince(*snapshot));
     absent_since = std::min(absent_since, since.value_or(id));
   }
-  Settle(std::nullopt);
+  Confirm({});
   return Status::OK();
 }
 
-void StreamHistory::Settle(std::optional<StreamNote::Commit> last) {
-  known_ = {.published = std::move(last)};
-  absent_since_.reset();
+void StreamHistory::Confirm(std::vector<StreamNote> commits) {
+  commits_ = std::move(commits);
+  is_confirmed_ = true;
 }
 
 Status StreamHistory::RecallExpired(const TableContext& table, int64_t absent_since) {
   if (absent_since <= 1) {
-    Settle(std::nullopt);
+    Confirm({});
     return Status::OK();
   }
-  if (is_named_) {
-    ARROW_ASSIGN_OR_RAISE(StreamNote note, StreamNote::Read(table, user_));
-    if (note.published || note.attempted) known_ = std::move(note);
+  ARROW_ASSIGN_OR_RAISE(std::vector<StreamNote> notes, StreamNoteStore(table, user_).ReadAll());
+  // We may have seen a commit that has no note, since another engine made it under this user.
+  const std::optional<int64_t> highest_noted = HighestIdentifierOf(notes);
+  for (StreamNote& commit : commits_) {
+    if (commit.identifier > highest_noted) notes.push_back(std::move(commit));
   }
-  // An attempt that may have landed is no more in doubt than a commit that may be rolled back.
-  const std::optional<StreamNote::Commit> attempt = std::exchange(known_.attempted, std::nullopt);
-  if (attempt && attempt->snapshot_id < absent_since) known_.published = attempt;
-  absent_since_ = absent_since;
+
+  commits_.clear();
+  is_confirmed_ = false;
+  for (StreamNote& note : notes) {
+    if (note.snapshot_id < absent_since) {
+      commits_.push_back(std::move(note));
+    } else if (note.previous_identifier) {
+      // This commit failed or was rolled back, but the one before it may be in the table.
+      commits_.push_back({.identifier = *note.previous_identifier});
+    }
+  }
   return Status::OK();
 }
 
-Status StreamHistory::BeforePublishing(const TableContext& table, SnapshotFile& snapshot,
-                                       const Lineage& lineage) {
+Status StreamHistory::RecordIn(SnapshotFile& snapshot) const {
   ARROW_ASSIGN_OR_RAISE(const Json inherited, IdentifiersIn(snapshot));
   Json identifiers = Json::object();
   identifiers[user_] = snapshot.commit_identifier;
@@ -148,28 +136,33 @@ Status StreamHistory::BeforePublishing(const TableContext& table, SnapshotFile& 
     if (identifiers.size() < kMaxUsersInProperty) identifiers.emplace(user, Json(identifier));
   }
   snapshot.properties[kProperty] = identifiers.dump();
-  if (!is_named_) return Status::OK();
-
-  const std::string directory = ParentOf(StreamNote::PathOf(table, user_));
-  if (!has_note_directory_) ARROW_RETURN_NOT_OK(table.storage().CreateDirectory(directory));
-  has_note_directory_ = true;
-  const StreamNote note = {known_.published, CommitOf(snapshot, lineage)};
-  ARROW_RETURN_NOT_OK(note.Write(table, user_));
-  return table.storage().SyncDirectory(directory);
+  return Status::OK();
 }
 
-void StreamHistory::AfterPublishing(const TableContext& table, const SnapshotFile& snapshot,
-                                    const Lineage& lineage, PublishOutcome outcome) {
-  if (outcome == PublishOutcome::kUnknown) {
-    known_.attempted = CommitOf(snapshot, lineage);  // As the note says already.
-    return;
-  }
-  if (outcome == PublishOutcome::kPublished) {
-    searched_ = SnapshotRef::Of(snapshot);
-    Settle(CommitOf(snapshot, lineage));
-  }
-  // If this fails, the note leaves the outcome in doubt, which is safe.
-  if (is_named_) ARROW_UNUSED(CatchExceptions([&] { return known_.Write(table, user_); }));
+PublishResult StreamHistory::Publish(const TableContext& table, SnapshotFile& snapshot,
+                                     const Lineage& lineage) {
+  const StreamNoteStore notes(table, user_);
+  const StreamNote commit = {snapshot.commit_identifier, HighestIdentifierOf(commits_), snapshot.id,
+                             lineage.own_file};
+  // Listed before publishing, since a note that comes later may be that of a later commit.
+  std::vector<std::string> older_notes;
+  Result<PendingFile> note = [&]() -> Result<PendingFile> {
+    ARROW_RETURN_NOT_OK(RecordIn(snapshot));
+    ARROW_ASSIGN_OR_RAISE(older_notes, notes.Paths());
+    return notes.Add(commit);
+  }();
+  if (!note.ok()) return {PublishOutcome::kFailed, note.status()};
+
+  PublishResult result = PublishSnapshot(table, snapshot, lineage);
+  if (result.outcome == PublishOutcome::kUnknown) note->Release();
+  if (result.outcome != PublishOutcome::kPublished) return result;
+  note->Release();
+  searched_ = SnapshotRef::Of(snapshot);
+  Confirm({commit});
+  // A note that stays can cause a doubt but no wrong answer, and the next commit deletes it.
+  for (const std::string& path : older_notes)
+    ARROW_UNUSED(CatchExceptions([&] { return table.storage().Delete(path); }));
+  return result;
 }
 
 }  // namespace headrace

@@ -3,17 +3,19 @@
 //
 // - The property "headrace.streams", which each of our snapshots takes from the one before. It is
 //   as atomic as the commit, and a rollback takes it back, but other engines do not hand it on.
-// - For a user with a name of its own, a StreamNote. That is read only if no snapshot tells.
+// - A StreamNote, which is read only if no snapshot tells.
 //
-// A note knows nothing of rollbacks. So the property "headrace.streams-since" has the snapshot from
-// which on the first property has been handed on: a later commit that it lacks is not in the table.
-// An earlier one is known to be there only while a data file of its own is, and else is in doubt.
+// A note knows nothing of rollbacks, nor whether its writer lived to publish. So the property
+// "headrace.streams-since" has the snapshot from which on the first property has been handed on: a
+// later commit that it lacks is not in the table. An earlier one is known to be there only while a
+// data file of its own is, and else is in doubt.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "commit/publication.h"
 #include "commit/stream_note.h"
@@ -24,11 +26,9 @@ namespace headrace {
 /// Which identifiers one commit user has committed.
 class StreamHistory {
  public:
-  /// For a user whose name was just made up, and so has no snapshot up to `latest`.
-  static StreamHistory OfNewUser(std::string user, SnapshotRef latest);
-
-  /// For a user that may have committed at any time.
-  static StreamHistory OfNamedUser(std::string user);
+  /// The user is known to have no commit up to `unused_until`, as when its name was made up then.
+  StreamHistory(std::string user, SnapshotRef unused_until)
+      : user_(std::move(user)), searched_(std::move(unused_until)) {}
 
   /// For each of our snapshots, be it of a stream or not, once it has inherited its properties.
   static void HandOn(SnapshotFile& snapshot);
@@ -40,26 +40,22 @@ class StreamHistory {
   Result<bool> Has(int64_t identifier, bool is_empty, const TableContext& table,
                    const SnapshotFile& latest);
 
-  /// Records a snapshot's identifier in that snapshot, and notes that it is about to be published.
-  Status BeforePublishing(const TableContext& table, SnapshotFile& snapshot,
-                          const Lineage& lineage);
-
-  void AfterPublishing(const TableContext& table, const SnapshotFile& snapshot,
-                       const Lineage& lineage, PublishOutcome outcome);
+  /// PublishSnapshot, after recording the snapshot's identifier in the snapshot and in a note. Has
+  /// must have been asked about the snapshot that this one builds on, if there is one.
+  PublishResult Publish(const TableContext& table, SnapshotFile& snapshot, const Lineage& lineage);
 
  private:
   Result<std::optional<int64_t>> IdentifierIn(const SnapshotFile& snapshot) const;
+  Status RecordIn(SnapshotFile& snapshot) const;
   Status Search(const TableContext& table, const SnapshotFile& latest);
-  void Settle(std::optional<StreamNote::Commit> last);
+  void Confirm(std::vector<StreamNote> commits);
   Status RecallExpired(const TableContext& table, int64_t absent_since);
 
   std::string user_;
-  bool is_named_ = false;
-  bool has_note_directory_ = false;
   SnapshotRef searched_;  // The rest holds as of this snapshot.
-  StreamNote known_;
-  // Set if no snapshot is left to confirm `known_`: the user has no commit from this snapshot on.
-  std::optional<int64_t> absent_since_;
+  // The commits of which one may be the user's last. If a snapshot confirms it, it is the only one.
+  std::vector<StreamNote> commits_;
+  bool is_confirmed_ = true;
 };
 
 }  // namespace headrace

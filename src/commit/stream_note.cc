@@ -1,5 +1,7 @@
 #include "commit/stream_note.h"
 
+#include <utility>
+
 #include <arrow/buffer.h>
 
 #include "base/error.h"
@@ -9,43 +11,63 @@
 namespace headrace {
 namespace {
 
-std::optional<StreamNote::Commit> CommitIn(const Json& note, const char* key) {
-  if (!note.contains(key)) return std::nullopt;
-  return StreamNote::Commit{note[key].at("identifier"), note[key].at("snapshot"),
-                            GetOptional<std::string>(note[key], "file")};
-}
+constexpr std::string_view kFilePrefix = "note-";
 
-void PutCommit(Json& note, const char* key, const std::optional<StreamNote::Commit>& commit) {
-  if (!commit) return;
-  note[key] = {{"identifier", commit->identifier}, {"snapshot", commit->snapshot_id}};
-  if (commit->file) note[key]["file"] = *commit->file;
+Result<StreamNote> NoteFromJson(const Json& json) {
+  return StreamNote{json.at("identifier"), GetOptional<int64_t>(json, "previousIdentifier"),
+                    json.at("snapshot"), GetOptional<std::string>(json, "file")};
 }
 
 }  // namespace
 
-// A user's name is any text, so the file is named after a hash of it.
-std::string StreamNote::PathOf(const TableContext& table, const std::string& user) {
-  return Format("{}/headrace/stream-{:08x}{:08x}", table.metadata_path, MurmurHash(user, 1),
-                MurmurHash(user, 2));
+// A user's name is any text, so the directory is named after a hash of it.
+StreamNoteStore::StreamNoteStore(const TableContext& table, std::string user)
+    : table_(&table),
+      user_(std::move(user)),
+      directory_(Format("{}/headrace/commit-user-{:08x}{:08x}", table.metadata_path,
+                        MurmurHash(user_, 1), MurmurHash(user_, 2))) {}
+
+Result<std::vector<std::string>> StreamNoteStore::Paths() const {
+  ARROW_ASSIGN_OR_RAISE(const auto names, table_->storage().List(directory_));
+  std::vector<std::string> paths;
+  for (const std::string& name : names) {
+    if (name.starts_with(kFilePrefix)) paths.push_back(directory_ + "/" + name);
+  }
+  return paths;
 }
 
-Result<StreamNote> StreamNote::Read(const TableContext& table, const std::string& user) {
-  const std::string path = PathOf(table, user);
-  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> size_bytes, table.storage().FileSize(path));
-  if (!size_bytes) return StreamNote();
-  ARROW_ASSIGN_OR_RAISE(const auto text, table.storage().ReadAll(path));
-  const auto parse = [&](const Json& json) -> Result<StreamNote> {
-    if (json.at("commitUser") != user) return StreamNote();
-    return StreamNote{CommitIn(json, "published"), CommitIn(json, "attempted")};
-  };
-  return Annotate(ReadJson(std::string_view(*text), ErrorKind::kCorruptTable, parse), path);
+Result<std::vector<StreamNote>> StreamNoteStore::ReadAll() const {
+  Storage& storage = table_->storage();
+  ARROW_ASSIGN_OR_RAISE(const auto paths, Paths());
+  std::vector<StreamNote> notes;
+  for (const std::string& path : paths) {
+    const auto text = storage.ReadAll(path);
+    if (!text.ok()) {
+      ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> size_bytes, storage.FileSize(path));
+      if (!size_bytes) continue;  // Another copy of the job has deleted it meanwhile.
+      return text.status();
+    }
+    ARROW_ASSIGN_OR_RAISE(
+        StreamNote note,
+        Annotate(ReadJson(std::string_view(**text), ErrorKind::kCorruptTable, NoteFromJson), path));
+    notes.push_back(std::move(note));
+  }
+  return notes;
 }
 
-Status StreamNote::Write(const TableContext& table, const std::string& user) const {
-  Json note = {{"commitUser", user}};
-  PutCommit(note, "published", published);
-  PutCommit(note, "attempted", attempted);
-  return table.storage().Replace(PathOf(table, user), PrintJson(note), Durability::kWhole);
+Result<PendingFile> StreamNoteStore::Add(const StreamNote& note) const {
+  Json json = {{"commitUser", user_}, {"identifier", note.identifier}};
+  PutOptional(json, "previousIdentifier", note.previous_identifier);
+  json["snapshot"] = note.snapshot_id;
+  PutOptional(json, "file", note.file);
+
+  Storage& storage = table_->storage();
+  ARROW_RETURN_NOT_OK(storage.CreateDirectory(directory_));
+  PendingFile file(table_->environment.storage,
+                   Format("{}/{}{}", directory_, kFilePrefix, table_->environment.new_uuid()));
+  ARROW_RETURN_NOT_OK(storage.Replace(file.path(), PrintJson(json), Durability::kWhole));
+  ARROW_RETURN_NOT_OK(storage.SyncDirectory(directory_));
+  return file;
 }
 
 }  // namespace headrace

@@ -1,35 +1,48 @@
+// Before a stream publishes a snapshot, it writes a note of that attempt, to a place that no
+// engine's expiry touches:
+//
+//   <table>/headrace/commit-user-<hash of the name>/note-<uuid>
+//   {"commitUser": "job", "identifier": 7, "previousIdentifier": 6, "snapshot": 42, "file": "…"}
+//
+// A note never changes, so two copies of one job cannot undo each other's. It is deleted once its
+// attempt is known to have failed, or once a later attempt has been published.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "io/pending_file.h"
 #include "metadata/table_context.h"
 
 namespace headrace {
 
-/// A small file of one commit user, in the table's directory `headrace`, which no engine's expiry
-/// touches. It is written before each snapshot of that user is published, and again afterwards:
-///
-///   {"commitUser": "job", "published": {"identifier": 6, "snapshot": 40, "file": "data-…"},
-///                         "attempted": {"identifier": 7, "snapshot": 42, "file": "data-…"}}
+/// A commit of a stream. Its attempt may have failed, and it may have been rolled back.
 struct StreamNote {
-  struct Commit {
-    int64_t identifier = 0;
-    int64_t snapshot_id = 0;          ///< 0 if it is not known.
-    std::optional<std::string> file;  ///< A snapshot that has this data file has the commit's rows.
-  };
+  int64_t identifier = 0;
+  /// The highest identifier that the commit user may have committed before.
+  std::optional<int64_t> previous_identifier = {};
+  int64_t snapshot_id = 0;               ///< 0 if it is not known.
+  std::optional<std::string> file = {};  ///< A snapshot with this data file has the commit's rows.
+};
 
-  static std::string PathOf(const TableContext& table, const std::string& user);
+/// The notes of one commit user.
+class StreamNoteStore {
+ public:
+  /// `table` must outlive the store.
+  StreamNoteStore(const TableContext& table, std::string user);
 
-  /// A note that is missing says nothing.
-  static Result<StreamNote> Read(const TableContext& table, const std::string& user);
+  Result<std::vector<std::string>> Paths() const;
+  Result<std::vector<StreamNote>> ReadAll() const;
 
-  /// Its directory must exist, and the note is durable once that is synced.
-  Status Write(const TableContext& table, const std::string& user) const;
+  /// The note is durable when this returns.
+  Result<PendingFile> Add(const StreamNote& note) const;
 
-  std::optional<Commit> published = {};
-  std::optional<Commit> attempted = {};  ///< The writer did not live to note its outcome.
+ private:
+  const TableContext* table_;
+  std::string user_;
+  std::string directory_;
 };
 
 }  // namespace headrace

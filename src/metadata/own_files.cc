@@ -23,10 +23,10 @@ std::vector<std::string> NamesBelow(std::string_view directory, std::string_view
 
 bool IsScratchOrDraft(Names names) {
   if (names.size() == 1) return names[0].starts_with(".scratch-");
-  if (names.size() == 4 && names[0] == "branch") names = names.last(2);
+  if (names.size() >= 4 && names[0] == "branch") names = names.subspan(2);
+  if (names.size() == 3) return names[0] == "headrace" && IsTemporaryFileName(names[2]);
   return names.size() == 2 && IsTemporaryFileName(names[1]) &&
-         (names[0] == "snapshot" || names[0] == "schema" || names[0] == "tag" ||
-          names[0] == "headrace");
+         (names[0] == "snapshot" || names[0] == "schema" || names[0] == "tag");
 }
 
 bool IsInMetadataDirectory(Names names) {

@@ -114,6 +114,23 @@ def test_a_replay_is_known_after_java_has_expired_every_snapshot_of_ours(java, o
     assert_same_rows(java.read(table), rows)
 
 
+@pytest.mark.parametrize("replays_with", ["its builder", "its saved name"])
+def test_a_replay_is_known_for_a_commit_user_that_was_made_up(java, ours, new_table, replays_with):
+    rows, schema = numbered("v", "abc"), define(TEXT)
+    table = new_table(java, schema)
+    builder = ours.open(table).new_stream_write_builder()
+    assert builder.new_commit().commit(prepare(builder, schema, rows[:1], 7), 7) == 1
+    java.write(table, rows[1:2])
+    java.expire_snapshots(table)
+    ours.open(table).remove_orphan_files(older_than="0 s", writers_stopped=True)
+
+    if replays_with == "its saved name":
+        builder = ours.open(table).new_stream_write_builder().with_commit_user(builder.commit_user)
+    assert builder.new_commit().commit(prepare(builder, schema, rows[:1], 7), 7) is None
+    assert builder.new_commit().commit(prepare(builder, schema, rows[2:], 8), 8) == 3
+    assert_same_rows(java.read(table), rows)
+
+
 def test_a_commit_that_java_rolled_back_can_be_made_again(java, ours, new_table):
     rows, schema = numbered("v", "ab"), define(TEXT)
     table = new_table(java, schema)
@@ -229,18 +246,15 @@ def test_a_new_users_commit_is_known_under_an_id_that_a_rollback_freed(java, our
     assert_same_rows(java.read(table), [rows[0], rows[2]])
 
 
-def test_a_commit_whose_writer_died_is_known_after_the_next_one_has_failed(java, ours, new_table):
+def test_a_commit_is_known_after_the_next_one_has_failed(java, ours, new_table):
     rows, schema = numbered("v", "abc"), define(TEXT)
     table = new_table(java, schema)
     commit_to_stream(ours.open(table), schema, rows[:1], 1)
-    directory = Path(ours.open(table).table_path)
-    (note,) = directory.glob("headrace/stream-*")
-    note.write_text(note.read_text().replace('"published"', '"attempted"'))
     java.write(table, rows[1:2])
     java.expire_snapshots(table)
 
     # The name of the next snapshot is taken by a link to nowhere, so each attempt at it fails.
-    obstacle = directory / "snapshot" / "snapshot-3"
+    obstacle = Path(ours.open(table).table_path, "snapshot", "snapshot-3")
     obstacle.symlink_to("nowhere")
     with pytest.raises(headrace.HeadraceError):
         commit_to_stream(ours.open(table, {"commit.max-retries": 0}), schema, rows[2:], 2)

@@ -129,6 +129,19 @@ def test_only_old_files_in_the_tables_own_places_are_orphans(path, tmp_path):
     assert table.verify().problems == []
 
 
+@pytest.mark.parametrize("branch", ["", "branch/branch-b/"])
+def test_a_streams_note_stays_and_the_draft_of_one_is_an_orphan(path, branch):
+    table = replace(path, 1)
+    shutil.copytree(path / "schema", path / "branch/branch-b/schema")
+    directory = f"{branch}headrace/commit-user-0123456789abcdef"
+    (draft,) = put(path, f"{directory}/.note-{UUID}.{UUID}.tmp")
+    (note,) = put(path, f"{directory}/note-{UUID}")
+    age(path)
+
+    assert table.remove_orphan_files().paths == [draft]
+    assert os.path.exists(note)
+
+
 def test_only_files_with_paimons_names_are_orphans(path):
     table = replace(path, 1, options={"data-file.prefix": "part-"})
     orphans = put(
