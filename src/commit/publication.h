@@ -15,7 +15,6 @@ struct Lineage {
 
 /// Creates a snapshot if its id is free, and settles what the storage leaves open. kPublished then
 /// means that it is durable and part of the table's history, and kAlreadyExists that it is neither.
-
 PublishResult PublishSnapshot(const TableContext& table, const SnapshotFile& snapshot,
                               const Lineage& lineage);
 

@@ -1,6 +1,7 @@
 #include "commit/stream_history.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -35,6 +36,25 @@ Result<std::optional<int64_t>> NamesAllStreamsSince(const SnapshotFile& snapshot
   return ParseNumber<int64_t>(since->second);
 }
 
+std::set<std::string> FileNamesOf(const std::vector<ManifestEntry>& entries) {
+  std::set<std::string> names;
+  for (const ManifestEntry& entry : entries) names.insert(entry.file.file_name);
+  return names;
+}
+
+// Whether the snapshot after this one starts from its files. The earliest snapshot may instead be
+// that of a committer which stalled until the id had expired, and died before it took it back.
+Result<bool> IsBaseOfNext(const TableContext& table, const SnapshotFile& snapshot) {
+  const SnapshotStore snapshots(table);
+  ARROW_ASSIGN_OR_RAISE(const bool has_earlier, snapshots.Exists(snapshot.id - 1));
+  if (has_earlier) return true;
+  ARROW_ASSIGN_OR_RAISE(const SnapshotFile next, snapshots.Read(snapshot.id + 1));
+  ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestList(table, next.base_manifest_list));
+  ARROW_ASSIGN_OR_RAISE(auto base, ReadEntries(table, manifests));
+  ARROW_ASSIGN_OR_RAISE(const auto own, ReadLiveEntries(table, snapshot));
+  return FileNamesOf(LiveEntriesAmong(std::move(base))) == FileNamesOf(own);
+}
+
 std::optional<int64_t> HighestIdentifierOf(const std::vector<StreamNote>& commits) {
   if (commits.empty()) return std::nullopt;
   return std::ranges::max(commits, {}, &StreamNote::identifier).identifier;
@@ -44,6 +64,15 @@ std::optional<int64_t> HighestIdentifierOf(const std::vector<StreamNote>& commit
 
 void StreamHistory::HandOn(SnapshotFile& snapshot) {
   snapshot.properties.emplace(kSinceProperty, std::to_string(snapshot.id));
+}
+
+Result<StreamHistory> StreamHistory::Open(const TableContext& table, std::string user,
+                                          SnapshotRef unused_until) {
+  StreamHistory history;
+  ARROW_ASSIGN_OR_RAISE(history.older_notes_, StreamNoteStore(table, user).Paths());
+  history.user_ = std::move(user);
+  history.searched_ = std::move(unused_until);
+  return history;
 }
 
 Result<bool> StreamHistory::Has(int64_t identifier, bool is_empty, const TableContext& table,
@@ -70,7 +99,8 @@ Result<bool> StreamHistory::Has(int64_t identifier, bool is_empty, const TableCo
 Result<std::optional<int64_t>> StreamHistory::IdentifierIn(const SnapshotFile& snapshot) const {
   if (snapshot.commit_user == user_) return snapshot.commit_identifier;
   ARROW_ASSIGN_OR_RAISE(const Json identifiers, IdentifiersIn(snapshot));
-  return GetOptional<int64_t>(identifiers, user_.c_str());
+  if (!identifiers.contains(user_)) return std::nullopt;
+  return identifiers[user_].get<int64_t>();
 }
 
 // Goes back until a snapshot tells, or until the one at which the last search began.
@@ -83,7 +113,13 @@ Status StreamHistory::Search(const TableContext& table, const SnapshotFile& late
       return RecallExpired(table, absent_since);
     ARROW_RETURN_NOT_OK(snapshot);
     if (searched_.Names(*snapshot)) return Status::OK();
+    if (id >= absent_since) continue;
     ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> identifier, IdentifierIn(*snapshot));
+    // The check fails if an expiry has begun to delete this snapshot's manifests.
+    if (id < latest.id && !IsBaseOfNext(table, *snapshot).ValueOr(false)) {
+      if (identifier) commits_.push_back({.identifier = *identifier});
+      return RecallExpired(table, absent_since);
+    }
     if (identifier) {
       // This snapshot may only have handed it on, so its id says nothing of the commit's.
       const bool is_known =
@@ -141,27 +177,24 @@ Status StreamHistory::RecordIn(SnapshotFile& snapshot) const {
 
 PublishResult StreamHistory::Publish(const TableContext& table, SnapshotFile& snapshot,
                                      const Lineage& lineage) {
-  const StreamNoteStore notes(table, user_);
   const StreamNote commit = {snapshot.commit_identifier, HighestIdentifierOf(commits_), snapshot.id,
                              lineage.own_file};
-  // Listed before publishing, since a note that comes later may be that of a later commit.
-  std::vector<std::string> older_notes;
-  Result<PendingFile> note = [&]() -> Result<PendingFile> {
-    ARROW_RETURN_NOT_OK(RecordIn(snapshot));
-    ARROW_ASSIGN_OR_RAISE(older_notes, notes.Paths());
-    return notes.Add(commit);
-  }();
+  if (Status status = RecordIn(snapshot); !status.ok()) return {PublishOutcome::kFailed, status};
+  Result<PendingFile> note = StreamNoteStore(table, user_).Add(commit);
   if (!note.ok()) return {PublishOutcome::kFailed, note.status()};
 
   PublishResult result = PublishSnapshot(table, snapshot, lineage);
-  if (result.outcome == PublishOutcome::kUnknown) note->Release();
-  if (result.outcome != PublishOutcome::kPublished) return result;
+  if (result.outcome == PublishOutcome::kFailed || result.outcome == PublishOutcome::kAlreadyExists)
+    return result;
   note->Release();
-  searched_ = SnapshotRef::Of(snapshot);
-  Confirm({commit});
-  // A note that stays can cause a doubt but no wrong answer, and the next commit deletes it.
-  for (const std::string& path : older_notes)
-    ARROW_UNUSED(CatchExceptions([&] { return table.storage().Delete(path); }));
+  if (result.outcome == PublishOutcome::kPublished) {
+    searched_ = SnapshotRef::Of(snapshot);
+    Confirm({commit});
+    // A note that stays can cause a doubt, but no wrong answer.
+    for (const std::string& path : std::exchange(older_notes_, {}))
+      ARROW_UNUSED(CatchExceptions([&] { return table.storage().Delete(path); }));
+  }
+  older_notes_.push_back(note->path());
   return result;
 }
 

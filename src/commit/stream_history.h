@@ -14,7 +14,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "commit/publication.h"
@@ -27,8 +26,8 @@ namespace headrace {
 class StreamHistory {
  public:
   /// The user is known to have no commit up to `unused_until`, as when its name was made up then.
-  StreamHistory(std::string user, SnapshotRef unused_until)
-      : user_(std::move(user)), searched_(std::move(unused_until)) {}
+  static Result<StreamHistory> Open(const TableContext& table, std::string user,
+                                    SnapshotRef unused_until);
 
   /// For each of our snapshots, be it of a stream or not, once it has inherited its properties.
   static void HandOn(SnapshotFile& snapshot);
@@ -56,6 +55,9 @@ class StreamHistory {
   // The commits of which one may be the user's last. If a snapshot confirms it, it is the only one.
   std::vector<StreamNote> commits_;
   bool is_confirmed_ = true;
+  // The paths of the notes that our next commit outdates: our own, and those that were there at the
+  // start. Any other is of a second copy of the job, which may be ahead of us.
+  std::vector<std::string> older_notes_;
 };
 
 }  // namespace headrace

@@ -70,8 +70,10 @@ Result<StreamTableWrite> StreamWriteBuilder::NewWrite() const {
 Result<StreamTableCommit> StreamWriteBuilder::NewCommit() const {
   if (commit_user_.empty() || !IsUtf8(commit_user_))
     return Error(ErrorKind::kInvalidArgument, "{} cannot be a commit user", Quote(commit_user_));
-  StreamHistory history(commit_user_,
-                        last_foreign_snapshot_ ? *last_foreign_snapshot_ : SnapshotRef());
+  ARROW_ASSIGN_OR_RAISE(
+      StreamHistory history,
+      StreamHistory::Open(*builder_.table_, commit_user_,
+                          last_foreign_snapshot_ ? *last_foreign_snapshot_ : SnapshotRef()));
   ARROW_ASSIGN_OR_RAISE(
       auto committer,
       Committer::Open(builder_.table_, {.interrupt_check = builder_.interrupt_check_,

@@ -49,6 +49,21 @@ class StreamReplayTest : public CommitTest {
     });
   }
 
+  // While `commit` stalls, a rival takes its snapshot id and the next, and expires the first. Then
+  // `commit` publishes its snapshot, and loses the storage before it can take that back.
+  void PublishBehindTheHistory(const Table& table, const std::function<Status()>& commit,
+                               const std::function<void(const Table&)>& commit_twice) {
+    storage().AroundNextPublish([&](const auto& publish) {
+      const Table rival = Ok(Table::Open(table.path()));
+      commit_twice(rival);
+      ExpireAllButLatest(rival);
+      storage().Watch([](auto /*call*/, const auto& path) { return WatchedStorage::Fault(path); });
+      return publish();
+    });
+    EXPECT_EQ(KindOf(commit()), ErrorKind::kCommitUnknown);
+    storage().Watch(nullptr);
+  }
+
   // Our next snapshot is not published, and the job never learns that.
   void LoseNextPublish() {
     storage().AroundNextPublish([](const auto& /*publish*/) {
@@ -68,6 +83,71 @@ TEST_F(StreamReplayTest, AStalledCopyOfAJobDoesNotHideTheCommitsOfTheOther) {
   for (const int64_t identifier : {1, 2})
     EXPECT_EQ(Ok(CommitAsJob(table, identifier)), std::nullopt);
   EXPECT_EQ(ReadIds(table), Range(0, 4));
+}
+
+TEST_F(StreamReplayTest, AStalledCopyWhoseSnapshotIdHasExpiredKeepsTheNoteOfTheOther) {
+  const Table table = Create({NumberedFields()});
+  Ok(CommitAsJob(table, 0));
+  const Table rival = Ok(Table::Open(table.path()));
+  const auto commit_nothing = [](const Table& handle) {
+    return Ok(Ok(handle.NewStreamWriteBuilder()).WithCommitUser("job").NewCommit()).Commit({}, 1);
+  };
+  bool has_stalled = false;
+  storage().Watch([&](std::string_view call, const std::string& path) {
+    const bool is_proposing = call == "sync directory" && path.ends_with("/manifest");
+    if (!is_proposing || std::exchange(has_stalled, true)) return Status::OK();
+    Ok(commit_nothing(rival));
+    Ok(CommitAsJob(rival, 2));
+    ExpireAllButLatest(rival);
+    return Status::OK();
+  });
+  EXPECT_EQ(Ok(commit_nothing(table)), 2);
+  storage().Watch(nullptr);
+  CommitAsOtherEngine(table, 1);
+  ExpireAllButLatest(table);
+
+  EXPECT_EQ(Ok(CommitAsJob(table, 2)), std::nullopt);
+  EXPECT_EQ(Sorted(ReadIds(table)), Range(0, 3));
+}
+
+TEST_F(StreamReplayTest, ASnapshotBehindTheHistoryIsNotTakenForACommit) {
+  const Table table = Create({NumberedFields()});
+  Commit(table, {NumberedRows(0, 1)});
+  PublishBehindTheHistory(
+      table, [&] { return CommitAsJob(table, 3).status(); },
+      [](const Table& rival) {
+        for (const int64_t id : {1, 2}) Commit(rival, {NumberedRows(id, 1)});
+      });
+
+  EXPECT_EQ(Ok(CommitAsJob(table, 3)), 4);
+  EXPECT_EQ(ReadIds(table), Range(0, 4));
+}
+
+TEST_F(StreamReplayTest, ASnapshotBehindThoseOfAnotherEngineLeavesItsCommitInDoubt) {
+  const Table table = Create({NumberedFields()});
+  Ok(CommitAsJob(table, 0));
+  PublishBehindTheHistory(
+      table, [&] { return CommitAsJob(table, 3).status(); },
+      [](const Table& rival) {
+        for (const int64_t id : {1, 2}) CommitAsOtherEngine(rival, id);
+      });
+
+  EXPECT_EQ(KindOf(CommitAsJob(table, 3).status()), ErrorKind::kCommitUnknown);
+  EXPECT_EQ(ReadIds(table), Range(0, 3));
+}
+
+TEST_F(StreamReplayTest, ASnapshotBehindTheHistoryHidesNoCommit) {
+  const Table table = Create({NumberedFields()});
+  Commit(table, {NumberedRows(0, 1)});
+  PublishBehindTheHistory(
+      table, [&] { return TryCommit(table, NumberedRows(9, 1)).status(); },
+      [](const Table& rival) {
+        Ok(CommitAsJob(rival, 1));
+        CommitAsOtherEngine(rival, 2);
+      });
+
+  EXPECT_EQ(Ok(CommitAsJob(table, 1)), std::nullopt);
+  EXPECT_EQ(ReadIds(table), Range(0, 3));
 }
 
 TEST_F(StreamReplayTest, AnAttemptThatIsKnownToBeLostVouchesForNoIdentifier) {
