@@ -74,7 +74,7 @@ Result<BatchPtr> BatchConformer::ConformSome(const arrow::RecordBatch& batch, in
                             sources[i] < 0 && defaults_.ArrayOf(i)
                                 ? arrow::MakeArrayOfNull(schema_->field(column)->type(), rows)
                                 : ConformColumn(input, column, first_row_number + begin));
-      return defaults_.FillColumn(values, i).Value(&columns[i]);
+      return defaults_.FillColumn(values, i, first_row_number + begin).Value(&columns[i]);
     };
     const Status status =
         pool_->ParallelForIf(rows * std::ssize(columns) > kParallelCells, columns.size(), conform);

@@ -12,12 +12,23 @@
 #include "base/text.h"
 #include "types/decimals.h"
 #include "types/java_cast.h"
+#include "types/option_reader.h"
 #include "types/row_builder.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 
 namespace {
+
+constexpr std::string_view kMergeDefaultsOption = "headrace.merge-defaults";
+
+Status AmbiguousNull(const std::string& place) {
+  return Error(ErrorKind::kInvalidData,
+               "{}: the value is null or missing, and the column's default would change what the "
+               "key has stored; set option '{}' to 'true' to merge the default, as Java does, or "
+               "to 'false' to merge the null",
+               place, kMergeDefaultsOption);
+}
 
 std::string Unquoted(const std::string& text) {
   const bool is_quoted = text.size() > 1 && text.starts_with('\'') && text.ends_with('\'');
@@ -65,44 +76,65 @@ Status CheckDefaultIsExact(const DataField& field) {
 
 Result<DefaultValues> DefaultValues::Of(const Schema& schema,
                                         const std::vector<RowLimits>& limits) {
+  OptionReader reader(schema.options);
+  const std::string engine = AsciiLower(reader.Text("merge-engine"));
+  const bool merges_columns = engine == "partial-update" || engine == "aggregation";
+  const bool is_decided = reader.IsSet(kMergeDefaultsOption);
+  const bool keeps_nulls = is_decided && !reader.Flag(kMergeDefaultsOption);
+  ARROW_RETURN_NOT_OK(reader.status());
+
   DefaultValues result;
   result.arrays_.resize(schema.fields.size());
   for (size_t i = 0; i < schema.fields.size(); ++i) {
     const DataField& field = schema.fields[i];
+    const bool is_merged = merges_columns && !schema.primary_keys.empty() &&
+                           std::ranges::count(schema.primary_keys, field.name) == 0;
+    if (is_merged && keeps_nulls) continue;
     ARROW_ASSIGN_OR_RAISE(const Value value, DefaultValueOf(field, schema.options));
     if (value.is_null()) continue;
     ARROW_ASSIGN_OR_RAISE(result.arrays_[i], ArrayOfValues(List(1, value), field.type));
     ARROW_RETURN_NOT_OK(Annotate(limits[i].CheckColumn(*result.arrays_[i], field.type),
                                  "the default value of column " + Quote(field.name)));
-    result.defaults_.push_back({i, field.name, value});
+    result.defaults_.push_back({i, field.name, value, is_merged && !is_decided});
   }
   return result;
 }
 
-Result<ArrayPtr> DefaultValues::FillColumn(const ArrayPtr& values, size_t column) const {
+Result<ArrayPtr> DefaultValues::FillColumn(const ArrayPtr& values, size_t column,
+                                           int64_t first_row_number) const {
   if (!ArrayOf(column) || values->null_count() == 0) return values;
+  const Default& filler = *std::ranges::find(defaults_, column, &Default::column);
   const int64_t length = values->length();
   PodVector<int64_t> indices;
-  for (int64_t i = 0; i < length; ++i) indices.Push(values->IsValid(i) ? i : length);
+  for (int64_t i = 0; i < length; ++i) {
+    if (filler.is_ambiguous && values->IsNull(i))
+      return AmbiguousNull(Format("column {}, row {}", Quote(filler.name), first_row_number + i));
+    indices.Push(values->IsValid(i) ? i : length);
+  }
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr both, arrow::Concatenate({values, arrays_[column]}));
   return arrow::compute::Take(*both, arrow::Int64Array(length, indices.Release()));
 }
 
-void DefaultValues::CompleteRow(Value& row) const {
+Status DefaultValues::CompleteRow(Value& row) const {
   auto* entries = std::get_if<Entries>(&row);
+  if (entries == nullptr) return Status::OK();
   for (const Default& column : defaults_) {
-    if (entries != nullptr &&
-        std::ranges::find(entries->keys, column.name) == entries->keys.end()) {
-      entries->keys.push_back(column.name);
-      entries->values.push_back(column.value);
-    }
+    Value name = column.name;
+    if (std::ranges::find(entries->keys, name) != entries->keys.end()) continue;
+    if (column.is_ambiguous) return AmbiguousNull("column " + Quote(column.name));
+    entries->keys.push_back(std::move(name));
+    entries->values.push_back(column.value);
   }
+  return Status::OK();
 }
 
-void DefaultValues::FillRow(List& row) const {
+Status DefaultValues::FillRow(List& row) const {
   for (const Default& column : defaults_) {
-    if (row[column.column].is_null()) row[column.column] = column.value;
+    if (!row[column.column].is_null()) continue;
+    if (column.is_ambiguous) return AmbiguousNull("column " + Quote(column.name));
+    row[column.column] = column.value;
   }
+  return Status::OK();
 }
 
 }  // namespace headrace

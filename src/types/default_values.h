@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
 #include <vector>
 
 #include "headrace/schema.h"
@@ -14,6 +16,10 @@ Status CheckDefaultIsExact(const DataField& field);
 
 /// What stands in for a column that the input lacks and, as in Java, for nulls. The text of a
 /// default is read by Java's cast.
+///
+/// Where a key's rows are merged column by column, a null may as well mean "leave the stored
+/// value". There a null in place of a default is refused, until an option says which of the two it
+/// means.
 class DefaultValues {
  public:
   /// Refuses one that is no value of its column, or that is beyond its column's `limits`.
@@ -24,20 +30,22 @@ class DefaultValues {
     return column < arrays_.size() ? arrays_[column] : nullptr;
   }
 
-  /// Replaces the nulls of a canonical column.
-  Result<ArrayPtr> FillColumn(const ArrayPtr& values, size_t column) const;
+  /// Replaces the nulls of a canonical column. Messages count its rows from `first_row_number`.
+  Result<ArrayPtr> FillColumn(const ArrayPtr& values, size_t column,
+                              int64_t first_row_number) const;
 
   /// Adds the columns with defaults that a row given by name leaves out.
-  void CompleteRow(Value& row) const;
+  Status CompleteRow(Value& row) const;
 
   /// Replaces the nulls of a canonical row.
-  void FillRow(List& row) const;
+  Status FillRow(List& row) const;
 
  private:
   struct Default {
     size_t column;
-    Value name;
+    std::string name;
     Value value;
+    bool is_ambiguous;
   };
 
   std::vector<Default> defaults_;

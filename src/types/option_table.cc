@@ -236,6 +236,9 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"headrace.char-padding", kHonoured, kFlag, "",
      "Whether [a key shorter than its CHAR](types.md#keys) is padded with spaces, as Spark does. "
      "Unset refuses such a key."},
+    {"headrace.merge-defaults", kHonoured, kFlag, "",
+     "Whether `partial-update` and `aggregation` merge [a column's "
+     "default](schema-changes.md#default-values) in place of a null. Unset refuses such a null."},
     {"alter-column-null-to-not-null.disabled", kHonoured, kFlag, "true",
      "If false, a column without nulls may become NOT NULL."},
     {"add-column-before-partition", kHonoured, kFlag, "false",

@@ -180,10 +180,10 @@ Status TableWriter::FitToWriteType(Value& row) const {
 
 Status TableWriter::CheckSingleRow(Value& row) {
   ARROW_RETURN_NOT_OK(FitToWriteType(row));
-  defaults_.CompleteRow(row);
+  ARROW_RETURN_NOT_OK(defaults_.CompleteRow(row));
   ARROW_RETURN_NOT_OK(CoerceRow(row, row_type_));
   List& values = std::get<List>(row);
-  defaults_.FillRow(values);
+  ARROW_RETURN_NOT_OK(defaults_.FillRow(values));
   for (size_t i = 0; i < values.size(); ++i) {
     const DataField& field = row_type_.children()[i];
     if (!limits_[i].Watches(field.type)) continue;

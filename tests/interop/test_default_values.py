@@ -9,7 +9,7 @@ from .checks import assert_same_placement, assert_same_rows
 from .peers.java import ZONE
 from .peers.process import PeerError
 from .rows import numbered
-from .schemas import array, define
+from .schemas import array, define, define_keyed
 
 DEFAULTS = [
     ("BOOLEAN", "TRUE"),
@@ -100,3 +100,30 @@ def test_defaults_of_keys_decide_the_partition_and_bucket(java, ours, new_table)
 
     assert_same_placement(java, table, theirs)
     assert java.read(table, where=("key", "=", 12)) == [{"id": 0, "part": "other", "key": 12}]
+
+
+@pytest.mark.parametrize(
+    ("options", "with_default"),
+    [
+        ({"merge-engine": "partial-update"}, 7),
+        ({"merge-engine": "aggregation", "fields.a.aggregate-function": "sum"}, 17),
+    ],
+    ids=["partial-update", "sum"],
+)
+def test_a_default_changes_a_stored_value_only_if_an_option_says_so(
+    java, ours, new_table, options, with_default
+):
+    schema = define_keyed({"a": "INT", "b": "INT"}, [], options)
+    table, theirs = (new_table(java, schema, [{"id": 1, "a": 10, "b": 20}]) for _ in range(2))
+    for each in (table, theirs):
+        java.alter(each, ("default", "a", "7"))
+    update = {"id": [1], "b": [21]}
+
+    with pytest.raises(headrace.InvalidDataError, match=r"'a', row 0.*headrace.merge-defaults"):
+        headrace.write(table, update)
+    headrace.write(table, update, options={"headrace.merge-defaults": "false"})
+    assert java.read(table) == [{"id": 1, "a": 10, "b": 21}]
+
+    headrace.write(table, update, options={"headrace.merge-defaults": "true"})
+    java.write(theirs, [{"id": 1, "a": None, "b": 21}])
+    assert java.read(table) == java.read(theirs) == [{"id": 1, "a": with_default, "b": 21}]

@@ -231,6 +231,31 @@ def test_a_not_null_column_takes_its_default_when_missing_but_refuses_a_null(tmp
     assert table.to_arrow()["n"].to_pylist() == [7, 7]
 
 
+@pytest.mark.parametrize(
+    ("verb", "update"),
+    [
+        ("write", {"id": [1]}),
+        ("write", {"id": [2, 1], "n": [5, None]}),
+        ("write_row", {"id": 1}),
+        ("write_row", [1, None]),
+    ],
+)
+def test_a_default_does_not_replace_a_stored_value_unasked(path, verb, update):
+    options = {"merge-engine": "partial-update", "partial-update.remove-record-on-delete": "true"}
+    headrace.write(path, {"id": [1, 3], "n": [10, 30]}, primary_keys=["id"], options=options)
+    table = headrace.open_table(path).alter([Change.update_column_default_value("n", "7")])
+    with table.transaction() as tx:
+        with pytest.raises(headrace.InvalidDataError, match=r"'n'.*headrace.merge-defaults"):
+            getattr(tx, verb)(update)
+        tx.delete({"id": [3]})
+    assert rows_of(table) == [{"id": 1, "n": 10}]
+
+    for setting, expected in (("false", 10), ("true", 7)):
+        with table.copy({"headrace.merge-defaults": setting}).transaction() as tx:
+            getattr(tx, verb)(update)
+        assert rows_of(table)[0] == {"id": 1, "n": expected}
+
+
 def test_an_old_handle_never_narrows_what_a_new_one_wrote(path):
     headrace.write(path, {"n": pa.array([1], pa.int32()), "s": ["a"]})
     old = headrace.open_table(path)
