@@ -39,7 +39,7 @@ inline std::string PrintJson(const Json& json) {
 
 /// Paimon's readers take an explicit null for an absent member, but its writers must omit it.
 template <typename T>
-std::optional<T> GetOptional(const Json& object, const char* key) {
+std::optional<T> GetOptional(const Json& object, const std::string& key) {
   const auto member = object.find(key);
   if (member == object.end() || member->is_null()) return std::nullopt;
   return member->get<T>();

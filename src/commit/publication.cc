@@ -23,8 +23,7 @@ Result<bool> IsInHistory(const TableContext& table, const SnapshotFile& snapshot
 
   const Result<SnapshotFile> next = snapshots.Read(snapshot.id + 1);
   if (next.ok() && lineage.own_file) {
-    ARROW_ASSIGN_OR_RAISE(const auto base, ReadManifestList(table, next->base_manifest_list));
-    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadEntries(table, base));
+    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadBaseEntries(table, *next));
     return std::ranges::any_of(entries, [&](const ManifestEntry& entry) {
       return entry.file.file_name == lineage.own_file;
     });

@@ -49,8 +49,7 @@ Result<bool> IsBaseOfNext(const TableContext& table, const SnapshotFile& snapsho
   ARROW_ASSIGN_OR_RAISE(const bool has_earlier, snapshots.Exists(snapshot.id - 1));
   if (has_earlier) return true;
   ARROW_ASSIGN_OR_RAISE(const SnapshotFile next, snapshots.Read(snapshot.id + 1));
-  ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestList(table, next.base_manifest_list));
-  ARROW_ASSIGN_OR_RAISE(auto base, ReadEntries(table, manifests));
+  ARROW_ASSIGN_OR_RAISE(auto base, ReadBaseEntries(table, next));
   ARROW_ASSIGN_OR_RAISE(const auto own, ReadLiveEntries(table, snapshot));
   return FileNamesOf(LiveEntriesAmong(std::move(base))) == FileNamesOf(own);
 }
@@ -83,11 +82,9 @@ Result<bool> StreamHistory::Has(int64_t identifier, bool is_empty, const TableCo
   if (is_confirmed_ || is_empty) return true;
 
   ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(table, latest));
+  const std::set<std::string> files = FileNamesOf(entries);
   for (const StreamNote& commit : commits_) {
-    const auto is_its_file = [&](const ManifestEntry& entry) {
-      return entry.file.file_name == commit.file;
-    };
-    if (commit.identifier >= identifier && std::ranges::any_of(entries, is_its_file)) return true;
+    if (commit.identifier >= identifier && commit.file && files.contains(*commit.file)) return true;
   }
   return Error(ErrorKind::kCommitUnknown,
                "cannot tell whether {} has the identifier {} of the commit user {}, since the "
@@ -99,8 +96,7 @@ Result<bool> StreamHistory::Has(int64_t identifier, bool is_empty, const TableCo
 Result<std::optional<int64_t>> StreamHistory::IdentifierIn(const SnapshotFile& snapshot) const {
   if (snapshot.commit_user == user_) return snapshot.commit_identifier;
   ARROW_ASSIGN_OR_RAISE(const Json identifiers, IdentifiersIn(snapshot));
-  if (!identifiers.contains(user_)) return std::nullopt;
-  return identifiers[user_].get<int64_t>();
+  return GetOptional<int64_t>(identifiers, user_);
 }
 
 // Goes back until a snapshot tells, or until the one at which the last search began.

@@ -127,6 +127,12 @@ Result<std::vector<ManifestEntry>> ReadLiveEntries(const TableContext& table,
   return LiveEntriesAmong(std::move(entries));
 }
 
+Result<std::vector<ManifestEntry>> ReadBaseEntries(const TableContext& table,
+                                                   const SnapshotFile& snapshot) {
+  ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestList(table, snapshot.base_manifest_list));
+  return ReadEntries(table, manifests);
+}
+
 std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries) {
   std::unordered_set<std::string> deleted;
   for (const ManifestEntry& entry : entries) {

@@ -20,6 +20,10 @@ Result<std::vector<ManifestFileMeta>> ReadManifestsOf(const TableContext& table,
 Result<std::vector<ManifestEntry>> ReadEntries(const TableContext& table,
                                                const std::vector<ManifestFileMeta>& manifests);
 
+/// The additions and deletions that a snapshot takes over from the one before it.
+Result<std::vector<ManifestEntry>> ReadBaseEntries(const TableContext& table,
+                                                   const SnapshotFile& snapshot);
+
 /// The additions that no deletion cancels, in order.
 std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries);
 
