@@ -39,14 +39,15 @@ size_t NoteCountOf(const Table& table) { return FilesUnder(table.path() + "/head
 
 class StreamReplayTest : public CommitTest {
  protected:
-  // Lets a second copy of the job make those commits just before our next note is written.
-  void StallWhileACopyCommits(const Table& table, const std::vector<int64_t>& identifiers) {
-    storage().Watch([=, has_stalled = false](std::string_view call, const std::string&) mutable {
-      if (call != "replace" || std::exchange(has_stalled, true)) return Status::OK();
-      for (const int64_t identifier : identifiers)
-        Ok(CommitAsJob(Ok(Table::Open(table.path())), identifier));
-      return Status::OK();
-    });
+  // Runs `meanwhile` just before the first such call of our storage whose path has that ending.
+  void StallAt(const std::string& stalled_call, const std::string& path_ending,
+               const std::function<void()>& meanwhile) {
+    storage().Watch(
+        [=, has_stalled = false](std::string_view call, const std::string& path) mutable {
+          const bool is_hit = call == stalled_call && path.ends_with(path_ending);
+          if (is_hit && !std::exchange(has_stalled, true)) meanwhile();
+          return Status::OK();
+        });
   }
 
   // While `commit` stalls, a rival takes its snapshot id and the next, and expires the first. Then
@@ -75,7 +76,11 @@ class StreamReplayTest : public CommitTest {
 TEST_F(StreamReplayTest, AStalledCopyOfAJobDoesNotHideTheCommitsOfTheOther) {
   const Table table = Create({NumberedFields()});
   Ok(CommitAsJob(table, 0));
-  StallWhileACopyCommits(table, {1, 2});
+  // A commit's first call of that kind writes its note.
+  StallAt("replace", "", [&] {
+    for (const int64_t identifier : {1, 2})
+      Ok(CommitAsJob(Ok(Table::Open(table.path())), identifier));
+  });
   EXPECT_EQ(Ok(CommitAsJob(table, 1)), std::nullopt);
   CommitAsOtherEngine(table, 3);
   ExpireAllButLatest(table);
@@ -92,17 +97,12 @@ TEST_F(StreamReplayTest, AStalledCopyWhoseSnapshotIdHasExpiredKeepsTheNoteOfTheO
   const auto commit_nothing = [](const Table& handle) {
     return Ok(Ok(handle.NewStreamWriteBuilder()).WithCommitUser("job").NewCommit()).Commit({}, 1);
   };
-  bool has_stalled = false;
-  storage().Watch([&](std::string_view call, const std::string& path) {
-    const bool is_proposing = call == "sync directory" && path.ends_with("/manifest");
-    if (!is_proposing || std::exchange(has_stalled, true)) return Status::OK();
+  StallAt("sync directory", "/manifest", [&] {
     Ok(commit_nothing(rival));
     Ok(CommitAsJob(rival, 2));
     ExpireAllButLatest(rival);
-    return Status::OK();
   });
   EXPECT_EQ(Ok(commit_nothing(table)), 2);
-  storage().Watch(nullptr);
   CommitAsOtherEngine(table, 1);
   ExpireAllButLatest(table);
 

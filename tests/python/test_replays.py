@@ -46,6 +46,16 @@ def test_a_replay_is_known_after_its_snapshot_has_expired(counter, path, later):
     assert numbers(counter) == [5 + others]
 
 
+def test_commit_users_that_differ_only_after_a_nul_are_two_users(counter, path):
+    assert add_one(counter, 9, "job") == 2
+    assert add_one(counter, 1, "job\0eu") == 3
+    headrace.write(path, {"id": [1], "n": [10]})
+    counter.expire_snapshots(retain_max=1)
+
+    assert add_one(counter, 1, "job\0eu") is None
+    assert numbers(counter) == [12]
+
+
 def test_a_replay_is_known_by_its_file_once_other_streams_have_crowded_its_user_out(path):
     headrace.write(path, {"id": [1], "n": [0]})
     table = headrace.open_table(path)

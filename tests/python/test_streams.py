@@ -81,22 +81,6 @@ def test_a_replay_after_a_restart_changes_nothing(path):
     assert rows_of(table) == [(0, 0), (5, 5), (6, 6), (9, 9)]
 
 
-def test_commit_users_that_differ_only_after_a_nul_are_two_users(path):
-    table = create(path)
-
-    def commit(user, identifier):
-        builder = table.new_stream_write_builder().with_commit_user(user)
-        with builder.new_write() as writer:
-            return builder.new_commit().commit(prepare(writer, [7], identifier), identifier)
-
-    assert commit("job", 9) == 2
-    assert commit("job\0eu", 1) == 3
-    headrace.write(path, {"k": [8], "v": [8]})
-    table.expire_snapshots(retain_max=1)
-    assert commit("job\0eu", 1) is None
-    assert rows_of(table) == [(0, 0), (7, 1), (7, 9), (8, 8)]
-
-
 def test_messages_outlive_their_writer_and_a_failed_commit(path):
     table = create(path)
     builder = table.new_batch_write_builder()
