@@ -1,6 +1,7 @@
 #include "types/default_values.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include <arrow/array.h>
@@ -22,7 +23,9 @@ namespace {
 
 constexpr std::string_view kMergeDefaultsOption = "headrace.merge-defaults";
 
-Status AmbiguousNull(const std::string& place) {
+Status AmbiguousNull(const Value& column_name, std::optional<int64_t> row_number = std::nullopt) {
+  std::string place = "column " + Quote(std::get<std::string>(column_name));
+  if (row_number) place += Format(", row {}", *row_number);
   return Error(ErrorKind::kInvalidData,
                "{}: the value is null or missing, and the column's default would change what the "
                "key has stored; set option '{}' to 'true' to merge the default, as Java does, or "
@@ -108,7 +111,7 @@ Result<ArrayPtr> DefaultValues::FillColumn(const ArrayPtr& values, size_t column
   PodVector<int64_t> indices;
   for (int64_t i = 0; i < length; ++i) {
     if (filler.is_ambiguous && values->IsNull(i))
-      return AmbiguousNull(Format("column {}, row {}", Quote(filler.name), first_row_number + i));
+      return AmbiguousNull(filler.name, first_row_number + i);
     indices.Push(values->IsValid(i) ? i : length);
   }
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr both, arrow::Concatenate({values, arrays_[column]}));
@@ -119,10 +122,9 @@ Status DefaultValues::CompleteRow(Value& row) const {
   auto* entries = std::get_if<Entries>(&row);
   if (entries == nullptr) return Status::OK();
   for (const Default& column : defaults_) {
-    Value name = column.name;
-    if (std::ranges::find(entries->keys, name) != entries->keys.end()) continue;
-    if (column.is_ambiguous) return AmbiguousNull("column " + Quote(column.name));
-    entries->keys.push_back(std::move(name));
+    if (std::ranges::find(entries->keys, column.name) != entries->keys.end()) continue;
+    if (column.is_ambiguous) return AmbiguousNull(column.name);
+    entries->keys.push_back(column.name);
     entries->values.push_back(column.value);
   }
   return Status::OK();
@@ -131,7 +133,7 @@ Status DefaultValues::CompleteRow(Value& row) const {
 Status DefaultValues::FillRow(List& row) const {
   for (const Default& column : defaults_) {
     if (!row[column.column].is_null()) continue;
-    if (column.is_ambiguous) return AmbiguousNull("column " + Quote(column.name));
+    if (column.is_ambiguous) return AmbiguousNull(column.name);
     row[column.column] = column.value;
   }
   return Status::OK();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "headrace/schema.h"
@@ -43,7 +42,7 @@ class DefaultValues {
  private:
   struct Default {
     size_t column;
-    std::string name;
+    Value name;  ///< A string, as in the keys of a row that is given by name.
     Value value;
     bool is_ambiguous;
   };
