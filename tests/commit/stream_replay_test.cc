@@ -71,6 +71,11 @@ class StreamReplayTest : public CommitTest {
       return PublishResult{PublishOutcome::kUnknown, WatchedStorage::Fault("the snapshot")};
     });
   }
+
+  void LoseAttemptAt(const Table& table, int64_t identifier) {
+    LoseNextPublish();
+    EXPECT_EQ(KindOf(CommitAsJob(table, identifier).status()), ErrorKind::kCommitUnknown);
+  }
 };
 
 TEST_F(StreamReplayTest, AStalledCopyOfAJobDoesNotHideTheCommitsOfTheOther) {
@@ -153,8 +158,7 @@ TEST_F(StreamReplayTest, ASnapshotBehindTheHistoryHidesNoCommit) {
 TEST_F(StreamReplayTest, AnAttemptThatIsKnownToBeLostVouchesForNoIdentifier) {
   const Table table = Create({NumberedFields()});
   Ok(CommitAsJob(table, 0));
-  LoseNextPublish();
-  EXPECT_EQ(KindOf(CommitAsJob(table, 9).status()), ErrorKind::kCommitUnknown);
+  LoseAttemptAt(table, 9);
   CommitAsOtherEngine(table, 1);
   ExpireAllButLatest(table);
 
@@ -166,8 +170,7 @@ TEST_F(StreamReplayTest, AnAttemptThatIsKnownToBeLostVouchesForNoIdentifier) {
 TEST_F(StreamReplayTest, AnAttemptThatMayHaveLandedIsInDoubtButTheCommitBeforeItIsNot) {
   const Table table = Create({NumberedFields()});
   Ok(CommitAsJob(table, 0));
-  LoseNextPublish();
-  EXPECT_EQ(KindOf(CommitAsJob(table, 9).status()), ErrorKind::kCommitUnknown);
+  LoseAttemptAt(table, 9);
   for (const int64_t id : {1, 2}) CommitAsOtherEngine(table, id);
   ExpireAllButLatest(table);
 
@@ -179,8 +182,7 @@ TEST_F(StreamReplayTest, AnAttemptThatMayHaveLandedIsInDoubtButTheCommitBeforeIt
 TEST_F(StreamReplayTest, ACommitLeavesOneNoteWhateverCameBeforeIt) {
   const Table table = Create({NumberedFields()});
   Ok(CommitAsJob(table, 0));
-  LoseNextPublish();
-  EXPECT_FALSE(CommitAsJob(table, 1).ok());
+  LoseAttemptAt(table, 1);
   EXPECT_EQ(NoteCountOf(table), 2);
   LoseNextRaceTo(table, NumberedRows(1, 1));
   EXPECT_EQ(Ok(CommitAsJob(table, 2)), 3);

@@ -96,10 +96,14 @@ def test_a_pinned_overwrite_keeps_javas_later_rows(java, ours, new_table):
     assert_same_rows(java.read(table), rows)
 
 
-def commit_to_stream(handle, schema, rows, identifier):
-    builder = handle.new_stream_write_builder().with_commit_user("job")
+def commit_with(builder, schema, rows, identifier):
     with builder.new_commit() as commit:
         return commit.commit(prepare(builder, schema, rows, identifier), identifier)
+
+
+def commit_to_stream(handle, schema, rows, identifier):
+    builder = handle.new_stream_write_builder().with_commit_user("job")
+    return commit_with(builder, schema, rows, identifier)
 
 
 def test_a_replay_is_known_after_java_has_expired_every_snapshot_of_ours(java, ours, new_table):
@@ -119,15 +123,15 @@ def test_a_replay_is_known_for_a_commit_user_that_was_made_up(java, ours, new_ta
     rows, schema = numbered("v", "abc"), define(TEXT)
     table = new_table(java, schema)
     builder = ours.open(table).new_stream_write_builder()
-    assert builder.new_commit().commit(prepare(builder, schema, rows[:1], 7), 7) == 1
+    assert commit_with(builder, schema, rows[:1], 7) == 1
     java.write(table, rows[1:2])
     java.expire_snapshots(table)
     ours.open(table).remove_orphan_files(older_than="0 s", writers_stopped=True)
 
     if replays_with == "its saved name":
         builder = ours.open(table).new_stream_write_builder().with_commit_user(builder.commit_user)
-    assert builder.new_commit().commit(prepare(builder, schema, rows[:1], 7), 7) is None
-    assert builder.new_commit().commit(prepare(builder, schema, rows[2:], 8), 8) == 3
+    assert commit_with(builder, schema, rows[:1], 7) is None
+    assert commit_with(builder, schema, rows[2:], 8) == 3
     assert_same_rows(java.read(table), rows)
 
 
@@ -242,7 +246,7 @@ def test_a_new_users_commit_is_known_under_an_id_that_a_rollback_freed(java, our
     java.roll_back(table, 1)
 
     for snapshot_id in (2, None):
-        assert builder.new_commit().commit(prepare(builder, schema, rows[2:], 1), 1) == snapshot_id
+        assert commit_with(builder, schema, rows[2:], 1) == snapshot_id
     assert_same_rows(java.read(table), [rows[0], rows[2]])
 
 
