@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "encoding/bitmap.h"
 #include "metadata/table_context.h"
 
 namespace headrace {
@@ -15,8 +16,8 @@ struct DeletionVectorPlace {
   int32_t length;
 };
 
-/// Whether each row of a data file is deleted. Rows past the end of the result are not.
-Result<std::vector<bool>> ReadDeletionVector(const TableContext& table,
-                                             const DeletionVectorPlace& place, int64_t row_count);
+/// The positions of the deleted rows of a data file that has `row_count` rows.
+Result<Bitmap> ReadDeletionVector(const TableContext& table, const DeletionVectorPlace& place,
+                                  int64_t row_count);
 
 }  // namespace headrace

@@ -1,21 +1,26 @@
-// A deletion vector marks rows of one data file:
+// A deletion vector marks rows of one data file by their positions. It is stored as a block:
 //
 //   int32 size, magic, a bitmap, CRC-32 of the magic and the bitmap; the numbers big-endian
 //
-// The bitmap is a portable Roaring one or, behind another magic, an int64 count of those, each
-// behind its int32 high bits. It is decoded here, with every bound checked, since Debian's CRoaring
-// trusts what it is given.
+// The bitmap is a portable Roaring one. Behind the magic of `deletion-vectors.bitmap64` it is an
+// int64 count of those, each behind its int32 high bits; those numbers are little-endian.
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
-#include <vector>
 
+#include "encoding/bitmap.h"
 #include "headrace/error.h"
 
 namespace headrace {
 
-/// Whether each row is deleted, from the magic and the bitmap. Rows past its end are not.
-Result<std::vector<bool>> ParseDeletionVector(std::string_view bytes, int64_t row_count);
+/// What a block has beyond its magic and its bitmap.
+inline constexpr int kDeletionFrameBytes = 8;
+
+/// Decodes the block at the start of `bytes`, for a data file with that many rows.
+Result<Bitmap> DecodeDeletionVector(std::string_view bytes, int64_t row_count);
+
+std::string EncodeDeletionVector(Bitmap& rows, bool has_64_bits);
 
 }  // namespace headrace

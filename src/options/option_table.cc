@@ -12,7 +12,6 @@ using enum Support;
 using syntax::kDuration, syntax::kFlag, syntax::kInt, syntax::kLong, syntax::kReal, syntax::kSize,
     syntax::kText, syntax::OneOf;
 
-// All of Java's aggregate functions, of which Headrace has some.
 constexpr Syntax kFunction = OneOf(
     "bool_and bool_or collect first_non_null_value first_not_null_value first_value hll_sketch "
     "last_non_null_value last_value listagg max merge_map merge_map_with_keytime min "
@@ -98,6 +97,17 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
      "`listagg` and `collect` keep each value of this column once."},
     {"fields.*.list-agg-delimiter", kKeyed, kText, ",",
      "What `listagg` puts between the values of this column."},
+    {"fields.*.nested-key", kKeyed, kText, "",
+     "The fields that identify a row in the array of a `nested_update` or "
+     "`nested_partial_update`."},
+    {"fields.*.nested-key-null-strategy", kKeyed, OneOf("merge ignore error"), "merge",
+     "Whether a nested row with a null in its key is merged like any other, left out, or refused."},
+    {"fields.*.nested-sequence-field", kKeyed, kText, "",
+     "The fields that say which nested row of a key is newer."},
+    {"fields.*.count-limit", kKeyed, kInt, "2147483647",
+     "The most rows that a `nested_update` keeps in this column."},
+    {"fields.*.ts-field", kKeyed, kText, "",
+     "The field that `merge_map_with_keytime` compares. Unset means the last."},
     {"changelog-producer", kKeyed, OneOf("none input full-compaction lookup"), "none",
      "`input` stores each row as it came, for streaming readers. `lookup` and `full-compaction` "
      "need `write-only`."},
@@ -358,11 +368,6 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"pk-multivalue.index.columns", kNoWriting, kText},
     {"pk-full-text.index.columns", kNoWriting, kText},
     {"pk-fm.index.columns", kNoWriting, kText},
-    {"fields.*.nested-key", kNoWriting, kText},
-    {"fields.*.nested-key-null-strategy", kNoWriting, kText},
-    {"fields.*.nested-sequence-field", kNoWriting, kText},
-    {"fields.*.count-limit", kNoWriting, kText},
-    {"fields.*.ts-field", kNoWriting, kText},
     {"parquet.writer.version", kNoWriting, kText, "v1"},
     {"parquet.bloom.filter.enabled", kNoWriting, kFlag, "false"},
     {"parquet.write-page-index.enabled", kNoWriting, kFlag, "false"},

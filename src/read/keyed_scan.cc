@@ -85,12 +85,10 @@ class RunCursor {
     const FileGroup::File& file = *files_.front();
     files_.pop_front();
     rows_read_ = 0;
-    is_deleted_.clear();
+    deleted_rows_.reset();
     if (file.deletions) {
       ARROW_ASSIGN_OR_RAISE(
-          is_deleted_,
-          Annotate(ReadDeletionVector(*source_->view.table, *file.deletions, file.rows.end),
-                   file.deletions->path));
+          deleted_rows_, ReadDeletionVector(*source_->view.table, *file.deletions, file.rows.end));
     }
     return ScanFile(source_->context, file, source_->columns,
                     file.deletions ? nullptr : source_->filter)
@@ -104,16 +102,14 @@ class RunCursor {
     const BatchPtr records =
         arrow::RecordBatch::Make(source_->schema, read->num_rows(), std::move(arrays));
     const int64_t first = std::exchange(rows_read_, rows_read_ + read->num_rows());
-    if (first >= std::ssize(is_deleted_)) return BatchPtr(records);
-    return KeepRows(records, [&](int64_t row) {
-      return first + row >= std::ssize(is_deleted_) || !is_deleted_[first + row];
-    });
+    if (!deleted_rows_) return BatchPtr(records);
+    return KeepRows(records, [&](int64_t row) { return !deleted_rows_->Contains(first + row); });
   }
 
   const RecordSource* source_;
   std::deque<const FileGroup::File*> files_;
   std::unique_ptr<ColumnSource> scan_;
-  std::vector<bool> is_deleted_;
+  std::optional<Bitmap> deleted_rows_;
   int64_t rows_read_ = 0;
   BatchPtr records_;
   std::optional<NormalKeys> keys_;

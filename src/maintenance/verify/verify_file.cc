@@ -95,10 +95,9 @@ Status FileVerifier::VerifyDeletionVectors(const std::string& path, const IndexE
     const auto rows = range ? row_counts_.find(range->data_file_name) : row_counts_.end();
     if (rows == row_counts_.end()) continue;
     ARROW_ASSIGN_OR_RAISE(
-        const std::vector<bool> is_deleted,
-        Annotate(ReadDeletionVector(*table_, {path, range->offset, range->length}, rows->second),
-                 path));
-    const int64_t count = std::count(is_deleted.begin(), is_deleted.end(), true);
+        const Bitmap deleted,
+        ReadDeletionVector(*table_, {path, range->offset, range->length}, rows->second));
+    const int64_t count = deleted.size();
     if (count == range->cardinality.value_or(count)) continue;
     return Error(ErrorKind::kCorruptTable, "{}: it deletes {} rows of {} instead of {}", path,
                  count, range->data_file_name, *range->cardinality);

@@ -1,0 +1,126 @@
+#include "encoding/bitmap.h"
+
+#include <roaring/roaring.h>
+
+#include <bit>
+#include <new>
+#include <utility>
+
+#include "base/bytes.h"
+
+namespace headrace {
+namespace {
+
+// The portable format has a cookie, perhaps a bitmap of which containers are runs, each container's
+// high bits and cardinality, perhaps their offsets, and the containers. CRoaring before version 2
+// checks only that these are all there, and then relies on their order and their counts.
+class PortableFormatCheck {
+ public:
+  explicit PortableFormatCheck(std::string_view bytes) : bytes_(bytes) {}
+
+  /// The bytes that follow the bitmap, or nothing if it is not sound.
+  std::optional<std::string_view> SkipBitmap() {
+    constexpr uint32_t kCookieWithoutRuns = 12'346;
+    constexpr uint32_t kCookieWithRuns = 12'347;
+    const auto cookie = Next<uint32_t>();
+    const bool has_runs = (cookie & 0xFFFF) == kCookieWithRuns;
+    is_sound_ &= has_runs || cookie == kCookieWithoutRuns;
+    const size_t count = has_runs ? (cookie >> 16) + 1 : Next<uint32_t>();
+    const std::string_view are_runs = Take(has_runs ? (count + 7) / 8 : 0);
+    const std::string_view headers = Take(4 * count);
+    Take(!has_runs || count >= 4 ? 4 * count : 0);
+
+    int last_high_bits = -1;
+    for (size_t i = 0; i < count && is_sound_; ++i) {
+      const int high_bits = LoadBytes<uint16_t>(&headers[4 * i]);
+      is_sound_ &= std::exchange(last_high_bits, high_bits) < high_bits;
+      const bool is_runs = has_runs && ((are_runs[i / 8] >> (i % 8)) & 1) != 0;
+      const int cardinality = LoadBytes<uint16_t>(&headers[(4 * i) + 2]) + 1;
+      const int found = SkipContainer(is_runs, cardinality);
+      is_sound_ &= found == cardinality;
+    }
+    return is_sound_ ? std::optional(bytes_) : std::nullopt;
+  }
+
+ private:
+  // Past the end of the bytes, these readers give nothing or zeros.
+  std::string_view Take(size_t size) {
+    is_sound_ &= size <= bytes_.size();
+    return is_sound_ ? std::exchange(bytes_, bytes_.substr(size)).substr(0, size) : "";
+  }
+  template <typename Number>
+  Number Next() {
+    const std::string_view bytes = Take(sizeof(Number));
+    return is_sound_ ? LoadBytes<Number>(bytes.data()) : 0;
+  }
+
+  // Returns how many numbers the container holds.
+  int SkipContainer(bool is_runs, int cardinality) {
+    constexpr int kContainerSize = 1 << 16;
+    constexpr int kMaxListed = 4096;
+    int found = 0;
+    if (!is_runs && cardinality > kMaxListed) {
+      for (int word = 0; word < kContainerSize / 64; ++word)
+        found += std::popcount(Next<uint64_t>());
+      return found;
+    }
+    int end = 0;
+    for (int left = is_runs ? Next<uint16_t>() : cardinality; left > 0 && is_sound_; --left) {
+      const int first = Next<uint16_t>();
+      const int length = is_runs ? Next<uint16_t>() + 1 : 1;
+      is_sound_ &= first >= end && first + length <= kContainerSize;
+      end = first + length;
+      found += length;
+    }
+    return found;
+  }
+
+  std::string_view bytes_;
+  bool is_sound_ = true;
+};
+
+}  // namespace
+
+void Bitmap::Free::operator()(roaring_bitmap_s* bitmap) const { roaring_bitmap_free(bitmap); }
+
+Bitmap::Bitmap() : bitmap_(roaring_bitmap_create()) {
+  if (!bitmap_) throw std::bad_alloc();
+}
+
+std::optional<Bitmap> Bitmap::TakeFrom(std::string_view& bytes) {
+  const std::optional<std::string_view> rest = PortableFormatCheck(bytes).SkipBitmap();
+  if (!rest) return std::nullopt;
+  Bitmap bitmap;
+  bitmap.bitmap_.reset(
+      roaring_bitmap_portable_deserialize_safe(bytes.data(), bytes.size() - rest->size()));
+  if (!bitmap.bitmap_) return std::nullopt;
+  bytes = *rest;
+  return bitmap;
+}
+
+std::string Bitmap::Serialize() {
+  roaring_bitmap_run_optimize(bitmap_.get());
+  std::string bytes(roaring_bitmap_portable_size_in_bytes(bitmap_.get()), '\0');
+  roaring_bitmap_portable_serialize(bitmap_.get(), bytes.data());
+  return bytes;
+}
+
+void Bitmap::Add(uint32_t number) { roaring_bitmap_add(bitmap_.get(), number); }
+
+void Bitmap::AddAll(const Bitmap& other) {
+  roaring_bitmap_or_inplace(bitmap_.get(), other.bitmap_.get());
+}
+
+bool Bitmap::Contains(uint32_t number) const {
+  return roaring_bitmap_contains(bitmap_.get(), number);
+}
+
+int64_t Bitmap::size() const {
+  return static_cast<int64_t>(roaring_bitmap_get_cardinality(bitmap_.get()));
+}
+
+bool Bitmap::empty() const { return roaring_bitmap_is_empty(bitmap_.get()); }
+
+uint32_t Bitmap::max() const { return roaring_bitmap_maximum(bitmap_.get()); }
+
+}  // namespace headrace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct roaring_bitmap_s;
+
+namespace headrace {
+
+/// A set of 32-bit numbers, held as a Roaring bitmap.
+class Bitmap {
+ public:
+  Bitmap();
+
+  /// Takes a bitmap in Roaring's portable format off the front of `bytes`. Returns nothing if they
+  /// do not start with one.
+  static std::optional<Bitmap> TakeFrom(std::string_view& bytes);
+  /// The portable format, with runs wherever they are shorter.
+  std::string Serialize();
+
+  void Add(uint32_t number);
+  void AddAll(const Bitmap& other);
+  bool Contains(uint32_t number) const;
+  int64_t size() const;
+  bool empty() const;
+  /// The highest number of a bitmap that is not empty.
+  uint32_t max() const;
+
+ private:
+  struct Free {
+    void operator()(roaring_bitmap_s* bitmap) const;
+  };
+  std::unique_ptr<roaring_bitmap_s, Free> bitmap_;
+};
+
+}  // namespace headrace
