@@ -78,6 +78,11 @@ Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines, Js
       fmt::format("{} in {}, {}",
                   Count(row_count, table.schema().primary_keys.empty() ? "row" : "unmerged record"),
                   Count(file_count, "file"), SizeText(size_bytes)));
+
+  ARROW_ASSIGN_OR_RAISE(const int64_t hidden_count, table.CountHiddenRows());
+  json["hidden_count"] = hidden_count;
+  if (hidden_count > 0)
+    lines.emplace_back("Hidden", Count(hidden_count, "record") + " until the table is compacted");
   return Status::OK();
 }
 

@@ -53,6 +53,7 @@ std::string Describe(const CommitSummary& summary, const Common& common,
     return JsonLine({{"snapshot_id", OrNull(summary.snapshot_id)},
                      {"row_count", summary.row_count},
                      {"rejected_count", summary.rejected_count},
+                     {"hidden_count", summary.hidden_count},
                      {"file_count", summary.file_count},
                      {"size_bytes", summary.size_bytes},
                      {"seconds", seconds}});
@@ -68,6 +69,9 @@ std::string Describe(const CommitSummary& summary, const Common& common,
   if (summary.rejected_count > 0)
     text += fmt::format("; rejected {}, see {}", Count(summary.rejected_count, "row"),
                         *arguments.files.rejects_path);
+  if (summary.hidden_count > 0)
+    text += fmt::format("; {} hidden from readers until the table is compacted",
+                        Count(summary.hidden_count, "row"));
   return Printable(text) + "\n";
 }
 

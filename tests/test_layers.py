@@ -39,6 +39,7 @@ PUBLIC_HEADERS = {
         "date_order",
         "identifier",
         "partition_spec",
+        "postponement",
         "row_kind",
         "schema",
         "types",

@@ -23,7 +23,8 @@ class CommitMessage {
   /// A value for each partition key.
   const List& partition() const;
   int32_t bucket() const;
-  /// The table's `bucket` option when the files were written.
+  /// The table's `bucket` option when the files were written or, in a real bucket of a postponed
+  /// partition, the number of those.
   int32_t total_buckets() const;
   const std::vector<DataFile>& new_files() const;
 
@@ -43,6 +44,7 @@ class CommitMessage {
                                              std::optional<int64_t> base_snapshot_id = {});
 
  private:
+  friend struct CommitSummary;
   friend class TableWrite;
   friend class TableCommit;
   friend class BatchTableUpdate;

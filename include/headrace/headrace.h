@@ -14,6 +14,7 @@
 #include "headrace/maintenance.h"
 #include "headrace/options.h"
 #include "headrace/partition_spec.h"
+#include "headrace/postponement.h"
 #include "headrace/predicate.h"
 #include "headrace/read.h"
 #include "headrace/row_kind.h"

@@ -75,10 +75,13 @@ class Table {
   Status DeleteTag(std::string_view name) const;
 
   /// Merges each bucket of a keyed table into one sorted run, or joins the small files of an append
-  /// table. The rows stay the same, and the old files stay for older snapshots. Unlike the
-  /// compaction after a commit, it forgets deletes, so a row that comes later with a lower
-  /// `sequence.field` is no longer held off. It is refused beside another engine's running stream.
+  /// table. Rows that wait in postponed buckets get real ones first. The old files stay for older
+  /// snapshots. Unlike the compaction after a commit, it forgets deletes, so a row that comes later
+  /// with a lower `sequence.field` is no longer held off. It is refused beside another engine's
+  /// running stream.
   Result<CompactionSummary> Compact(const InterruptCheck& interrupt_check = {}) const;
+  /// How many records of the latest snapshot readers do not see until the table is compacted.
+  Result<int64_t> CountHiddenRows() const;
 
   /// Deletes old snapshots, and the files that only they need. It spares what tags, branches and
   /// consumers need.

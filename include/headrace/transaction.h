@@ -21,6 +21,8 @@ struct CommitSummary {
   int64_t size_bytes = 0;
   /// Rows of a load that went to FileOptions::rejects_path instead.
   int64_t rejected_count = 0;
+  /// Rows among `row_count` that the table's options hide from readers until it is compacted.
+  int64_t hidden_count = 0;
 };
 
 /// A writer and its commit: one snapshot, or nothing and no files.

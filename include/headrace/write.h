@@ -13,6 +13,7 @@
 #include "headrace/commit_message.h"
 #include "headrace/error.h"
 #include "headrace/partition_spec.h"
+#include "headrace/postponement.h"
 #include "headrace/row_kind.h"
 #include "headrace/sharding.h"
 #include "headrace/snapshot.h"
@@ -89,7 +90,8 @@ class TableCommit {
   TableCommit& operator=(TableCommit&&) noexcept;
   ~TableCommit();
 
-  /// The callback is not called for a replay, nor for a compaction's snapshot.
+  /// The callback is not called for a replay, nor for a compaction's snapshot. If the rows were
+  /// written again, it gets messages with the files that were committed.
   void AddCallback(CommitCallback callback);
 
   /// Deletes the files of `messages`. Refused if any of them is, or may be, in a snapshot.
@@ -115,7 +117,9 @@ class BatchTableCommit : public TableCommit {
   /// publish. After any error but kCommitUnknown no row is published, and
   /// the messages may be committed again or aborted.
   ///
-  /// In a table with a primary key, a second snapshot may follow that compacts the new files.
+  /// In a table with a primary key, the rows are written again first if others have committed to
+  /// their buckets since the writer opened. A second snapshot may follow that compacts the new
+  /// files.
   Result<std::optional<int64_t>> Commit(const std::vector<CommitMessage>& messages);
 
   /// The two truncations remove rows by a new snapshot. The files stay until the older snapshots
@@ -147,6 +151,10 @@ class BatchWriteBuilder {
   /// committed as usual, but no abort deletes them.
   BatchWriteBuilder& WithBlobConsumer(BlobConsumer consumer);
 
+  /// Says where writers put the rows of a table whose buckets are postponed. By default they go to
+  /// the postponed bucket, and in a Transaction to where the table's options say.
+  BatchWriteBuilder& WithPostponement(Postponement postponement);
+
   /// Fails if the table has an option or type that Headrace cannot honour, and names it.
   Result<BatchTableWrite> NewWrite() const;
   Result<BatchTableCommit> NewCommit() const;
@@ -162,14 +170,15 @@ class BatchWriteBuilder {
   ShardingNeed sharding_need() const;
 
   /// A committer for the process that gathers a cluster's messages. Compaction would bring every
-  /// row through that process, so it is left out unless the table is of `first-row`, whose readers
-  /// see no row before it.
+  /// row through that process, so it is left out unless the table's readers need it: for the rows,
+  /// or for the changelog.
   Result<BatchTableCommit> NewDriverCommit() const;
 
  private:
   friend class BatchTableUpdate;
   friend class StreamWriteBuilder;
   friend class Table;
+  friend class Transaction;
   explicit BatchWriteBuilder(std::shared_ptr<const TableContext> table);
   Result<WriteRequest> MakeRequest() const;
 
@@ -178,6 +187,7 @@ class BatchWriteBuilder {
   InterruptCheck interrupt_check_;
   std::optional<std::vector<std::string>> write_type_;
   BlobConsumer consumer_;
+  std::optional<Postponement> postponement_;
 };
 
 /// Changes some columns of rows that a table has, and rewrites no other column.

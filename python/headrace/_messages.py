@@ -149,6 +149,8 @@ class CommitSummary:
     size_bytes: int
     #: Rows of `write_files` that went to its `rejects` instead.
     rejected_count: int = 0
+    #: Rows among `row_count` that the table's options hide from readers until it is compacted.
+    hidden_count: int = 0
 
 
 def summary_of(native: _native.CommitSummary) -> CommitSummary:
@@ -158,4 +160,5 @@ def summary_of(native: _native.CommitSummary) -> CommitSummary:
         native.file_count,
         native.size_bytes,
         native.rejected_count,
+        native.hidden_count,
     )

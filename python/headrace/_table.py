@@ -148,7 +148,8 @@ class Table(TableHandle):
     def compact(self) -> CompactionSummary:
         """Merges each bucket of a keyed table into one run, or joins an append table's small files.
 
-        The rows stay the same, and the old files stay for older snapshots.
+        Rows that wait in postponed buckets get real ones first. The old files stay for older
+        snapshots.
         """
         return CompactionSummary(*self._native.compact())
 
@@ -213,6 +214,11 @@ class Table(TableHandle):
     def new_batch_write_builder(self) -> BatchWriteBuilder:
         """For writing and committing in separate steps."""
         return BatchWriteBuilder(self, self._new_write_builder())
+
+    def new_postpone_fixed_bucket_write_builder(self) -> BatchWriteBuilder:
+        """For a table with `bucket=-2`: its writers fill real buckets, so the rows show at once."""
+        builder = self._new_write_builder().with_postponement(_native.Postponement.NEVER)
+        return BatchWriteBuilder(self, builder)
 
     def new_read_builder(self) -> ReadBuilder:
         """For planning and reading in separate steps."""

@@ -54,6 +54,7 @@ void BindMessages(nb::module_& module) {
       .def_static("of", &CommitSummary::Of)
       .def_ro("snapshot_id", &CommitSummary::snapshot_id)
       .def_ro("row_count", &CommitSummary::row_count)
+      .def_ro("hidden_count", &CommitSummary::hidden_count)
       .def_ro("file_count", &CommitSummary::file_count)
       .def_ro("size_bytes", &CommitSummary::size_bytes)
       .def_ro("rejected_count", &CommitSummary::rejected_count);

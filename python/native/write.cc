@@ -119,7 +119,16 @@ void BindWrite(nb::module_& module) {
       .value("FOR_FEWER_FILES", ShardingNeed::kForFewerFiles)
       .value("REQUIRED", ShardingNeed::kRequired);
 
+  nb::enum_<Postponement>(module, "Postponement")
+      .value("ALWAYS", Postponement::kAlways)
+      .value("AS_CONFIGURED", Postponement::kAsConfigured)
+      .value("NEVER", Postponement::kNever);
+
   BindBuilder<BatchWriteBuilder>(module, "WriteBuilder")
+      .def("with_postponement",
+           [](BatchWriteBuilder self, Postponement postponement) {
+             return BatchWriteBuilder(self.WithPostponement(postponement));
+           })
       .def("new_update", [](const BatchWriteBuilder& self) { return Unwrap(self.NewUpdate()); })
       .def("overwrite",
            [](BatchWriteBuilder& self, const nb::dict& partition) {

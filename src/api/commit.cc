@@ -28,9 +28,12 @@ void TableCommit::AddCallback(CommitCallback callback) {
 
 Result<std::optional<int64_t>> TableCommit::Publish(const std::vector<CommitMessage>& messages,
                                                     int64_t identifier) {
-  return CommitAndCompact(*committer_, Unwrap(messages), identifier, [&](const Snapshot& snapshot) {
-    for (const CommitCallback& callback : callbacks_) callback(snapshot, messages);
-  });
+  const auto tell = [&](const Snapshot& snapshot, const NewChanges& rebased) {
+    const std::vector<CommitMessage> others = CommitMessage::Of(rebased);
+    for (const CommitCallback& callback : callbacks_)
+      callback(snapshot, rebased.empty() ? messages : others);
+  };
+  return CommitAndCompact(*committer_, Unwrap(messages), identifier, tell);
 }
 
 Result<std::optional<int64_t>> TableCommit::Truncate(const std::vector<PartitionSpec>& partitions) {

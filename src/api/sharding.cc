@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "headrace/write.h"
+#include "operations/commit_messages.h"
 #include "operations/open_table.h"
 #include "write/shard_router.h"
 #include "write/writer_series.h"
@@ -21,7 +22,9 @@ Result<std::shared_ptr<arrow::Int32Array>> ShardFinder::ShardsOf(
 }
 
 Result<Sharding> BatchWriteBuilder::PlanShards(int32_t max_count) const {
-  ARROW_ASSIGN_OR_RAISE(const Shard first, headrace::PlanShards(*table_, max_count));
+  ARROW_ASSIGN_OR_RAISE(
+      const Shard first,
+      headrace::PlanShards(*table_, postponement_.value_or(Postponement::kAlways), max_count));
   return Sharding{first.count, first.snapshot_id};
 }
 
@@ -36,7 +39,7 @@ Result<BatchTableWrite> BatchWriteBuilder::NewShardWrite(const Sharding& shardin
                                                          int32_t shard) const {
   ARROW_ASSIGN_OR_RAISE(WriteRequest request, MakeRequest());
   request.shard = {shard, sharding.count, sharding.snapshot_id};
-  ARROW_ASSIGN_OR_RAISE(auto writers, WriterSeries::Open(table_, std::move(request)));
+  ARROW_ASSIGN_OR_RAISE(auto writers, OpenWriters(table_, std::move(request)));
   return BatchTableWrite(std::move(writers));
 }
 
@@ -47,7 +50,9 @@ ShardingNeed BatchWriteBuilder::sharding_need() const {
 }
 
 Result<BatchTableCommit> BatchWriteBuilder::NewDriverCommit() const {
-  if (table_->options.merge_engine == MergeEngine::kFirstRow) return NewCommit();
+  const TableOptions& options = table_->options;
+  if (options.looks_up_keys() || options.changelog_producer == ChangelogProducer::kFullCompaction)
+    return NewCommit();
   BatchWriteBuilder builder = *this;
   ARROW_ASSIGN_OR_RAISE(builder.table_, WithOverrides(table_, {{"write-only", "true"}}));
   return builder.NewCommit();

@@ -59,7 +59,7 @@ StreamWriteBuilder& StreamWriteBuilder::WithBlobConsumer(BlobConsumer consumer) 
 Result<StreamTableWrite> StreamWriteBuilder::NewWrite() const {
   ARROW_ASSIGN_OR_RAISE(WriteRequest request, builder_.MakeRequest());
   request.is_stream = true;
-  ARROW_ASSIGN_OR_RAISE(auto writers, WriterSeries::Open(builder_.table_, std::move(request)));
+  ARROW_ASSIGN_OR_RAISE(auto writers, OpenWriters(builder_.table_, std::move(request)));
   return StreamTableWrite(std::move(writers));
 }
 

@@ -11,6 +11,7 @@
 #include "maintenance/verify/verify.h"
 #include "operations/alter.h"
 #include "operations/create_table.h"
+#include "operations/hidden_rows.h"
 #include "operations/history.h"
 #include "operations/open_table.h"
 #include "options/option_checks.h"
@@ -79,6 +80,10 @@ Status Table::DeleteTag(std::string_view name) const { return context_->store->D
 
 Result<CompactionSummary> Table::Compact(const InterruptCheck& interrupt_check) const {
   return CompactTable(*context_, interrupt_check);
+}
+
+Result<int64_t> Table::CountHiddenRows() const {
+  return CatchExceptions([&] { return CountHiddenRecords(*context_); });
 }
 
 Result<CleanupSummary> Table::ExpireSnapshots(const ExpireOptions& options) const {

@@ -3,12 +3,15 @@
 #include <utility>
 
 #include "metadata/manifest.h"
+#include "metadata/prepared_change.h"
+#include "operations/hidden_rows.h"
 
 namespace headrace {
 
 CommitSummary CommitSummary::Of(const std::vector<CommitMessage>& messages) {
   CommitSummary summary;
   for (const CommitMessage& message : messages) {
+    summary.hidden_count += CountHiddenRecords(message.change_->files);
     for (const DataFile& file : message.new_files()) {
       if (RoleOfFile(file.file_name) == FileRole::kNormal) summary.row_count += file.row_count;
       summary.file_count += 1;
@@ -22,7 +25,9 @@ Transaction::Transaction(BatchTableWrite writer, BatchTableCommit commit)
     : writer_(std::move(writer)), commit_(std::move(commit)) {}
 
 Result<Transaction> Transaction::Begin(const BatchWriteBuilder& builder) {
-  ARROW_ASSIGN_OR_RAISE(BatchTableWrite writer, builder.NewWrite());
+  BatchWriteBuilder of_load = builder;
+  of_load.WithPostponement(builder.postponement_.value_or(Postponement::kAsConfigured));
+  ARROW_ASSIGN_OR_RAISE(BatchTableWrite writer, of_load.NewWrite());
   ARROW_ASSIGN_OR_RAISE(BatchTableCommit commit, builder.NewCommit());
   return Transaction(std::move(writer), std::move(commit));
 }

@@ -92,14 +92,23 @@ BatchWriteBuilder& BatchWriteBuilder::WithBlobConsumer(BlobConsumer consumer) {
   return *this;
 }
 
+BatchWriteBuilder& BatchWriteBuilder::WithPostponement(Postponement postponement) {
+  postponement_ = postponement;
+  return *this;
+}
+
 Result<WriteRequest> BatchWriteBuilder::MakeRequest() const {
   ARROW_ASSIGN_OR_RAISE(auto overwrite, FilterOf(*table_, overwrite_));
-  return WriteRequest{std::move(overwrite), interrupt_check_, write_type_, consumer_};
+  return WriteRequest{.overwrite = std::move(overwrite),
+                      .interrupt_check = interrupt_check_,
+                      .write_type = write_type_,
+                      .consumer = consumer_,
+                      .postponement = postponement_.value_or(Postponement::kAlways)};
 }
 
 Result<BatchTableWrite> BatchWriteBuilder::NewWrite() const {
   ARROW_ASSIGN_OR_RAISE(WriteRequest request, MakeRequest());
-  ARROW_ASSIGN_OR_RAISE(auto writers, WriterSeries::Open(table_, std::move(request)));
+  ARROW_ASSIGN_OR_RAISE(auto writers, OpenWriters(table_, std::move(request)));
   return BatchTableWrite(std::move(writers));
 }
 

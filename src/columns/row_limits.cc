@@ -1,5 +1,6 @@
 #include "columns/row_limits.h"
 
+#include <array>
 #include <map>
 
 #include <arrow/array/array_base.h>
@@ -57,6 +58,21 @@ Status CheckRowSize(const List& row, const std::vector<RowLimits>& limits, int64
   for (const Value& value : row) total_bytes += DataBytes(value);
   if (total_bytes <= LowestLimit(limits)) return Status::OK();
   return CheckCellSizes([&](size_t i) { return DataBytes(row[i]); }, limits, row_number);
+}
+
+RowLimits RowLimits::And(const RowLimits& other) const {
+  RowLimits both = {std::min(max_row_bytes, other.max_row_bytes), watched_kinds};
+  std::ranges::copy(other.watched_kinds, std::back_inserter(both.watched_kinds));
+  if (both.watched_kinds.empty()) return both;
+  both.check_values = [parts = std::array{*this, other}](const arrow::ArrayData& array,
+                                                         const DataType& type, Runs runs) {
+    for (const RowLimits& part : parts) {
+      if (std::ranges::count(part.watched_kinds, type.kind()) > 0)
+        ARROW_RETURN_NOT_OK(part.check_values(array, type, runs));
+    }
+    return Status::OK();
+  };
+  return both;
 }
 
 bool RowLimits::Watches(const DataType& type) const {

@@ -19,6 +19,8 @@ struct RowLimits {
   std::vector<TypeKind> watched_kinds = {};
   ArrayVisitor check_values = {};
 
+  /// What both these limits and the `other` allow.
+  RowLimits And(const RowLimits& other) const;
   /// Whether CheckColumn has anything to look at in a column of that type.
   bool Watches(const DataType& type) const;
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "commit/conflicts/conflict_detector.h"
+#include "commit/conflicts/new_files_check.h"
 #include "commit/new_files.h"
 #include "commit/retry_policy.h"
 #include "commit/schema_checks.h"
@@ -44,8 +45,10 @@ Committer::Committer(TablePtr table, CommitOptions options, ManifestWriter manif
       adds_columns_(!table_->is_schema_stored && table_->schema.id > 0) {}
 
 Result<std::optional<Snapshot>> Committer::Commit(const TableChange& change, int64_t identifier,
-                                                  const KeepFiles& keep_files) {
-  assert(is_of_stream() == (identifier != kBatchIdentifier));
+                                                  const KeepFiles& keep_files,
+                                                  const Rebase& rebase) {
+  assert(is_of_stream() == (identifier != kBatchIdentifier) ||
+         change.operation == Operation::kCompact);
   assert(change.operation == Operation::kOverwrite || !change.replaces);
   const bool needs_snapshot = NeedsSnapshot(change);
   if (adds_columns_) ARROW_RETURN_NOT_OK(CheckSchemaIsNext(*table_));
@@ -58,8 +61,25 @@ Result<std::optional<Snapshot>> Committer::Commit(const TableChange& change, int
   if (is_replay || !needs_snapshot) return std::nullopt;
 
   if (!adds_columns_) ARROW_RETURN_NOT_OK(CheckTableIsTheSame(*table_, change));
-  ARROW_RETURN_NOT_OK(MakeFilesDurable(*table_, change.buckets));
-  return PublishWithRetries(change, identifier, keep_files);
+  ARROW_RETURN_NOT_OK(MakeDurable(change));
+
+  RetryPolicy retries(options_, *table_->environment.clock, interrupt_check_);
+  for (const TableChange* current = &change;;) {
+    ARROW_ASSIGN_OR_RAISE(Outcome outcome,
+                          PublishWithRetries(*current, identifier, keep_files, rebase, retries));
+    if (outcome.rebased == nullptr) return std::move(outcome.snapshot);
+    current = outcome.rebased;
+    ARROW_RETURN_NOT_OK(MakeDurable(*current));
+  }
+}
+
+// Files are also gone once they are committed under other names, which the caller must be told.
+Status Committer::MakeDurable(const TableChange& change) const {
+  Status status = MakeFilesDurable(*table_, change.buckets);
+  if (status.ok() || KindOf(status) != ErrorKind::kInvalidState) return status;
+  for (const FilesAreNew* known : change.RequirementsOfKind<FilesAreNew>())
+    ARROW_RETURN_NOT_OK(CheckFilesAreUnused(*table_, change.buckets, *known));
+  return status;
 }
 
 bool Committer::NeedsSnapshot(const TableChange& change) const {
@@ -96,10 +116,12 @@ bool Committer::HasExpired(const std::optional<SnapshotFile>& snapshot) const {
   return snapshot && !table_->store->HasSnapshot(snapshot->id).ValueOr(true);
 }
 
-Result<SnapshotFile> Committer::Propose(const TableChange& change,
-                                        const std::optional<SnapshotFile>& latest,
-                                        ConflictDetector& conflicts, SnapshotBuilder& builder) {
+Result<std::optional<SnapshotFile>> Committer::Propose(const TableChange& change,
+                                                       const std::optional<SnapshotFile>& latest,
+                                                       ConflictDetector& conflicts,
+                                                       SnapshotBuilder& builder) {
   ARROW_RETURN_NOT_OK(conflicts.CheckAgainst(latest));
+  if (!conflicts.overtaking().empty()) return std::nullopt;
   ARROW_ASSIGN_OR_RAISE(SnapshotFile snapshot, builder.Propose(latest));
   conflicts.running_streams().NoteIn(snapshot);
   if (adds_columns_) {
@@ -110,9 +132,17 @@ Result<SnapshotFile> Committer::Propose(const TableChange& change,
   return snapshot;
 }
 
-Result<std::optional<Snapshot>> Committer::PublishWithRetries(const TableChange& change,
-                                                              int64_t identifier,
-                                                              const KeepFiles& keep_files) {
+PublishResult Committer::Publish(const TableChange& change, const SnapshotRef& expected,
+                                 SnapshotFile& next) {
+  return stream_ ? stream_->Publish(*table_, expected, next, AnyWrittenFileOf(change))
+                 : table_->store->Publish(expected, next);
+}
+
+Result<Committer::Outcome> Committer::PublishWithRetries(const TableChange& change,
+                                                         int64_t identifier,
+                                                         const KeepFiles& keep_files,
+                                                         const Rebase& rebase,
+                                                         RetryPolicy& retries) {
   ConflictDetector conflicts(*table_, change);
   ARROW_RETURN_NOT_OK(conflicts.CheckChange());
   // Batch commits all have one identifier, so each has a commit user of its own.
@@ -123,31 +153,38 @@ Result<std::optional<Snapshot>> Committer::PublishWithRetries(const TableChange&
   SnapshotBuilder builder(*table_, options_, manifests_, change, std::move(user), identifier);
   ARROW_RETURN_NOT_OK(builder.WriteAdditions());
 
-  for (RetryPolicy retries(options_, *table_->environment.clock, interrupt_check_);;) {
+  for (bool has_waited = false;; has_waited = true) {
     ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
     ARROW_ASSIGN_OR_RAISE(const auto latest, table_->LatestSnapshot());
     ARROW_ASSIGN_OR_RAISE(const bool is_replay, IsReplay(change, identifier, latest));
-    if (is_replay) return std::nullopt;
+    if (is_replay) return Outcome();
 
-    Result<SnapshotFile> next = Propose(change, latest, conflicts, builder);
+    Result<std::optional<SnapshotFile>> proposal = Propose(change, latest, conflicts, builder);
     // If the latest snapshot has expired under us, others have committed since: a lost race.
-    PublishResult result = {PublishOutcome::kAlreadyExists};
-    if (next.ok()) {
-      const SnapshotRef expected = SnapshotRef::Of(latest);
-      result = stream_ ? stream_->Publish(*table_, expected, *next, AnyWrittenFileOf(change))
-                       : table_->store->Publish(expected, *next);
-    } else if (KindOf(next.status()) != ErrorKind::kStorage || !HasExpired(latest)) {
-      return next.status();
+    if (!proposal.ok() && (KindOf(proposal.status()) != ErrorKind::kStorage || !HasExpired(latest)))
+      return proposal.status();
+    const bool is_overtaken = proposal.ok() && !*proposal;
+    if (is_overtaken && (!rebase || options_.max_retries == 0))
+      return conflicts.overtaking().conflict;
+    // To be overtaken is to lose a race too, so the rebase comes after a wait, on what is then the
+    // latest.
+    if (is_overtaken && has_waited) {
+      ARROW_ASSIGN_OR_RAISE(const TableChange* rebased,
+                            rebase(conflicts.overtaking(), latest, retries.age_millis()));
+      return Outcome{.rebased = rebased};
     }
+
+    std::optional<SnapshotFile> next = std::move(proposal).ValueOr(std::nullopt);
+    const PublishResult result = next ? Publish(change, SnapshotRef::Of(latest), *next)
+                                      : PublishResult{PublishOutcome::kAlreadyExists};
     if (result.outcome == PublishOutcome::kFailed) return result.error;
-    if (result.outcome == PublishOutcome::kAlreadyExists) {
+    if (!next || result.outcome == PublishOutcome::kAlreadyExists) {
       ARROW_RETURN_NOT_OK(retries.WaitForNextAttempt());
       continue;
     }
-
     builder.Release();
     keep_files(result.outcome);
-    if (result.outcome == PublishOutcome::kPublished) return Snapshot(*next);
+    if (result.outcome == PublishOutcome::kPublished) return Outcome{*next};
     return Error(ErrorKind::kCommitUnknown,
                  "snapshot {} of {} may or may not be published; its commit user is {}: {}",
                  next->id, table_->path, next->commit_user, result.error.message());

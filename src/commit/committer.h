@@ -8,6 +8,10 @@
 //   3. Write the manifest lists of a snapshot on top of the latest.
 //   4. Ask the store to publish that snapshot, only if the latest is still the same.
 //
+// If step 2 finds that others have written to the same keyed buckets, the caller may rebase the
+// change: write its files again on top of the latest snapshot. The steps then start over with
+// those.
+//
 // Until step 4 succeeds, the committer owns its manifests and the caller owns the data files. If
 // the outcome of step 4 is unknown, both keep their files: an orphan only wastes space.
 #pragma once
@@ -17,6 +21,7 @@
 #include <limits>
 #include <optional>
 
+#include "commit/conflicts/overtaking.h"
 #include "commit/snapshot_builder.h"
 #include "commit/stream_history.h"
 #include "metadata/manifest_writer.h"
@@ -25,6 +30,7 @@
 namespace headrace {
 
 class ConflictDetector;
+class RetryPolicy;
 
 /// The commit identifier of every batch commit, as in Java.
 inline constexpr int64_t kBatchIdentifier = std::numeric_limits<int64_t>::max();
@@ -34,6 +40,11 @@ class Committer {
   /// Is called with kPublished or kUnknown as soon as a snapshot names the files of the change, or
   /// may name them. Their owner must then never delete them. It must not throw.
   using KeepFiles = std::function<void(PublishOutcome)>;
+
+  /// Returns a change with the same effect on top of `latest`, which must last until the next call.
+  /// It is told how long the commit has been trying.
+  using Rebase = std::function<Result<const TableChange*>(
+      const Overtaking&, const std::optional<SnapshotFile>& latest, int64_t age_millis)>;
 
   /// With a `stream`, all snapshots have its commit user, and an identifier is committed only once.
   static Result<Committer> Open(TablePtr table, InterruptCheck interrupt_check,
@@ -46,9 +57,15 @@ class Committer {
   /// Returns nothing if the change is empty, or is a replay of one that the stream has committed.
   /// After any error but kCommitUnknown, no row is published.
   Result<std::optional<Snapshot>> Commit(const TableChange& change, int64_t identifier,
-                                         const KeepFiles& keep_files);
+                                         const KeepFiles& keep_files, const Rebase& rebase = {});
 
  private:
+  // How the attempts with one change end: with its snapshot, as a replay, or with a rebased change.
+  struct Outcome {
+    std::optional<Snapshot> snapshot = {};
+    const TableChange* rebased = nullptr;
+  };
+
   Committer(TablePtr table, CommitOptions options, ManifestWriter manifests,
             InterruptCheck interrupt_check, std::optional<StreamHistory> stream);
 
@@ -56,10 +73,16 @@ class Committer {
   Status StoreSchema() const;
   Result<bool> IsReplay(const TableChange& change, int64_t identifier,
                         const std::optional<SnapshotFile>& latest);
-  Result<std::optional<Snapshot>> PublishWithRetries(const TableChange& change, int64_t identifier,
-                                                     const KeepFiles& keep_files);
-  Result<SnapshotFile> Propose(const TableChange& change, const std::optional<SnapshotFile>& latest,
-                               ConflictDetector& conflicts, SnapshotBuilder& builder);
+  Status MakeDurable(const TableChange& change) const;
+  Result<Outcome> PublishWithRetries(const TableChange& change, int64_t identifier,
+                                     const KeepFiles& keep_files, const Rebase& rebase,
+                                     RetryPolicy& retries);
+  /// Nothing if the change is overtaken.
+  Result<std::optional<SnapshotFile>> Propose(const TableChange& change,
+                                              const std::optional<SnapshotFile>& latest,
+                                              ConflictDetector& conflicts,
+                                              SnapshotBuilder& builder);
+  PublishResult Publish(const TableChange& change, const SnapshotRef& expected, SnapshotFile& next);
   bool HasExpired(const std::optional<SnapshotFile>& snapshot) const;
 
   TablePtr table_;

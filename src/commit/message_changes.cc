@@ -24,6 +24,16 @@ void RequireKeysHaveOneBucket(const PreparedChanges& messages, TableChange& chan
   }
 }
 
+NoOtherWriter ClaimOf(const PreparedChange& message) {
+  using enum NoOtherWriter::Scope;
+  NoOtherWriter claim = {.change = &message.files,
+                         .known_files = message.writer.preceding_files.get(),
+                         .needs_keys_to_stay = message.has_kept_old_partitions};
+  if (message.files.hash_index) claim.scope = kPartition;
+  if (message.files.table->options.crosses_partitions) claim.scope = kTable;
+  return claim;
+}
+
 // What every commit of messages requires, whatever it does with the files that are there.
 TableChange ChangeThatAdds(const PreparedChanges& messages, Operation operation) {
   TableChange change = {.operation = operation, .buckets = FilesOf(messages)};
@@ -45,12 +55,10 @@ Result<TableChange> AppendOf(const TableContext& table, const PreparedChanges& m
       change.operation = Operation::kUpdate;
       required.emplace_back(RowsAreUntouched{files, message->updated_row_ids});
     }
-    if (NeedsBucketToItself(*message)) {
-      const bool is_dynamic = HasDynamicBucket(*message);
-      required.emplace_back(
-          NoOtherWriter{files, is_dynamic, message->writer.preceding_files.get()});
-      if (is_dynamic && !files->hash_index) required.emplace_back(HashIndexRemains{files});
-    }
+    if (NeedsBucketToItself(*message)) required.emplace_back(ClaimOf(*message));
+    if (HasDynamicBucket(*message) && table.options.has_hash_index() &&
+        (!files->hash_index || files->inherited_hash_count > 0))
+      required.emplace_back(HashIndexRemains{files});
   }
   if (table.has_primary_key() && !messages.empty()) {
     ARROW_ASSIGN_OR_RAISE(const MergeRules rules, MergeRules::Of(table.schema, table.options));
@@ -66,6 +74,9 @@ TableChange OverwriteOf(const TableContext& table, const PreparedChanges& messag
   change.replaces = std::move(replaced);
   if (shown) change.requirements.emplace_back(ReplacedRowsAreAsShown{&*shown});
   if (table.has_primary_key()) change.requirements.emplace_back(NoStreamWrites());
+  // Another writer may have put one of the keys in a partition that stays.
+  if (table.options.crosses_partitions && !messages.empty())
+    change.requirements.emplace_back(ClaimOf(*messages[0]));
   return change;
 }
 

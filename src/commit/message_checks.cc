@@ -44,8 +44,11 @@ const BucketChange* FindSecondWriter(const PreparedChanges& messages) {
     const Bucket& bucket = message->files.bucket;
     bool is_alone = buckets.try_emplace({bucket.partition_row, bucket.number}, *message)
                         .first->second.Add(*message);
-    if (is_alone && HasDynamicBucket(*message)) {
-      WriterChain& partition = partitions.try_emplace(bucket.partition_row, *message).first->second;
+    // Where keys cross partitions, all of those count as one.
+    const bool crosses = message->files.table->options.crosses_partitions;
+    if (is_alone && (crosses || HasDynamicBucket(*message))) {
+      const std::string_view row = crosses ? std::string_view() : bucket.partition_row;
+      WriterChain& partition = partitions.try_emplace(row, *message).first->second;
       const std::string& assigner = message->writer.assigner_id;
       is_alone = (!assigner.empty() && assigner == partition.last_writer().assigner_id) ||
                  partition.Add(*message);
@@ -56,11 +59,13 @@ const BucketChange* FindSecondWriter(const PreparedChanges& messages) {
 }
 
 bool NeedsBucketToItself(const PreparedChange& message) {
-  return message.files.table->has_primary_key() && message.files.bucket.number != kPostponedBucket;
+  const TableOptions& options = message.files.table->options;
+  return options.has_primary_key &&
+         (message.files.bucket.number != kPostponedBucket || options.crosses_partitions);
 }
 
 bool HasDynamicBucket(const PreparedChange& message) {
-  return NeedsBucketToItself(message) && message.files.bucket.total_buckets < 0;
+  return message.files.table->has_primary_key() && message.files.bucket.total_buckets == -1;
 }
 
 Status CheckBelongTo(const TableContext& table, const PreparedChanges& messages) {
@@ -81,7 +86,9 @@ Status CheckFitTogether(const PreparedChanges& messages, Operation operation) {
   for (const PreparedChange* message : messages) {
     const Bucket& bucket = message->files.bucket;
     const int32_t bucket_count =
-        bucket_counts.emplace(bucket.partition_row, bucket.total_buckets).first->second;
+        bucket.number == kPostponedBucket
+            ? bucket.total_buckets
+            : bucket_counts.emplace(bucket.partition_row, bucket.total_buckets).first->second;
     const auto is_repeated = [&](const DataFileMeta& file) {
       return !seen.insert(file.file_name).second;
     };
@@ -92,6 +99,9 @@ Status CheckFitTogether(const PreparedChanges& messages, Operation operation) {
       fault = "was written for an overwrite, but this commit appends";
     } else if (message->operation == Operation::kUpdate && overwrites) {
       fault = "updates rows that this commit overwrites";
+    } else if (message->operation == Operation::kAppend && overwrites &&
+               message->files.table->options.crosses_partitions) {
+      fault = "was written for an append, and may have deletes for keys that left other partitions";
     } else if (bucket.total_buckets != bucket_count) {
       fault = "was written with another option 'bucket' than others of its partition";
     } else {

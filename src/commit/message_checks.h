@@ -12,13 +12,14 @@ Status CheckBelongTo(const TableContext& table, const PreparedChanges& messages)
 Status CheckFitTogether(const PreparedChanges& messages, Operation operation);
 
 /// A bucket takes one writer. So does a partition of dynamic buckets, unless its writers are the
-/// shards of one write. Returns the files of a writer that breaks this rule, or null.
+/// shards of one write, and so does a whole table whose keys cross partitions. Returns the files of
+/// a writer that breaks this rule, or null.
 const BucketChange* FindSecondWriter(const PreparedChanges& messages);
 
-/// Whether the message adds records that are ordered by their sequence numbers.
+/// Whether the message adds records whose sequence numbers or places depend on the other records.
 bool NeedsBucketToItself(const PreparedChange& message);
 
-/// Whether the message places keys by a hash index.
+/// Whether the message is for a dynamic bucket.
 bool HasDynamicBucket(const PreparedChange& message);
 
 }  // namespace headrace

@@ -10,8 +10,8 @@
 
 namespace headrace {
 
-Result<std::optional<Snapshot>> MessageCommitter::Commit(const PreparedChanges& messages,
-                                                         int64_t identifier) {
+Result<CommittedMessages> MessageCommitter::Commit(const PreparedChanges& messages,
+                                                   int64_t identifier) {
   ARROW_RETURN_NOT_OK(CheckBelongTo(table(), messages));
   ARROW_RETURN_NOT_OK(CheckFitTogether(
       messages, overwrite_.partitions ? Operation::kOverwrite : Operation::kAppend));
@@ -22,7 +22,8 @@ Result<std::optional<Snapshot>> MessageCommitter::Commit(const PreparedChanges& 
 Result<std::optional<Snapshot>> MessageCommitter::Truncate(const PartitionFilter& partitions) {
   ARROW_ASSIGN_OR_RAISE(const TableChange change,
                         Overwrite({}, PartitionsMatching(table(), partitions)));
-  return Publish(change, {}, kBatchIdentifier);
+  ARROW_ASSIGN_OR_RAISE(CommittedMessages committed, Publish(change, {}, kBatchIdentifier));
+  return std::move(committed.snapshot);
 }
 
 Result<TableChange> MessageCommitter::ChangeOf(const PreparedChanges& messages) const {
@@ -43,22 +44,23 @@ Result<TableChange> MessageCommitter::Overwrite(const PreparedChanges& messages,
   return OverwriteOf(table(), messages, std::move(replaced), *overwrite_.shown);
 }
 
-Result<std::optional<Snapshot>> MessageCommitter::Publish(const TableChange& change,
-                                                          const PreparedChanges& messages,
-                                                          int64_t identifier) {
+Result<CommittedMessages> MessageCommitter::Publish(const TableChange& change,
+                                                    const PreparedChanges& messages,
+                                                    int64_t identifier) {
   if (is_used_up_)
     return Error(ErrorKind::kInvalidState, "a batch commit is used once; make a new one");
+  RebasedMessages current(table(), messages, rebaser_);
   const auto keep_files = [&](PublishOutcome outcome) {
     is_used_up_ = !committer_.is_of_stream();
-    for (const PreparedChange* message : messages) {
-      message->fate->may_be_published = true;
-      message->fate->is_published = outcome == PublishOutcome::kPublished;
-    }
+    current.Keep(outcome);
   };
-  ARROW_ASSIGN_OR_RAISE(std::optional<Snapshot> snapshot,
-                        committer_.Commit(change, identifier, keep_files));
+  Committer::Rebase rebase;
+  if (change.operation == Operation::kAppend)
+    rebase = std::bind_front(&RebasedMessages::Rebase, &current);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<Snapshot> snapshot,
+                        committer_.Commit(change, identifier, keep_files, rebase));
   is_used_up_ = !committer_.is_of_stream();
-  return snapshot;
+  return CommittedMessages{snapshot, snapshot ? current.rebased() : NewChanges()};
 }
 
 Status MessageCommitter::Abort(const PreparedChanges& messages) const {
@@ -71,7 +73,8 @@ Status MessageCommitter::Abort(const PreparedChanges& messages) const {
         ErrorKind::kInvalidState,
         "cannot abort: the files are committed already, or their commit had an unknown outcome");
   }
-  ARROW_RETURN_NOT_OK(CheckFilesAreUnused(table(), FilesOf(messages), NewnessOf(messages)));
+  ARROW_RETURN_NOT_OK(Annotate(CheckFilesAreUnused(table(), FilesOf(messages), NewnessOf(messages)),
+                               "cannot abort"));
   return DeletePreparedFiles(table(), messages);
 }
 

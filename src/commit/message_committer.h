@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "commit/committer.h"
+#include "commit/rebased_messages.h"
 #include "metadata/partition_filter.h"
 #include "metadata/prepared_change.h"
 
@@ -19,27 +20,38 @@ struct OverwriteScope {
   Result<std::optional<SnapshotFile>> shown = std::optional<SnapshotFile>();
 };
 
+/// What a commit of messages has published.
+struct CommittedMessages {
+  std::optional<Snapshot> snapshot;
+  /// If the commit was rebased, the messages that the snapshot has in place of the given ones.
+  NewChanges rebased = {};
+};
+
 /// Commits or aborts the messages that writers have prepared, and records in each message what has
 /// become of its files. BatchTableCommit and StreamTableCommit state the contract.
 class MessageCommitter {
  public:
-  MessageCommitter(Committer committer, OverwriteScope overwrite)
-      : committer_(std::move(committer)), overwrite_(std::move(overwrite)) {}
+  MessageCommitter(Committer committer, OverwriteScope overwrite, Rebaser rebaser)
+      : committer_(std::move(committer)),
+        overwrite_(std::move(overwrite)),
+        rebaser_(std::move(rebaser)) {}
 
   const TableContext& table() const { return committer_.table(); }
 
-  Result<std::optional<Snapshot>> Commit(const PreparedChanges& messages, int64_t identifier);
+  bool overwrites() const { return overwrite_.partitions.has_value(); }
+  Result<CommittedMessages> Commit(const PreparedChanges& messages, int64_t identifier);
   Result<std::optional<Snapshot>> Truncate(const PartitionFilter& partitions);
   Status Abort(const PreparedChanges& messages) const;
 
  private:
   Result<TableChange> ChangeOf(const PreparedChanges& messages) const;
   Result<TableChange> Overwrite(const PreparedChanges& messages, PartitionTest replaced) const;
-  Result<std::optional<Snapshot>> Publish(const TableChange& change,
-                                          const PreparedChanges& messages, int64_t identifier);
+  Result<CommittedMessages> Publish(const TableChange& change, const PreparedChanges& messages,
+                                    int64_t identifier);
 
   Committer committer_;
   OverwriteScope overwrite_;
+  Rebaser rebaser_;
   bool is_used_up_ = false;  // A batch commit publishes once.
 };
 

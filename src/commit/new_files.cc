@@ -37,8 +37,10 @@ Result<std::vector<HandedFile>> HandedFilesOf(const TableContext& table,
     ARROW_ASSIGN_OR_RAISE(const std::string path, path_of(file));
     files.push_back({path, file.file_size_bytes});
   }
-  if (const auto& index = change.hash_index)
-    files.push_back({table.IndexPath(change.bucket.partition, *index), index->file_size_bytes});
+  for (const std::optional<IndexEntry>* index : {&change.hash_index, &change.deletion_vectors}) {
+    if (!*index) continue;
+    files.push_back({table.IndexPath(change.bucket.partition, **index), (*index)->file_size_bytes});
+  }
   return files;
 }
 
@@ -103,10 +105,34 @@ Status DeletePreparedFiles(const TableContext& table, const PreparedChanges& mes
   std::vector<HandedFile> all;
   for (const PreparedChange* message : messages) {
     assert(!message->fate->may_be_published);
-    message->fate->is_aborted = true;
+    const bool was_aborted = message->fate->is_aborted.exchange(true);
+    // A copy of the message may have been rebased, and its rows then still point into the packs.
+    if (BlobPacks* packs = message->blob_packs.get(); packs != nullptr && !was_aborted &&
+                                                      !message->fate->has_copies &&
+                                                      --packs->user_count == 0) {
+      for (const std::string& path : packs->paths) all.push_back({path, std::nullopt});
+    }
     ARROW_ASSIGN_OR_RAISE(std::vector<HandedFile> files, HandedFilesOf(table, message->files));
     for (HandedFile& file : files) {
       if (!file.holds_blobs || !message->consumer_owns_blobs) all.push_back(std::move(file));
+    }
+  }
+  return ForEachFile(table, all,
+                     [&](const HandedFile& file) { return table.storage().Delete(file.path); });
+}
+
+Status DeleteFilesBut(const TableContext& table, const BucketChanges& changes,
+                      const BucketChanges& kept) {
+  std::set<std::string> kept_paths;
+  for (const BucketChange* change : kept) {
+    ARROW_ASSIGN_OR_RAISE(std::vector<HandedFile> files, HandedFilesOf(table, *change));
+    for (HandedFile& file : files) kept_paths.insert(std::move(file.path));
+  }
+  std::vector<HandedFile> all;
+  for (const BucketChange* change : changes) {
+    ARROW_ASSIGN_OR_RAISE(std::vector<HandedFile> files, HandedFilesOf(table, *change));
+    for (HandedFile& file : files) {
+      if (!kept_paths.contains(file.path)) all.push_back(std::move(file));
     }
   }
   return ForEachFile(table, all,

@@ -12,4 +12,8 @@ Status MakeFilesDurable(const TableContext& table, const BucketChanges& changes)
 /// Marks the messages as aborted and deletes their files, except those that a blob consumer owns.
 Status DeletePreparedFiles(const TableContext& table, const PreparedChanges& messages);
 
+/// Deletes the files of `changes` that none of the `kept` changes has too.
+Status DeleteFilesBut(const TableContext& table, const BucketChanges& changes,
+                      const BucketChanges& kept);
+
 }  // namespace headrace

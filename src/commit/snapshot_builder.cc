@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "commit/conflicts/rebase_note.h"
 #include "commit/manifest_merger.h"
 #include "commit/row_ids.h"
 #include "commit/stream_history.h"
@@ -58,6 +59,8 @@ Status SnapshotBuilder::WriteAdditions() {
     added_row_count_ -= AddEntries(*bucket, ManifestEntry::kDelete, bucket->removed, entries);
     added_row_count_ += AddEntries(*bucket, ManifestEntry::kAdd, bucket->added, entries);
     changelog_row_count_ += AddEntries(*bucket, ManifestEntry::kAdd, bucket->changelog, changelog);
+    if (bucket->replaces_deletion_vectors)
+      deletion_vectors_[bucket->bucket.key()] = &bucket->deletion_vectors;
     if (const std::optional<IndexEntry>& index = bucket->hash_index) {
       // Of several indexes from one stream, the largest has every hash that the others have.
       IndexEntry& kept = hash_indexes_[{index->partition_row, index->bucket}];
@@ -107,6 +110,7 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   if (snapshot.schema_id != *schema_id) snapshot.statistics.reset();
   snapshot.id += 1;
   StreamHistory::HandOn(snapshot);
+  NoteRebasedFiles(change_->rebased_files, snapshot);
   snapshot.uuid = table_->environment.new_uuid();
   snapshot.schema_id = *schema_id;
   snapshot.commit_user = user_;
@@ -128,14 +132,18 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
 }
 
 Status SnapshotBuilder::UpdateIndexManifest(SnapshotFile& snapshot) {
-  if (hash_indexes_.empty() && !change_->replaces) return Status::OK();
+  if (hash_indexes_.empty() && deletion_vectors_.empty() && !change_->replaces) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(std::vector<IndexEntry> indexes, ReadIndexManifest(*table_, snapshot));
   std::erase_if(indexes, [&](const IndexEntry& index) {
+    const BucketKey bucket = {index.partition_row, index.bucket};
     return (change_->replaces && change_->replaces(index.partition_row)) ||
-           (index.type == kHashIndex &&
-            hash_indexes_.contains({index.partition_row, index.bucket}));
+           (index.type == kHashIndex && hash_indexes_.contains(bucket)) ||
+           (index.type == kDeletionVectorIndex && deletion_vectors_.contains(bucket));
   });
   for (const auto& [bucket, index] : hash_indexes_) indexes.push_back(index);
+  for (const auto& [bucket, index] : deletion_vectors_) {
+    if (*index) indexes.push_back(**index);
+  }
   snapshot.index_manifest.reset();
   return indexes.empty() ? Status::OK()
                          : manifests_->WriteIndexManifest(indexes, proposal_files_)

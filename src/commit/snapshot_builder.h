@@ -51,7 +51,9 @@ class SnapshotBuilder {
   std::vector<ManifestFileMeta> additions_;
   std::vector<ManifestEntry> awaiting_row_ids_;
   int64_t added_row_count_ = 0;
-  std::map<std::pair<std::string, int32_t>, IndexEntry> hash_indexes_;  // By partition and bucket.
+  std::map<BucketKey, IndexEntry> hash_indexes_;
+  // The buckets whose deletion vectors are replaced, and the file that takes their place, if any.
+  std::map<BucketKey, const std::optional<IndexEntry>*> deletion_vectors_;
   std::optional<FileReference> changelog_list_;
   int64_t changelog_row_count_ = 0;
   std::vector<PendingFile> addition_files_;

@@ -90,12 +90,10 @@ void MixHiveHashes(const arrow::Array& column, const DataType& type, std::span<u
 }
 
 template <typename Array>
-void TakeModulo(const arrow::Array& column, int32_t bucket_count, int32_t* buckets) {
+void AddNumbers(const arrow::Array& column, PodVector<int64_t>& numbers) {
   const auto& values = static_cast<const Array&>(column);
-  for (int64_t i = 0; i < values.length(); ++i) {
-    buckets[i] =
-        values.IsNull(i) ? 0 : static_cast<int32_t>(FloorMod(values.Value(i), bucket_count));
-  }
+  for (int64_t i = 0; i < values.length(); ++i)
+    numbers.Push(values.IsNull(i) ? 0 : values.Value(i));
 }
 
 }  // namespace
@@ -142,28 +140,35 @@ PodVector<int32_t> BucketFunction::BucketsOf(const arrow::RecordBatch& batch) co
   const int64_t row_count = batch.num_rows();
   PodVector<int32_t> buckets;
   buckets.Fill(row_count, bucket_count_ == kPostponedBucket ? kPostponedBucket : 0);
-  if (bucket_count_ <= 1 && !is_dynamic()) return buckets;
+  if (is_dynamic()) {
+    const BinaryRows rows(batch, key_);
+    for (int64_t i = 0; i < row_count; ++i) buckets[i] = HashBinaryRow(rows[i]);
+  } else if (bucket_count_ > 1) {
+    const PodVector<int64_t> codes = CodesOf(batch);
+    for (int64_t i = 0; i < row_count; ++i) buckets[i] = BucketOf(codes[i], bucket_count_);
+  }
+  return buckets;
+}
 
+PodVector<int64_t> BucketFunction::CodesOf(const arrow::RecordBatch& batch) const {
+  const int64_t row_count = batch.num_rows();
+  PodVector<int64_t> codes;
+  codes.Reserve(row_count);
   if (kind_ == Kind::kMurmur) {
     const BinaryRows rows(batch, key_);
-    for (int64_t i = 0; i < row_count; ++i) {
-      const int32_t hash = HashBinaryRow(rows[i]);
-      buckets[i] = is_dynamic() ? hash : std::abs(hash % bucket_count_);
-    }
+    for (int64_t i = 0; i < row_count; ++i) codes.Push(std::abs(int64_t{HashBinaryRow(rows[i])}));
   } else if (kind_ == Kind::kHive) {
     std::vector<uint32_t> hashes(row_count);
     for (size_t i = 0; i < key_.fields.size(); ++i) {
       MixHiveHashes(*batch.column(key_.indices[i]), key_.fields[i].type, hashes);
     }
-    for (int64_t i = 0; i < row_count; ++i) {
-      buckets[i] = static_cast<int32_t>(hashes[i] & 0x7FFFFFFFU) % bucket_count_;
-    }
+    for (const uint32_t hash : hashes) codes.Push(hash & 0x7FFFFFFFU);
   } else if (key_.fields[0].type.kind() == TypeKind::kInt) {
-    TakeModulo<arrow::Int32Array>(*batch.column(key_.indices[0]), bucket_count_, buckets.data());
+    AddNumbers<arrow::Int32Array>(*batch.column(key_.indices[0]), codes);
   } else {
-    TakeModulo<arrow::Int64Array>(*batch.column(key_.indices[0]), bucket_count_, buckets.data());
+    AddNumbers<arrow::Int64Array>(*batch.column(key_.indices[0]), codes);
   }
-  return buckets;
+  return codes;
 }
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include "base/bytes.h"
 #include "base/pod_vector.h"
 #include "headrace/schema.h"
 #include "options/layout_options.h"
@@ -31,6 +32,12 @@ class BucketFunction {
   /// The bucket of each row of a canonical batch. With dynamic buckets it gives the hash of each
   /// row's key instead.
   PodVector<int32_t> BucketsOf(const arrow::RecordBatch& batch) const;
+  /// For partitions that differ in their bucket counts: a number for each row, from which BucketOf
+  /// gives its bucket among any positive count.
+  PodVector<int64_t> CodesOf(const arrow::RecordBatch& batch) const;
+  static int32_t BucketOf(int64_t code, int32_t count) {
+    return static_cast<int32_t>(FloorMod(code, count));
+  }
 
  private:
   using Kind = BucketOptions::Function;

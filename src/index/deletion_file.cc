@@ -22,4 +22,24 @@ Result<Bitmap> ReadDeletionVector(const TableContext& table, const DeletionVecto
   return Annotate(DecodeDeletionVector(std::string_view(*block), row_count), path);
 }
 
+DeletionVectorPlaces::DeletionVectorPlaces(std::vector<IndexEntry> indexes) {
+  for (IndexEntry& index : indexes) {
+    if (!index.deletion_ranges) continue;
+    for (const std::optional<DeletionRange>& range : *index.deletion_ranges) {
+      if (range) ranges_[range->data_file_name] = {indexes_.size(), range->offset, range->length};
+    }
+    indexes_.push_back(std::move(index));
+  }
+}
+
+std::optional<DeletionVectorPlace> DeletionVectorPlaces::Of(const TableContext& table,
+                                                            const List& partition,
+                                                            std::string_view file_name) const {
+  const auto found = ranges_.find(file_name);
+  if (found == ranges_.end()) return std::nullopt;
+  const Range& range = found->second;
+  return DeletionVectorPlace{table.IndexPath(partition, indexes_[range.index]), range.offset,
+                             range.length};
+}
+
 }  // namespace headrace

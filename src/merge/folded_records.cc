@@ -49,15 +49,20 @@ FoldedRecords::FoldedRecords(const MergeRules& rules, const arrow::RecordBatch& 
       source_numbers_(source.column_data(rules.sequence_column())->GetValues<int64_t>(1)),
       columns_(rules.fields.size()) {}
 
-Status FoldedRecords::AddRow(std::span<const uint32_t> rows) { return AddFold(rows, {}); }
+Status FoldedRecords::AddRow(std::span<const uint32_t> rows) {
+  return AddFold(rows, {}, rows.size() == 1);
+}
+
+Status FoldedRecords::AddFoldedRow(std::span<const uint32_t> rows) {
+  return AddFold(rows, {}, /*is_lone=*/false);
+}
 
 Status FoldedRecords::AddRecord(std::span<const uint32_t> rows) {
-  return AddFold(rows, rules_->sequence_fields.indices);
+  return AddFold(rows, rules_->sequence_fields.indices, rows.size() == 1);
 }
 
 Status FoldedRecords::AddFold(std::span<const uint32_t> rows,
-                              const std::vector<int>& columns_of_last) {
-  const bool is_lone = rows.size() == 1;
+                              const std::vector<int>& columns_of_last, bool is_lone) {
   ARROW_ASSIGN_OR_RAISE(const RowKind kind, is_lone ? source_kinds_[rows[0]] : fold_->Fold(rows));
   AddKindAndNumber(kind, rows.back());
   std::vector<HeldValue>& values = fold_->values();

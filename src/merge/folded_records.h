@@ -22,6 +22,8 @@ class FoldedRecords {
   /// Adds what a reader makes of all the records of a key.
   Status AddRow(std::span<const uint32_t> rows);
 
+  /// As AddRow, but even a lone record goes through the engine.
+  Status AddFoldedRow(std::span<const uint32_t> rows);
   /// Adds a record that sorts among the others of its key where the last of `rows` does.
   Status AddRecord(std::span<const uint32_t> rows);
 
@@ -44,7 +46,8 @@ class FoldedRecords {
     std::vector<int64_t> made_positions_;
   };
 
-  Status AddFold(std::span<const uint32_t> rows, const std::vector<int>& columns_of_last);
+  Status AddFold(std::span<const uint32_t> rows, const std::vector<int>& columns_of_last,
+                 bool is_lone);
   void AddKindAndNumber(RowKind kind, uint32_t row);
 
   const MergeRules* rules_;

@@ -76,7 +76,8 @@ Status CheckRowCanStartAgain(const MergeRules& rules) {
     const std::optional<Aggregator>& function = rules.aggregators[i];
     if (!function) continue;
     std::string_view need;
-    if (function->keeps_first() && rules.is_compacted_by_others) {
+    if (function->keeps_first() &&
+        (rules.is_write_only || rules.bucket_mode == BucketMode::kPostponed)) {
       need = "a compaction, which 'write-only' and 'bucket' = '-2' leave to another job";
     } else if (!rules.fields[i].type.nullable() && function->Neutral().is_null() &&
                function->combines_values()) {
@@ -105,7 +106,9 @@ Result<MergeRules> MergeRules::Of(const Schema& schema, const TableOptions& opti
   rules.ignores_update_before = kinds.ignores_update_before;
   if (kinds.kind_column) rules.row_kind_column = FindField(schema.fields, *kinds.kind_column);
   rules.bucket_mode = options.bucket_mode;
-  rules.is_compacted_by_others = options.is_compacted_by_others();
+  rules.is_write_only = options.is_write_only;
+  rules.looks_up_keys = options.looks_up_keys();
+  rules.crosses_partitions = options.crosses_partitions;
   ARROW_RETURN_NOT_OK(ReadKey(schema, rules));
   ARROW_ASSIGN_OR_RAISE(
       rules.sequence_fields,
@@ -157,6 +160,11 @@ bool MergeRules::RemovesRows() const {
          std::ranges::any_of(groups, &SequenceGroup::removes_row);
 }
 
+bool MergeRules::SurelyRemovesRow(RowKind kind) const {
+  if (engine == Engine::kDeduplicate) return IsRetraction(kind);
+  return folds() && removes_row_on_delete && kind == RowKind::kDelete;
+}
+
 bool MergeRules::MayForget(RowKind kind) const {
   if (!IsRetraction(kind) || has_sequence_fields() || !groups.empty()) return false;
   if (engine != Engine::kAggregation) return true;
@@ -175,10 +183,12 @@ bool MergeRules::NeedsDeletesCompacted() const {
 bool MergeRules::ToleratesOtherWriters() const {
   // Postponed rows are numbered by the job that places them. Dynamic buckets need one index.
   if (bucket_mode != BucketMode::kFixed) return bucket_mode == BucketMode::kPostponed;
+  // A writer looks keys up only in the files that it knows, and compacts no others.
+  if (looks_up_keys && !is_write_only) return false;
   // A writer that compacts all the files that it knows forgets deletes, which then hide no row in
   // the files that it does not know.
   if (engine == Engine::kDeduplicate)
-    return has_sequence_fields() && (ignores_deletes || is_compacted_by_others);
+    return has_sequence_fields() && (ignores_deletes || is_write_only);
   if (!folds() || RemovesRows()) return false;
   for (int i = 0; i < std::ssize(fields); ++i) {
     if (is_primary_key[i] || IsSequenceColumn(i)) continue;

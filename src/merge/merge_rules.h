@@ -9,6 +9,10 @@
 // compaction alike. A flush or compaction sees only some records of a key, so it must store records
 // that give the same row beside all the others. RecordGrouping says which may be folded. This
 // folder does no I/O.
+//
+// A table that looks keys up differs in one thing. Its compactions merge each new record with the
+// older row of its key, so a record above level 0 is settled: it is the key's whole row, and the
+// records at higher levels no longer count.
 #pragma once
 
 #include <cstdint>
@@ -54,6 +58,9 @@ struct MergeRules {
   /// Whether a delete can remove a whole row.
   bool RemovesRows() const;
 
+  /// Whether a record of that kind removes its row, whatever the key's other records hold. That
+  /// leaves `sequence.field` aside.
+  bool SurelyRemovesRow(RowKind kind) const;
   /// Whether a retraction that is the only record of its key can have no effect on later ones.
   bool MayForget(RowKind kind) const;
 
@@ -71,6 +78,10 @@ struct MergeRules {
   /// The columns that a merge must read, whichever columns it is asked for.
   std::vector<int> DecidingColumns() const;
 
+  /// Whether the record that was written last is a key's row, whatever the older ones hold.
+  bool takes_last_written() const {
+    return engine == MergeEngine::kDeduplicate && !has_sequence_fields() && !ignores_deletes;
+  }
   /// Whether a row is made column by column from several records, rather than picked among them.
   bool folds() const { return Folds(engine); }
 
@@ -93,8 +104,10 @@ struct MergeRules {
   bool ignores_update_before = false;
   bool removes_row_on_delete = false;
   BucketMode bucket_mode = BucketMode::kDynamic;
-  bool is_compacted_by_others = false;  ///< The table is write-only, or its buckets are postponed.
-  std::optional<int> row_kind_column;   ///< The column that `rowkind.field` names.
+  bool is_write_only = false;
+  bool looks_up_keys = false;  ///< As in TableOptions.
+  bool crosses_partitions = false;
+  std::optional<int> row_kind_column;  ///< The column that `rowkind.field` names.
   std::vector<SequenceGroup> groups;
   std::vector<bool> is_grouped;  ///< For each column, whether it is in a sequence group.
   /// For each column, its aggregate function if it has one.

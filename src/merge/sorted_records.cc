@@ -45,11 +45,6 @@ void Sort(std::span<SortEntry> entries, const Less& less) {
     std::inplace_merge(entries.begin(), ends[i - 1], ends[i], less);
 }
 
-std::span<const RowKind> KindsOf(const arrow::RecordBatch& records) {
-  return {records.column_data().back()->GetValues<RowKind>(1),
-          static_cast<size_t>(records.num_rows())};
-}
-
 template <typename Test>
 Result<BatchPtr> WithoutKinds(const BatchPtr& records, const Test& is_dropped) {
   const std::span<const RowKind> kinds = KindsOf(*records);
@@ -59,8 +54,25 @@ Result<BatchPtr> WithoutKinds(const BatchPtr& records, const Test& is_dropped) {
 
 }  // namespace
 
-SortedRecords::SortedRecords(const MergeRules& rules, BatchPtr records, WorkerPool& pool)
-    : rules_(&rules), records_(std::move(records)), pool_(&pool) {
+// Calls `keep` with the rows of each key, and where to put those of them that stay.
+template <typename Keep>
+void SortedRecords::KeepRecords(const Keep& keep) {
+  PodVector<uint32_t> order;
+  PodVector<uint32_t> key_starts;
+  key_starts.Push(0);
+  for (size_t key = 0; key + 1 < key_starts_.size(); ++key) {
+    keep(RowsOfKey(key), order);
+    if (order.size() > key_starts.span().back()) key_starts.Push(order.size());
+  }
+  order_ = std::move(order);
+  key_starts_ = std::move(key_starts);
+}
+
+SortedRecords::SortedRecords(const MergeRules& rules, LeveledRecords records, WorkerPool& pool)
+    : rules_(&rules),
+      records_(std::move(records.batch)),
+      levels_(std::move(records.levels)),
+      pool_(&pool) {
   const NormalKeys keys(*records_, rules.key);
   const bool has_sequence_fields = rules.has_sequence_fields();
   const NormalKeys ages =
@@ -87,6 +99,43 @@ SortedRecords::SortedRecords(const MergeRules& rules, BatchPtr records, WorkerPo
     order_.Push(entries[i].row);
   }
   key_starts_.Push(static_cast<uint32_t>(entries.size()));
+
+  // The first row of a key is its oldest, so nothing outdates that.
+  if (levels_.empty() || rules.engine == MergeEngine::kFirstRow ||
+      AreLone(0, key_starts_.size() - 1))
+    return;
+  KeepRecords([&](std::span<const uint32_t> rows, PodVector<uint32_t>& kept) {
+    const int64_t settled = SettledRowAmong(rows);
+    for (const uint32_t row : rows) {
+      if (levels_[row] == 0 || row == settled) kept.Push(row);
+    }
+  });
+}
+
+// The lowest level has the newest of the settled records.
+int64_t SortedRecords::SettledRowAmong(std::span<const uint32_t> rows) const {
+  int64_t found = MergedRows::kNoRow;
+  if (levels_.empty()) return found;
+  for (const uint32_t row : rows) {
+    if (levels_[row] > 0 && (found == MergedRows::kNoRow || levels_[row] < levels_[found]))
+      found = row;
+  }
+  return found;
+}
+
+PodVector<uint32_t> SortedRecords::RowsOfUnsettledKeys() const {
+  PodVector<uint32_t> rows;
+  for (size_t key = 0; key + 1 < key_starts_.size(); ++key) {
+    if (SettledRowAmong(RowsOfKey(key)) == MergedRows::kNoRow) rows.Push(RowsOfKey(key)[0]);
+  }
+  return rows;
+}
+
+void SortedRecords::DropKeys(const std::vector<bool>& is_marked) {
+  KeepRecords([&](std::span<const uint32_t> rows, PodVector<uint32_t>& kept) {
+    if (std::ranges::none_of(rows, [&](uint32_t row) { return is_marked[row]; }))
+      kept.Append(rows.data(), rows.size());
+  });
 }
 
 size_t SortedRecords::RowsAtOnce() const {
@@ -122,8 +171,31 @@ Status SortedRecords::ForEachMerged(const BatchSink& sink) const {
     const size_t end = std::min(begin + step, key_count);
     ARROW_ASSIGN_OR_RAISE(const BatchPtr records, !rules_->folds() || AreLone(begin, end)
                                                       ? Pick(begin, end)
-                                                      : Fold(begin, end));
+                                                      : Fold(begin, end, /*settles=*/false));
     if (records->num_rows() > 0) ARROW_RETURN_NOT_OK(sink(records));
+  }
+  return Status::OK();
+}
+
+Status SortedRecords::ForEachSettled(const std::function<Status(const MergedRows&)>& sink) const {
+  const bool has_retractions = std::ranges::any_of(KindsOf(*records_), IsRetraction);
+  const size_t key_count = key_starts_.size() - 1;
+  const size_t step = RowsAtOnce();
+  for (size_t begin = 0; begin < key_count; begin += step) {
+    const size_t end = std::min(begin + step, key_count);
+    const bool folds = rules_->folds() && (has_retractions || !AreLone(begin, end));
+    MergedRows merged = {.after = nullptr, .source = records_};
+    ARROW_ASSIGN_OR_RAISE(merged.after,
+                          folds ? Fold(begin, end, /*settles=*/true) : Pick(begin, end));
+    for (size_t key = begin; key < end; ++key) {
+      if (!folds && !PickedRowOf(key)) continue;
+      const std::span<const uint32_t> rows = RowsOfKey(key);
+      merged.before_rows.Push(SettledRowAmong(rows));
+      merged.has_new_records.push_back(
+          levels_.empty() ||
+          std::ranges::any_of(rows, [&](uint32_t row) { return levels_[row] == 0; }));
+    }
+    if (merged.after->num_rows() > 0) ARROW_RETURN_NOT_OK(sink(merged));
   }
   return Status::OK();
 }
@@ -162,34 +234,48 @@ Result<BatchPtr> SortedRecords::Gather(std::span<const uint32_t> rows) const {
 }
 
 // Under every engine, the only record of a key is its result as it is.
-Result<BatchPtr> SortedRecords::Pick(size_t first_key, size_t end_key) const {
-  const std::span<const RowKind> kinds = KindsOf(*records_);
+std::optional<uint32_t> SortedRecords::PickedRowOf(size_t key) const {
+  const std::span<const uint32_t> rows = RowsOfKey(key);
+  if (rows.size() == 1) return rows[0];
   const bool takes_first = rules_->engine == MergeEngine::kFirstRow;
+  if (!takes_first && !rules_->ignores_deletes) return rows.back();
+  const std::span<const RowKind> kinds = KindsOf(*records_);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const uint32_t row = rows[takes_first ? i : rows.size() - 1 - i];
+    if (!IsRetraction(kinds[row])) return row;
+  }
+  return std::nullopt;
+}
+
+Result<BatchPtr> SortedRecords::Pick(size_t first_key, size_t end_key) const {
   PodVector<uint32_t> picked;
   for (size_t key = first_key; key < end_key; ++key) {
-    const std::span<const uint32_t> rows = RowsOfKey(key);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const uint32_t row = rows[takes_first ? i : rows.size() - 1 - i];
-      if (rows.size() > 1 && IsRetraction(kinds[row]) && (rules_->ignores_deletes || takes_first))
-        continue;
-      picked.Push(row);
-      break;
-    }
+    if (const std::optional<uint32_t> row = PickedRowOf(key)) picked.Push(*row);
   }
   return Gather(picked.span());
 }
 
-Result<BatchPtr> SortedRecords::Fold(size_t first_key, size_t end_key) const {
+Result<BatchPtr> SortedRecords::Fold(size_t first_key, size_t end_key, bool settles) const {
+  // As in Java, a lookup makes a row of an aggregate even of a lone retraction. As a retraction it
+  // might be dropped, and the values that it takes back would then be missing from later sums.
+  const bool folds_lone_retractions = settles && rules_->looks_up_keys && !levels_.empty() &&
+                                      rules_->engine == MergeEngine::kAggregation &&
+                                      !rules_->ignores_deletes;
+  const std::span<const RowKind> kinds = KindsOf(*records_);
   KeyFold fold(*rules_, *records_);
   FoldedRecords folded(*rules_, *records_, fold);
-  for (size_t key = first_key; key < end_key; ++key)
-    ARROW_RETURN_NOT_OK(folded.AddRow(RowsOfKey(key)));
+  for (size_t key = first_key; key < end_key; ++key) {
+    const std::span<const uint32_t> rows = RowsOfKey(key);
+    const bool must_fold =
+        folds_lone_retractions && IsRetraction(kinds[rows[0]]) && levels_[rows[0]] == 0;
+    ARROW_RETURN_NOT_OK(must_fold ? folded.AddFoldedRow(rows) : folded.AddRow(rows));
+  }
   return folded.Finish();
 }
 
 Result<std::vector<BatchPtr>> SortedRecords::FoldInLayers(size_t first_key, size_t end_key,
                                                           MergeScope scope) const {
-  const bool is_new = scope == MergeScope::kWriteBuffer;
+  const bool is_new = scope == MergeScope::kWriteBuffer || scope == MergeScope::kReplay;
   const bool is_oldest = scope == MergeScope::kOldestRuns;
   const std::span<const RowKind> kinds = KindsOf(*records_);
   RecordGrouping grouping(*rules_, *records_, is_oldest);
@@ -197,7 +283,7 @@ Result<std::vector<BatchPtr>> SortedRecords::FoldInLayers(size_t first_key, size
   std::deque<FoldedRecords> layers;
   for (size_t key = first_key; key < end_key; ++key) {
     ARROW_ASSIGN_OR_RAISE(const auto groups, grouping.Split(RowsOfKey(key), fold));
-    if (is_new && groups.size() > RecordGrouping::kMaxNewGroups) {
+    if (scope == MergeScope::kWriteBuffer && groups.size() > RecordGrouping::kMaxNewGroups) {
       return Error(
           ErrorKind::kInvalidData,
           "the key {} has more than {} changes in one commit that cannot be merged without "
@@ -220,6 +306,11 @@ Result<std::vector<BatchPtr>> SortedRecords::FoldInLayers(size_t first_key, size
     ARROW_ASSIGN_OR_RAISE(batches[layer], layers[layer].Finish());
   }
   return batches;
+}
+
+std::span<const RowKind> KindsOf(const arrow::RecordBatch& records) {
+  return {records.column_data().back()->GetValues<RowKind>(1),
+          static_cast<size_t>(records.num_rows())};
 }
 
 Result<BatchPtr> WithoutRetractions(const BatchPtr& records) {

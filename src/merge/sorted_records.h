@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,24 +21,53 @@ using LayerSink = std::function<Status(size_t layer, const BatchPtr&)>;
 /// How the records of a merge stand to the other records of their keys.
 enum class MergeScope : uint8_t {
   kWriteBuffer,  ///< They are about to be stored for the first time.
-  kSomeRuns,     ///< Other files may hold older records.
-  kOldestRuns,   ///< No other file holds a record that was written before them.
+  /// As kWriteBuffer, for records that were accepted long ago and so cannot be refused now.
+  kReplay,
+  kSomeRuns,    ///< Other files may hold older records.
+  kOldestRuns,  ///< No other file holds a record that was written before them.
+};
+
+/// Records, and which of them are settled.
+struct LeveledRecords {
+  BatchPtr batch;
+  /// For each record, the level of its file if it is settled, and otherwise 0. Empty if the table
+  /// has no settled records.
+  PodVector<int32_t> levels = {};
+};
+
+/// What a merge makes of some keys, beside what they were before.
+struct MergedRows {
+  static constexpr int64_t kNoRow = -1;
+
+  BatchPtr after;   ///< One record for each key, which may be a retraction.
+  BatchPtr source;  ///< The records that were merged.
+  /// For each key, the row of its settled record in `source`, or kNoRow.
+  PodVector<int64_t> before_rows = {};
+  std::vector<bool> has_new_records = {};  ///< For each key, whether any record was not settled.
 };
 
 /// A batch of records in the order of their keys, and for each key from the oldest to the newest.
 /// This one merge serves a writer's flush, a read and a compaction.
 class SortedRecords {
  public:
-  /// `rules` and `pool` must outlive this.
-  SortedRecords(const MergeRules& rules, BatchPtr records, WorkerPool& pool);
+  /// `rules` and `pool` must outlive this. Records that a settled one outdates are left out.
+  SortedRecords(const MergeRules& rules, LeveledRecords records, WorkerPool& pool);
 
-  /// Gives every record as it is. This method and the next two hand over a few megabytes at a time.
+  /// The row of one record of each key that has no settled record, in the order of the keys.
+  PodVector<uint32_t> RowsOfUnsettledKeys() const;
+  /// Leaves out the keys of which any record is marked, by its row.
+  void DropKeys(const std::vector<bool>& is_marked);
+
+  /// Gives every record as it is. This method and the next three hand over a few megabytes at a
+  /// time.
   Status ForEachRecord(const BatchSink& sink) const;
 
   /// Gives one record for each key, which may be a retraction. It is what a reader gets if these
   /// are all of the key's records.
   Status ForEachMerged(const BatchSink& sink) const;
 
+  /// As ForEachMerged, for a compaction that settles the keys.
+  Status ForEachSettled(const std::function<Status(const MergedRows&)>& sink) const;
   /// Gives records that can take the place of these, whatever other records their keys have or will
   /// get. That is mostly one for each key; RecordGrouping says when it is more.
   Status ForEachLayer(MergeScope scope, const LayerSink& sink) const;
@@ -46,20 +76,26 @@ class SortedRecords {
   size_t RowsAtOnce() const;
   std::span<const uint32_t> RowsOfKey(size_t key) const;
   Result<BatchPtr> Gather(std::span<const uint32_t> rows) const;
+  template <typename Keep>
+  void KeepRecords(const Keep& keep);
+  int64_t SettledRowAmong(std::span<const uint32_t> rows) const;
+  std::optional<uint32_t> PickedRowOf(size_t key) const;
   Result<BatchPtr> Pick(size_t first_key, size_t end_key) const;
-  Result<BatchPtr> Fold(size_t first_key, size_t end_key) const;
+  Result<BatchPtr> Fold(size_t first_key, size_t end_key, bool settles) const;
   Result<std::vector<BatchPtr>> FoldInLayers(size_t first_key, size_t end_key,
                                              MergeScope scope) const;
   bool AreLone(size_t first_key, size_t end_key) const;
 
   const MergeRules* rules_;
   BatchPtr records_;
+  PodVector<int32_t> levels_;
   WorkerPool* pool_;
   PodVector<uint32_t> order_;
   // Where each key starts in order_, and where the last one ends.
   PodVector<uint32_t> key_starts_;
 };
 
+std::span<const RowKind> KindsOf(const arrow::RecordBatch& records);
 /// The records that are no retractions.
 Result<BatchPtr> WithoutRetractions(const BatchPtr& records);
 

@@ -13,14 +13,14 @@ bool KeyLess(const List& left, const List& right) {
   return std::ranges::lexicographical_compare(left, right, ValueLess);
 }
 
-Result<List> KeyOf(const std::string& row, const std::vector<DataField>& key) {
+}  // namespace
+
+Result<List> KeyOfRow(const std::string& row, const std::vector<DataField>& key) {
   ARROW_ASSIGN_OR_RAISE(List values, DeserializeRow(key, row));
   if (std::ranges::any_of(values, &Value::is_null))
     return Error(ErrorKind::kCorruptTable, "a key is null");
   return values;
 }
-
-}  // namespace
 
 std::vector<LevelRun> RunsOf(std::vector<const ManifestEntry*> files) {
   std::ranges::stable_sort(files, {}, [](const ManifestEntry* entry) {
@@ -36,6 +36,13 @@ std::vector<LevelRun> RunsOf(std::vector<const ManifestEntry*> files) {
   return runs;
 }
 
+EntryViews InOrderOfArrival(EntryViews files) {
+  std::ranges::stable_sort(files, {}, [](const ManifestEntry* entry) {
+    return entry->file.creation_time.value_or(Timestamp()).millis_since_epoch;
+  });
+  return files;
+}
+
 Result<std::vector<Section>> SectionsOf(const std::vector<const ManifestEntry*>& files,
                                         const std::vector<DataField>& key) {
   struct Range {
@@ -47,9 +54,9 @@ Result<std::vector<Section>> SectionsOf(const std::vector<const ManifestEntry*>&
   for (const ManifestEntry* entry : files) {
     Range& range = ranges.emplace_back(Range{entry});
     ARROW_ASSIGN_OR_RAISE(range.min,
-                          Annotate(KeyOf(entry->file.min_key_row, key), entry->file.file_name));
+                          Annotate(KeyOfRow(entry->file.min_key_row, key), entry->file.file_name));
     ARROW_ASSIGN_OR_RAISE(range.max,
-                          Annotate(KeyOf(entry->file.max_key_row, key), entry->file.file_name));
+                          Annotate(KeyOfRow(entry->file.max_key_row, key), entry->file.file_name));
   }
   std::ranges::stable_sort(ranges, KeyLess, &Range::min);
 

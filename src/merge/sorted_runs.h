@@ -14,6 +14,9 @@ using SortedRun = std::vector<const ManifestEntry*>;
 /// Runs whose keys no other section's touch, so that it can be merged by itself.
 using Section = std::vector<SortedRun>;
 
+/// The values of a file's lowest or highest key, from the serialized row in its manifest entry.
+Result<List> KeyOfRow(const std::string& row, const std::vector<DataField>& key);
+
 /// Groups the files into sections, in the order of their keys. The keys have the types of `key`.
 Result<std::vector<Section>> SectionsOf(const std::vector<const ManifestEntry*>& files,
                                         const std::vector<DataField>& key);
@@ -27,5 +30,8 @@ struct LevelRun {
 
 /// The runs of one bucket's files, the newest first.
 std::vector<LevelRun> RunsOf(EntryViews files);
+
+/// The files of a postponed bucket in the order in which Java replays them: by their creation.
+EntryViews InOrderOfArrival(EntryViews files);
 
 }  // namespace headrace

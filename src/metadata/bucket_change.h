@@ -10,8 +10,13 @@
 
 namespace headrace {
 
+/// A partition as a serialized binary row, and a bucket. It owns nothing.
+using BucketKey = std::pair<std::string_view, int32_t>;
+
 /// One bucket of one partition.
 struct Bucket {
+  BucketKey key() const { return {partition_row, number}; }
+
   List partition;
   std::string partition_row;  ///< The same values as a serialized binary row.
   int32_t number = 0;
@@ -38,6 +43,13 @@ struct BucketChange {
   std::vector<DataFileMeta> changelog = {};
   /// The bucket's new hash index, which replaces its present one.
   std::optional<IndexEntry> hash_index = {};
+  /// So many of its first hashes are known to be those that the bucket had in the base snapshot.
+  int64_t inherited_hash_count = 0;
+  /// Of a compaction: the bucket's index files of deletion vectors in the base snapshot.
+  std::vector<IndexEntry> known_deletion_vectors = {};
+  /// Whether those are removed, and the one file that then takes their place, if any.
+  bool replaces_deletion_vectors = false;
+  std::optional<IndexEntry> deletion_vectors = {};
 };
 
 using BucketChanges = std::vector<const BucketChange*>;

@@ -38,8 +38,9 @@ std::optional<std::string_view> BeforeUuidAndNumber(std::string_view text) {
 // The extensions of formats, codecs and sidecars. That of managed blobs is left out, since no
 // manifest names such a file.
 bool IsKnownExtension(std::string_view extension) {
-  return IsOneOf(extension, {"parquet", "orc", "avro", "lance", "vortex", "blob", "video", "vector",
-                             "row", "index", "zst", "gz", "snappy", "lz4", "zlib", "deflate"});
+  return IsOneOf(extension,
+                 {"parquet", "orc", "avro", "lance", "vortex", "blob", "video", "vector", "row",
+                  "index", "blobref", "zst", "gz", "snappy", "lz4", "zlib", "deflate"});
 }
 
 }  // namespace

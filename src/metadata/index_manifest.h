@@ -11,6 +11,7 @@
 namespace headrace {
 
 inline constexpr std::string_view kHashIndex = "HASH";
+inline constexpr std::string_view kDeletionVectorIndex = "DELETION_VECTORS";
 
 /// Where in an index file the deletion vector of a data file is.
 struct DeletionRange {

@@ -7,6 +7,7 @@
 #include <arrow/array/array_nested.h>
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
+#include <arrow/util/byte_size.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -18,6 +19,8 @@
 namespace headrace {
 namespace {
 
+using VisitBatch = std::function<Status(const std::shared_ptr<arrow::StructArray>&)>;
+
 // A name from metadata must not lead out of its directory.
 Status CheckFileName(std::string_view name) {
   if (IsFileName(name)) return Status::OK();
@@ -25,32 +28,41 @@ Status CheckFileName(std::string_view name) {
 }
 
 // An Avro file that is cut off between blocks is still valid, and only its size gives it away.
-template <typename Record>
-Result<std::vector<Record>> Decode(const std::shared_ptr<arrow::Buffer>& bytes,
-                                   std::optional<int64_t> size_bytes) {
+Status Decode(const std::shared_ptr<arrow::Buffer>& bytes, std::optional<int64_t> size_bytes,
+              const std::vector<DataField>& fields, const VisitBatch& visit) {
   if (size_bytes && *size_bytes != bytes->size()) {
     return Error(ErrorKind::kCorruptTable, "it has {} bytes instead of {}", bytes->size(),
                  *size_bytes);
   }
   const auto file = std::make_shared<arrow::io::BufferReader>(bytes);
-  const std::vector<DataField>& fields = RecordColumns<Record>::Fields();
   const bool is_orc = std::string_view(*bytes).starts_with(kOrcMagic);
   ARROW_ASSIGN_OR_RAISE(const FileRows rows,
                         is_orc ? OpenOrc(file, {fields}) : OpenAvro(file, {fields}));
-  std::vector<Record> records;
   for (const auto& batch : *rows) {
     ARROW_RETURN_NOT_OK(batch);
-    ARROW_RETURN_NOT_OK(RecordColumns<Record>::Read(**batch, records));
+    const arrow::RecordBatch& columns = **batch;
+    ARROW_RETURN_NOT_OK(visit(std::make_shared<arrow::StructArray>(
+        arrow::struct_(columns.schema()->fields()), columns.num_rows(), columns.columns())));
   }
-  return records;
+  return Status::OK();
+}
+
+Status ReadBatches(const TableDirectory& table, const FileReference& file,
+                   const std::vector<DataField>& fields, const VisitBatch& visit) {
+  ARROW_RETURN_NOT_OK(Annotate(CheckFileName(file.name), table.ManifestDirectory()));
+  const std::string path = table.ManifestPath(file.name);
+  ARROW_ASSIGN_OR_RAISE(const auto bytes, table.storage().ReadAll(path));
+  return Blame(Decode(bytes, file.size_bytes, fields, visit), ErrorKind::kCorruptTable, path);
 }
 
 template <typename Record>
 Result<std::vector<Record>> ReadRecords(const TableDirectory& table, const FileReference& file) {
-  ARROW_RETURN_NOT_OK(Annotate(CheckFileName(file.name), table.ManifestDirectory()));
-  const std::string path = table.ManifestPath(file.name);
-  ARROW_ASSIGN_OR_RAISE(const auto bytes, table.storage().ReadAll(path));
-  return Blame(Decode<Record>(bytes, file.size_bytes), ErrorKind::kCorruptTable, path);
+  std::vector<Record> records;
+  ARROW_RETURN_NOT_OK(
+      ReadBatches(table, file, RecordColumns<Record>::Fields(), [&](const auto& batch) {
+        return RecordColumns<Record>::Read(*batch, {0, batch->length()}, records);
+      }));
+  return records;
 }
 
 Status CheckEntry(const ManifestEntry& entry) {
@@ -131,6 +143,43 @@ std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries) 
     return !deleted.empty() && deleted.contains(entry.Identity());
   });
   return entries;
+}
+
+Result<ManifestByPartition> ManifestByPartition::Read(const TableDirectory& table,
+                                                      const ManifestFileMeta& manifest) {
+  ManifestByPartition content;
+  std::vector<Stretch>& stretches = content.stretches_;
+  const auto add = [&](const std::shared_ptr<arrow::StructArray>& batch) {
+    const auto partitions =
+        std::dynamic_pointer_cast<arrow::BinaryArray>(batch->GetFieldByName("_PARTITION"));
+    if (!partitions) return Status::Invalid("its entries have no partition");
+    for (int64_t row = 0; row < batch->length(); ++row) {
+      if (row == 0 || partitions->GetView(row) != stretches.back().partition_row)
+        stretches.push_back({partitions->GetView(row), batch.get(), {row, row}});
+      ++stretches.back().rows.end;
+    }
+    content.batches_.push_back(batch);
+    content.memory_bytes_ += arrow::util::TotalBufferSize(*batch);
+    return Status::OK();
+  };
+  ARROW_RETURN_NOT_OK(ReadBatches(table, {manifest.file_name, manifest.file_size_bytes},
+                                  RecordColumns<ManifestEntry>::Fields(), add));
+  std::ranges::stable_sort(stretches, {}, &Stretch::partition_row);
+  content.path_ = table.ManifestPath(manifest.file_name);
+  content.memory_bytes_ += static_cast<int64_t>(stretches.size() * sizeof(Stretch));
+  return content;
+}
+
+Status ManifestByPartition::AddEntries(std::string_view partition_row,
+                                       std::vector<ManifestEntry>& entries) const {
+  const size_t first = entries.size();
+  Status status;
+  for (const Stretch& stretch :
+       std::ranges::equal_range(stretches_, partition_row, {}, &Stretch::partition_row)) {
+    status &= RecordColumns<ManifestEntry>::Read(*stretch.batch, stretch.rows, entries);
+  }
+  for (size_t i = first; status.ok() && i < entries.size(); ++i) status = CheckEntry(entries[i]);
+  return Blame(status, ErrorKind::kCorruptTable, path_);
 }
 
 Result<std::vector<IndexEntry>> ReadIndexManifest(const TableDirectory& table,

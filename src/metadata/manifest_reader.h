@@ -2,6 +2,9 @@
 
 #include <vector>
 
+#include <arrow/array/array_nested.h>
+
+#include "columns/array_values.h"
 #include "metadata/index_manifest.h"
 #include "metadata/manifest.h"
 #include "metadata/snapshot_file.h"
@@ -34,6 +37,31 @@ std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries);
 /// The files that make up a snapshot.
 Result<std::vector<ManifestEntry>> ReadLiveEntries(const TableDirectory& table,
                                                    const SnapshotFile& snapshot);
+
+/// One manifest, held as columns. Making entries of those costs more than reading them, so that is
+/// done only for the partitions that are asked for.
+class ManifestByPartition {
+ public:
+  static Result<ManifestByPartition> Read(const TableDirectory& table,
+                                          const ManifestFileMeta& manifest);
+
+  /// Appends the additions and deletions of one partition, in order.
+  Status AddEntries(std::string_view partition_row, std::vector<ManifestEntry>& entries) const;
+  int64_t memory_bytes() const { return memory_bytes_; }
+
+ private:
+  // Consecutive entries of one partition.
+  struct Stretch {
+    std::string_view partition_row;  // It points into the batch.
+    const arrow::StructArray* batch;
+    Run rows;
+  };
+
+  std::string path_;
+  std::vector<std::shared_ptr<arrow::StructArray>> batches_;
+  std::vector<Stretch> stretches_;  // Sorted by partition, and otherwise in the order of the file.
+  int64_t memory_bytes_ = 0;
+};
 
 /// The index files of a snapshot.
 Result<std::vector<IndexEntry>> ReadIndexManifest(const TableDirectory& table,

@@ -92,10 +92,9 @@ Result<std::shared_ptr<arrow::RecordBatch>> RecordColumns<Record>::Write(
 }
 
 template <typename Record>
-Status RecordColumns<Record>::Read(const arrow::RecordBatch& batch, std::vector<Record>& out) {
-  const arrow::StructArray records(arrow::struct_(batch.schema()->fields()), batch.num_rows(),
-                                   batch.columns());
-  for (int64_t row = 0; row < records.length(); ++row) {
+Status RecordColumns<Record>::Read(const arrow::StructArray& records, Run rows,
+                                   std::vector<Record>& out) {
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
     const size_t number = out.size();
     int32_t version = 0;
     if (!ReadCell(&records, row, out.emplace_back()) ||

@@ -7,6 +7,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include "columns/array_values.h"
 #include "metadata/manifest.h"
 
 namespace headrace {
@@ -20,7 +21,7 @@ struct RecordColumns {
   static Result<std::shared_ptr<arrow::RecordBatch>> Write(std::span<const Record> records);
 
   /// Matches columns by name. Those that an older writer lacked read as absent.
-  static Status Read(const arrow::RecordBatch& batch, std::vector<Record>& out);
+  static Status Read(const arrow::StructArray& records, Run rows, std::vector<Record>& out);
 };
 
 }  // namespace headrace

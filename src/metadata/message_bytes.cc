@@ -13,13 +13,14 @@
 namespace headrace {
 namespace {
 
-constexpr std::string_view kMark = "headrace message 3";
+constexpr std::string_view kMark = "headrace message 4";
 constexpr int32_t kInnerVersion = 14;
 
 // Lists what Java's bytes have no place for. Writing and reading both go by this list.
 void ForEachOwnPart(Is<PreparedChange> auto& change, auto& wire) {
   wire(change.operation, change.writer.id, change.writer.assigner_id, change.writer.is_presumed,
-       change.files.base.id, change.files.base.identity, change.consumer_owns_blobs);
+       change.files.base.id, change.files.base.identity, change.consumer_owns_blobs,
+       change.files.inherited_hash_count, change.has_kept_old_partitions);
 }
 
 // An abort deletes the files that a message names, so they must be in the table's own places.
@@ -206,7 +207,8 @@ Result<std::shared_ptr<PreparedChange>> DeserializeChange(TablePtr table, std::s
   ARROW_ASSIGN_OR_RAISE(auto change, ChangeOf(std::move(table), std::move(message)));
   const bool has_row_ids = change->operation == Operation::kUpdate;
   ForEachOwnPart(*change, wire);
-  if (!wire.is_exact() || change->files.base.id < 0 || change->operation > Operation::kOverwrite ||
+  if (!wire.is_exact() || change->files.base.id < 0 || change->files.inherited_hash_count < 0 ||
+      change->operation > Operation::kOverwrite ||
       has_row_ids != (change->operation == Operation::kUpdate))
     return refusal();
   if (!preceding.empty()) {

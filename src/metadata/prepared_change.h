@@ -34,6 +34,14 @@ struct FileFate {
   std::atomic<bool> has_copies = false;
 };
 
+/// The files in which one writer has put the blobs of a table with a primary key. No manifest names
+/// them, and any of the writer's messages may have rows that point into them.
+struct BlobPacks {
+  std::vector<std::string> paths;
+  /// The writer's messages that are not aborted. The files go with the last of them.
+  std::atomic<int64_t> user_count = 0;
+};
+
 /// The content of a commit message: the files that a writer hands to a committer for one bucket.
 struct PreparedChange {
   /// What the files were written for. Files for an append may be committed by an overwrite too.
@@ -46,11 +54,24 @@ struct PreparedChange {
   Run updated_row_ids = {};
   /// A blob consumer was told where the blobs are, so an abort spares the blob files.
   bool consumer_owns_blobs = false;
+  /// Its postponed partition is new, and got one bucket before its size was known.
+  bool has_provisional_count = false;
+  /// Keys cross partitions, and the writer has put some row in the partition that had its key. The
+  /// files no longer tell which partition that row named.
+  bool has_kept_old_partitions = false;
+  std::shared_ptr<BlobPacks> blob_packs = {};  ///< Null if there are none, or they are not known.
   std::unique_ptr<FileFate> fate = std::make_unique<FileFate>();
 };
 
 /// As a writer hands them over, before commit messages share them.
 using NewChanges = std::vector<std::shared_ptr<PreparedChange>>;
 using PreparedChanges = std::vector<const PreparedChange*>;
+
+inline PreparedChanges ViewsOf(const NewChanges& changes) {
+  PreparedChanges views;
+  views.reserve(changes.size());
+  for (const auto& change : changes) views.push_back(change.get());
+  return views;
+}
 
 }  // namespace headrace

@@ -79,8 +79,10 @@ Status RunningStreams::CheckMayCompact() const {
   for (const auto& [user, job] : jobs_) {
     bool compacts = IsRecent(job.compaction_millis);
     if (!compacts && IsRecent(job.write_millis)) {
-      // The job goes by the stored options, whatever this handle overrides.
-      compacts = !TableOptions::Parse(table_->schema).is_write_only;
+      // The job goes by the stored options, whatever this handle overrides. One that writes to
+      // postponed buckets never compacts.
+      compacts = !TableOptions::Parse(table_->schema).is_write_only &&
+                 table_->options.bucket_mode != BucketMode::kPostponed;
     }
     if (compacts) return Refusal(user, "another compaction would make its commit fail");
   }

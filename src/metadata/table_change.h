@@ -42,15 +42,23 @@ struct BucketCountHolds {
   const BucketChange* change;
 };
 
-/// No later commit has added records to the bucket. A writer numbers its records after those that
-/// it found there, so the numbers of two writers would say nothing of which record is newer.
+/// No later commit has written what the writer would have had to know. In its bucket, that is any
+/// record whose sequence number is not below all of the change's own: the numbers would no longer
+/// say which record is newer. A change that fails this can be rebased.
 struct NoOtherWriter {
+  /// Where no later commit may have added any record at all.
+  enum class Scope : uint8_t {
+    kNowhere,
+    kPartition,  ///< The change has put new keys in a hash index, which others may have changed.
+    kTable,      ///< The writer has relied on where each key of the table was.
+  };
+
   const BucketChange* change;
-  /// With dynamic buckets it holds for all of the partition, since a writer places new keys by the
-  /// hash index that it found.
-  bool in_whole_partition = false;
+  Scope scope = Scope::kNowhere;
   /// Files that the writer knew of although they were not committed then. May be null.
   const std::set<std::string>* known_files = nullptr;
+  /// A rebase could not tell where a row belongs, if a later commit has removed its key.
+  bool needs_keys_to_stay = false;
 };
 
 /// The change itself has one writer for each bucket, or several that followed each other in a
@@ -60,7 +68,7 @@ struct OneWriterEach {
   const BucketChange* second_writer;
 };
 
-/// The bucket still has a hash index. The change brings none, since the index knew all of its keys.
+/// The bucket still has a hash index, since the change relies on the keys that were in it.
 struct HashIndexRemains {
   const BucketChange* change;
 };
@@ -71,7 +79,7 @@ struct KeysHaveOneBucket {
 };
 
 /// The files that the change removes are live, and no later commit has removed a file from the
-/// bucket or added one above level 0.
+/// bucket, added one above level 0, or changed its deletion vectors.
 struct NoOtherCompaction {
   const BucketChange* change;
 };
@@ -119,6 +127,9 @@ struct TableChange {
   /// For an overwrite, the partitions whose files are removed. If it is unset, none are.
   PartitionTest replaces = {};
   std::vector<Requirement> requirements = {};
+  /// If the change was rebased, a data file of each message as it was first given. A second commit
+  /// of those messages must find that they are committed, though under other names.
+  std::vector<std::string> rebased_files = {};
 };
 
 }  // namespace headrace

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "metadata/manifest_cache.h"
 #include "options/option_checks.h"
 
 namespace headrace {
@@ -15,9 +16,10 @@ Result<TablePtr> TableContext::Make(TableHome home, std::string_view branch, Sch
                         PartitionPaths::Make(schema.schema, directories));
   std::shared_ptr<MetadataStore> store = home.catalog->StoreOf(home.directory, branch);
   std::string data_directory = home.directory.path + directories.data_subdirectory;
-  return std::make_shared<const TableContext>(TableContext{
-      std::move(home.directory), std::move(schema), std::move(home.catalog), std::string(branch),
-      std::move(store), std::move(options), std::move(partitions), std::move(data_directory)});
+  return std::make_shared<const TableContext>(
+      TableContext{std::move(home.directory), std::move(schema), std::move(home.catalog),
+                   std::string(branch), std::move(store), std::move(options), std::move(partitions),
+                   std::move(data_directory), std::make_shared<ManifestCache>()});
 }
 
 Result<TablePtr> TableContext::With(SchemaInUse other) const {

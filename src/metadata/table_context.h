@@ -15,6 +15,7 @@
 
 namespace headrace {
 
+class ManifestCache;
 struct TableContext;
 using TablePtr = std::shared_ptr<const TableContext>;
 
@@ -62,6 +63,7 @@ struct TableContext : TableDirectory, SchemaInUse {
   TableOptions options;
   PartitionPaths partitions;
   std::string data_directory;
+  std::shared_ptr<ManifestCache> manifest_cache;
 };
 
 }  // namespace headrace

@@ -68,11 +68,13 @@ class Alteration {
     ARROW_RETURN_NOT_OK(TableView::Of(altered, {}));
     ARROW_RETURN_NOT_OK(CheckFallback(*altered));
     ARROW_RETURN_NOT_OK(CheckMergeOrder(*altered));
+    ARROW_RETURN_NOT_OK(CheckLevelsKeepTheirMeaning(*altered));
 
     // The values that count are the latest of this branch, whatever the table shows by default. Of
     // blobs, all that matters is which are null, so their bytes are not fetched.
     const auto plain = std::make_shared<TableContext>(*altered->ShowingLatestRows());
     plain->options.reads_blob_descriptors = true;
+    plain->options.scan = {.merges_level_zero = true, .merges_postponed = true};
     for (const DataField& field : next.fields) {
       ARROW_RETURN_NOT_OK(
           Annotate(CheckColumn(field, plain),
@@ -144,7 +146,7 @@ class Alteration {
 
   // One write can choose its own format, so the schemas alone do not tell.
   Result<bool> MayHaveOrcFiles() const {
-    const auto is_orc = [](const Schema& schema) { return FileFormatOf(schema.options) == "orc"; };
+    const auto is_orc = [](const Schema& schema) { return UsesFormat(schema.options, "orc"); };
     if (std::ranges::any_of(history_, is_orc)) return true;
     ARROW_ASSIGN_OR_RAISE(const auto entries, LiveEntries());
     return std::ranges::any_of(
@@ -186,6 +188,20 @@ class Alteration {
       }
     }
     return Status::OK();
+  }
+
+  // With lookups a compacted record is its key's whole row, and without them it is folded with the
+  // older ones. So a switch would drop the older records of a key, or count them twice.
+  Status CheckLevelsKeepTheirMeaning(const TableContext& altered) const {
+    const TableOptions& options = table_->options;
+    if (!Folds(options.merge_engine) || options.looks_up_keys() == altered.options.looks_up_keys())
+      return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(auto entries, LiveEntries());
+    std::erase_if(entries, [](const ManifestEntry& entry) { return entry.file.level == 0; });
+    if (HasOneRunInEachBucket(entries)) return Status::OK();
+    return Error(ErrorKind::kInvalidArgument,
+                 "turning the 'changelog-producer' lookup on or off would change how the stored "
+                 "rows merge; compact the table first");
   }
 
   // Records that are yet to be merged hold more than the rows show: nulls that another record

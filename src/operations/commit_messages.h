@@ -15,6 +15,8 @@
 
 namespace headrace {
 
+Result<std::unique_ptr<WriterSeries>> OpenWriters(TablePtr table, WriteRequest request);
+
 /// Finishes the files of a writer, and hands them over.
 Result<NewChanges> PrepareMessages(WriterSeries& writers);
 
@@ -32,10 +34,11 @@ Result<std::unique_ptr<MessageCommitter>> OpenStreamCommitter(const TablePtr& ta
                                                               InterruptCheck interrupt_check);
 
 /// Commits the messages, and then compacts those of their buckets that are due. Returns the id of
-/// their snapshot. `on_snapshot` is told of it even if the compaction fails.
+/// their snapshot. `on_snapshot` is told of it even if the compaction fails, and of the messages
+/// that a rebase has put in the place of the given ones, if any.
 Result<std::optional<int64_t>> CommitAndCompact(
     MessageCommitter& committer, const PreparedChanges& messages, int64_t identifier,
-    const std::function<void(const Snapshot&)>& on_snapshot);
+    const std::function<void(const Snapshot&, const NewChanges& rebased)>& on_snapshot);
 
 /// Removes the rows of the partitions that match any of `partitions`.
 Result<Snapshot> TruncatePartitions(MessageCommitter& committer,

@@ -158,6 +158,21 @@ void ReadOrc(OptionReader& reader, DataFileOptions& files) {
   orc.direct_columns = reader.Items("orc.column.encoding.direct");
 }
 
+// Reads an option such as "0:avro, 3:parquet".
+std::map<int32_t, std::string> ReadLevels(OptionReader& reader, std::string_view key) {
+  std::map<int32_t, std::string> values;
+  for (const std::string& item : reader.Items(key)) {
+    const std::vector<std::string> parts = SplitText(item, ':');
+    const int32_t level = ParseNumber<int32_t>(Trim(parts[0])).value_or(-1);
+    if (parts.size() != 2 || level < 0) {
+      reader.Refuse(key, "levels and their values, such as '0:a,1:b'");
+    } else {
+      values[level] = Trim(parts[1]);
+    }
+  }
+  return values;
+}
+
 // The libraries of Lance and Vortex choose their own encodings and blocks, in Java too.
 Status RefuseTuning(const OptionReader& reader, std::string_view format) {
   for (const std::string_view key : {kCodecKey, kZstdLevelKey, kBlockSizeKey, kShowsCodecKey}) {
@@ -235,6 +250,31 @@ Result<DataFileOptions> DataFileOptions::ParseForChangelogs(Schema schema) {
     if (schema.options.contains(own)) schema.options[general] = schema.options[own];
   }
   return Parse(schema);
+}
+
+Result<std::map<int32_t, DataFileOptions>> DataFileOptions::ParseForLevels(const Schema& schema) {
+  OptionReader reader(schema.options);
+  std::map<int32_t, Schema> schemas;
+  for (const std::string key : {"file.format", "file.compression", "metadata.stats-mode"}) {
+    for (const auto& [level, value] : ReadLevels(reader, key + ".per.level"))
+      schemas.try_emplace(level, schema).first->second.options[key] = value;
+  }
+  std::map<int32_t, DataFileOptions> levels;
+  for (const auto& [level, of_level] : schemas) {
+    const std::string files = Format("files of level {}", level);
+    ARROW_RETURN_NOT_OK(Annotate(
+        CheckSupported(of_level.options, /*has_primary_key=*/true, Access::kWrite), files));
+    ARROW_ASSIGN_OR_RAISE(levels[level], Annotate(Parse(of_level), files));
+  }
+  return reader.Checked(std::move(levels));
+}
+
+bool UsesFormat(const Options& options, std::string_view format) {
+  OptionReader reader(options);
+  const auto is_it = [&](const std::string& name) { return AsciiLower(name) == format; };
+  return is_it(reader.Text("file.format")) || is_it(reader.Text("changelog-file.format")) ||
+         std::ranges::any_of(ReadLevels(reader, "file.format.per.level"),
+                             [&](const auto& level) { return is_it(level.second); });
 }
 
 Result<DataFileOptions> DataFileOptions::ParseForPostponed(Schema schema) {

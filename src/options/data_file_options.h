@@ -77,6 +77,9 @@ struct ShreddingOptions {
   int64_t write_buffer_bytes = 0;
 };
 
+/// Whether the options give that format to any data or changelog file.
+bool UsesFormat(const Options& options, std::string_view format);
+
 /// How the files of one kind are written. Of `parquet` and `orc`, only that of the format is set,
 /// so that a bad option of another format stops no write.
 struct DataFileOptions {
@@ -86,6 +89,8 @@ struct DataFileOptions {
   static Result<DataFileOptions> ParseForVectors(Schema schema);
   /// For its changelog files, whose `changelog-file.*` options take the place of the general ones.
   static Result<DataFileOptions> ParseForChangelogs(Schema schema);
+  /// For each level of a keyed table that one of the `*.per.level` options names.
+  static Result<std::map<int32_t, DataFileOptions>> ParseForLevels(const Schema& schema);
   /// For its postponed bucket, whose files Java writes in Avro and without statistics.
   static Result<DataFileOptions> ParseForPostponed(Schema schema);
 

@@ -12,14 +12,6 @@ namespace {
 
 constexpr std::string_view kTargetSizeKey = "target-file-size";
 
-// Java's default is lower for a table with a primary key.
-int64_t ReadTargetFileBytes(OptionReader& reader, const Schema& schema) {
-  constexpr int64_t kKeyedDefaultBytes = int64_t{128} << 20;
-  return reader.IsSet(kTargetSizeKey) || schema.primary_keys.empty()
-             ? reader.SizeBytes(kTargetSizeKey)
-             : kKeyedDefaultBytes;
-}
-
 // A prefix must keep a file in its directory, and must not make it look like a sidecar.
 void CheckFilePrefix(OptionReader& reader, std::string_view key) {
   const std::string prefix = reader.Text(key);
@@ -40,13 +32,23 @@ ScanOptions ScanOptions::Parse(const Options& options) {
   } else if (reader.IsSet("scan.tag-name")) {
     version = reader.Text("scan.tag-name");
   }
-  return {reader.Checked(std::move(version)), reader.TextIfSet("scan.fallback-branch")};
+  const bool merges_level_zero = reader.Flag("deletion-vectors.merge-on-read");
+  const bool merges_postponed = reader.Flag("postpone.merge-on-read");
+  return {reader.Checked(std::move(version)), reader.TextIfSet("scan.fallback-branch"),
+          merges_level_zero, merges_postponed};
 }
 
 Result<BlobOptions> BlobOptions::Parse(const Options& options) {
   OptionReader reader(options);
   return reader.Checked(
       BlobOptions{reader.TextIfSet(kBlobSourcesOption), reader.Flag(kDescriptorsAsContentOption)});
+}
+
+int64_t ReadTargetFileBytes(OptionReader& reader, const Schema& schema) {
+  constexpr int64_t kKeyedDefaultBytes = int64_t{128} << 20;
+  return reader.IsSet(kTargetSizeKey) || schema.primary_keys.empty()
+             ? reader.SizeBytes(kTargetSizeKey)
+             : kKeyedDefaultBytes;
 }
 
 Result<WriteOptions> WriteOptions::Parse(const Schema& schema) {
@@ -83,7 +85,7 @@ Result<ValueOptions> ValueOptions::Parse(const Options& options) {
 Result<CommitOptions> CommitOptions::Parse(const Options& options) {
   // Java's default is 10. But every lost race is another writer's success, so giving up early helps
   // nobody.
-  constexpr int64_t kDefaultMaxRetries = 100;
+  constexpr int64_t kDefaultMaxRetries = 1000;
 
   OptionReader reader(options);
   CommitOptions commit;
@@ -108,22 +110,6 @@ Result<CommitOptions> CommitOptions::Parse(const Options& options) {
   commit.manifest_merge_min_count = reader.Integer("manifest.merge-min-count", 0);
   commit.manifest_full_merge_bytes = reader.SizeBytes("manifest.full-compaction-threshold-size");
   return reader.Checked(std::move(commit));
-}
-
-Result<CompactionOptions> CompactionOptions::Parse(const Schema& schema) {
-  constexpr double kMaxFileBytes = 1e18;  // It keeps the conversion below within 64 bits.
-  OptionReader reader(schema.options);
-  CompactionOptions compaction;
-  compaction.max_runs = reader.Integer("num-sorted-run.compaction-trigger", 1);
-  compaction.top_level = static_cast<int32_t>(
-      reader.IsSet("num-levels") ? reader.Integer("num-levels", 2) - 1 : compaction.max_runs);
-  compaction.max_amplification_percent =
-      reader.Integer("compaction.max-size-amplification-percent", 0);
-  compaction.size_ratio_percent = reader.Integer("compaction.size-ratio", 0);
-  const double ratio = reader.Fraction("compaction.small-file-ratio");
-  compaction.small_file_bytes = static_cast<int64_t>(
-      std::min(ratio * static_cast<double>(ReadTargetFileBytes(reader, schema)), kMaxFileBytes));
-  return reader.Checked(compaction);
 }
 
 Result<RetentionOptions> RetentionOptions::Parse(Options options, const Given& given) {

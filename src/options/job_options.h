@@ -1,4 +1,4 @@
-// The options that tune one kind of work on a table: reading, writing, committing and maintaining.
+// The options that tune one kind of work on a table: reading, writing, committing and expiring.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,8 @@
 
 namespace headrace {
 
+class OptionReader;
+
 /// Which state of a table a read shows: the latest snapshot, the one of that id, or that of a tag.
 using TableVersion = std::variant<std::monostate, int64_t, std::string>;
 
@@ -21,6 +23,8 @@ struct ScanOptions {
 
   Result<TableVersion> version = TableVersion();
   std::optional<std::string> fallback_branch = {};
+  bool merges_level_zero = false;  ///< `deletion-vectors.merge-on-read`.
+  bool merges_postponed = false;   ///< `postpone.merge-on-read`.
 };
 
 /// What the caller allows a blob descriptor to name, and how bytes that look like one are taken.
@@ -30,6 +34,9 @@ struct BlobOptions {
   std::optional<std::string> sources = {};  ///< `headrace.blob-sources`, as it was given.
   bool takes_descriptors_as_content = false;
 };
+
+/// `target-file-size`, whose default in Java is lower for a table with a primary key.
+int64_t ReadTargetFileBytes(OptionReader& reader, const Schema& schema);
 
 /// What shapes a writer, whatever the file format.
 struct WriteOptions {
@@ -70,16 +77,6 @@ struct CommitOptions {
   int64_t manifest_target_bytes = 0;
   int64_t manifest_merge_min_count = 0;
   int64_t manifest_full_merge_bytes = 0;
-};
-
-struct CompactionOptions {
-  static Result<CompactionOptions> Parse(const Schema& schema);
-
-  int64_t max_runs = 0;  ///< A bucket with this many sorted runs is compacted.
-  int32_t top_level = 0;
-  int64_t max_amplification_percent = 0;
-  int64_t size_ratio_percent = 0;
-  int64_t small_file_bytes = 0;  ///< A smaller file is worth rewriting with its neighbours.
 };
 
 /// Which snapshots an expiry keeps.

@@ -1,6 +1,7 @@
 #include "options/layout_options.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "base/error.h"
@@ -46,7 +47,35 @@ void ReadDynamicBuckets(OptionReader& reader, BucketOptions& buckets) {
     buckets.initial_dynamic_buckets = static_cast<int32_t>(reader.Integer(kInitialKey, 1));
 }
 
+PostponeOptions ReadPostpone(OptionReader& reader) {
+  constexpr std::string_view kCountKey = "postpone.default-bucket-num";
+  constexpr std::string_view kRowsKey = "postpone.target-row-num-per-bucket";
+  PostponeOptions postpone = {
+      .loads_fill_real_buckets = reader.Flag("postpone.batch-write-fixed-bucket"),
+      .bytes_per_bucket = reader.SizeBytes("postpone.target-size-per-bucket"),
+      .max_buckets_of_load = static_cast<int32_t>(
+          reader.Integer("postpone.batch-write-fixed-bucket.max-parallelism", 1))};
+  if (reader.IsSet(kCountKey))
+    postpone.bucket_count = static_cast<int32_t>(reader.Integer(kCountKey, 1));
+  if (reader.IsSet(kRowsKey))
+    postpone.rows_per_bucket = reader.Integer(kRowsKey, 1, OptionReader::kMaxLong);
+  return postpone;
+}
+
 }  // namespace
+
+int32_t PostponeOptions::BucketCountFor(int64_t row_count, int64_t size_bytes) const {
+  if (bucket_count) return *bucket_count;
+  const int64_t amount = std::max<int64_t>(rows_per_bucket ? row_count : size_bytes, 1);
+  const int64_t needed = ((amount - 1) / rows_per_bucket.value_or(bytes_per_bucket)) + 1;
+  return static_cast<int32_t>(std::min(needed, OptionReader::kMaxInt));
+}
+
+int32_t PostponeOptions::BucketCountForLoad(int64_t row_count, int64_t size_bytes) const {
+  if (bucket_count) return *bucket_count;
+  const uint64_t rounded = std::bit_ceil<uint64_t>(BucketCountFor(row_count, size_bytes));
+  return static_cast<int32_t>(std::min<uint64_t>(rounded, max_buckets_of_load));
+}
 
 Result<BucketOptions> BucketOptions::Parse(const Schema& schema) {
   using enum Function;
@@ -67,6 +96,7 @@ Result<BucketOptions> BucketOptions::Parse(const Schema& schema) {
   if (buckets.count > 0 && buckets.key.empty() && !has_primary_key)
     reader.Refuse("bucket-key", "one or more columns, as 'bucket' is positive");
   ReadDynamicBuckets(reader, buckets);
+  if (buckets.count == kPostponedBucket) buckets.postpone = ReadPostpone(reader);
   return reader.Checked(std::move(buckets));
 }
 
@@ -130,12 +160,14 @@ Result<std::vector<std::string>> FilePlaces::ExternalRoots() const {
   return roots;
 }
 
-SidecarOptions SidecarOptions::Parse(const Options& options) {
+SidecarOptions SidecarOptions::Parse(const Schema& schema) {
+  const Options& options = schema.options;
   OptionReader reader(options);
   return {.descriptor_columns = SplitList(SettingOf(options, "blob-descriptor-field")),
           .external_columns = reader.Items("blob-external-storage-field"),
           .video_columns = reader.Items("video-frame-field"),
           .has_vector_files = reader.IsSet("vector.file.format"),
+          .has_primary_key = !schema.primary_keys.empty(),
           .omits_vectors_unlisted = reader.Flag("data-evolution.write-cols-optimization.enabled")};
 }
 

@@ -16,7 +16,7 @@ enum class BucketMode : uint8_t {
   kUnaware,    ///< An append table whose rows all go to bucket 0.
   kFixed,      ///< A hash of the bucket key chooses among a fixed number of buckets.
   kDynamic,    ///< A hash index remembers the bucket of each primary key.
-  kPostponed,  ///< Rows wait in one bucket until another job places them.
+  kPostponed,  ///< Each partition has its own count, and rows may wait in one more bucket.
 };
 
 /// The `bucket` option, and the one bucket, of a table whose buckets are postponed.
@@ -24,6 +24,20 @@ inline constexpr int32_t kPostponedBucket = -2;
 
 /// Java stores the number of a dynamic bucket in 16 bits.
 inline constexpr int32_t kMaxDynamicBuckets = 32'767;
+
+/// How a postponed partition gets its real buckets.
+struct PostponeOptions {
+  /// How many buckets a partition gets for so many rows, which take so many bytes in files.
+  int32_t BucketCountFor(int64_t row_count, int64_t size_bytes) const;
+  /// The same for a load, which rounds up to a power of two as Spark does.
+  int32_t BucketCountForLoad(int64_t row_count, int64_t size_bytes) const;
+
+  bool loads_fill_real_buckets = true;  ///< `postpone.batch-write-fixed-bucket`.
+  std::optional<int32_t> bucket_count = {};
+  std::optional<int64_t> rows_per_bucket = {};
+  int64_t bytes_per_bucket = 1;
+  int32_t max_buckets_of_load = 1;
+};
 
 struct BucketOptions {
   enum class Function : uint8_t { kMurmur, kModulo, kHive };
@@ -37,6 +51,7 @@ struct BucketOptions {
   int64_t keys_per_dynamic_bucket = 0;
   int32_t max_dynamic_buckets = kMaxDynamicBuckets;
   std::optional<int32_t> initial_dynamic_buckets = {};
+  PostponeOptions postpone = {};  ///< Set only if buckets are postponed.
 };
 
 /// How the directories inside a table are named.
@@ -76,7 +91,7 @@ struct FilePlaces {
 
 /// Which columns are stored apart from the normal data file.
 struct SidecarOptions {
-  static SidecarOptions Parse(const Options& options);
+  static SidecarOptions Parse(const Schema& schema);
 
   /// The columns whose descriptors are in the normal file.
   std::vector<std::string> descriptor_columns;
@@ -84,6 +99,7 @@ struct SidecarOptions {
   std::vector<std::string> external_columns;
   std::vector<std::string> video_columns;
   bool has_vector_files = false;
+  bool has_primary_key = false;  ///< Rows change their files, so blobs cannot lie in sidecars.
   /// A normal file that lists no write columns lacks the columns that are in vector files.
   bool omits_vectors_unlisted = false;
 };

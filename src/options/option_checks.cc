@@ -72,9 +72,9 @@ Status CheckOverrides(const Options& stored, const Options& overrides) {
     const std::string setting = SettingOf(stored, key);
     if (spec == nullptr || SettingOf(merged, key) == setting) continue;
     // Switching off what the table has switched on would be a way to ignore it.
-    const bool hides_feature = (spec->support == Support::kNoWriting ||
-                                spec->support == Support::kNoAccess || ShowsMoreRows(key)) &&
-                               !ActsAsDefault(*spec, setting);
+    const bool hides_feature =
+        (spec->support == Support::kNoWriting || spec->support == Support::kNoAccess) &&
+        !ActsAsDefault(*spec, setting);
     const bool respells_keys = key == kCharPaddingOption && stored.contains(key);
     if (spec->support == Support::kLayout || spec->support == Support::kKeyed || hides_feature ||
         respells_keys) {

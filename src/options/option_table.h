@@ -68,11 +68,6 @@ bool IsCallerOnlyOption(std::string_view key);
 /// Removes the options that only a caller may give from `options`, and returns them.
 Options TakeCallerOnlyOptions(Options& options);
 
-/// Whether the option makes reads show rows that no compaction has reached yet.
-inline bool ShowsMoreRows(std::string_view key) {
-  return key == "deletion-vectors.merge-on-read" || key == "postpone.merge-on-read";
-}
-
 /// For a key that is unknown, the known one that it is a slip of the pen away from, if any.
 std::optional<std::string> OptionMeantBy(std::string_view key);
 

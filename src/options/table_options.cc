@@ -1,5 +1,6 @@
 #include "options/table_options.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -18,17 +19,11 @@ BucketMode BucketModeOf(const OptionReader& reader, bool has_primary_key) {
   return count == kPostponedBucket ? BucketMode::kPostponed : BucketMode::kDynamic;
 }
 
-// Headrace's compaction looks no keys up and writes no changelog, which these options need.
-Status CheckCanCompact(OptionReader& reader, const TableOptions& options) {
-  const char* key = nullptr;
-  if (options.changelog_producer >= ChangelogProducer::kLookup) key = "changelog-producer";
-  if (options.has_deletion_vectors) key = "deletion-vectors.enabled";
-  if (reader.Flag("force-lookup")) key = "force-lookup";
-  if (key == nullptr) return Status::OK();
-  return Error(ErrorKind::kUnsupported,
-               "compacting a table with {} = {} is not supported; 'write-only' = 'true' leaves "
-               "that to another job",
-               Quote(key), Quote(reader.Text(key)));
+bool CrossesPartitions(const Schema& schema) {
+  return !schema.primary_keys.empty() &&
+         std::ranges::any_of(schema.partition_keys, [&](const std::string& name) {
+           return std::ranges::count(schema.primary_keys, name) == 0;
+         });
 }
 
 // Returns what is wrong with the values.
@@ -44,12 +39,12 @@ Status ReadKindOfTable(const Schema& schema, TableOptions& options) {
                              {"full-compaction", kFullCompaction}});
   options.file_format = FileFormatOf(schema.options);
   options.has_deletion_vectors = reader.Flag("deletion-vectors.enabled");
+  options.forces_lookup = reader.Flag("force-lookup");
   options.tracks_rows = reader.Flag("row-tracking.enabled");
   options.has_data_evolution = reader.Flag("data-evolution.enabled");
   options.is_write_only = reader.Flag(KeyInUse(schema.options, "write-only"));
   options.keeps_indexes_with_data = reader.Flag("index-file-in-data-file-dir");
   options.stream_writer_has_stopped = reader.Flag(kStreamStoppedOption) && reader.status().ok();
-  options.compaction_support = CheckCanCompact(reader, options);
   return reader.status();
 }
 
@@ -60,6 +55,13 @@ Status CheckKeyedTable(const Schema& schema, const TableOptions& options) {
       options.changelog_producer != ChangelogProducer::kNone &&
       options.changelog_producer != ChangelogProducer::kLookup)
     reader.Refuse("changelog-producer", "none or lookup for the engine first-row");
+  if (options.has_deletion_vectors && options.merge_engine == MergeEngine::kFirstRow)
+    reader.Refuse("deletion-vectors.enabled", "false for the engine first-row");
+  if (options.has_deletion_vectors &&
+      options.changelog_producer == ChangelogProducer::kFullCompaction)
+    reader.Refuse("changelog-producer", "none, input or lookup beside deletion vectors");
+  if (options.crosses_partitions && reader.IsSet("sequence.field"))
+    reader.Refuse("sequence.field", "unset, as the primary key lacks a partition key");
   return CheckMergeOptionsAreUsed(schema, options.merge_engine) & reader.status();
 }
 
@@ -73,6 +75,7 @@ TableOptions TableOptions::Parse(Schema stored, const Options& overrides) {
 
   TableOptions options;
   options.has_primary_key = has_primary_key;
+  options.crosses_partitions = CrossesPartitions(schema);
   OptionReader reader(settings);
   options.reads_blob_descriptors = reader.Flag("blob-as-descriptor");
   options.read_support = CheckSupported(settings, has_primary_key, Access::kRead) & reader.status();
@@ -80,7 +83,7 @@ TableOptions TableOptions::Parse(Schema stored, const Options& overrides) {
   options.write_support &= ReadKindOfTable(schema, options);
 
   options.places = FilePlaces::Parse(settings);
-  options.sidecars = SidecarOptions::Parse(settings);
+  options.sidecars = SidecarOptions::Parse(schema);
   options.zones = TimeZoneOptions::Parse(settings);
   options.scan = ScanOptions::Parse(settings);
   options.directories = DirectoryOptions::Parse(settings);
@@ -96,9 +99,10 @@ TableOptions TableOptions::Parse(Schema stored, const Options& overrides) {
   options.compaction = CompactionOptions::Parse(schema);
 
   options.data_files = DataFileOptions::Parse(schema);
+  options.level_files = DataFileOptions::ParseForLevels(schema);
   if (options.sidecars.has_vector_files)
     options.vector_files = DataFileOptions::ParseForVectors(schema);
-  if (options.changelog_producer == ChangelogProducer::kInput)
+  if (options.changelog_producer != ChangelogProducer::kNone)
     options.changelog_files = DataFileOptions::ParseForChangelogs(schema);
   if (options.bucket_mode == BucketMode::kPostponed)
     options.postponed_files = DataFileOptions::ParseForPostponed(schema);

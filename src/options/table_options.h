@@ -10,10 +10,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "headrace/error.h"
 #include "headrace/schema.h"
+#include "options/compaction_options.h"
 #include "options/data_file_options.h"
 #include "options/job_options.h"
 #include "options/layout_options.h"
@@ -28,15 +30,23 @@ struct TableOptions {
   /// The options of `stored`, with the caller's `overrides` in place of those of the same key.
   static TableOptions Parse(Schema stored, const Options& overrides = {});
 
-  /// Whether readers of a table with a primary key skip level 0, and merge nothing above it.
-  bool hides_level_zero() const {
+  /// Whether compaction looks up the older row of each new key. A record above level 0 is then its
+  /// key's whole row, and outdates the records at higher levels.
+  bool looks_up_keys() const {
+    return has_each_key_once() || changelog_producer == ChangelogProducer::kLookup || forces_lookup;
+  }
+  /// Whether the files above level 0 have each key once, so that readers need not merge them.
+  bool has_each_key_once() const {
     return has_deletion_vectors || merge_engine == MergeEngine::kFirstRow;
   }
-
-  /// Whether a table with a primary key leaves compaction to another job.
-  bool is_compacted_by_others() const {
-    return is_write_only || bucket_mode == BucketMode::kPostponed;
+  /// Whether readers skip level 0, and so see a row only once it is compacted.
+  bool hides_level_zero() const {
+    // Postponed records are newer than those at level 0, and must not show without them.
+    if (bucket_mode == BucketMode::kPostponed && scan.merges_postponed) return false;
+    return has_each_key_once() && !(has_deletion_vectors && scan.merges_level_zero);
   }
+  /// Whether a hash index that is stored with the table says which bucket has a key.
+  bool has_hash_index() const { return bucket_mode == BucketMode::kDynamic && !crosses_partitions; }
 
   /// Every option that is set, as text. It is for showing to users, and for the rules in `schema/`.
   Options settings;
@@ -44,16 +54,17 @@ struct TableOptions {
   // Each of these is an error if an option asks for something that Headrace lacks for that work.
   Status read_support;
   Status write_support;
-  Status compaction_support;
 
   // The kind of table. A bad value of one of these is an error in `write_support`, or in the group
   // below that has the option too.
   bool has_primary_key = false;
+  bool crosses_partitions = false;  ///< The primary key lacks a partition key.
   BucketMode bucket_mode = BucketMode::kUnaware;
   MergeEngine merge_engine = MergeEngine::kDeduplicate;
   ChangelogProducer changelog_producer = ChangelogProducer::kNone;
   std::string file_format;  ///< In lower case.
   bool has_deletion_vectors = false;
+  bool forces_lookup = false;
   bool tracks_rows = false;
   bool has_data_evolution = false;
   bool is_write_only = false;
@@ -78,6 +89,7 @@ struct TableOptions {
   Result<CompactionOptions> compaction;
 
   Result<DataFileOptions> data_files;
+  Result<std::map<int32_t, DataFileOptions>> level_files;  ///< The levels that differ from that.
   // Each of these is parsed only if the table has such files.
   Result<DataFileOptions> vector_files;
   Result<DataFileOptions> changelog_files;

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/layouts.h"
+#include "columns/nested_items.h"
 #include "format/file_reader.h"
 #include "metadata/stored_paths.h"
 #include "schema/placement.h"
@@ -42,45 +43,50 @@ Result<BlobResolver> BlobResolver::Make(const TableContext& table,
   for (int i = 0; i < std::ssize(fields); ++i) {
     const DataField& field = fields[i];
     if (!ContainsKind(field.type, TypeKind::kBlob) || ShowsDescriptors(field, options)) continue;
-    if (field.type.kind() == TypeKind::kBlob) {
-      resolver.columns_.push_back({i, IsInBlobSidecar(PlacementOf(field, options.sidecars))});
-    } else if (table.has_primary_key()) {
-      return Error(ErrorKind::kUnsupported,
-                   "column {}: beside a primary key, {} is read only with 'blob-as-descriptor'",
-                   Quote(field.name), field.type.ToString());
-    }
+    // In a sidecar the blobs of an array or map are one record, which the scan reads whole.
+    const Placement placement = PlacementOf(field, options.sidecars);
+    if (field.type.kind() == TypeKind::kBlob || placement == Placement::kPack)
+      resolver.columns_.push_back({i, field.type, IsInBlobSidecar(placement)});
   }
   return resolver;
 }
 
 Result<BatchPtr> BlobResolver::ResolveSome(const arrow::RecordBatch& rows, const FileGroup& group) {
+  std::vector<NestedItems> blobs(columns_.size());
   std::vector<ByteVector> contents(columns_.size());
   std::vector<PodVector<int64_t>> offsets(columns_.size());
-  for (PodVector<int64_t>& of_column : offsets) of_column.Push(0);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(blobs[i],
+                          NestedItems::Of(rows.column(columns_[i].position), columns_[i].type));
+    offsets[i].Push(0);
+  }
   int64_t row_count = columns_.empty() ? rows.num_rows() : 0;
   for (int64_t size_bytes = 0; row_count < rows.num_rows() && size_bytes < kReadBatchBytes;
        ++row_count) {
     size_bytes = 0;
     for (size_t i = 0; i < columns_.size(); ++i) {
-      const ArrayPtr cells = rows.column(columns_[i].position);
-      if (cells->IsValid(row_count)) {
-        const Status status =
-            Fetch(columns_[i], group,
-                  static_cast<const arrow::BinaryArray&>(*cells).GetView(row_count), contents[i]);
+      const auto& cells = static_cast<const arrow::BinaryArray&>(*blobs[i].items());
+      for (int64_t at = blobs[i].CountIn(row_count); at < blobs[i].CountIn(row_count + 1); ++at) {
+        const Status status = cells.IsValid(at)
+                                  ? Fetch(columns_[i], group, cells.GetView(at), contents[i])
+                                  : Status::OK();
         if (!status.ok())
           return Annotate(status, "column " + Quote(rows.column_name(columns_[i].position)));
+        offsets[i].Push(std::ssize(contents[i]));
       }
-      offsets[i].Push(std::ssize(contents[i]));
       size_bytes += std::ssize(contents[i]);
     }
   }
 
   std::vector<ArrayPtr> arrays = rows.Slice(0, row_count)->columns();
   for (size_t i = 0; i < columns_.size(); ++i) {
-    ArrayPtr& array = arrays[columns_[i].position];
-    ARROW_ASSIGN_OR_RAISE(const auto validity, ValidityFromZero(*array));
-    array = std::make_shared<arrow::LargeBinaryArray>(
-        row_count, offsets[i].Release(), contents[i].Release(), validity, array->null_count());
+    const int position = columns_[i].position;
+    const ArrayPtr cells = blobs[i].items()->Slice(0, blobs[i].CountIn(row_count));
+    ARROW_ASSIGN_OR_RAISE(const auto validity, ValidityFromZero(*cells));
+    const auto fetched = std::make_shared<arrow::LargeBinaryArray>(
+        cells->length(), offsets[i].Release(), contents[i].Release(), validity,
+        cells->null_count());
+    arrays[position] = blobs[i].With(fetched, row_count, schema_->field(position)->type());
   }
   for (int i = 0; i < schema_->num_fields(); ++i) {
     if (arrays[i]->type()->Equals(schema_->field(i)->type())) continue;

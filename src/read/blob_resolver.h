@@ -30,6 +30,7 @@ class BlobResolver {
  private:
   struct Column {
     int position;
+    DataType type;
     bool may_be_in_sidecar;
     std::string open_uri = {};
     std::shared_ptr<arrow::io::RandomAccessFile> open_file = {};

@@ -41,6 +41,11 @@ std::vector<FileGroup::Segment> FileGroup::SegmentsOf(const DataField& field) co
   return segments;
 }
 
+void FileGroup::FindDeletionVectors(const DeletionVectorPlaces& places, const TableContext& table,
+                                    const List& partition) {
+  for (File& file : files) file.deletions = places.Of(table, partition, FileNameOf(file.path));
+}
+
 std::vector<std::vector<const ManifestEntry*>> GroupByRowIds(
     std::vector<const ManifestEntry*> entries) {
   std::ranges::stable_sort(entries, {},

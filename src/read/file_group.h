@@ -29,7 +29,8 @@ struct FileGroup {
 
     bool stores_row_ids = false;
     int64_t max_sequence_number = 0;
-    size_t run = 0;  ///< In a section, the sorted run that the file belongs to.
+    size_t run = 0;      ///< In a section, the sorted run that the file belongs to.
+    int32_t bucket = 0;  ///< In a section, the bucket that the file is in.
     std::optional<DeletionVectorPlace> deletions = {};
     /// The columns that its writer was given, if that was not all of its schema's.
     std::optional<std::vector<std::string>> write_columns = {};
@@ -50,9 +51,15 @@ struct FileGroup {
   /// it are left out.
   std::vector<Segment> SegmentsOf(const DataField& field) const;
 
+  /// Gives each file its deletion vector, if it has one.
+  void FindDeletionVectors(const DeletionVectorPlaces& places, const TableContext& table,
+                           const List& partition);
+
   int64_t row_count = 0;
-  std::optional<int64_t> first_row_id;  ///< If set, the ids of its rows count up from it.
-  std::vector<File> files;              ///< The files, the newest first.
+  std::optional<int64_t> first_row_id = {};  ///< If set, the ids of its rows count up from it.
+  /// Positive if the group is a whole postponed partition, with files that wait for their bucket.
+  int32_t bucket_count = 0;
+  std::vector<File> files = {};  ///< The files, the newest first.
 };
 
 /// The entries of one bucket by the row ids that they share: lowest ids first, and in each group

@@ -22,13 +22,13 @@
 namespace headrace {
 namespace {
 
-class FileScan final : public ColumnSource {
+class FileScan final : public FileSource {
  public:
   FileScan(const ScanContext& context, const FileGroup::File& file, const std::vector<int>& columns,
-           const Filter* filter)
+           PartTest wants_part)
       : context_(context),
         file_(&file),
-        filter_(filter),
+        wants_part_(std::move(wants_part)),
         fields_(context.FieldsAt(columns)),
         schema_(ToArrowSchema(fields_)) {}
 
@@ -51,7 +51,7 @@ class FileScan final : public ColumnSource {
         .columns = {}, .zones = table().options.zones, .batch_bytes = context_.batch_bytes};
     std::ranges::transform(stored_, std::back_inserter(request.columns), AsStoredInline);
     if (context_.map_keys != nullptr) request.map_keys = *context_.map_keys;
-    if (filter_ != nullptr) request.wants_part = std::bind_front(&FileScan::WantsPart, this);
+    if (wants_part_) request.wants_part = std::bind_front(&FileScan::WantsPart, this);
     ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveStoredPath(table(), file_->path));
     return OpenDataFile(table().storage(), path, std::move(request)).Value(&rows_);
   }
@@ -76,11 +76,13 @@ class FileScan final : public ColumnSource {
     return arrow::RecordBatch::Make(schema_, stored->num_rows(), std::move(arrays));
   }
 
+  int64_t position() const override { return row_count_; }
+
  private:
   const TableContext& table() const { return *context_.view->table; }
 
   bool WantsPart(int64_t row_count, const std::vector<ColumnStats>& stats) {
-    const bool is_wanted = filter_->MayMatch([&](int column) {
+    const bool is_wanted = wants_part_({row_count_, row_count_ + row_count}, [&](int column) {
       return RangeInFile(context_.view->fields[column], stored_, stats, row_count, file_->path);
     });
     row_count_ += is_wanted ? 0 : row_count;
@@ -102,7 +104,7 @@ class FileScan final : public ColumnSource {
 
   ScanContext context_;
   const FileGroup::File* file_;
-  const Filter* filter_;
+  PartTest wants_part_;
   std::vector<DataField> fields_;
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<DataField> stored_;  // The requested columns that the file's schema has.
@@ -112,11 +114,15 @@ class FileScan final : public ColumnSource {
 
 }  // namespace
 
-Result<std::unique_ptr<ColumnSource>> ScanFile(const ScanContext& context,
-                                               const FileGroup::File& file,
-                                               const std::vector<int>& columns,
-                                               const Filter* filter) {
-  auto scan = std::make_unique<FileScan>(context, file, columns, filter);
+PartTest PartsMatching(const Filter* filter) {
+  if (filter == nullptr) return {};
+  return [filter](Run /*rows*/, const RangeOfColumn& range) { return filter->MayMatch(range); };
+}
+
+Result<std::unique_ptr<FileSource>> ScanFile(const ScanContext& context,
+                                             const FileGroup::File& file,
+                                             const std::vector<int>& columns, PartTest wants_part) {
+  auto scan = std::make_unique<FileScan>(context, file, columns, std::move(wants_part));
   ARROW_RETURN_NOT_OK(scan->Open());
   return scan;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -9,12 +10,25 @@
 
 namespace headrace {
 
-/// Scans those columns of a file that is no blob file. With a `filter`, row groups and stripes that
-/// cannot match it are left out. `file` and `filter` must outlive the scan.
-Result<std::unique_ptr<ColumnSource>> ScanFile(const ScanContext& context,
-                                               const FileGroup::File& file,
-                                               const std::vector<int>& columns,
-                                               const Filter* filter);
+/// The rows of one file, less those of the parts that were skipped.
+class FileSource : public ColumnSource {
+ public:
+  /// The position in the file of the row that follows the last batch.
+  virtual int64_t position() const = 0;
+};
+
+/// Tells what the statistics of a part of a file say of a column, by its position in the view.
+using RangeOfColumn = std::function<ColumnRange(int column)>;
+/// Returns whether to read a row group or stripe. It is asked once all earlier rows are read.
+using PartTest = std::function<bool(Run rows, const RangeOfColumn&)>;
+/// Skips the parts that cannot match `filter`, which may be null and must outlive the result.
+PartTest PartsMatching(const Filter* filter);
+
+/// Scans those columns of a file that is no blob file. `file` must outlive the scan.
+Result<std::unique_ptr<FileSource>> ScanFile(const ScanContext& context,
+                                             const FileGroup::File& file,
+                                             const std::vector<int>& columns,
+                                             PartTest wants_part = {});
 
 /// The canonical array of the column that the file's schema calls `stored`, from a batch of the
 /// file at `path`. Null if the file may lack it, and does: it is a partition key, or Paimon took

@@ -36,7 +36,7 @@ class SeriesScan final : public ColumnSource {
       const FileGroup::Segment& segment = segments_[next_];
       if (!scan_) {
         const FileGroup::File& file = group_->files[segment.file];
-        ARROW_ASSIGN_OR_RAISE(scan_, ScanFile(context_, file, columns_, nullptr));
+        ARROW_ASSIGN_OR_RAISE(scan_, ScanFile(context_, file, columns_));
         row_ = file.rows.begin;
       }
       ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, scan_->Next());
@@ -165,7 +165,7 @@ Result<std::unique_ptr<ColumnSource>> ScanGroup(const ScanContext& context, cons
       return group.SegmentsOf(context.view->fields[column]) == Segments{{i, 0, group.row_count}};
     };
     if (group.files[i].role == FileRole::kNormal && std::ranges::all_of(columns, is_only_there)) {
-      return ScanFile(context, group.files[i], columns, filter);
+      return ScanFile(context, group.files[i], columns, PartsMatching(filter));
     }
   }
   auto scan = std::make_unique<GroupScan>(context, group, columns);

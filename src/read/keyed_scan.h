@@ -6,6 +6,7 @@
 #include "expression/filter.h"
 #include "merge/merge_rules.h"
 #include "merge/sorted_records.h"
+#include "metadata/bucket_change.h"
 #include "read/column_source.h"
 #include "read/file_group.h"
 
@@ -32,8 +33,9 @@ Result<std::unique_ptr<ColumnSource>> ScanSection(const ScanContext& context,
                                                   const std::vector<int>& columns,
                                                   const Filter* filter);
 
-/// The files of a section, which lie in `directory`.
-FileGroup GroupOfSection(const std::vector<std::vector<const ManifestEntry*>>& runs,
-                         const std::string& directory);
+/// Scans the primary keys of a table, as a KeyScan does for a writer.
+Status ScanPrimaryKeys(const TablePtr& table, const std::optional<SnapshotFile>& snapshot,
+                       const std::vector<ManifestEntry>& files,
+                       const std::function<Status(BucketKey, const arrow::RecordBatch&)>& sink);
 
 }  // namespace headrace

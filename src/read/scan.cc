@@ -11,6 +11,7 @@
 #include "merge/sorted_runs.h"
 #include "metadata/manifest_reader.h"
 #include "read/evolution.h"
+#include "read/keyed_groups.h"
 #include "read/keyed_scan.h"
 #include "schema/placement.h"
 #include "types/system_fields.h"
@@ -45,6 +46,7 @@ class BranchScan {
     std::vector<EntryViews> buckets = GroupByBucket(entries);
     std::erase_if(
         buckets, [&](const EntryViews& bucket) { return seen.contains(bucket[0]->partition_row); });
+    JoinPostponedPartitions(buckets);
     for (EntryViews& bucket : buckets) {
       seen.insert(bucket.front()->partition_row);
       ARROW_ASSIGN_OR_RAISE(BucketFiles split, MakeSplit(std::move(bucket)));
@@ -127,7 +129,7 @@ class BranchScan {
 
   Result<std::vector<int32_t>> FieldIdsOf(const DataFileMeta& file) {
     ARROW_ASSIGN_OR_RAISE(const auto* stored, stored_schemas_.Of(*table_, file.schema_id));
-    const SidecarOptions sidecars = SidecarOptions::Parse(stored->options);
+    const SidecarOptions sidecars = SidecarOptions::Parse(*stored);
     std::vector<int32_t> ids;
     for (const DataField& field : stored->fields) {
       const Placement placement = PlacementOf(field, sidecars);
@@ -161,7 +163,9 @@ class BranchScan {
     BucketFiles split{table_->path, is_of_fallback_,    std::move(partition), first.bucket,
                       {},           first.partition_row};
     if (rules_) {
-      ARROW_RETURN_NOT_OK(AddSections(*rules_, entries, directory, split));
+      ARROW_RETURN_NOT_OK(std::ranges::any_of(entries, IsPostponed)
+                              ? AddPostponedPartition(*rules_, entries, split)
+                              : AddSections(*rules_, entries, directory, split));
       return split;
     }
     for (const EntryViews& of_group : Grouped(entries)) {
@@ -174,18 +178,34 @@ class BranchScan {
 
   // As in Java, some rows are not there until a compaction has placed them or looked their keys up.
   Status LeaveOutUncompacted(const SnapshotFile& snapshot, std::vector<ManifestEntry>& entries) {
-    const bool has_vectors = table_->options.has_deletion_vectors;
-    keys_are_unique_ = table_->options.hides_level_zero();
+    const TableOptions& options = table_->options;
     std::erase_if(entries, [&](const ManifestEntry& entry) {
-      return entry.bucket == kPostponedBucket || (keys_are_unique_ && entry.file.level == 0);
+      return IsPostponed(&entry) ? !options.scan.merges_postponed
+                                 : entry.file.level == 0 && options.hides_level_zero();
     });
-    ARROW_ASSIGN_OR_RAISE(indexes_, has_vectors ? ReadIndexManifest(*table_, snapshot) : indexes_);
-    for (const IndexEntry& index : indexes_) {
-      if (!index.deletion_ranges) continue;
-      for (const std::optional<DeletionRange>& range : *index.deletion_ranges) {
-        if (range) deletions_[range->data_file_name] = {&index, &*range};
-      }
-    }
+    if (!options.has_deletion_vectors) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(auto indexes, ReadIndexManifest(*table_, snapshot));
+    deletions_ = DeletionVectorPlaces(std::move(indexes));
+    return Status::OK();
+  }
+
+  void AddKeyedGroup(FileGroup group, BucketFiles& split) const {
+    group.FindDeletionVectors(deletions_, *table_, split.partition);
+    split.groups.push_back(std::move(group));
+  }
+
+  // The bounds that a manifest has for a postponed file say nothing of its keys.
+  Status AddPostponedPartition(const MergeRules& rules, const EntryViews& entries,
+                               BucketFiles& split) const {
+    const auto range_of = [&](int column) {
+      const std::optional<size_t> position = KeyPositionOf(column);
+      return position ? ColumnRange::Only(split.partition[*position]) : ColumnRange();
+    };
+    if (filter_ != nullptr && !filter_->MayMatch(range_of)) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(FileGroup group,
+                          GroupOfPostponedPartition(*table_, rules, split.partition, entries));
+    split.bucket = kPostponedBucket;
+    AddKeyedGroup(std::move(group), split);
     return Status::OK();
   }
 
@@ -197,27 +217,24 @@ class BranchScan {
       return MayMatch(split.partition, GroupOfSection({{entry}}, directory), {entry},
                       by_key_alone ? &rules : nullptr);
     };
+    const bool has_each_key_once =
+        table_->options.has_each_key_once() &&
+        std::ranges::all_of(entries, [](const auto* entry) { return entry->file.level > 0; });
     EntryViews kept;
     std::vector<Section> sections;
     for (const ManifestEntry* entry : entries) {
       ARROW_ASSIGN_OR_RAISE(const bool has_wanted_keys, may_match(entry, /*by_key_alone=*/true));
-      if (has_wanted_keys && keys_are_unique_) sections.push_back({{entry}});
+      if (has_wanted_keys && has_each_key_once) sections.push_back({{entry}});
       if (has_wanted_keys) kept.push_back(entry);
     }
     ARROW_ASSIGN_OR_RAISE(sections,
-                          keys_are_unique_ ? sections : SectionsOf(kept, rules.key.fields));
+                          has_each_key_once ? sections : SectionsOf(kept, rules.key.fields));
     for (const Section& section : sections) {
       FileGroup group = GroupOfSection(section, directory);
       ARROW_ASSIGN_OR_RAISE(
           const bool is_wanted,
           group.files.size() > 1 ? true : may_match(section[0][0], /*by_key_alone=*/false));
-      if (const auto found = deletions_.find(section[0][0]->file.file_name);
-          found != deletions_.end()) {
-        const auto [index, range] = found->second;
-        group.files[0].deletions = {table_->IndexPath(split.partition, *index), range->offset,
-                                    range->length};
-      }
-      if (is_wanted) split.groups.push_back(std::move(group));
+      if (is_wanted) AddKeyedGroup(std::move(group), split);
     }
     return Status::OK();
   }
@@ -231,9 +248,7 @@ class BranchScan {
 
   // Set if the table has a primary key.
   std::optional<MergeRules> rules_;
-  bool keys_are_unique_ = false;
-  std::vector<IndexEntry> indexes_;
-  std::map<std::string_view, std::pair<const IndexEntry*, const DeletionRange*>> deletions_;
+  DeletionVectorPlaces deletions_;
 };
 
 }  // namespace

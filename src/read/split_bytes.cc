@@ -16,11 +16,11 @@ static void ForEachPart(Is<DeletionVectorPlace> auto& deletions, auto& wire) {
 static void ForEachPart(Is<FileGroup::File> auto& file, auto& wire) {
   wire(file.path, file.role, file.size_bytes, file.schema_id, file.level, file.rows.begin,
        file.rows.end, file.field_ids, file.stores_row_ids, file.max_sequence_number, file.run,
-       file.deletions, file.write_columns);
+       file.bucket, file.deletions, file.write_columns);
 }
 
 static void ForEachPart(Is<FileGroup> auto& group, auto& wire) {
-  wire(group.row_count, group.first_row_id, group.files);
+  wire(group.row_count, group.first_row_id, group.bucket_count, group.files);
 }
 
 static void ForEachPart(Is<BucketFiles> auto& split, auto& wire) {
@@ -30,7 +30,7 @@ static void ForEachPart(Is<BucketFiles> auto& split, auto& wire) {
 
 namespace {
 
-constexpr std::string_view kMark = "headrace split 1";
+constexpr std::string_view kMark = "headrace split 2";
 
 bool IsSound(const FileGroup& group) {
   return !group.files.empty() && std::ranges::all_of(group.files, [&](const auto& file) {

@@ -17,6 +17,13 @@ struct TableView {
   /// under the handle's schema, and any other under the schema it was committed with.
   static Result<TableView> Of(TablePtr table, TableVersion version);
 
+  /// A view of no snapshot, for reading files under the table's own schema.
+  static TableView OfSchema(const TablePtr& table) {
+    return {.table = table,
+            .version = {},
+            .fields = table->schema.fields,
+            .schema_id = table->schema.id};
+  }
   /// The view of `scan.fallback-branch` at the same time, or null if the table has none.
   Result<std::shared_ptr<const TableView>> Fallback() const;
 

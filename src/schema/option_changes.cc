@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "io/storage_settings.h"
+#include "options/data_file_options.h"
 #include "options/option_checks.h"
 #include "options/option_keys.h"
 #include "options/option_reader.h"
@@ -30,7 +31,7 @@ Status CheckOptionsOfNewTable(const Options& options) {
 }
 
 void AddOptionsOfNewTable(Options& options) {
-  if (FileFormatOf(options) == "orc") options.try_emplace(std::string(kOrcLegacyOption), "false");
+  if (UsesFormat(options, "orc")) options.try_emplace(std::string(kOrcLegacyOption), "false");
 }
 
 // A table of another type has rows but no snapshots.

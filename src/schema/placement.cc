@@ -64,6 +64,18 @@ Status CheckLists(const Schema& schema, const SidecarOptions& sidecars) {
                    placed(Placement::kVideoFile));
 }
 
+// What Java refuses in a table that has blobs beside a primary key.
+Status CheckMayHavePacks(const Schema& schema) {
+  OptionReader reader(schema.options);
+  if (SettingOf(schema.options, "merge-engine") == "aggregation")
+    reader.Refuse("merge-engine", "deduplicate, first-row or partial-update for blobs");
+  if (SettingOf(schema.options, "changelog-producer") != "none")
+    reader.Refuse("changelog-producer", "none for blobs beside a primary key");
+  if (reader.IsSet("data-file.external-paths"))
+    reader.Refuse("data-file.external-paths", "unset for blobs beside a primary key");
+  return reader.status();
+}
+
 std::optional<DataType> AsBlobs(const DataType& type) {
   if (IsBinary(type.kind()) || type.kind() == TypeKind::kBlob)
     return DataType::Parse("BLOB")->WithNullable(type.nullable());
@@ -73,6 +85,16 @@ std::optional<DataType> AsBlobs(const DataType& type) {
   if (!items) return std::nullopt;
   children.back().type = *items;
   return WithChildren(type, std::move(children));
+}
+
+// Java's engines know the blob columns of a table by this option.
+void ListPackedColumns(Schema& schema) {
+  const SidecarOptions sidecars = SidecarOptions::Parse(schema);
+  std::vector<std::string> names;
+  for (const DataField& field : schema.fields) {
+    if (PlacementOf(field, sidecars) == Placement::kPack) names.push_back(field.name);
+  }
+  if (!names.empty()) schema.options.try_emplace("blob-field", JoinText(names, ","));
 }
 
 }  // namespace
@@ -86,12 +108,17 @@ Placement PlacementOf(const DataField& field, const SidecarOptions& sidecars) {
   if (!ContainsKind(field.type, TypeKind::kBlob)) return Placement::kNormal;
   if (is_among(sidecars.descriptor_columns))
     return is_among(sidecars.external_columns) ? Placement::kExternal : Placement::kDescriptor;
+  if (sidecars.has_primary_key) return Placement::kPack;
   return is_among(sidecars.video_columns) ? Placement::kVideoFile : Placement::kBlobFile;
 }
 
 DataField AsStoredInline(DataField field) {
   if (field.type.kind() == TypeKind::kBlob)
     field.type = DataType::Parse("BYTES")->WithNullable(field.type.nullable());
+  if (!ContainsKind(field.type, TypeKind::kBlob)) return field;
+  std::vector<DataField> children = field.type.children();
+  for (DataField& child : children) child = AsStoredInline(std::move(child));
+  field.type = WithChildren(field.type, std::move(children));
   return field;
 }
 
@@ -112,11 +139,13 @@ Status CheckPlacements(const Schema& schema) {
   }
   ARROW_RETURN_NOT_OK(reader.status());
 
-  const SidecarOptions sidecars = SidecarOptions::Parse(schema.options);
+  const SidecarOptions sidecars = SidecarOptions::Parse(schema);
   bool has_normal_column = false;
   for (const DataField& field : schema.fields) {
     has_normal_column |= PlacementOf(field, sidecars) == Placement::kNormal;
-    if (ContainsKind(field.type, TypeKind::kBlob) && !evolves) {
+    if (PlacementOf(field, sidecars) == Placement::kPack)
+      ARROW_RETURN_NOT_OK(Annotate(CheckMayHavePacks(schema), "column " + Quote(field.name)));
+    if (ContainsKind(field.type, TypeKind::kBlob) && !evolves && schema.primary_keys.empty()) {
       return Error(ErrorKind::kInvalidArgument,
                    "column {}: BLOB needs the options 'row-tracking.enabled' and "
                    "'data-evolution.enabled'; BYTES does not",
@@ -157,7 +186,10 @@ Status AdoptSidecars(Schema& schema, std::vector<std::string> names) {
     std::string& list = options[std::string(KeyInUse(options, kDescriptorKey))];
     list += list.empty() ? name : "," + name;
   }
-  if (ContainsKind(schema.fields, TypeKind::kBlob) || options.contains("vector.file.format")) {
+  if (!schema.primary_keys.empty()) {
+    ListPackedColumns(schema);
+  } else if (ContainsKind(schema.fields, TypeKind::kBlob) ||
+             options.contains("vector.file.format")) {
     options.try_emplace("data-evolution.enabled", "true");
   }
   if (AsciiLower(OptionReader(options).Text("data-evolution.enabled")) == "true") {

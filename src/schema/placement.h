@@ -16,6 +16,9 @@ enum class Placement : uint8_t {
   kDescriptor,  ///< A BLOB whose descriptor is in the normal file, as it was given.
   /// A BLOB that is copied to external storage. The normal file has the descriptor of the copy.
   kExternal,
+  /// Beside a primary key, blobs that are copied to packs of the table's own. The normal file has
+  /// their descriptors.
+  kPack,
   kBlobFile,
   kVideoFile,
   kVectorFile,
@@ -27,7 +30,7 @@ inline bool IsInBlobSidecar(Placement placement) {
   return placement == Placement::kBlobFile || placement == Placement::kVideoFile;
 }
 
-/// The column as a normal file holds it, where a BLOB is the bytes of a descriptor.
+/// The column as a normal file holds it, where each BLOB is the bytes of a descriptor.
 DataField AsStoredInline(DataField field);
 
 /// Refuses the types and options that Java does not take together.

@@ -54,7 +54,7 @@ bool IsFixed(const OptionSpec& spec) {
   if (spec.support == Support::kKeyed)
     return spec.key != "changelog-producer" && !spec.key.starts_with("fields.");
   return spec.support == Support::kLayout || spec.support == Support::kNoAccess ||
-         ShowsMoreRows(spec.key) || std::ranges::count(kFixedForJava, spec.key) > 0;
+         std::ranges::count(kFixedForJava, spec.key) > 0;
 }
 
 struct SequenceGroup {

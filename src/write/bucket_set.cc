@@ -130,7 +130,7 @@ Status BucketSet::Append(const arrow::RecordBatch& batch, const std::vector<Shar
 }
 
 Status BucketSet::StayWithinBudget() {
-  const MemoryBudget& budget = commons_.settings.budget;
+  const MemoryBudget budget = commons_.settings.budget.Beside(index_bytes_);
   const bool is_crowded = budget.IsCrowded(std::ssize(buckets_));
   const int64_t max_gathered_bytes = budget.MaxGatheredBytes(is_crowded, commons_.settings.sorts);
   if (commons_.buffered_bytes > max_gathered_bytes) {

@@ -24,6 +24,12 @@ class BucketSet {
   BucketSet(const TableContext& table, const std::vector<DataField>& fields,
             const WriteSettings& settings, OpenFiles open_files);
 
+  bool HasRows(uint32_t destination) const {
+    return destination < buckets_.size() && buckets_[destination] != nullptr;
+  }
+  /// Leaves that much of the budget to an index of keys.
+  void LeaveToIndex(int64_t bytes) { index_bytes_ = bytes; }
+
   /// Copies a canonical batch, each row to its destination; with no destinations, all to 0. After
   /// a failure, here or in the background, rows are lost.
   Status Write(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations);
@@ -65,6 +71,7 @@ class BucketSet {
   WorkerPool* pool_;
   OpenFiles open_files_;
   BucketCommons commons_;
+  int64_t index_bytes_ = 0;
   std::vector<uint32_t> row_counts_;  // Scratch for Deal, by destination. All 0 between calls.
   std::vector<std::unique_ptr<BucketWriter>> buckets_;  // By destination. Null until it has rows.
   // It is declared last, so that its tasks end before anything that they use is destroyed.

@@ -1,16 +1,20 @@
 #include "write/external_blobs.h"
 
+#include <set>
+
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "columns/nested_items.h"
 #include "encoding/blob_value.h"
 #include "format/blob/writer.h"
 #include "format/rolling_writer.h"
 #include "metadata/stored_paths.h"
 #include "options/option_keys.h"
 #include "schema/placement.h"
+#include "write/pack_references.h"
 #include "write/write_settings.h"
 
 namespace headrace {
@@ -49,35 +53,44 @@ Result<std::unique_ptr<ExternalBlobs>> ExternalBlobs::Open(const TableContext& t
   return blobs;
 }
 
-Status ExternalBlobs::AddColumn(const DataField& field, std::shared_ptr<const BlobSources> sources,
-                                const WriteSettings& settings, const BlobConsumer& consumer) {
+Result<std::string> ExternalBlobs::ExternalDirectory() const {
   constexpr std::string_view kPathKey = "blob-external-storage-path";
-  const RollingTargets targets = {.size_bytes = settings.options.target_blob_file_bytes};
   const std::string& location = table_->options.places.blob_storage_path;
   // The path must be absolute, so that every reader finds it from any directory.
   if (!IsAbsolute(location)) return BadOptionValue(kPathKey, location, "an absolute path or a URI");
-  ARROW_ASSIGN_OR_RAISE(directory_, Annotate(ResolvePath(location), "option " + Quote(kPathKey)));
-  if (!IsWithinReach(table_->path, directory_))
-    return BadOptionValue(kPathKey, location, "local, in a bucket, or on the table's own host");
+  ARROW_ASSIGN_OR_RAISE(std::string directory,
+                        Annotate(ResolvePath(location), "option " + Quote(kPathKey)));
+  if (IsWithinReach(table_->path, directory)) return directory;
+  return BadOptionValue(kPathKey, location, "local, in a bucket, or on the table's own host");
+}
 
-  Column& column = *columns_.emplace_back(std::make_unique<Column>());
-  const auto note = [&column, consumer,
-                     scheme = IsLocal(location) || !IsLocal(directory_) ? "" : "file://"](
-                        const std::string& name, std::optional<BlobDescriptor> copy) {
-    if (copy) copy->uri.insert(0, scheme);
+Status ExternalBlobs::AddColumn(const DataField& field, std::shared_ptr<const BlobSources> sources,
+                                const WriteSettings& settings, const BlobConsumer& consumer) {
+  Column& column = *columns_.emplace_back(std::make_unique<Column>(field));
+  column.is_packed = PlacementOf(field, table_->options.sidecars) == Placement::kPack;
+  ARROW_ASSIGN_OR_RAISE(column.directory,
+                        column.is_packed ? table_->path + "/blob" : ExternalDirectory());
+  const bool has_scheme = !column.is_packed && IsLocal(column.directory) &&
+                          !IsLocal(table_->options.places.blob_storage_path);
+  const auto note = [&column, consumer, has_scheme](const std::string& name,
+                                                    std::optional<BlobDescriptor> copy) {
+    if (copy && has_scheme) copy->uri.insert(0, "file://");
     ARROW_RETURN_NOT_OK(copy ? column.descriptors.Append(copy->Serialize())
                              : column.descriptors.AppendNull());
     return consumer ? consumer(name, copy) : Status::OK();
   };
-  column.name = field.name;
-  column.format = MakeBlobFormat({field, std::move(sources), note, consumer != nullptr},
+  // Each blob of an array or map is a record of its own.
+  const DataField blob = {field.name, *DataType::Parse("BLOB")};
+  column.format = MakeBlobFormat({blob, std::move(sources), note, consumer != nullptr},
                                  table_->environment.storage);
-  const auto next_file = [this, &column, file_prefix = settings.file_prefix] {
-    has_files_ = true;
-    return column.format->NewWriter(directory_ + "/" +
-                                    namer_.Next(file_prefix, column.format->suffix()));
+  const std::string suffix = column.is_packed ? std::string(kPackSuffix) : column.format->suffix();
+  const auto next_file = [this, &column, suffix, prefix = settings.file_prefix] {
+    column.has_files = true;
+    return column.format->NewWriter(column.directory + "/" + namer_.Next(prefix, suffix));
   };
-  column.files = std::make_unique<RollingWriter>(next_file, targets);
+  column.files = std::make_unique<RollingWriter>(
+      next_file, RollingTargets{.size_bytes = settings.options.target_blob_file_bytes});
+  has_consumer_ = consumer != nullptr;
   return Status::OK();
 }
 
@@ -86,29 +99,57 @@ Result<BatchPtr> ExternalBlobs::Store(BatchPtr rows, const InterruptCheck& inter
     ARROW_ASSIGN_OR_RAISE(rows, WithoutSeals(rows, column));
   }
   for (const auto& column : columns_) {
-    const int position = rows->schema()->GetFieldIndex(column->name);
+    const int position = rows->schema()->GetFieldIndex(column->field.name);
     if (position < 0) continue;
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr blobs, rows->SelectColumns({position}));
+    ARROW_ASSIGN_OR_RAISE(const NestedItems nested,
+                          NestedItems::Of(rows->column(position), column->field.type));
+    const BatchPtr blobs =
+        arrow::RecordBatch::Make(arrow::schema({arrow::field("", nested.items()->type())}),
+                                 nested.items()->length(), {nested.items()});
     for (int64_t begin = 0; begin < blobs->num_rows(); begin += kBlobRowsPerPoll) {
       ARROW_RETURN_NOT_OK(Poll(interrupt_check));
       ARROW_RETURN_NOT_OK(column->files->Write(*blobs->Slice(begin, kBlobRowsPerPoll)));
     }
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr descriptors, column->descriptors.Finish());
-    ARROW_ASSIGN_OR_RAISE(rows,
-                          rows->SetColumn(position, rows->schema()->field(position), descriptors));
+    const std::shared_ptr<arrow::Field> field = rows->schema()->field(position);
+    ARROW_ASSIGN_OR_RAISE(
+        rows, rows->SetColumn(position, field,
+                              nested.With(descriptors, rows->num_rows(), field->type())));
   }
   return rows;
 }
 
+// The commit syncs the table's own directory, and with it the name of the directory of packs.
 Status ExternalBlobs::Finish() {
-  for (const auto& column : columns_) ARROW_RETURN_NOT_OK(column->files->Finish());
-  return has_files_ ? table_->storage().SyncDirectory(directory_) : Status::OK();
+  std::set<std::string> directories;
+  for (const auto& column : columns_) {
+    ARROW_RETURN_NOT_OK(column->files->Finish());
+    if (column->has_files) directories.insert(column->directory);
+  }
+  for (const std::string& directory : directories)
+    ARROW_RETURN_NOT_OK(table_->storage().SyncDirectory(directory));
+  return Status::OK();
 }
 
-void ExternalBlobs::Column::ReleaseFinishedFiles() const {
+void ExternalBlobs::HandOverPacksTo(const NewChanges& changes) {
+  if (changes.empty()) return;
+  const auto packs = std::make_shared<BlobPacks>();
+  for (const auto& column : columns_) {
+    if (column->is_packed) column->ReleaseFinishedFiles(&packs->paths);
+  }
+  // Files that a consumer was told of are the user's.
+  if (packs->paths.empty() || has_consumer_) return;
+  packs->user_count = std::ssize(changes);
+  for (const auto& change : changes) change->blob_packs = packs;
+}
+
+void ExternalBlobs::Column::ReleaseFinishedFiles(std::vector<std::string>* paths) const {
   std::vector<WrittenFile> finished;
   if (files) files->MoveFilesTo(finished);
-  for (WrittenFile& written : finished) written.file.Release();
+  for (WrittenFile& written : finished) {
+    if (paths != nullptr) paths->push_back(written.file.path());
+    written.file.Release();
+  }
 }
 
 }  // namespace headrace

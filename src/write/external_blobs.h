@@ -10,14 +10,17 @@
 #include "columns/conform.h"
 #include "format/file_format.h"
 #include "headrace/blob_descriptor.h"
+#include "metadata/prepared_change.h"
 #include "metadata/table_context.h"
 #include "write/file_plan.h"
 #include "write/write_settings.h"
 
 namespace headrace {
 
-/// Copies the blobs of `blob-external-storage-field` to external storage, each column to a series
-/// of files of its own. No manifest names those. Dropping this deletes only the unfinished ones.
+/// Copies blobs to files that no manifest names, each column to a series of its own, and gives rows
+/// their descriptors instead. Those of `blob-external-storage-field` go to external storage, and
+/// dropping this deletes only the unfinished ones. Those beside a primary key go to packs in the
+/// table's directory `blob`, which this owns until they are handed over.
 class ExternalBlobs {
  public:
   /// `table` must outlive this.
@@ -28,36 +31,44 @@ class ExternalBlobs {
 
   explicit ExternalBlobs(const TableContext& table);
 
-  /// Gives the columns of `blob-descriptor-field`, in a canonical batch of any of the table's
+  /// Gives the columns that hold descriptors, in a canonical batch of any of the table's
   /// columns, the descriptors that they store: those of the copies, or else the caller's without
   /// their seals. After a failure, rows are lost.
   Result<BatchPtr> Store(BatchPtr rows, const InterruptCheck& interrupt_check);
 
   /// Makes the files and their names durable. May be retried, as in FileWriter.
   Status Finish();
+  /// Gives the packs to the messages whose rows point into them, with no I/O. Call it after Finish.
+  void HandOverPacksTo(const NewChanges& changes);
 
  private:
   struct Column {
-    Column() = default;
+    explicit Column(DataField column) : field(std::move(column)) {}
     Column(const Column&) = delete;
     Column& operator=(const Column&) = delete;
-    ~Column() { ReleaseFinishedFiles(); }
+    ~Column() {
+      if (!is_packed) ReleaseFinishedFiles();
+    }
 
-    void ReleaseFinishedFiles() const;
+    /// Adds their paths to `paths`, unless that is null.
+    void ReleaseFinishedFiles(std::vector<std::string>* paths = nullptr) const;
 
-    std::string name;
+    DataField field;
+    bool is_packed = false;
+    std::string directory;
+    bool has_files = false;
     std::unique_ptr<FileFormat> format;
     std::unique_ptr<FileWriter> files;
     arrow::BinaryBuilder descriptors;
   };
 
+  Result<std::string> ExternalDirectory() const;
   Status AddColumn(const DataField& field, std::shared_ptr<const BlobSources> sources,
                    const WriteSettings& settings, const BlobConsumer& consumer);
 
   const TableContext* table_;
   FileNamer namer_;
-  std::string directory_;
-  bool has_files_ = false;
+  bool has_consumer_ = false;
   std::vector<std::unique_ptr<Column>> columns_;
   // The columns that keep the descriptors which they are given.
   std::vector<std::string> uncopied_columns_;

@@ -92,7 +92,7 @@ Result<FilePlan> FilePlan::Make(const TableContext& table, const Request& reques
   for (const int column : normal) {
     const DataField& field = schema.fields[column];
     const Placement placement = PlacementOf(field, table.options.sidecars);
-    if (placement == Placement::kExternal) {
+    if (placement == Placement::kExternal || placement == Placement::kPack) {
       plan.external_columns_.push_back(column);
       plan.limits_[column] =
           MakeBlobFormat({field, plan.sources_}, table.environment.storage)->limits();

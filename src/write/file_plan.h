@@ -36,7 +36,7 @@ class FilePlan {
   /// For each column of the table.
   const std::vector<RowLimits>& limits() const { return limits_; }
 
-  /// The columns whose blobs go to external storage before a file writer sees them.
+  /// The columns whose blobs go to external storage, or to packs, before a file writer sees them.
   const std::vector<int>& external_columns() const { return external_columns_; }
 
   const std::shared_ptr<const BlobSources>& sources() const { return sources_; }

@@ -46,7 +46,7 @@ std::vector<DataFile> AddFiles(std::vector<WrittenFile>& files, const WriteSetti
   // Java replays postponed files in the order of their creation times, so those must rise.
   const bool is_postponed = change.bucket.number == kPostponedBucket;
   int64_t time_millis = table.environment.clock->NowMillis();
-  if (is_postponed) time_millis = std::max(time_millis, settings.first_postponed_millis);
+  if (is_postponed) time_millis = std::max(time_millis, numbering.first_postponed_millis);
 
   std::vector<DataFile> descriptions;
   int64_t sequence_number = numbering.first_sequence_number;

@@ -17,6 +17,8 @@ struct FileNumbering {
   /// as the least that their commit may give them.
   int64_t first_sequence_number = 0;
   std::optional<int64_t> first_row_id = {};  ///< Set only for an update.
+  /// A creation time that is later than that of any postponed file in the partition.
+  int64_t first_postponed_millis = 0;
 };
 
 /// Adds the manifest entries of `files` to `change`, and takes their statistics. Returns the data

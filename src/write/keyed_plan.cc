@@ -1,12 +1,16 @@
 #include "write/keyed_plan.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "format/blob/container.h"
 #include "merge/sorted_runs.h"
 #include "options/option_keys.h"
+#include "schema/placement.h"
 #include "types/type_traits.h"
+#include "write/pack_references.h"
 #include "write/record_writer.h"
 #include "write/sorting_writer.h"
 
@@ -14,19 +18,9 @@ namespace headrace {
 namespace {
 
 Status CheckColumns(const Schema& schema) {
-  for (const std::string& name : schema.partition_keys) {
-    if (std::ranges::count(schema.primary_keys, name) > 0) continue;
-    return Error(
-        ErrorKind::kUnsupported,
-        "the primary key lacks the partition key {}; keys that cross partitions are not supported",
-        Quote(name));
-  }
   for (const DataField& field : schema.fields) {
-    if (ContainsKind(field.type, TypeKind::kBlob)) {
-      return Error(ErrorKind::kUnsupported,
-                   "column {}: blobs are not supported in a table with a primary key",
-                   Quote(field.name));
-    }
+    if (ContainsKind(field.type, TypeKind::kBlob))
+      ARROW_RETURN_NOT_OK(Annotate(CheckIsBlobColumn(field.type), "column " + Quote(field.name)));
     if (field.type.nullable() && std::ranges::count(schema.primary_keys, field.name) > 0) {
       return Error(ErrorKind::kInvalidArgument,
                    "column {} is in the primary key, and so must be NOT NULL", Quote(field.name));
@@ -56,7 +50,7 @@ Result<std::unique_ptr<FileFormat>> PostponedFormat(const TableContext& table,
 }  // namespace
 
 Result<std::unique_ptr<const KeyedPlan>> KeyedPlan::Make(const TableContext& table,
-                                                         bool for_overwrite) {
+                                                         Purpose purpose) {
   const TableOptions& options = table.options;
   ARROW_RETURN_NOT_OK(CheckColumns(table.schema));
   if (table.options.tracks_rows)
@@ -65,34 +59,74 @@ Result<std::unique_ptr<const KeyedPlan>> KeyedPlan::Make(const TableContext& tab
   ARROW_ASSIGN_OR_RAISE(plan->rules_, MergeRules::Of(table.schema, options));
   ARROW_ASSIGN_OR_RAISE(const WriteOptions write, options.write);
   ARROW_ASSIGN_OR_RAISE(const CompactionOptions compaction, options.compaction);
-  if (!options.is_write_only) ARROW_RETURN_NOT_OK(options.compaction_support);
-
+  ARROW_RETURN_NOT_OK(plan->AddFormats(table));
   plan->pool_ = table.environment.pool.get();
+  plan->storage_ = table.environment.storage;
+  for (int i = 0; i < std::ssize(table.schema.fields); ++i) {
+    if (PlacementOf(table.schema.fields[i], options.sidecars) == Placement::kPack)
+      plan->packed_columns_.push_back(i);
+  }
   plan->prefix_ = options.places.data_file_prefix;
   plan->changelog_prefix_ = options.places.changelog_file_prefix;
-  if (options.bucket_mode == BucketMode::kPostponed) {
-    plan->is_postponed_ = true;
+  if (plan->postponed_format_) {
     // Java replays the files of one write id, here 0, in the order of their creation.
-    plan->prefix_ += Format("-u-{}-s-0-w-", table.environment.new_uuid());
-    ARROW_ASSIGN_OR_RAISE(plan->format_, PostponedFormat(table, plan->rules_));
-    return plan;
+    plan->postponed_prefix_ = Format("{}-u-{}-s-0-w-", plan->prefix_, table.environment.new_uuid());
   }
 
-  ARROW_ASSIGN_OR_RAISE(plan->format_, RecordFormat(table, plan->rules_, options.data_files));
-  if (options.changelog_producer == ChangelogProducer::kInput) {
-    ARROW_ASSIGN_OR_RAISE(
-        plan->changelog_format_,
-        Annotate(RecordFormat(table, plan->rules_, options.changelog_files), "changelog files"));
-  }
-  if (for_overwrite) {
-    plan->changelog_format_.reset();  // As in Java, an overwrite has no changelog.
-    if (write.upgrades_overwrites) plan->level_of_one_run_ = compaction.top_level;
-  }
+  // As in Java, an overwrite has no changelog.
+  plan->logs_input_ =
+      options.changelog_producer == ChangelogProducer::kInput && purpose != Purpose::kOverwrite;
+  if (purpose == Purpose::kOverwrite && write.upgrades_overwrites)
+    plan->level_of_one_run_ = compaction.top_level;
+  if (purpose == Purpose::kReplay) plan->scope_of_flush_ = MergeScope::kReplay;
   return plan;
 }
 
+Status KeyedPlan::AddFormats(const TableContext& table) {
+  const TableOptions& options = table.options;
+  ARROW_ASSIGN_OR_RAISE(format_, RecordFormat(table, rules_, options.data_files));
+  ARROW_RETURN_NOT_OK(options.level_files);
+  for (const auto& [level, files] : *options.level_files) {
+    ARROW_ASSIGN_OR_RAISE(level_formats_[level], Annotate(RecordFormat(table, rules_, files),
+                                                          Format("files of level {}", level)));
+  }
+  if (options.bucket_mode == BucketMode::kPostponed) {
+    ARROW_ASSIGN_OR_RAISE(postponed_format_, PostponedFormat(table, rules_));
+  }
+  if (options.changelog_producer == ChangelogProducer::kNone) return Status::OK();
+  return Annotate(RecordFormat(table, rules_, options.changelog_files), "changelog files")
+      .Value(&changelog_format_);
+}
+
+const FileFormat& KeyedPlan::FormatOf(int32_t level) const {
+  const auto own = level_formats_.find(level);
+  return own != level_formats_.end() ? *own->second : *format_;
+}
+
+std::vector<const FileFormat*> KeyedPlan::AllFormats() const {
+  std::vector<const FileFormat*> formats = {format_.get(), postponed_format_.get(),
+                                            changelog_format_.get()};
+  for (const auto& [level, format] : level_formats_) formats.push_back(format.get());
+  std::erase(formats, nullptr);
+  return formats;
+}
+
+RowLimits KeyedPlan::limits() const {
+  RowLimits limits;
+  std::set<std::string> suffixes;
+  for (const FileFormat* format : AllFormats()) {
+    if (suffixes.insert(format->suffix()).second) limits = limits.And(format->limits());
+  }
+  return limits;
+}
+
+Status KeyedPlan::CheckAvailable() const {
+  for (const FileFormat* format : AllFormats()) ARROW_RETURN_NOT_OK(format->CheckAvailable());
+  return Status::OK();
+}
+
 void KeyedPlan::SetLevels(std::vector<DataFileMeta>& files) const {
-  if (level_of_one_run_ == 0) return;
+  if (level_of_one_run_ == 0 || LevelsDiffer(0, level_of_one_run_)) return;
   std::vector<ManifestEntry> entries(files.size());
   std::vector<const ManifestEntry*> views(files.size());
   for (size_t i = 0; i < files.size(); ++i) {
@@ -105,29 +139,45 @@ void KeyedPlan::SetLevels(std::vector<DataFileMeta>& files) const {
   for (DataFileMeta& file : files) file.level = level_of_one_run_;
 }
 
-std::unique_ptr<FileWriter> KeyedPlan::NewFiles(const NextPath& next_path, RollingTargets targets,
-                                                bool is_changelog) const {
-  const FileFormat& format = is_changelog ? *changelog_format_ : *format_;
-  const auto next_file = [=, this, series = format.NewSeries(), suffix = format.suffix()] {
-    return std::make_unique<RecordWriter>(
-        series(next_path(is_changelog ? changelog_prefix_ : prefix_, suffix)), rules_,
-        is_changelog);
+std::unique_ptr<FileWriter> KeyedPlan::NewFiles(const FileFormat& format, const std::string& prefix,
+                                                const NextPath& next_path,
+                                                RollingTargets targets) const {
+  const bool is_changelog = &format == changelog_format_.get();
+  const auto next_file = [=, this, series = format.NewSeries(),
+                          suffix = format.suffix()]() -> std::unique_ptr<FileWriter> {
+    const std::string path = next_path(prefix, suffix);
+    auto records = std::make_unique<RecordWriter>(series(path), rules_, is_changelog);
+    if (packed_columns_.empty()) return records;
+    return WithPackReferences(std::move(records), path, rules_, packed_columns_, storage_);
   };
   return std::make_unique<RollingWriter>(next_file, targets);
 }
 
 std::unique_ptr<FileWriter> KeyedPlan::NewRunWriter(const NextPath& next_path,
-                                                    RollingTargets targets) const {
-  return NewFiles(next_path, targets, /*is_changelog=*/false);
+                                                    RollingTargets targets, int32_t level) const {
+  return NewFiles(FormatOf(level), prefix_, next_path, targets);
+}
+
+std::unique_ptr<FileWriter> KeyedPlan::NewChangelogWriter(const NextPath& next_path,
+                                                          RollingTargets targets) const {
+  return NewFiles(*changelog_format_, changelog_prefix_, next_path, targets);
 }
 
 std::unique_ptr<FileWriter> KeyedPlan::NewBucketWriter(const NextPath& next_path,
                                                        RollingTargets targets,
                                                        int64_t first_sequence_number) const {
   return std::make_unique<SortingWriter>(
-      rules_, *pool_, is_postponed_ ? std::nullopt : std::optional(first_sequence_number),
-      [=, this] { return NewRunWriter(next_path, targets); },
-      changelog_format_ ? NewFiles(next_path, targets, /*is_changelog=*/true) : nullptr);
+      rules_, *pool_, scope_of_flush_, first_sequence_number,
+      [=, this] { return NewRunWriter(next_path, targets, /*level=*/0); },
+      logs_input_ ? NewChangelogWriter(next_path, targets) : nullptr);
+}
+
+std::unique_ptr<FileWriter> KeyedPlan::NewPostponedWriter(const NextPath& next_path,
+                                                          RollingTargets targets) const {
+  return std::make_unique<SortingWriter>(
+      rules_, *pool_, scope_of_flush_, std::nullopt,
+      [=, this] { return NewFiles(*postponed_format_, postponed_prefix_, next_path, targets); },
+      nullptr);
 }
 
 }  // namespace headrace

@@ -12,10 +12,19 @@ namespace headrace {
 ///   encoded   in a row group, or a sort buffer, that is not in storage yet
 ///
 /// Gathered and encoded rows together take three quarters of the budget, and queued rows the last.
+/// An index of keys takes what it needs, up to a limit, and the rows share what is left.
 class MemoryBudget {
  public:
   MemoryBudget() = default;
   explicit MemoryBudget(int64_t total_bytes) : total_bytes_(total_bytes) {}
+
+  /// Past this, an index of keys spills. The lower bound keeps a tiny budget from spilling each
+  /// batch.
+  int64_t max_index_bytes() const { return std::max(kIndexParts * part_bytes(), kMinIndexBytes); }
+  /// What is left for rows beside an index of that size.
+  MemoryBudget Beside(int64_t index_bytes) const {
+    return MemoryBudget(total_bytes_ - std::min(index_bytes, kIndexParts * part_bytes()));
+  }
 
   /// How much of one bucket's rows is gathered before it is encoded. Small chunks cost more calls
   /// and make small pages, and beyond the upper bound a larger chunk encodes no faster.
@@ -66,12 +75,19 @@ class MemoryBudget {
   int64_t CompactionShareBytes(int thread_count) const {
     return kCompactionParts * part_bytes() / thread_count;
   }
+  /// How much each thread of a compaction reads at once. It holds several times that while it
+  /// merges: the rows as they were read, joined and in order, their sort keys, and their changelog.
+  int64_t CompactionReadBytes(int thread_count) const {
+    return std::clamp(part_bytes() / thread_count, kMinChunkBytes, kMaxChunkBytes);
+  }
 
  private:
   // The budget is shared out in parts, each as large as the default budget's largest useful chunk.
   static constexpr int64_t kParts = 16;
   static constexpr int64_t kQueuedParts = 4;
   static constexpr int64_t kStagedParts = 2;
+  static constexpr int64_t kIndexParts = 6;
+  static constexpr int64_t kMinIndexBytes = int64_t{256} << 10;
   static constexpr int64_t kCompactionParts = 8;
   static constexpr int64_t kSmallRowGroupsPerChunk = 4;
   static constexpr int64_t kMinChunkBytes = int64_t{64} << 10;

@@ -5,6 +5,7 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
+#include "schema/placement.h"
 #include "types/arrow_mapping.h"
 #include "types/system_fields.h"
 
@@ -18,7 +19,7 @@ std::vector<DataField> FileFields(const MergeRules& rules) {
   for (const DataField& key : rules.key.fields)
     fields.push_back({"_KEY_" + key.name, key.type, kFirstKeyId + key.id});
   fields.insert(fields.end(), {SequenceNumberField(), RowKindField()});
-  fields.insert(fields.end(), rules.fields.begin(), rules.fields.end());
+  std::ranges::transform(rules.fields, std::back_inserter(fields), AsStoredInline);
   return fields;
 }
 

@@ -1,79 +1,106 @@
 #include "write/router.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <utility>
-
-#include <arrow/record_batch.h>
 
 #include "base/error.h"
 #include "encoding/binary_row.h"
 
 namespace headrace {
 
-Router::Router(const TableContext& table, BucketFunction buckets, BucketOptions options,
-               ShardMap shards, const TableStart& start, std::optional<PartitionFilter> allowed)
-    : table_(&table),
-      buckets_(std::move(buckets)),
-      options_(std::move(options)),
-      shards_(shards),
-      allowed_(std::move(allowed)) {
-  for (const IndexEntry& index : start.indexes) {
-    if (index.type == kHashIndex) history_[index.partition_row].hash_indexes.push_back(index);
+Router::Router(const TableContext& table, TableStart start)
+    : table_(&table), start_(std::move(start)) {}
+
+Result<Router> Router::Open(const TableContext& table, const WriteSettings& settings,
+                            TableStart start, const WriteRequest& request) {
+  Router router(table, std::move(start));
+  ARROW_ASSIGN_OR_RAISE(router.options_, table.options.buckets);
+  ARROW_ASSIGN_OR_RAISE(router.buckets_, BucketFunction::Make(table.schema, router.options_));
+  if (request.shard) {
+    ARROW_ASSIGN_OR_RAISE(router.shards_, ShardMap::Make(router.options_, *request.shard));
   }
-  for (const IndexEntry& index : start.uncommitted_indexes)
-    history_[index.partition_row].uncommitted_indexes.push_back(index);
-  for (const ManifestEntry& entry : start.files) {
-    History& history = history_[entry.partition_row];
-    if (entry.total_buckets != bucket_count() && bucket_count() != kPostponedBucket)
-      history.other_bucket_count = entry.total_buckets;
-    int64_t& next = history.next_sequence_numbers[entry.bucket];
-    next = std::max(next, entry.file.max_sequence_number + 1);
+  if (router.shards_.count > 1 && table.options.crosses_partitions) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "a table whose keys cross partitions takes one writer, not {} shards",
+                 router.shards_.count);
   }
+  router.allowed_ = request.overwrite;
+  router.replay_ = request.replay.value_or(Replay());
+  router.index_space_ = std::make_unique<HashIndexSpace>(table, settings.budget.max_index_bytes(),
+                                                         settings.options.max_spill_bytes);
+  return router;
 }
 
-template <typename Place>
-Status Router::ForEachRow(const arrow::RecordBatch& batch, int64_t first_row_number,
-                          const Place& place) {
+Result<Router::Places> Router::PlacesOf(const arrow::RecordBatch& batch, int64_t first_row_number) {
   const BinaryRows keys(batch, table_->partitions.key());
-  const PodVector<int32_t> buckets = buckets_.BucketsOf(batch);
+  Places places = {{}, buckets_.BucketsOf(batch)};
+  uint32_t* partitions = places.partitions.Extend(batch.num_rows());
   for (int64_t row = 0; row < batch.num_rows(); ++row) {
-    const uint32_t partition = PartitionNumberOf(keys[row]);
-    if (const Status& refusal = partitions_[partition].refusal; !refusal.ok()) {
+    partitions[row] = PartitionNumberOf(keys[row]);
+    if (const Status& refusal = partitions_[partitions[row]].refusal; !refusal.ok())
       return Annotate(refusal, Format("row {}", first_row_number + row));
-    }
-    place(partition, buckets[row]);
   }
-  return Status::OK();
+  if (start_.fills_real_buckets()) {
+    const PodVector<int64_t> codes = buckets_.CodesOf(batch);
+    for (int64_t row = 0; row < batch.num_rows(); ++row) {
+      places.buckets[row] =
+          BucketFunction::BucketOf(codes[row], partitions_[partitions[row]].bucket_count);
+    }
+  }
+  return places;
 }
 
 Result<Routes> Router::Route(const arrow::RecordBatch& batch, int64_t first_row_number) {
   if (shards_.count > 1) ARROW_RETURN_NOT_OK(CheckIsOurs(batch, first_row_number));
-  const KeyColumns& key = table_->partitions.key();
-  const bool is_dynamic = buckets_.is_dynamic();
-  Routes routes;
-  if (key.fields.empty() && std::abs(bucket_count()) == 1 && !is_dynamic) {
+  if (table_->partitions.key().fields.empty() && std::abs(options_.count) == 1 &&
+      !buckets_.is_dynamic()) {
     ARROW_RETURN_NOT_OK(CheckRow({}));
     DestinationNumberOf(0, 0);
-    return routes;
+    return Routes();
   }
-
-  uint32_t* next = routes.numbers.Extend(batch.num_rows());
-  int32_t* next_hash = is_dynamic ? routes.key_hashes.Extend(batch.num_rows()) : nullptr;
-  ARROW_RETURN_NOT_OK(
-      ForEachRow(batch, first_row_number, [&](uint32_t partition, int32_t bucket_or_hash) {
-        if (is_dynamic) *next_hash++ = bucket_or_hash;
-        *next++ = is_dynamic ? partition : DestinationNumberOf(partition, bucket_or_hash);
-      }));
+  ARROW_ASSIGN_OR_RAISE(Places places, PlacesOf(batch, first_row_number));
+  if (buckets_.is_dynamic()) return Routes{std::move(places.partitions), std::move(places.buckets)};
+  Routes routes = {std::move(places.partitions), {}};
+  AssignTo(places.buckets.span(), routes);
   return routes;
 }
 
-std::span<const uint32_t> Router::Assign(Routes& routes) {
-  const PodVector<int32_t> hashes = std::move(routes.key_hashes);
-  for (size_t row = 0; row < hashes.size(); ++row) {
-    const uint32_t partition = routes.numbers[row];
-    routes.numbers[row] =
-        DestinationNumberOf(partition, partitions_[partition].hashes.Assign(hashes[row]));
+Result<PodVector<uint16_t>> Router::Ask(HashQuery query, std::span<const uint32_t> partitions,
+                                        std::span<const int32_t> hashes) {
+  std::vector<uint32_t> rows(hashes.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  if (!std::ranges::is_sorted(partitions))
+    std::ranges::stable_sort(rows, {}, [&](uint32_t row) { return partitions[row]; });
+  PodVector<uint16_t> buckets;
+  buckets.Extend(rows.size());
+  PodVector<uint32_t> asked;
+  for (size_t begin = 0; begin < rows.size(); begin += asked.size()) {
+    const uint32_t partition = partitions[rows[begin]];
+    asked.Truncate(0);
+    for (size_t i = begin; i < rows.size() && partitions[rows[i]] == partition; ++i)
+      asked.Push(hashes[rows[i]]);
+    ARROW_ASSIGN_OR_RAISE(const PodVector<uint16_t> answers,
+                          std::invoke(query, *partitions_[partition].hashes, asked.span()));
+    for (size_t i = 0; i < answers.size(); ++i) buckets[rows[begin + i]] = answers[i];
   }
+  return buckets;
+}
+
+Result<std::span<const uint32_t>> Router::Assign(Routes& routes) {
+  const PodVector<int32_t> hashes = std::move(routes.key_hashes);
+  if (hashes.empty()) return routes.numbers.span();
+  ARROW_ASSIGN_OR_RAISE(const PodVector<uint16_t> buckets,
+                        Ask(&HashIndex::Assign, routes.numbers.span(), hashes.span()));
+  for (size_t row = 0; row < hashes.size(); ++row)
+    routes.numbers[row] = DestinationNumberOf(routes.numbers[row], buckets[row]);
+  return routes.numbers.span();
+}
+
+std::span<const uint32_t> Router::AssignTo(std::span<const int32_t> buckets, Routes& routes) {
+  for (size_t row = 0; row < buckets.size(); ++row)
+    routes.numbers[row] = DestinationNumberOf(routes.numbers[row], buckets[row]);
   return routes.numbers.span();
 }
 
@@ -81,19 +108,20 @@ uint32_t Router::DestinationNumberOf(uint64_t partition, int32_t bucket) {
   return destinations_.FindOrAdd((partition << 32) | static_cast<uint32_t>(bucket));
 }
 
-int32_t Router::ShardOf(const Partition& partition, int32_t bucket_or_hash) const {
-  const int32_t bucket = buckets_.is_dynamic()
-                             ? partition.hashes.BucketOf(bucket_or_hash)
-                                   .value_or(shards_.FirstBucketFor(bucket_or_hash))
-                             : bucket_or_hash;
-  return shards_.OwnerOf(partition.hash, bucket);
-}
-
 Status Router::AddShardsOf(const arrow::RecordBatch& batch, int64_t first_row_number,
                            PodVector<int32_t>& shards) {
-  return ForEachRow(batch, first_row_number, [&](uint32_t partition, int32_t bucket) {
-    shards.Push(ShardOf(partitions_[partition], bucket));
-  });
+  ARROW_ASSIGN_OR_RAISE(Places places, PlacesOf(batch, first_row_number));
+  if (table_->options.has_hash_index() && shards_.count > 1) {
+    ARROW_ASSIGN_OR_RAISE(const PodVector<uint16_t> known,
+                          Ask(&HashIndex::Find, places.partitions.span(), places.buckets.span()));
+    for (size_t row = 0; row < known.size(); ++row) {
+      int32_t& bucket = places.buckets[row];
+      bucket = known[row] != HashIndex::kNoBucket ? known[row] : shards_.FirstBucketFor(bucket);
+    }
+  }
+  for (int64_t row = 0; row < batch.num_rows(); ++row)
+    shards.Push(shards_.OwnerOf(partitions_[places.partitions[row]].hash, places.buckets[row]));
+  return Status::OK();
 }
 
 Status Router::CheckIsOurs(const arrow::RecordBatch& batch, int64_t first_row_number) {
@@ -117,56 +145,80 @@ Status Router::CheckRow(const List& row) {
 
 Destination Router::DestinationOf(uint32_t number) const {
   const Partition& partition = partitions_[destinations_[number] >> 32];
-  Destination destination{partition.values, partition.row,
-                          static_cast<int32_t>(destinations_[number])};
-  if (const auto history = history_.find(partition.row); history != history_.end()) {
-    const auto& numbers = history->second.next_sequence_numbers;
-    if (const auto next = numbers.find(destination.bucket); next != numbers.end()) {
-      destination.first_sequence_number = next->second;
-    }
-  }
-  return destination;
+  const auto bucket = static_cast<int32_t>(destinations_[number]);
+  FileNumbering numbering = {.first_sequence_number = replay_.skipped_numbers,
+                             .first_postponed_millis = partition.next_postponed_millis};
+  const auto next = partition.next_sequence_numbers.find(bucket);
+  if (next != partition.next_sequence_numbers.end())
+    numbering.first_sequence_number += next->second;
+  return {{partition.values, partition.row, bucket, partition.bucket_count},
+          numbering,
+          partition.has_provisional_count};
 }
 
-std::string_view Router::HashesOf(uint32_t number) const {
-  return partitions_[destinations_[number] >> 32].hashes.NewContentOf(
-      static_cast<int32_t>(destinations_[number]));
+const HashIndex* Router::HashIndexOf(uint32_t number) const {
+  return partitions_[destinations_[number] >> 32].hashes.get();
 }
 
 uint32_t Router::PartitionNumberOf(std::string_view key) {
   const uint32_t number = partition_numbers_.FindOrAdd(key);
-  if (number == partitions_.size()) partitions_.push_back(Admit(key));
+  if (number < partitions_.size()) return number;
+  Partition& partition = partitions_.emplace_back(
+      Partition{.row = SerializeRow(table_->partitions.key().fields.size(), key),
+                .hash = HashBinaryRow(key)});
+  partition.refusal = CatchExceptions([&] { return Admit(partition); });
   return number;
 }
 
-Router::Partition Router::Admit(std::string_view key) const {
+Status Router::Admit(Partition& partition) {
   const PartitionPaths& paths = table_->partitions;
-  const int32_t hash = HashBinaryRow(key);
-  Partition partition{{},
-                      SerializeRow(paths.key().fields.size(), key),
-                      hash,
-                      {},
-                      HashIndex(options_, shards_.FirstOwnBucket(hash), shards_.count)};
-  partition.refusal = DeserializeRow(paths.key().fields, partition.row).Value(&partition.values);
-  partition.refusal &= paths.CheckValuesAreWritable(partition.values);
-  if (allowed_ && partition.refusal.ok())
-    partition.refusal = allowed_->CheckMatches(*table_, partition.values);
-  const auto history = history_.find(partition.row);
-  if (history == history_.end()) return partition;
-  for (const IndexEntry& index : history->second.hash_indexes)
-    partition.refusal &=
-        partition.hashes.Load(*table_, partition.values, index, /*is_committed=*/true);
-  for (const IndexEntry& index : history->second.uncommitted_indexes)
-    partition.refusal &=
-        partition.hashes.Load(*table_, partition.values, index, /*is_committed=*/false);
-  if (history->second.other_bucket_count != 0) {
-    partition.refusal &= Error(
+  ARROW_ASSIGN_OR_RAISE(partition.values, DeserializeRow(paths.key().fields, partition.row));
+  ARROW_RETURN_NOT_OK(paths.CheckValuesAreWritable(partition.values));
+  if (allowed_) ARROW_RETURN_NOT_OK(allowed_->CheckMatches(*table_, partition.values));
+
+  ARROW_ASSIGN_OR_RAISE(PartitionStart start, start_.Of(partition.row));
+  ARROW_RETURN_NOT_OK(ChooseBucketCount(start, partition));
+  partition.next_sequence_numbers = std::move(start.next_sequence_numbers);
+  partition.next_postponed_millis = start.next_postponed_millis;
+  if (!table_->options.has_hash_index()) return Status::OK();
+
+  partition.hashes =
+      std::make_unique<HashIndex>(*index_space_, options_, partition.values, start.hash_indexes,
+                                  shards_.FirstOwnBucket(partition.hash), shards_.count);
+  for (const PreparedChange* change : start.uncommitted_indexes) {
+    const BucketChange& files = change->files;
+    const Status status =
+        partition.hashes->Adopt(files.hash_index.value(), files.inherited_hash_count).status();
+    // A commit that was rebased since this writer opened has deleted that file. Ours is then
+    // rebased too, as it is if another writer has put one of the keys elsewhere.
+    if (!change->fate->may_be_published && !change->fate->is_aborted) ARROW_RETURN_NOT_OK(status);
+  }
+  return Status::OK();
+}
+
+Status Router::ChooseBucketCount(const PartitionStart& start, Partition& partition) const {
+  int32_t& count = partition.bucket_count = options_.count;
+  if (count == kPostponedBucket && !start_.fills_real_buckets()) return Status::OK();
+  if (count == kPostponedBucket) {
+    const auto given = replay_.bucket_counts.find(partition.row);
+    if (!start.bucket_counts.empty()) {
+      count = std::max(*start.bucket_counts.begin(), 1);
+    } else if (given != replay_.bucket_counts.end()) {
+      count = given->second;
+    } else {
+      count = options_.postpone.bucket_count.value_or(1);
+      partition.has_provisional_count = !options_.postpone.bucket_count;
+    }
+  }
+  for (const int32_t other : start.bucket_counts) {
+    if (other == count) continue;
+    return Error(
         ErrorKind::kInvalidArgument,
         "{}/{} has {} buckets, but option 'bucket' is {}; overwrite it to change their number",
-        table_->data_directory, paths.DirectoryOf(partition.values),
-        history->second.other_bucket_count, bucket_count());
+        table_->data_directory, table_->partitions.DirectoryOf(partition.values), other,
+        options_.count);
   }
-  return partition;
+  return Status::OK();
 }
 
 }  // namespace headrace

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "columns/data_size.h"
+#include "encoding/binary_row.h"
 #include "encoding/blob_value.h"
 #include "types/system_fields.h"
 
@@ -42,6 +43,11 @@ Result<std::vector<int>> StoredColumns(const TableContext& table, const WriteReq
   return stored;
 }
 
+KeyedPlan::Purpose PurposeOf(const WriteRequest& request) {
+  if (request.overwrite) return KeyedPlan::Purpose::kOverwrite;
+  return request.replay ? KeyedPlan::Purpose::kReplay : KeyedPlan::Purpose::kAppend;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<RoutingWriter>> RoutingWriter::Open(TablePtr table,
@@ -51,7 +57,7 @@ Result<std::unique_ptr<RoutingWriter>> RoutingWriter::Open(TablePtr table,
   ARROW_ASSIGN_OR_RAISE(auto settings, WriteSettings::Of(table->options));
   ARROW_ASSIGN_OR_RAISE(auto keyed, !table->has_primary_key()
                                         ? std::unique_ptr<const KeyedPlan>()
-                                        : KeyedPlan::Make(*table, request.overwrite.has_value()));
+                                        : KeyedPlan::Make(*table, PurposeOf(request)));
   ARROW_ASSIGN_OR_RAISE(auto columns, StoredColumns(*table, request));
   ARROW_ASSIGN_OR_RAISE(auto plan,
                         FilePlan::Make(*table, {.columns = std::move(columns),
@@ -59,29 +65,19 @@ Result<std::unique_ptr<RoutingWriter>> RoutingWriter::Open(TablePtr table,
                                                 .interrupt_check = request.interrupt_check}));
   ARROW_ASSIGN_OR_RAISE(auto external,
                         ExternalBlobs::Open(*table, plan, settings, request.consumer));
-  ARROW_ASSIGN_OR_RAISE(const BucketOptions bucket_options, table->options.buckets);
-  ARROW_ASSIGN_OR_RAISE(auto buckets, BucketFunction::Make(table->schema, bucket_options));
-
-  ARROW_ASSIGN_OR_RAISE(const TableStart start,
+  ARROW_ASSIGN_OR_RAISE(TableStart start,
                         TableStart::Read(*table, keyed ? &keyed->rules() : nullptr, request));
-  for (const ManifestEntry& entry : start.files) {
-    const int64_t time_millis = entry.file.creation_time.value_or(Timestamp()).millis_since_epoch;
-    if (entry.bucket == kPostponedBucket)
-      settings.first_postponed_millis = std::max(settings.first_postponed_millis, time_millis + 1);
-  }
-  ARROW_ASSIGN_OR_RAISE(const auto shards, request.shard
-                                               ? ShardMap::Make(bucket_options, *request.shard)
-                                               : ShardMap());
-  Router router(*table, std::move(buckets), bucket_options, shards, start, request.overwrite);
+  settings.sorts |= start.fills_real_buckets();
+  ARROW_ASSIGN_OR_RAISE(Router router, Router::Open(*table, settings, std::move(start), request));
   return std::unique_ptr<RoutingWriter>(
       new RoutingWriter(std::move(table), std::move(settings), std::move(plan), std::move(keyed),
-                        std::move(external), std::move(router), start, request));
+                        std::move(external), std::move(router), request));
 }
 
 RoutingWriter::RoutingWriter(TablePtr table, WriteSettings settings, FilePlan plan,
                              std::unique_ptr<const KeyedPlan> keyed,
                              std::unique_ptr<ExternalBlobs> external, Router router,
-                             const TableStart& start, WriteRequest request)
+                             WriteRequest request)
     : table_(std::move(table)),
       settings_(std::move(settings)),
       plan_(std::move(plan)),
@@ -90,11 +86,16 @@ RoutingWriter::RoutingWriter(TablePtr table, WriteSettings settings, FilePlan pl
       router_(std::move(router)),
       id_(table_->environment.new_uuid()),
       namer_(id_),
-      base_(start.base),
-      preceding_files_(start.uncommitted_names),
       request_(std::move(request)),
       buckets_(*table_, fields(), settings_,
-               [this](uint32_t destination) { return OpenFiles(destination); }) {}
+               [this](uint32_t destination) { return OpenFiles(destination); }) {
+  if (table_->options.crosses_partitions && request_.scan_keys)
+    crossing_.emplace(table_, keyed_->rules(), settings_, request_);
+}
+
+Status RoutingWriter::CheckAvailable() const {
+  return keyed_ ? keyed_->CheckAvailable() : plan_.CheckAvailable();
+}
 
 std::vector<DataField> RoutingWriter::fields() const {
   std::vector<DataField> fields = table_->schema.fields;
@@ -104,17 +105,35 @@ std::vector<DataField> RoutingWriter::fields() const {
 
 std::vector<RowLimits> RoutingWriter::limits() const {
   std::vector<RowLimits> limits = plan_.limits();
-  // Postponed files have a format of their own.
-  for (RowLimits& column : limits) {
-    if (keyed_) column.max_row_bytes = keyed_->format().limits().max_row_bytes;
+  if (!keyed_) return limits;
+  const RowLimits of_formats = keyed_->limits();
+  for (size_t i = 0; i < limits.size(); ++i) {
+    // The files of records have only descriptors of blobs.
+    if (!ContainsKind(table_->schema.fields[i].type, TypeKind::kBlob)) limits[i] = of_formats;
   }
   return limits;
 }
 
 Status RoutingWriter::Write(RoutedBatch batch) {
-  ARROW_ASSIGN_OR_RAISE(const BatchPtr rows,
-                        external_->Store(batch.rows, request_.interrupt_check));
-  return WriteRows(*rows, router_.Assign(batch.routes));
+  // Records that are replayed have the descriptors of their copies already.
+  if (!request_.replay) {
+    ARROW_ASSIGN_OR_RAISE(batch.rows, external_->Store(batch.rows, request_.interrupt_check));
+  }
+  ARROW_ASSIGN_OR_RAISE(const std::span<const uint32_t> destinations, Assign(batch));
+  buckets_.LeaveToIndex(crossing_ ? crossing_->memory_bytes() : router_.index_bytes());
+  return batch.rows->num_rows() > 0 ? WriteRows(*batch.rows, destinations) : Status::OK();
+}
+
+// Returns the destination of each row. Where keys cross partitions, it may change the rows.
+Result<std::span<const uint32_t>> RoutingWriter::Assign(RoutedBatch& batch) {
+  if (!crossing_) return router_.Assign(batch.routes);
+  ARROW_ASSIGN_OR_RAISE(const auto placed, crossing_->Place(batch.rows, router_.start()));
+  if (placed.is_changed) {
+    batch.rows = placed.rows;
+    ARROW_ASSIGN_OR_RAISE(batch.routes, router_.Route(*batch.rows, 0));
+  }
+  if (table_->options.bucket_mode != BucketMode::kDynamic) return batch.routes.numbers.span();
+  return router_.AssignTo(placed.buckets.span(), batch.routes);
 }
 
 // Rows are copied and left to the background, but for three cases: the source of a descriptor may
@@ -145,44 +164,55 @@ Status RoutingWriter::WriteRows(const arrow::RecordBatch& rows,
 
 // External files come last, since once they are finished no abort deletes them.
 Status RoutingWriter::Finish() {
+  ARROW_RETURN_NOT_OK(CheckOverwriteLeavesKeysUnique());
   ARROW_RETURN_NOT_OK(buckets_.Finish(request_.interrupt_check));
   ARROW_RETURN_NOT_OK(WriteHashIndexes());
   return external_->Finish();
 }
 
+Status RoutingWriter::CheckOverwriteLeavesKeysUnique() const {
+  if (!crossing_ || !request_.overwrite) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const CommitOptions options, table_->options.commit);
+  std::set<std::string> written;
+  for (uint32_t destination = 0; destination < router_.destination_count(); ++destination) {
+    if (buckets_.HasRows(destination))
+      written.insert(router_.DestinationOf(destination).bucket.partition_row);
+  }
+  return crossing_->CheckKeysAreReplaced([&](const std::string& row) {
+    if (options.overwrites_dynamically) return written.contains(row);
+    const Result<List> partition = DeserializeRow(table_->partitions.key().fields, row);
+    return partition.ok() && request_.overwrite->Matches(*partition);
+  });
+}
+
 Status RoutingWriter::WriteHashIndexes() {
   for (uint32_t destination = 0; destination < router_.destination_count(); ++destination) {
-    const std::string_view hashes = router_.HashesOf(destination);
-    if (hashes.empty()) continue;
-    if (!hash_indexes_.contains(destination)) {
-      const Destination where = router_.DestinationOf(destination);
-      const IndexEntry entry{0,
-                             where.partition_row,
-                             where.bucket,
-                             std::string(kHashIndex),
-                             namer_.Next("index-"),
-                             std::ssize(hashes),
-                             std::ssize(hashes) / 4};
-      hash_indexes_.try_emplace(
-          destination, entry,
-          OutputFile(table_->environment.storage, table_->IndexPath(where.partition, entry)));
+    const HashIndex* index = router_.HashIndexOf(destination);
+    if (index == nullptr) continue;
+    if (!hash_files_.contains(destination)) {
+      std::optional<NewHashFile> file = NewHashFile::For(
+          *table_, *index, router_.DestinationOf(destination).bucket, namer_.Next("index-"));
+      if (!file) continue;
+      hash_files_.emplace(destination, std::move(*file));
     }
-    ARROW_RETURN_NOT_OK(hash_indexes_.at(destination).second.Finish([&](const auto& stream) {
-      return stream->Write(hashes);
-    }));
+    ARROW_RETURN_NOT_OK(hash_files_.at(destination).Write(*index));
   }
   return Status::OK();
 }
 
 std::unique_ptr<FileWriter> RoutingWriter::OpenFiles(uint32_t destination) {
   const Destination where = router_.DestinationOf(destination);
-  const auto next_path = [this, directory = table_->BucketDirectory(where.partition, where.bucket)](
-                             std::string_view prefix, std::string_view suffix) {
-    return settings_.external_paths.Place(table_->path, directory, namer_.Next(prefix, suffix));
-  };
-  if (keyed_)
-    return keyed_->NewBucketWriter(next_path, settings_.targets, where.first_sequence_number);
-  return plan_.NewWriter(std::bind_front(next_path, settings_.file_prefix), settings_.targets);
+  const auto next_path =
+      [this, directory = table_->BucketDirectory(where.bucket.partition, where.bucket.number)](
+          std::string_view prefix, std::string_view suffix) {
+        return settings_.external_paths.Place(table_->path, directory, namer_.Next(prefix, suffix));
+      };
+  if (!keyed_)
+    return plan_.NewWriter(std::bind_front(next_path, settings_.file_prefix), settings_.targets);
+  if (where.bucket.number == kPostponedBucket)
+    return keyed_->NewPostponedWriter(next_path, settings_.targets);
+  return keyed_->NewBucketWriter(next_path, settings_.targets,
+                                 where.numbering.first_sequence_number);
 }
 
 NewChanges RoutingWriter::HandOver() {
@@ -191,11 +221,11 @@ NewChanges RoutingWriter::HandOver() {
   for (uint32_t destination = 0; destination < files.size(); ++destination) {
     if (files[destination].empty()) continue;
     changes.push_back(Describe(destination, files[destination]));
-    if (const auto index = hash_indexes_.find(destination); index != hash_indexes_.end()) {
-      changes.back()->files.hash_index = index->second.first;
-      files[destination].push_back(index->second.second.Take(0, {}));
-    }
+    if (const auto index = hash_files_.find(destination); index != hash_files_.end())
+      files[destination].push_back(index->second.MoveTo(changes.back()->files));
   }
+  if (crossing_) crossing_->Finish(changes);
+  external_->HandOverPacksTo(changes);
   std::ranges::for_each(files, ReleaseFiles);
   return changes;
 }
@@ -203,19 +233,21 @@ NewChanges RoutingWriter::HandOver() {
 std::shared_ptr<PreparedChange> RoutingWriter::Describe(uint32_t destination,
                                                         std::vector<WrittenFile>& files) const {
   Destination where = router_.DestinationOf(destination);
-  Bucket bucket = {std::move(where.partition), std::move(where.partition_row), where.bucket,
-                   router_.bucket_count()};
+  const TableStart& start = router_.start();
   auto change = std::make_shared<PreparedChange>(
       PreparedChange{.operation = request_.overwrite ? Operation::kOverwrite : Operation::kAppend,
-                     .files = {table_, base_, std::move(bucket)},
-                     .writer = {.id = id_, .preceding_files = preceding_files_},
-                     .consumer_owns_blobs = request_.consumer != nullptr});
-  if (request_.shard) {
-    change->writer.assigner_id = Format("{} shards, {} wide, from snapshot {}",
-                                        router_.shards().count, router_.shards().spread, base_.id);
+                     .files = {table_, start.base(), std::move(where.bucket)},
+                     .writer = {.id = id_, .preceding_files = start.uncommitted_names()},
+                     .consumer_owns_blobs = request_.consumer != nullptr,
+                     .has_provisional_count = where.has_provisional_count});
+  if (request_.shard && router_.shards().count > 1) {
+    change->writer.assigner_id =
+        Format("{} shards, {} wide, from snapshot {}", router_.shards().count,
+               router_.shards().spread, start.base().id);
   }
-  change->descriptions = AddFiles(files, settings_, {where.first_sequence_number}, change->files);
-  if (keyed_) keyed_->SetLevels(change->files.added);
+  change->descriptions = AddFiles(files, settings_, where.numbering, change->files);
+  if (keyed_ && change->files.bucket.number != kPostponedBucket)
+    keyed_->SetLevels(change->files.added);
   for (size_t i = 0; i < change->descriptions.size(); ++i)
     change->descriptions[i].level = change->files.added[i].level;
   return change;

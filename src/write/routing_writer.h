@@ -7,10 +7,10 @@
 
 #include "base/ids.h"
 #include "columns/conform.h"
-#include "format/output_file.h"
 #include "metadata/prepared_change.h"
 #include "metadata/table_context.h"
 #include "write/bucket_set.h"
+#include "write/cross_partition.h"
 #include "write/external_blobs.h"
 #include "write/file_plan.h"
 #include "write/hand_over.h"
@@ -35,13 +35,18 @@ class RoutingWriter {
   static Result<std::unique_ptr<RoutingWriter>> Open(TablePtr table, const WriteRequest& request);
 
   const WriteSettings& settings() const { return settings_; }
-  const FilePlan& plan() const { return plan_; }
+  /// Whether this process can write the formats of the files.
+  Status CheckAvailable() const;
   const MergeRules* rules() const { return keyed_ ? &keyed_->rules() : nullptr; }
 
   /// The columns of a RoutedBatch. The next method gives the limits of the table's own columns.
   std::vector<DataField> fields() const;
   std::vector<RowLimits> limits() const;
 
+  /// The limits of the table's columns as files of records have them, with descriptors for blobs.
+  std::vector<RowLimits> LimitsOfRecords() const {
+    return std::vector(table_->schema.fields.size(), keyed_->limits());
+  }
   /// Using the router accepts no row.
   Router& router() { return router_; }
 
@@ -58,7 +63,9 @@ class RoutingWriter {
  private:
   RoutingWriter(TablePtr table, WriteSettings settings, FilePlan plan,
                 std::unique_ptr<const KeyedPlan> keyed, std::unique_ptr<ExternalBlobs> external,
-                Router router, const TableStart& start, WriteRequest request);
+                Router router, WriteRequest request);
+  Result<std::span<const uint32_t>> Assign(RoutedBatch& batch);
+  Status CheckOverwriteLeavesKeysUnique() const;
 
   Status WriteRows(const arrow::RecordBatch& rows, std::span<const uint32_t> destinations);
 
@@ -75,10 +82,9 @@ class RoutingWriter {
   Router router_;
   std::string id_;
   FileNamer namer_;
-  std::map<uint32_t, std::pair<IndexEntry, OutputFile>> hash_indexes_;  // By destination.
-  SnapshotRef base_;
-  std::shared_ptr<const std::set<std::string>> preceding_files_;
+  std::map<uint32_t, NewHashFile> hash_files_;  // By destination.
   WriteRequest request_;
+  std::optional<CrossPartitionRouter> crossing_;  // Set if keys cross partitions.
   BucketSet buckets_;  // It is declared last, since its background work uses the other members.
 };
 

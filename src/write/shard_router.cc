@@ -10,16 +10,20 @@
 
 namespace headrace {
 
-Result<Shard> PlanShards(const TableContext& table, int32_t max_count) {
+Result<Shard> PlanShards(const TableContext& table, Postponement postponement, int32_t max_count) {
   if (max_count < 1)
     return Error(ErrorKind::kInvalidArgument, "a write cannot have {} shards", max_count);
   ARROW_ASSIGN_OR_RAISE(const BucketOptions buckets, table.options.buckets);
   ARROW_ASSIGN_OR_RAISE(const auto latest_id, table.store->LatestSnapshotId());
   // A bucket has one writer, so more shards than buckets would have nothing to do.
-  const bool is_bounded =
-      table.schema.partition_keys.empty() && table.options.bucket_mode != BucketMode::kDynamic;
-  return Shard{.count = is_bounded ? std::clamp(buckets.count, 1, max_count) : max_count,
-               .snapshot_id = latest_id.value_or(0)};
+  if (table.schema.partition_keys.empty() && table.options.bucket_mode != BucketMode::kDynamic) {
+    const bool may_fill_real_buckets = table.options.bucket_mode == BucketMode::kPostponed &&
+                                       postponement != Postponement::kAlways;
+    if (!may_fill_real_buckets) max_count = std::clamp(buckets.count, 1, max_count);
+  }
+  // Only one writer can know where each key is.
+  if (table.options.crosses_partitions) max_count = 1;
+  return Shard{.count = max_count, .snapshot_id = latest_id.value_or(0)};
 }
 
 Result<std::unique_ptr<ShardRouter>> ShardRouter::Open(const TablePtr& table,

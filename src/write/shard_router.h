@@ -12,7 +12,7 @@
 namespace headrace {
 
 /// The first of the shards that a write gets if it may have `max_count`, on the latest snapshot.
-Result<Shard> PlanShards(const TableContext& table, int32_t max_count);
+Result<Shard> PlanShards(const TableContext& table, Postponement postponement, int32_t max_count);
 
 /// Tells which shard must write each row. It asks the router of a writer that is never given a row,
 /// so the two cannot disagree.

@@ -9,7 +9,6 @@
 #include "base/error.h"
 #include "columns/data_size.h"
 #include "columns/keep_rows.h"
-#include "merge/sorted_records.h"
 #include "types/system_fields.h"
 
 namespace headrace {
@@ -30,11 +29,12 @@ Result<BatchPtr> WithNumbersRaised(const BatchPtr& records, int column, int64_t 
 
 }  // namespace
 
-SortingWriter::SortingWriter(const MergeRules& rules, WorkerPool& pool,
+SortingWriter::SortingWriter(const MergeRules& rules, WorkerPool& pool, MergeScope scope,
                              std::optional<int64_t> first_sequence_number,
                              FileWriterFactory new_run, std::unique_ptr<FileWriter> changelog)
     : rules_(&rules),
       pool_(&pool),
+      scope_(scope),
       next_sequence_number_(first_sequence_number),
       runs_(std::move(new_run)),
       changelog_(std::move(changelog)),
@@ -83,7 +83,7 @@ Status SortingWriter::WriteRuns() {
   data_bytes_ = 0;
   const int64_t row_count = std::exchange(row_count_, 0);
   const SortedRecords records(
-      *rules_, arrow::RecordBatch::Make(schema_, row_count, std::move(columns)), *pool_);
+      *rules_, {arrow::RecordBatch::Make(schema_, row_count, std::move(columns))}, *pool_);
   if (changelog_)
     ARROW_RETURN_NOT_OK(
         records.ForEachRecord([&](const BatchPtr& batch) { return changelog_->Write(*batch); }));
@@ -91,14 +91,13 @@ Status SortingWriter::WriteRuns() {
   // Each layer gets a range of numbers above that of the one before, so that the oldest files of a
   // bucket always hold the oldest records of each key.
   const int64_t end_of_numbers = next_sequence_number_.value();
-  return records.ForEachLayer(
-      MergeScope::kWriteBuffer, [&](size_t layer, const BatchPtr& batch) -> Status {
-        const int64_t shift = static_cast<int64_t>(layer) * row_count;
-        next_sequence_number_ = std::max(next_sequence_number_.value(), end_of_numbers + shift);
-        ARROW_ASSIGN_OR_RAISE(const BatchPtr shifted,
-                              WithNumbersRaised(batch, rules_->sequence_column(), shift));
-        return runs_.Write(layer, *shifted);
-      });
+  return records.ForEachLayer(scope_, [&](size_t layer, const BatchPtr& batch) -> Status {
+    const int64_t shift = static_cast<int64_t>(layer) * row_count;
+    next_sequence_number_ = std::max(next_sequence_number_.value(), end_of_numbers + shift);
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr shifted,
+                          WithNumbersRaised(batch, rules_->sequence_column(), shift));
+    return runs_.Write(layer, *shifted);
+  });
 }
 
 // A file holds one run, so it ends with the buffer.

@@ -8,6 +8,7 @@
 #include "columns/conform.h"
 #include "format/file_writer.h"
 #include "merge/merge_rules.h"
+#include "merge/sorted_records.h"
 #include "write/layer_writers.h"
 
 namespace headrace {
@@ -19,7 +20,7 @@ class SortingWriter final : public FileWriter {
   /// With no first number the bucket is postponed, and rows go straight on, unnumbered. The writers
   /// of `new_run`, and `changelog`, which may be null, take records and start anew after each
   /// Finish.
-  SortingWriter(const MergeRules& rules, WorkerPool& pool,
+  SortingWriter(const MergeRules& rules, WorkerPool& pool, MergeScope scope,
                 std::optional<int64_t> first_sequence_number, FileWriterFactory new_run,
                 std::unique_ptr<FileWriter> changelog);
 
@@ -36,6 +37,7 @@ class SortingWriter final : public FileWriter {
 
   const MergeRules* rules_;
   WorkerPool* pool_;
+  MergeScope scope_;
   std::optional<int64_t> next_sequence_number_;
   LayerWriters runs_;
   std::vector<WrittenFile> finished_;  // The files of the finished runs, the oldest first.

@@ -45,7 +45,7 @@ struct TableWriter::Step {
 Result<std::unique_ptr<TableWriter>> TableWriter::Open(const TablePtr& table,
                                                        WriteRequest request) {
   ARROW_ASSIGN_OR_RAISE(auto files, RoutingWriter::Open(table, request));
-  ARROW_RETURN_NOT_OK(files->plan().CheckAvailable());
+  ARROW_RETURN_NOT_OK(files->CheckAvailable());
   ARROW_ASSIGN_OR_RAISE(auto defaults,
                         DefaultValues::Of(table->schema, table->options, files->limits()));
   ARROW_ASSIGN_OR_RAISE(const RowKinds kinds,

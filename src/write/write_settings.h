@@ -24,8 +24,6 @@ struct WriteSettings {
   ExternalPaths external_paths;
   /// The file writers sort, and so hold rows themselves for as long as the budget allows.
   bool sorts = false;
-  /// A creation time that is later than that of any postponed file in the table.
-  int64_t first_postponed_millis = 0;
 };
 
 }  // namespace headrace

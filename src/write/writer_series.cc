@@ -10,6 +10,8 @@ Result<std::unique_ptr<WriterSeries>> WriterSeries::Open(TablePtr table, WriteRe
   auto series = std::make_unique<WriterSeries>();
   series->table_ = std::move(table);
   series->request_ = std::move(request);
+  if (series->request_.is_stream)
+    series->request_.kept_places = std::make_shared<std::shared_ptr<KeyPlaces>>();
   ARROW_RETURN_NOT_OK(series->Current());
   return series;
 }
@@ -41,6 +43,7 @@ Result<NewChanges> WriterSeries::Prepare() {
 
 void WriterSeries::Abort() {
   is_closed_ = true;
+  request_.kept_places.reset();
   if (writer_) writer_->Abort();
 }
 

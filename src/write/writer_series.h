@@ -13,6 +13,7 @@ class WriterSeries {
  public:
   static Result<std::unique_ptr<WriterSeries>> Open(TablePtr table, WriteRequest request);
 
+  const WriteRequest& request() const { return request_; }
   Result<TableWriter*> Current();
   Result<NewChanges> Prepare();
   void Abort();

@@ -90,6 +90,7 @@ class Job:
 
     def _builder_of(self, table: Table) -> _native.WriteBuilder:
         builder = table._native.new_write_builder()
+        builder = builder.with_postponement(_native.Postponement.AS_CONFIGURED)
         if self.overwrite:
             builder.overwrite({})
         return builder

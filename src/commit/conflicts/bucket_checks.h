@@ -4,15 +4,15 @@
 
 #include <string_view>
 
+#include "commit/conflicts/overtaking.h"
 #include "commit/conflicts/requirement_check.h"
 
 namespace headrace {
 
-/// Checks BucketCountHolds.
-CheckPtr MakeBucketCountCheck(const TableContext& table, const TableChange& change);
-
-/// Checks NoOtherWriter, OneWriterEach, HashIndexRemains and KeysHaveOneBucket.
-CheckPtr MakeWriterCheck(const TableContext& table, const TableChange& change);
+/// Checks BucketCountHolds. A postponed partition may have any count, so there a failure goes to
+/// `overtaking` instead.
+CheckPtr MakeBucketCountCheck(const TableContext& table, const TableChange& change,
+                              Overtaking& overtaking);
 
 /// Checks NoOtherCompaction.
 CheckPtr MakeCompactionCheck(const TableContext& table, const TableChange& change);

@@ -1,19 +1,26 @@
 #include "commit/conflicts/conflict_detector.h"
 
+#include <array>
 #include <utility>
 
 #include "commit/conflicts/bucket_checks.h"
 #include "commit/conflicts/new_files_check.h"
 #include "commit/conflicts/overwrite_check.h"
 #include "commit/conflicts/update_check.h"
+#include "commit/conflicts/writer_check.h"
 
 namespace headrace {
 
 ConflictDetector::ConflictDetector(const TableContext& table, const TableChange& change)
     : table_(&table), change_(&change), streams_(table), later_(table, BasesOf(change.buckets)) {
-  for (const auto make : {MakeOverwriteCheck, MakeNewFilesCheck, MakeUpdateCheck,
-                          MakeBucketCountCheck, MakeWriterCheck, MakeCompactionCheck}) {
-    if (CheckPtr check = make(table, change)) checks_.push_back({std::move(check)});
+  std::array checks = {MakeOverwriteCheck(table, change),
+                       MakeNewFilesCheck(table, change),
+                       MakeUpdateCheck(table, change),
+                       MakeBucketCountCheck(table, change, overtaking_),
+                       MakeWriterCheck(table, change, overtaking_),
+                       MakeCompactionCheck(table, change)};
+  for (CheckPtr& check : checks) {
+    if (check) checks_.push_back({std::move(check)});
   }
 }
 

@@ -2,10 +2,12 @@
 
 #include <cassert>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/error.h"
 #include "commit/conflicts/later_snapshots.h"
+#include "commit/conflicts/rebase_note.h"
 #include "metadata/manifest_reader.h"
 
 namespace headrace {
@@ -16,7 +18,8 @@ namespace {
 // cannot be trusted, and the files have been out of this process's sight.
 class NewFilesCheck final : public RequirementCheck {
  public:
-  NewFilesCheck(const TableContext& table, const BucketChanges& changes, const FilesAreNew& known)
+  NewFilesCheck(const TableContext& table, const BucketChanges& changes, const FilesAreNew& known,
+                const std::vector<std::string>& rebased_files = {})
       : table_(&table),
         may_be_committed_(known.may_be_committed),
         claimed_base_id_(known.claimed_base_id) {
@@ -26,13 +29,15 @@ class NewFilesCheck final : public RequirementCheck {
         if (file->external_path) external_name_ = file->file_name;
       }
     }
+    for (const std::string& name : rebased_files) names_.insert(name);
     if (known.committed_file) Found(*known.committed_file);
   }
 
   Status CheckChange() override { return verdict_; }
 
-  Status CheckDelta(const SnapshotFile& /*snapshot*/,
+  Status CheckDelta(const SnapshotFile& snapshot,
                     const std::vector<ManifestEntry>& delta) override {
+    LookAmongRebased(snapshot);
     LookAmong(delta);
     return verdict_;
   }
@@ -60,7 +65,8 @@ class NewFilesCheck final : public RequirementCheck {
     ARROW_ASSIGN_OR_RAISE(const std::optional<SnapshotFile> latest, table_->LatestSnapshot());
     if (latest) {
       ARROW_RETURN_NOT_OK(LookBehindClaimedBase(*latest));
-      const auto look = [&](const SnapshotFile& /*snapshot*/, const auto& delta) {
+      const auto look = [&](const SnapshotFile& snapshot, const auto& delta) {
+        LookAmongRebased(snapshot);
         LookAmong(delta);
         return Status::OK();
       };
@@ -71,7 +77,7 @@ class NewFilesCheck final : public RequirementCheck {
     }
     // A branch keeps files through a rollback that leaves no other trace of their commit.
     ARROW_RETURN_NOT_OK(LookInTagsAndBranches());
-    return Annotate(verdict_, "cannot abort");
+    return verdict_;
   }
 
  private:
@@ -82,6 +88,18 @@ class NewFilesCheck final : public RequirementCheck {
   void LookAmong(const std::vector<ManifestEntry>& entries) {
     for (const ManifestEntry& entry : entries) {
       if (names_.contains(entry.file.file_name)) Found(entry.file.file_name);
+    }
+  }
+
+  void LookAmongRebased(const SnapshotFile& snapshot) {
+    const std::vector<std::string> marks = RebaseMarksIn(snapshot);
+    if (marks.empty()) return;
+    if (names_by_mark_.empty()) {
+      for (const std::string_view name : names_) names_by_mark_[RebaseMarkOf(name)] = name;
+    }
+    for (const std::string& mark : marks) {
+      if (const auto found = names_by_mark_.find(mark); found != names_by_mark_.end())
+        Found(found->second);
     }
   }
 
@@ -142,6 +160,7 @@ class NewFilesCheck final : public RequirementCheck {
 
   Status LookIn(const Result<SnapshotFile>& snapshot) {
     ARROW_RETURN_NOT_OK(snapshot);
+    LookAmongRebased(*snapshot);
     ARROW_ASSIGN_OR_RAISE(auto manifests, ReadManifestsOf(*table_, *snapshot));
     std::erase_if(manifests, [&](const ManifestFileMeta& manifest) {
       return manifests_read_.contains(manifest.file_name);
@@ -157,6 +176,7 @@ class NewFilesCheck final : public RequirementCheck {
   // Is reset once the history before it has been searched.
   std::optional<int64_t> claimed_base_id_;
   std::unordered_set<std::string_view> names_;
+  std::unordered_map<std::string, std::string_view> names_by_mark_;  // Empty until it is needed.
   // The name of one added file that is on an external path, if there is any.
   std::string_view external_name_;
   std::unordered_set<std::string> manifests_read_;
@@ -169,7 +189,7 @@ CheckPtr MakeNewFilesCheck(const TableContext& table, const TableChange& change)
   const auto required = change.RequirementsOfKind<FilesAreNew>();
   if (required.empty()) return nullptr;
   assert(required.size() == 1);
-  return std::make_unique<NewFilesCheck>(table, change.buckets, *required[0]);
+  return std::make_unique<NewFilesCheck>(table, change.buckets, *required[0], change.rebased_files);
 }
 
 Status CheckFilesAreUnused(const TableContext& table, const BucketChanges& changes,

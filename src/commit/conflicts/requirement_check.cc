@@ -1,5 +1,6 @@
 #include "commit/conflicts/requirement_check.h"
 
+#include "base/error.h"
 #include "metadata/manifest_reader.h"
 
 namespace headrace {
@@ -9,6 +10,18 @@ Result<const std::vector<ManifestEntry>*> LatestState::LiveFiles() {
     ARROW_ASSIGN_OR_RAISE(live_files_, ReadLiveEntries(*table_, *snapshot_));
   }
   return &*live_files_;
+}
+
+Status BucketConflict(const BucketChange& ours, std::string_view rival, std::string_view remedy) {
+  return Error(ErrorKind::kCommitConflict,
+               "{} has also changed {}, which takes one writer at a time; {}", rival,
+               ours.Directory(), remedy);
+}
+
+std::string RivalIn(const SnapshotFile& snapshot) { return Format("snapshot {}", snapshot.id); }
+
+std::string RivalInGap(std::string_view reason) {
+  return Format("{}, so for all that is known another", reason);
 }
 
 }  // namespace headrace

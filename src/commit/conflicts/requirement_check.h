@@ -57,6 +57,11 @@ class RequirementCheck {
   virtual Status CheckOwnWriters() { return Status::OK(); }
 };
 
+/// The conflict of a change with a `rival`, which is named by one of the two functions below.
+Status BucketConflict(const BucketChange& ours, std::string_view rival, std::string_view remedy);
+std::string RivalIn(const SnapshotFile& snapshot);
+std::string RivalInGap(std::string_view reason);
+
 using CheckPtr = std::unique_ptr<RequirementCheck>;
 
 }  // namespace headrace

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <utility>
 
@@ -63,19 +65,49 @@ Result<std::optional<ScratchFile::Extent>> ScratchFile::Put(const arrow::Buffer&
   return extent;
 }
 
-Result<std::shared_ptr<arrow::Buffer>> ScratchFile::Take(const Extent& extent) {
-  ByteVector bytes;
-  const int error = Transfer(::pread, descriptor_, bytes.Extend(extent.size_bytes), extent);
-  if (error != 0) return SystemError("read a scratch file in", directory_, error);
+Status ScratchFile::Read(const Extent& part, void* out) const {
+  const int error = Transfer(::pread, descriptor_, static_cast<uint8_t*>(out), part);
+  return error == 0 ? Status::OK() : SystemError("read a scratch file in", directory_, error);
+}
 
-  // Where holes are not supported, the space comes back when the file is closed.
+// Where holes are not supported, the space comes back when the file is closed.
+void ScratchFile::Free(const Extent& extent) {
   const int64_t taken_bytes = InWholeBlocks(extent.size_bytes);
   if (::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, extent.offset,
                   taken_bytes) == 0) {
     const std::scoped_lock lock(mutex_);
     free_bytes_ += taken_bytes;
   }
+}
+
+Result<std::shared_ptr<arrow::Buffer>> ScratchFile::Take(const Extent& extent) {
+  ByteVector bytes;
+  ARROW_RETURN_NOT_OK(Read(extent, bytes.Extend(extent.size_bytes)));
+  Free(extent);
   return bytes.Release();
+}
+
+Result<ScratchBytes> ScratchBytes::Of(std::string_view bytes, ScratchFile& file) {
+  ScratchBytes stored(file);
+  ARROW_ASSIGN_OR_RAISE(stored.extent_, file.Put(arrow::Buffer(bytes)));
+  if (!stored.extent_) stored.in_memory_ = bytes;
+  return stored;
+}
+
+ScratchBytes::ScratchBytes(ScratchBytes&& other) noexcept
+    : file_(other.file_),
+      extent_(std::exchange(other.extent_, std::nullopt)),
+      in_memory_(std::move(other.in_memory_)) {}
+
+ScratchBytes::~ScratchBytes() {
+  if (extent_) file_->Free(*extent_);
+}
+
+Status ScratchBytes::Read(int64_t offset, int64_t size_bytes, void* out) const {
+  assert(offset + size_bytes <= size());
+  if (extent_) return file_->Read({extent_->offset + offset, size_bytes}, out);
+  std::memcpy(out, in_memory_.data() + offset, size_bytes);
+  return Status::OK();
 }
 
 }  // namespace headrace

@@ -1,83 +1,147 @@
 #include "maintenance/compaction/compaction.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
+#include <utility>
+
+#include <arrow/util/logging.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "commit/committer.h"
 #include "maintenance/compaction/bucket_compaction.h"
+#include "maintenance/compaction/placement.h"
 #include "metadata/manifest_reader.h"
+#include "metadata/partition_files.h"
 #include "metadata/running_streams.h"
 #include "write/hand_over.h"
 
 namespace headrace {
 namespace {
 
-using BucketPlace = std::pair<std::string_view, int32_t>;
+using BucketPlace = std::pair<std::string, int32_t>;  // A partition's row, and a bucket.
 
-// Which buckets a compaction is for.
-struct Scope {
+// What a compaction is for.
+struct Occasion {
   // The caller asked for the compaction: every bucket is merged down to its rows.
   bool is_asked_for = false;
-  // Otherwise, these buckets are compacted if they are due. If there are none, only those buckets
-  // are compacted whose rows readers would not see.
-  std::set<BucketPlace> written = {};
+  // Otherwise it follows the commit of this identifier.
+  int64_t identifier = kBatchIdentifier;
+  // The highest sequence number that the commit added to each bucket. Those buckets are compacted
+  // if they are due. If there are none, only those buckets are compacted whose readers need it.
+  std::map<BucketPlace, int64_t> written = {};
+  // An earlier attempt has lost its race, and the winner may have done the work.
+  bool is_retry = false;
 };
 
-// Readers of first rows skip level 0 and merge nothing, so a new key must meet every older one.
-bool ReadersNeedCompaction(const MergeRules& rules, const std::vector<const DataFileMeta*>& files) {
-  const auto is_new = [](const DataFileMeta* file) { return file->level == 0; };
-  const auto has_deletes = [](const DataFileMeta* file) { return file->delete_row_count > 0; };
-  return std::ranges::any_of(files, is_new) &&
-         (rules.engine == MergeEngine::kFirstRow ||
-          (rules.NeedsDeletesCompacted() && std::ranges::any_of(files, has_deletes)));
+// Java's readers know a full compaction by such an identifier.
+bool IsFullCompactionDue(const CompactionOptions& options, int64_t identifier) {
+  const std::optional<int64_t>& interval = options.commits_per_full_compaction;
+  return interval && (identifier == kBatchIdentifier || identifier % *interval == 0);
 }
 
-bool CompactsByItself(const TableContext& table) {
-  return table.has_primary_key() && !table.options.is_compacted_by_others();
+// A stream's full compaction also takes the buckets of its commits since the last one.
+bool CatchesUp(const CompactionOptions& options, int64_t identifier) {
+  return identifier != kBatchIdentifier && options.commits_per_full_compaction > 1 &&
+         IsFullCompactionDue(options, identifier);
 }
 
-// Under an older schema than its files have, a compaction would drop their new columns.
-Result<TableView> LatestView(const TableContext& table) {
-  TableView view;
-  ARROW_ASSIGN_OR_RAISE(view.snapshot, table.LatestSnapshot());
-  ARROW_ASSIGN_OR_RAISE(view.table, table.UnderLatestSchema());
-  view.fields = view.table->schema.fields;
-  view.schema_id = view.table->schema.id;
-  return view;
+bool IsAtLevelZero(const ManifestEntry* entry) { return entry->file.level == 0; }
+
+// Whether Java's readers would bring back a value that a delete has removed.
+bool HasDeletesToCompact(const MergeRules& rules, const EntryViews& files) {
+  const auto has_deletes = [](const ManifestEntry* entry) {
+    return entry->file.delete_row_count > 0;
+  };
+  return rules.NeedsDeletesCompacted() && !rules.looks_up_keys &&
+         std::ranges::any_of(files, IsAtLevelZero) && std::ranges::any_of(files, has_deletes);
 }
 
-Result<CompactionContext> OpenContext(const TableContext& handle,
-                                      const InterruptCheck& interrupt_check) {
-  ARROW_ASSIGN_OR_RAISE(TableView view, LatestView(handle));
-  const TableContext& table = *view.table;
-  const TableOptions& options = table.options;
-  ARROW_RETURN_NOT_OK(options.write_support);
-  ARROW_RETURN_NOT_OK(options.compaction_support);
-  if (options.tracks_rows || options.bucket_mode == BucketMode::kPostponed) {
-    return Error(
-        ErrorKind::kUnsupported,
-        "compacting a table with 'row-tracking.enabled' or with 'bucket' = '-2' is not supported");
+// Nothing if the bucket is to be left as it is.
+std::optional<CompactionGoal> GoalFor(const CompactionContext& context, const EntryViews& files,
+                                      const Occasion& occasion) {
+  if (occasion.is_asked_for) return CompactionGoal::kRowsAlone;
+  const MergeRules& rules = context.keyed->rules();
+  const bool is_full = IsFullCompactionDue(context.policy, occasion.identifier);
+  const int32_t wanted_level = is_full ? context.policy.PickAll(files).output_level : 1;
+  const auto written = occasion.written.find({files[0]->partition_row, files[0]->bucket});
+  const bool is_written = written != occasion.written.end();
+  // What later commits have added is for their own compactions, or one commit could go on forever.
+  const int64_t last_number =
+      occasion.is_retry && is_written ? written->second : std::numeric_limits<int64_t>::max();
+  const bool has_work = std::ranges::any_of(files, [&](const ManifestEntry* entry) {
+    return entry->file.level < wanted_level && entry->file.min_sequence_number <= last_number;
+  });
+  if (!has_work) return std::nullopt;
+  if (is_full || HasDeletesToCompact(rules, files)) return CompactionGoal::kFewestRuns;
+  if (rules.looks_up_keys || (is_written && context.policy.empties_level_zero))
+    return CompactionGoal::kEmptyLevelZero;
+  if (is_written && context.policy.MayBeDue(files)) return CompactionGoal::kFewRuns;
+  return std::nullopt;
+}
+
+// The live files of the buckets that the occasion is for.
+Result<std::vector<ManifestEntry>> FilesInScope(const CompactionContext& context,
+                                                const Occasion& occasion) {
+  const bool takes_all = occasion.written.empty() || CatchesUp(context.policy, occasion.identifier);
+  std::set<std::string> partitions;
+  for (const auto& [place, number] : occasion.written) partitions.insert(place.first);
+  const SnapshotFile& snapshot = context.view.snapshot.value();
+  ARROW_ASSIGN_OR_RAISE(auto entries,
+                        takes_all ? ReadLiveEntries(context.table(), snapshot)
+                                  : ReadLiveEntriesOf(context.table(), snapshot, partitions));
+  std::erase_if(entries, [&](const ManifestEntry& entry) {
+    return entry.bucket == kPostponedBucket ||
+           !(takes_all || occasion.written.contains({entry.partition_row, entry.bucket}));
+  });
+  return entries;
+}
+
+// The deletion vectors of each bucket. Any other index that names data files would go out of date.
+Result<std::map<BucketPlace, std::vector<IndexEntry>>> DeletionVectorsOf(const TableView& view) {
+  ARROW_ASSIGN_OR_RAISE(auto indexes, ReadIndexManifest(*view.table, view.snapshot.value()));
+  std::map<BucketPlace, std::vector<IndexEntry>> vectors;
+  for (IndexEntry& index : indexes) {
+    if (index.type == kHashIndex) continue;
+    if (index.type != kDeletionVectorIndex || !view.table->options.has_deletion_vectors) {
+      return Error(ErrorKind::kUnsupported,
+                   "compacting a table with an index of the type {} is not supported",
+                   Quote(index.type));
+    }
+    vectors[{index.partition_row, index.bucket}].push_back(std::move(index));
   }
-  return CompactionContext::Of(std::move(view), interrupt_check);
+  return vectors;
 }
 
-Result<BucketCompaction> CompactBucket(const CompactionContext& context, const EntryViews& entries,
-                                       const Scope& scope) {
-  if (!context.keyed) return JoinSmallFiles(context, entries);
-  if (scope.is_asked_for) return CompactRuns(context, entries, CompactionGoal::kRowsAlone);
-  std::vector<const DataFileMeta*> files;
-  for (const ManifestEntry* entry : entries) files.push_back(&entry->file);
-  if (ReadersNeedCompaction(context.keyed->rules(), files))
-    return CompactRuns(context, entries, CompactionGoal::kFewestRuns);
-  return scope.written.empty() ? BucketCompaction()
-                               : CompactRuns(context, entries, CompactionGoal::kFewRuns);
+Result<std::vector<BucketCompaction>> CompactBuckets(const CompactionContext& context,
+                                                     const Occasion& occasion) {
+  ARROW_ASSIGN_OR_RAISE(const auto entries, FilesInScope(context, occasion));
+  std::vector<BucketState> buckets;
+  std::vector<CompactionGoal> goals;
+  for (EntryViews& files : GroupByBucket(entries)) {
+    if (const std::optional<CompactionGoal> goal = GoalFor(context, files, occasion)) {
+      buckets.push_back({std::move(files)});
+      goals.push_back(*goal);
+    }
+  }
+  std::vector<BucketCompaction> results(buckets.size());
+  if (buckets.empty()) return results;
+
+  ARROW_ASSIGN_OR_RAISE(auto vectors, DeletionVectorsOf(context.view));
+  for (BucketState& bucket : buckets)
+    bucket.deletion_vectors = vectors[{bucket.files[0]->partition_row, bucket.files[0]->bucket}];
+  ARROW_RETURN_NOT_OK(context.table().environment.pool->ParallelFor(buckets.size(), [&](size_t i) {
+    return (context.keyed ? CompactRuns(context, buckets[i], goals[i])
+                          : JoinSmallFiles(context, buckets[i].files))
+        .Value(&results[i]);
+  }));
+  return results;
 }
 
 Result<CompactionSummary> Publish(const CompactionContext& context,
-                                  std::vector<BucketCompaction>& buckets,
+                                  std::vector<BucketCompaction>& buckets, int64_t identifier,
                                   const InterruptCheck& interrupt_check) {
   CompactionSummary summary;
   TableChange change = {.operation = Operation::kCompact, .requirements = {NoStreamCompacts()}};
@@ -97,56 +161,52 @@ Result<CompactionSummary> Publish(const CompactionContext& context,
     for (BucketCompaction& bucket : buckets) ReleaseFiles(bucket.files);
   };
   ARROW_ASSIGN_OR_RAISE(const std::optional<Snapshot> snapshot,
-                        committer.Commit(change, kBatchIdentifier, keep_files));
+                        committer.Commit(change, identifier, keep_files));
   summary.snapshot_id = snapshot.value().id;
   return summary;
 }
 
-Result<CompactionSummary> CompactOnce(const TableContext& table, const Scope& scope,
+Result<CompactionSummary> CompactOnce(const TableContext& handle, const Occasion& occasion,
                                       const InterruptCheck& interrupt_check, bool& leaves_work) {
-  ARROW_ASSIGN_OR_RAISE(const CompactionContext context, OpenContext(table, interrupt_check));
+  ARROW_ASSIGN_OR_RAISE(TableView view, LatestViewOf(handle));
+  ARROW_RETURN_NOT_OK(view.table->options.write_support);
+  if (view.table->options.tracks_rows) {
+    return Error(ErrorKind::kUnsupported,
+                 "compacting a table with 'row-tracking.enabled' is not supported");
+  }
+  ARROW_ASSIGN_OR_RAISE(const CompactionContext context,
+                        CompactionContext::Of(std::move(view), interrupt_check));
   if (!context.view.snapshot) return CompactionSummary();
+
   // Beside a streaming job that compacts, a commit leaves its own compaction to that job.
-  RunningStreams streams(*context.view.table);
+  RunningStreams streams(context.table());
   ARROW_RETURN_NOT_OK(streams.CatchUpTo(*context.view.snapshot));
   if (const Status refusal = streams.CheckMayCompact(); !refusal.ok()) {
-    if (scope.is_asked_for || KindOf(refusal) != ErrorKind::kInvalidState) return refusal;
+    if (occasion.is_asked_for || KindOf(refusal) != ErrorKind::kInvalidState) return refusal;
+    if (context.table().options.hides_level_zero())
+      ARROW_WARN_NOT_OK(refusal, "The rows show once the streaming job has compacted them");
     return CompactionSummary();
   }
-  ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(table, *context.view.snapshot));
-  if (const auto other = std::ranges::find_if(
-          indexes, [](const IndexEntry& index) { return index.type != kHashIndex; });
-      other != indexes.end()) {
-    return Error(ErrorKind::kUnsupported,
-                 "compacting a table with an index of the type {} is not supported",
-                 Quote(other->type));
-  }
-  ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(table, *context.view.snapshot));
-  std::vector<EntryViews> buckets = GroupByBucket(entries);
-  std::erase_if(buckets, [&](const EntryViews& bucket) {
-    return !scope.written.empty() &&
-           !scope.written.contains({bucket[0]->partition_row, bucket[0]->bucket});
-  });
 
-  std::vector<BucketCompaction> results(buckets.size());
-  ARROW_RETURN_NOT_OK(table.environment.pool->ParallelFor(buckets.size(), [&](size_t i) {
-    return CompactBucket(context, buckets[i], scope).Value(&results[i]);
-  }));
+  ARROW_ASSIGN_OR_RAISE(std::vector<BucketCompaction> results, CompactBuckets(context, occasion));
   leaves_work = std::ranges::any_of(results, &BucketCompaction::leaves_work);
-  return Publish(context, results, interrupt_check);
+  // The identifier of batch commits would pass any compaction off as a full one.
+  const bool is_between_full_ones = context.policy.commits_per_full_compaction &&
+                                    !IsFullCompactionDue(context.policy, occasion.identifier);
+  return Publish(context, results, is_between_full_ones ? occasion.identifier : kBatchIdentifier,
+                 interrupt_check);
 }
 
-// Whoever wins a race has done some of the work, so the next attempt has less.
-Result<CompactionSummary> Compact(const TableContext& table, const Scope& scope,
-                                  const InterruptCheck& interrupt_check) {
-  CompactionSummary total;
-  constexpr int kMaxLostRaces = 10;
-  for (int attempts_left = kMaxLostRaces;;) {
+// Whoever wins a race has done some of the work, so the next attempt has less. It adds to `total`.
+Result<CompactionSummary> Compact(const TableContext& table, Occasion occasion,
+                                  const InterruptCheck& interrupt_check,
+                                  CompactionSummary total = {}) {
+  for (int attempts_left = kMaxLostCompactions;;) {
     bool leaves_work = false;
     const Result<CompactionSummary> step =
-        CatchExceptions([&] { return CompactOnce(table, scope, interrupt_check, leaves_work); });
-    if (!step.ok() && KindOf(step.status()) == ErrorKind::kCommitConflict && attempts_left-- > 0)
-      continue;
+        CatchExceptions([&] { return CompactOnce(table, occasion, interrupt_check, leaves_work); });
+    occasion.is_retry = !step.ok() && KindOf(step.status()) == ErrorKind::kCommitConflict;
+    if (occasion.is_retry && attempts_left-- > 0) continue;
     ARROW_RETURN_NOT_OK(step);
     if (step->snapshot_id) total.snapshot_id = step->snapshot_id;
     total.removed_file_count += step->removed_file_count;
@@ -155,42 +215,70 @@ Result<CompactionSummary> Compact(const TableContext& table, const Scope& scope,
   }
 }
 
+bool CompactsByItself(const TableContext& table) {
+  return table.has_primary_key() && !table.options.is_write_only;
+}
+
 }  // namespace
+
+Result<TableView> LatestViewOf(const TableContext& table) {
+  ARROW_ASSIGN_OR_RAISE(std::optional<SnapshotFile> snapshot, table.LatestSnapshot());
+  ARROW_ASSIGN_OR_RAISE(const TablePtr latest, table.UnderLatestSchema());
+  TableView view = TableView::OfSchema(latest);
+  view.snapshot = std::move(snapshot);
+  return view;
+}
 
 Result<CompactionSummary> CompactTable(const TableContext& table,
                                        const InterruptCheck& interrupt_check) {
-  return Compact(table, {.is_asked_for = true}, interrupt_check);
+  ARROW_ASSIGN_OR_RAISE(const CompactionSummary placed,
+                        table.options.bucket_mode == BucketMode::kPostponed
+                            ? PlacePostponedRecords(table, std::nullopt, interrupt_check)
+                            : CompactionSummary());
+  return Compact(table, {.is_asked_for = true}, interrupt_check, placed);
 }
 
 // The compaction cannot be interrupted, since the caller would take the error for a commit that
 // failed.
 Status CompactAfterCommit(const TableContext& table, const BucketChanges& changes,
-                          int64_t snapshot_id) {
-  if (!CompactsByItself(table) || changes.empty()) return Status::OK();
-  Scope scope;
-  std::vector<const DataFileMeta*> files;
-  for (const BucketChange* change : changes) {
-    scope.written.emplace(change->bucket.partition_row, change->bucket.number);
-    for (const DataFileMeta& file : change->added) files.push_back(&file);
-  }
-  const Status status = Compact(table, scope, {}).status();
-  if (status.ok()) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const MergeRules rules, MergeRules::Of(table.schema, table.options));
-  if (ReadersNeedCompaction(rules, files)) {
-    return Error(ErrorKind::kCommitUnknown,
-                 "snapshot {} of {} is published, but readers get its rows only once the table is "
-                 "compacted, which failed; repeat the commit, or compact: {}",
-                 snapshot_id, table.path, status.message());
-  }
-  ARROW_WARN_NOT_OK(status, "Headrace committed the rows, but could not compact");
-  return Status::OK();
-}
-
-Status CompactAfterReplay(const TableContext& table) {
+                          const Snapshot& snapshot) {
   if (!CompactsByItself(table)) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const MergeRules rules, MergeRules::Of(table.schema, table.options));
-  if (rules.engine != MergeEngine::kFirstRow && !rules.NeedsDeletesCompacted()) return Status::OK();
-  const Status status = Compact(table, {}, {}).status();
+  ARROW_ASSIGN_OR_RAISE(const CompactionOptions options, table.options.compaction);
+  Occasion occasion = {.identifier = snapshot.commit_identifier};
+  bool is_needed_by_readers = false;
+  for (const BucketChange* change : changes) {
+    if (change->bucket.number == kPostponedBucket) continue;
+    int64_t& last_number = occasion.written[{change->bucket.partition_row, change->bucket.number}];
+    for (const DataFileMeta& file : change->added) {
+      last_number = std::max(last_number, file.max_sequence_number);
+      const bool has_deletes_to_compact =
+          rules.NeedsDeletesCompacted() && file.delete_row_count > 0;
+      is_needed_by_readers |=
+          file.level == 0 && (table.options.hides_level_zero() || has_deletes_to_compact);
+    }
+  }
+  if (occasion.written.empty() && !CatchesUp(options, occasion.identifier)) return Status::OK();
+
+  const Status status = Compact(table, std::move(occasion), {}).status();
+  if (status.ok() || !is_needed_by_readers) {
+    ARROW_WARN_NOT_OK(status, "Headrace committed the rows, but could not compact");
+    return Status::OK();
+  }
+  return Error(ErrorKind::kCommitUnknown,
+               "snapshot {} of {} is published, but readers get its rows only once the table is "
+               "compacted, which failed; repeat the commit, or compact: {}",
+               snapshot.id, table.path, status.message());
+}
+
+Status CompactAfterReplay(const TableContext& table, int64_t identifier) {
+  if (!CompactsByItself(table)) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const MergeRules rules, MergeRules::Of(table.schema, table.options));
+  ARROW_ASSIGN_OR_RAISE(const CompactionOptions options, table.options.compaction);
+  if (!rules.looks_up_keys && !rules.NeedsDeletesCompacted() &&
+      !IsFullCompactionDue(options, identifier))
+    return Status::OK();
+  const Status status = Compact(table, {.identifier = identifier}, {}).status();
   if (status.ok()) return Status::OK();
   return Error(ErrorKind::kCommitUnknown,
                "the rows are committed to {}, but readers get them only once the table is "

@@ -6,6 +6,10 @@
 // commits the result as a snapshot of its own. If that loses to another commit, nothing is lost:
 // the new files are deleted, and the work is planned again from the latest snapshot.
 //
+// Some tables ask more of a compaction. One that looks keys up has each commit's new runs merged at
+// once with the older rows of their keys, which yields its deletion vectors and its changelog. One
+// with `changelog-producer=full-compaction` has its buckets merged whole.
+//
 // An append table has no runs. Its small files are joined, and only when the caller asks.
 #pragma once
 
@@ -13,8 +17,12 @@
 
 #include "headrace/maintenance.h"
 #include "metadata/bucket_change.h"
+#include "read/table_view.h"
 
 namespace headrace {
+
+/// How often a compaction is planned again after it has lost to another commit.
+inline constexpr int kMaxLostCompactions = 100;
 
 /// Table::Compact states the contract.
 Result<CompactionSummary> CompactTable(const TableContext& table,
@@ -23,10 +31,14 @@ Result<CompactionSummary> CompactTable(const TableContext& table,
 /// Once new files are committed as that snapshot, compacts those of their buckets that are due.
 /// Fails only if readers need the compaction to get the right rows.
 Status CompactAfterCommit(const TableContext& table, const BucketChanges& changes,
-                          int64_t snapshot_id);
+                          const Snapshot& snapshot);
 
 /// For a commit that is repeated: makes up for a compaction that readers need, and that the first
 /// commit may have failed to make.
-Status CompactAfterReplay(const TableContext& table);
+Status CompactAfterReplay(const TableContext& table, int64_t identifier);
+
+/// The table's latest snapshot under its latest schema. Under an older schema than its files have,
+/// a compaction would drop their new columns.
+Result<TableView> LatestViewOf(const TableContext& table);
 
 }  // namespace headrace

@@ -15,10 +15,12 @@ namespace headrace {
 namespace {
 
 // `overwrite-upgrade=false` leaves the rows to another job's compaction on purpose.
-bool IsHidden(const PreparedChange& change) {
+bool NeedsMerge(const PreparedChange& change) {
   const TableOptions& options = change.files.table->options;
   return change.operation == Operation::kOverwrite && options.has_primary_key &&
-         options.bucket_mode != BucketMode::kPostponed && options.hides_level_zero() &&
+         change.files.bucket.number != kPostponedBucket &&
+         (options.looks_up_keys() ||
+          options.changelog_producer == ChangelogProducer::kFullCompaction) &&
          options.write->upgrades_overwrites &&
          std::ranges::count(change.files.added, 0, &DataFileMeta::level) > 0;
 }
@@ -55,7 +57,7 @@ Status MergeIntoOneRun(const CompactionContext& context, PreparedChange& change)
     entries.reserve(change.files.added.size());
     for (const DataFileMeta& file : change.files.added)
       entries.push_back(change.files.EntryOf(ManifestEntry::kAdd, file));
-    ARROW_ASSIGN_OR_RAISE(BucketCompaction step, CompactRuns(context, GroupByBucket(entries)[0],
+    ARROW_ASSIGN_OR_RAISE(BucketCompaction step, CompactRuns(context, {GroupByBucket(entries)[0]},
                                                              CompactionGoal::kRowsAlone));
     leaves_work = step.leaves_work;
     ARROW_RETURN_NOT_OK(Apply(std::move(step), change));
@@ -65,9 +67,9 @@ Status MergeIntoOneRun(const CompactionContext& context, PreparedChange& change)
 
 Status MergeAll(const std::vector<PreparedChange*>& hidden) {
   const TablePtr& table = hidden[0]->files.table;
-  const TableView view{
-      .table = table, .fields = table->schema.fields, .schema_id = table->schema.id};
-  ARROW_ASSIGN_OR_RAISE(const CompactionContext context, CompactionContext::Of(view, {}));
+  ARROW_ASSIGN_OR_RAISE(CompactionContext context,
+                        CompactionContext::Of(TableView::OfSchema(table), {}));
+  context.logs_changes = false;  // As in Java, an overwrite has no changelog.
   return table->environment.pool->ParallelFor(
       hidden.size(), [&](size_t i) { return MergeIntoOneRun(context, *hidden[i]); });
 }
@@ -76,16 +78,10 @@ Status MergeAll(const std::vector<PreparedChange*>& hidden) {
 
 Status MergeHiddenOverwrites(const NewChanges& changes) {
   std::vector<PreparedChange*> hidden;
-  PreparedChanges all;
   for (const auto& change : changes) {
-    if (IsHidden(*change)) hidden.push_back(change.get());
-    all.push_back(change.get());
+    if (NeedsMerge(*change)) hidden.push_back(change.get());
   }
-  if (hidden.empty()) return Status::OK();
-  const Status status = CatchExceptions([&] { return MergeAll(hidden); });
-  if (!status.ok())
-    ARROW_WARN_NOT_OK(DeletePreparedFiles(*all[0]->files.table, all), "Headrace left orphan files");
-  return status;
+  return hidden.empty() ? Status::OK() : CatchExceptions([&] { return MergeAll(hidden); });
 }
 
 }  // namespace headrace

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <span>
 
-#include "merge/sorted_runs.h"
-
 namespace headrace {
 namespace {
+
+// The most sorted runs that one merge takes.
+constexpr size_t kMaxRuns = 32;
 
 // Whether a writer made the file, and no compaction has had it yet.
 bool IsUncompacted(const ManifestEntry* entry) {
@@ -22,7 +23,6 @@ double BytesOfRuns(std::span<const LevelRun> runs) {
 // How many of the first files make as many sorted runs as one merge takes. Returns 0 if all of them
 // together make fewer.
 Result<size_t> CountThatCrowds(const EntryViews& files, const std::vector<DataField>& key) {
-  constexpr size_t kMaxRuns = 32;
   EntryViews first;
   for (size_t count = kMaxRuns; first.size() < files.size(); count += kMaxRuns / 2) {
     first.assign(files.begin(), files.begin() + std::min(count, files.size()));
@@ -35,11 +35,15 @@ Result<size_t> CountThatCrowds(const EntryViews& files, const std::vector<DataFi
 
 }  // namespace
 
+bool CompactionPolicy::MayBeDue(const EntryViews& files) const {
+  return std::ssize(files) >= max_runs || files.size() >= kMaxRuns;
+}
+
 std::optional<CompactionPolicy::Pick> CompactionPolicy::PickIfDue(
     const std::vector<const ManifestEntry*>& files, const MergeRules& rules) const {
   // Where rows are folded by a sequence field, a compaction can leave many runs for good. Those
   // must not make every commit start another.
-  if (rules.folds() && rules.has_sequence_fields() &&
+  if (rules.folds() && rules.has_sequence_fields() && !rules.looks_up_keys &&
       std::ranges::count_if(files, IsUncompacted) < max_runs)
     return std::nullopt;
   const std::vector<LevelRun> all = RunsOf(files);
@@ -49,17 +53,31 @@ std::optional<CompactionPolicy::Pick> CompactionPolicy::PickIfDue(
       static_cast<double>(max_amplification_percent) * BytesOfRuns(runs.last(1)))
     return PickAll(files);
 
-  const auto extended = [&](size_t count) {
-    while (count < runs.size() &&
-           BytesOfRuns(runs.first(count)) * static_cast<double>(100 + size_ratio_percent) >=
-               100 * BytesOfRuns(runs.subspan(count, 1)))
-      ++count;
-    return count;
-  };
-  size_t count = extended(1);
+  size_t count = ExtendBySize(runs, 1);
   if (count == 1 && std::ssize(runs) == max_runs) return std::nullopt;
-  if (count == 1) count = extended(runs.size() - max_runs + 1);
+  if (count == 1) count = ExtendBySize(runs, runs.size() - max_runs + 1);
+  return PickNewest(files, runs, count);
+}
 
+std::optional<CompactionPolicy::Pick> CompactionPolicy::PickLevelZero(
+    const EntryViews& files) const {
+  const std::vector<LevelRun> runs = RunsOf(files);
+  const size_t count = std::ranges::count(runs, 0, &LevelRun::level);
+  if (count == 0) return std::nullopt;
+  return PickNewest(files, runs, ExtendBySize(runs, count));
+}
+
+size_t CompactionPolicy::ExtendBySize(std::span<const LevelRun> runs, size_t count) const {
+  while (count < runs.size() &&
+         BytesOfRuns(runs.first(count)) * static_cast<double>(100 + size_ratio_percent) >=
+             100 * BytesOfRuns(runs.subspan(count, 1)))
+    ++count;
+  return count;
+}
+
+CompactionPolicy::Pick CompactionPolicy::PickNewest(const EntryViews& files,
+                                                    std::span<const LevelRun> runs,
+                                                    size_t count) const {
   // The output needs a level above 0 and below every run that is left.
   int32_t level = 0;
   for (; count < runs.size() && level == 0; ++count) {

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "merge/merge_rules.h"
+#include "merge/sorted_runs.h"
 #include "metadata/manifest.h"
-#include "options/job_options.h"
+#include "options/compaction_options.h"
 
 namespace headrace {
 
@@ -19,15 +21,23 @@ struct CompactionPolicy : CompactionOptions {
     bool has_oldest;
   };
 
+  /// False if the bucket has too few files for PickIfDue or PickIfCrowded to pick any.
+  bool MayBeDue(const EntryViews& files) const;
   /// The newest runs of a bucket, if it has too many.
   std::optional<Pick> PickIfDue(const std::vector<const ManifestEntry*>& files,
                                 const MergeRules& rules) const;
+  /// The runs at level 0, if there are any, and those after them that are hardly larger.
+  std::optional<Pick> PickLevelZero(const EntryViews& files) const;
   Pick PickAll(const std::vector<const ManifestEntry*>& files) const;
 
   /// A merge holds a file of each run open. If writers have left too many for that, picks their
   /// oldest. Where rows are folded, it takes all that is older too, or they might not become fewer.
   Result<std::optional<Pick>> PickIfCrowded(const std::vector<const ManifestEntry*>& files,
                                             const MergeRules& rules) const;
+
+ private:
+  size_t ExtendBySize(std::span<const LevelRun> runs, size_t count) const;
+  Pick PickNewest(const EntryViews& files, std::span<const LevelRun> runs, size_t count) const;
 };
 
 }  // namespace headrace

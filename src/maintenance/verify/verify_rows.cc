@@ -52,7 +52,7 @@ Result<int64_t> CountBlobs(Storage& storage, const std::string& path, const Data
 
 std::vector<DataField> ColumnsOf(const DataFileMeta& file, const Schema& schema) {
   const bool is_blob_file = RoleOfFile(file.file_name) == FileRole::kBlob;
-  const SidecarOptions sidecars = SidecarOptions::Parse(schema.options);
+  const SidecarOptions sidecars = SidecarOptions::Parse(schema);
   const bool omits_vectors = !file.write_columns && sidecars.omits_vectors_unlisted;
   std::vector<DataField> columns;
   for (const DataField& field : schema.fields) {

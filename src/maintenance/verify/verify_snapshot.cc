@@ -11,12 +11,13 @@
 #include "base/error.h"
 #include "encoding/binary_row.h"
 #include "encoding/bucket_function.h"
-#include "index/hash_index.h"
+#include "index/hash_file.h"
 #include "maintenance/verify/verify_rows.h"
 #include "merge/sorted_runs.h"
 #include "metadata/manifest_reader.h"
 #include "read/file_scan.h"
 #include "read/group_scan.h"
+#include "read/keyed_groups.h"
 #include "read/keyed_scan.h"
 #include "read/scan.h"
 
@@ -135,7 +136,7 @@ class BucketVerifier {
     for (const ManifestEntry* entry : *entries_) {
       const FileGroup::File file = FileGroup::File::Of(entry->file, directory_);
       if (!AreReadAsWritten(key.fields, file.path)) continue;
-      ARROW_ASSIGN_OR_RAISE(const auto scan, ScanFile(context_, file, key.indices, nullptr));
+      ARROW_ASSIGN_OR_RAISE(const auto scan, ScanFile(context_, file, key.indices));
       for (int64_t first_row = 0;;) {
         ARROW_RETURN_NOT_OK(Poll(*interrupt_check_));
         ARROW_ASSIGN_OR_RAISE(const BatchPtr keys, scan->Next());
@@ -174,21 +175,12 @@ class BucketVerifier {
   const InterruptCheck* interrupt_check_;
 };
 
-// Keys that cross partitions are placed by an index that is not stored.
-bool HasHashIndex(const TableContext& table) {
-  const Schema& schema = table.schema;
-  return table.options.bucket_mode == BucketMode::kDynamic &&
-         std::ranges::all_of(schema.partition_keys, [&](const std::string& name) {
-           return std::ranges::count(schema.primary_keys, name) > 0;
-         });
-}
-
 class SnapshotVerifier {
  public:
   SnapshotVerifier(const TableView& view, const InterruptCheck& interrupt_check)
       : view_(&view),
         table_(view.table.get()),
-        has_hash_index_(HasHashIndex(*table_)),
+        has_hash_index_(table_->options.has_hash_index()),
         interrupt_check_(table_->environment.pool->ForCallersThread(interrupt_check)) {}
 
   Status Run(const SnapshotFile& snapshot, std::vector<Status>& faults) {

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "encoding/bitmap.h"
+#include "format/file_writer.h"
+#include "index/deletion_file.h"
+#include "metadata/bucket_change.h"
+
+namespace headrace {
+
+/// All deletion vectors of one bucket with a primary key, while a compaction changes them. Java
+/// keeps them in one index file, which each change replaces:
+///
+///   01, and then a block for each data file, as deletion_vector.h describes it
+class BucketDeletions {
+ public:
+  /// `indexes` are the bucket's entries of deletion vectors, and `files` its live data files.
+  static Result<BucketDeletions> Read(const TableContext& table, const List& partition,
+                                      std::vector<IndexEntry> indexes, const EntryViews& files);
+
+  /// Where the vectors were stored before any change.
+  const DeletionVectorPlaces& stored() const { return stored_; }
+  /// The deleted rows of a data file, or null if it has none.
+  const Bitmap* VectorOf(const std::string& file_name) const;
+
+  /// Takes rising positions, at least one.
+  Status Delete(const std::string& file_name, std::span<const int64_t> positions);
+  /// Drops the vector of a data file that is rewritten.
+  void Forget(const std::string& file_name);
+
+  /// If any vector has changed, makes `change` replace the bucket's index. Returns the new index
+  /// file, if there is one.
+  Result<std::optional<WrittenFile>> Write(std::string index_name, bool has_64_bits,
+                                           BucketChange& change);
+
+ private:
+  std::vector<IndexEntry> indexes_;
+  DeletionVectorPlaces stored_;
+  std::map<std::string, Bitmap> vectors_;  // By the name of the data file.
+  bool has_changed_ = false;
+};
+
+}  // namespace headrace

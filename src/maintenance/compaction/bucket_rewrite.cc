@@ -1,0 +1,144 @@
+#include "maintenance/compaction/bucket_rewrite.h"
+
+#include <algorithm>
+#include <functional>
+#include <iterator>
+#include <span>
+#include <utility>
+
+#include "base/error.h"
+#include "encoding/binary_row.h"
+#include "maintenance/stored_values.h"
+#include "write/hand_over.h"
+
+namespace headrace {
+
+Result<std::unique_ptr<BucketRewrite>> BucketRewrite::Open(const CompactionContext& context,
+                                                           const BucketState& bucket,
+                                                           int32_t level) {
+  const TableContext& table = context.table();
+  const ManifestEntry& any = *bucket.files[0];
+  ARROW_ASSIGN_OR_RAISE(List partition,
+                        DeserializeRow(table.partitions.key().fields, any.partition_row));
+  ARROW_ASSIGN_OR_RAISE(
+      BucketDeletions deletions,
+      BucketDeletions::Read(table, partition, bucket.deletion_vectors, bucket.files));
+  BucketChange change = {context.view.table,
+                         SnapshotRef::Of(context.view.snapshot),
+                         {std::move(partition), any.partition_row, any.bucket, any.total_buckets}};
+  auto rewrite = std::make_unique<BucketRewrite>(context, std::move(change), level);
+  rewrite->deletions_ = std::move(deletions);
+  return rewrite;
+}
+
+BucketRewrite::BucketRewrite(const CompactionContext& context, BucketChange change, int32_t level)
+    : context_(&context),
+      level_(level),
+      result_{std::move(change)},
+      directory_(result_.change.Directory()),
+      namer_(context.table().environment.new_uuid()),
+      limits_(context.keyed
+                  ? std::vector(context.table().schema.fields.size(), context.keyed->limits())
+                  : context.plan.limits()),
+      writers_([this] { return NewWriter(); }) {}
+
+ScanContext BucketRewrite::scan_context() {
+  const int thread_count = context_->table().environment.pool->thread_count();
+  return {.view = &context_->view,
+          .partition = &result_.change.bucket.partition,
+          .stored_schemas = &stored_schemas_,
+          .batch_bytes = context_->settings.budget.CompactionReadBytes(thread_count)};
+}
+
+KeyedPlan::NextPath BucketRewrite::NextPath() {
+  return [this](std::string_view prefix, std::string_view suffix) {
+    return context_->settings.external_paths.Place(context_->table().path, directory_,
+                                                   namer_.Next(prefix, suffix));
+  };
+}
+
+std::unique_ptr<FileWriter> BucketRewrite::NewWriter() {
+  const WriteSettings& settings = context_->settings;
+  if (context_->keyed) return context_->keyed->NewRunWriter(NextPath(), settings.targets, level_);
+  return context_->plan.NewWriter(std::bind_front(NextPath(), settings.file_prefix),
+                                  settings.targets);
+}
+
+void BucketRewrite::Replace(const DataFileMeta& file) {
+  result_.change.removed.push_back(file);
+  deletions_.Forget(file.file_name);
+}
+
+void BucketRewrite::Move(DataFileMeta file) {
+  if (file.level == level_) return;
+  result_.change.removed.push_back(file);
+  file.level = level_;
+  result_.change.added.push_back(std::move(file));
+}
+
+Status BucketRewrite::Write(size_t layer, const BatchPtr& rows) {
+  ARROW_RETURN_NOT_OK(CheckStoredValuesFit(rows, context_->table().schema.fields, limits_,
+                                           context_->keyed ? &context_->keyed->rules() : nullptr));
+  if (rows->num_rows() > 0) ARROW_RETURN_NOT_OK(writers_.Write(layer, *rows));
+  return StayWithinBudget();
+}
+
+Status BucketRewrite::WriteChangelog(const arrow::RecordBatch& records) {
+  if (records.num_rows() == 0) return Status::OK();
+  if (!changelog_)
+    changelog_ = context_->keyed->NewChangelogWriter(NextPath(), context_->settings.targets);
+  ARROW_RETURN_NOT_OK(changelog_->Write(records));
+  return StayWithinBudget();
+}
+
+Status BucketRewrite::StayWithinBudget() {
+  ARROW_RETURN_NOT_OK(Poll(context_->interrupt_check));
+  const int64_t share_bytes = context_->settings.budget.CompactionShareBytes(
+      context_->table().environment.pool->thread_count());
+  const int64_t changelog_bytes = changelog_ ? changelog_->load().memory_bytes : 0;
+  const int64_t data_bytes = writers_.load().memory_bytes;
+  if (changelog_bytes + data_bytes <= share_bytes) return Status::OK();
+  return changelog_bytes > data_bytes ? changelog_->Flush() : writers_.Flush();
+}
+
+void BucketRewrite::AddToChange(std::vector<WrittenFile> files, int32_t level,
+                                int64_t first_sequence_number) {
+  BucketChange& change = result_.change;
+  const size_t first = change.added.size();
+  std::ranges::move(AddFiles(files, context_->settings, {first_sequence_number}, change),
+                    std::back_inserter(result_.descriptions));
+  for (DataFileMeta& meta : std::span(change.added).subspan(first)) {
+    meta.level = level;
+    meta.file_source = kCompactedFileSource;
+  }
+  for (WrittenFile& file : files) result_.files.push_back(std::move(file));
+}
+
+// Lower levels hold newer records, so each further layer lies one level lower.
+Status BucketRewrite::EndFiles(int64_t first_sequence_number) {
+  ARROW_RETURN_NOT_OK(writers_.Finish());
+  for (size_t layer = 0; layer < writers_.layer_count(); ++layer) {
+    std::vector<WrittenFile> files;
+    writers_.MoveFilesTo(layer, files);
+    AddToChange(std::move(files), std::max(level_ - static_cast<int32_t>(layer), 0),
+                first_sequence_number);
+  }
+  return Status::OK();
+}
+
+Result<BucketCompaction> BucketRewrite::Finish() {
+  ARROW_RETURN_NOT_OK(EndFiles());
+  if (changelog_) {
+    ARROW_RETURN_NOT_OK(changelog_->Finish());
+    std::vector<WrittenFile> files;
+    changelog_->MoveFilesTo(files);
+    AddToChange(std::move(files), /*level=*/0, /*first_sequence_number=*/0);
+  }
+  ARROW_ASSIGN_OR_RAISE(
+      std::optional<WrittenFile> index,
+      deletions_.Write(namer_.Next("index-"), context_->policy.has_64_bit_vectors, result_.change));
+  if (index) result_.files.push_back(std::move(*index));
+  return std::move(result_);
+}
+
+}  // namespace headrace

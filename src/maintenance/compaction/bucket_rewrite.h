@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "index/bucket_deletions.h"
+#include "maintenance/compaction/context.h"
+#include "read/column_source.h"
+#include "write/layer_writers.h"
+
+namespace headrace {
+
+/// The output of one bucket's compaction: it writes the new files, and lists what they replace.
+class BucketRewrite {
+ public:
+  /// New files go to `level`. `context` must outlive the rewrite.
+  static Result<std::unique_ptr<BucketRewrite>> Open(const CompactionContext& context,
+                                                     const BucketState& bucket, int32_t level);
+  BucketRewrite(const CompactionContext& context, BucketChange change, int32_t level);
+
+  const CompactionContext& context() const { return *context_; }
+  const std::string& directory() const { return directory_; }
+  ScanContext scan_context();
+  BucketDeletions& deletions() { return deletions_; }
+
+  /// Removes a file whose rows are written again, with its deletion vector.
+  void Replace(const DataFileMeta& file);
+  /// Moves a file to the level of the new ones as it is.
+  void Move(DataFileMeta file);
+  /// Takes rows of an append table or else records, of which each layer is a sorted run.
+  Status Write(size_t layer, const BatchPtr& rows);
+  Status WriteChangelog(const arrow::RecordBatch& records);
+  /// Ends the files that are open, so that later rows go to other files. The number is where the
+  /// sequence numbers of an append table's files start.
+  Status EndFiles(int64_t first_sequence_number = 0);
+  Result<BucketCompaction> Finish();
+
+ private:
+  KeyedPlan::NextPath NextPath();
+  std::unique_ptr<FileWriter> NewWriter();
+  Status StayWithinBudget();
+  void AddToChange(std::vector<WrittenFile> files, int32_t level, int64_t first_sequence_number);
+
+  const CompactionContext* context_;
+  int32_t level_;
+  BucketCompaction result_;
+  std::string directory_;
+  FileNamer namer_;
+  std::vector<RowLimits> limits_;  // For each column.
+  StoredSchemas stored_schemas_;
+  BucketDeletions deletions_;
+  LayerWriters writers_;
+  std::unique_ptr<FileWriter> changelog_;  // Null until there are changes.
+};
+
+}  // namespace headrace

@@ -1,0 +1,31 @@
+#include "maintenance/compaction/context.h"
+
+#include <numeric>
+#include <utility>
+
+namespace headrace {
+
+Result<CompactionContext> CompactionContext::Of(TableView view,
+                                                const InterruptCheck& interrupt_check) {
+  CompactionContext context{.view = std::move(view)};
+  const TableContext& table = context.table();
+  ARROW_ASSIGN_OR_RAISE(context.settings, WriteSettings::Of(table.options));
+  ARROW_ASSIGN_OR_RAISE(const CompactionOptions options, table.options.compaction);
+  context.policy = {options};
+  std::vector<int> columns(table.schema.fields.size());
+  std::iota(columns.begin(), columns.end(), 0);
+  ARROW_ASSIGN_OR_RAISE(context.plan, FilePlan::Make(table, {std::move(columns)}));
+  if (table.has_primary_key()) {
+    ARROW_ASSIGN_OR_RAISE(context.keyed, KeyedPlan::Make(table));
+  }
+  if (const std::optional<RowLifetime>& lifetime = options.row_lifetime) {
+    context.expiry.emplace(*lifetime, table.schema.fields[lifetime->column],
+                           table.environment.clock->NowMillis());
+  }
+  context.logs_changes = table.options.changelog_producer == ChangelogProducer::kLookup ||
+                         table.options.changelog_producer == ChangelogProducer::kFullCompaction;
+  context.interrupt_check = table.environment.pool->ForCallersThread(interrupt_check);
+  return context;
+}
+
+}  // namespace headrace

@@ -1,0 +1,138 @@
+#include "maintenance/compaction/row_merge.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "columns/keep_rows.h"
+#include "merge/changelog.h"
+
+namespace headrace {
+
+Result<std::unique_ptr<RowMerge>> RowMerge::Open(BucketRewrite& output, Plan plan) {
+  auto merge = std::make_unique<RowMerge>(output, std::move(plan));
+  const CompactionContext& context = output.context();
+  const MergeRules& rules = context.keyed->rules();
+  // Of a first row it is enough to know that there is one.
+  const bool needs_values = rules.engine != MergeEngine::kFirstRow &&
+                            (context.logs_changes || !rules.takes_last_written());
+  if (merge->plan_.older_runs.empty() ||
+      !(needs_values || context.table().options.has_each_key_once()))
+    return merge;
+  ARROW_ASSIGN_OR_RAISE(KeyLookup lookup,
+                        KeyLookup::Open(merge->reader_, merge->plan_.older_runs, output.directory(),
+                                        output.deletions(), needs_values));
+  merge->lookup_.emplace(std::move(lookup));
+  return merge;
+}
+
+RowMerge::RowMerge(BucketRewrite& output, Plan plan)
+    : output_(&output),
+      context_(&output.context()),
+      rules_(&context_->keyed->rules()),
+      plan_(std::move(plan)),
+      reader_(output.scan_context(), *rules_, AllColumnsOf(*rules_)),
+      key_reader_(output.scan_context(), *rules_, {}) {}
+
+bool RowMerge::IsSettled(const DataFileMeta& file) const {
+  return !plan_.first_settled_level || file.level >= *plan_.first_settled_level;
+}
+
+bool RowMerge::LeavesAsItIs(const DataFileMeta& file) const {
+  const bool has_retractions = file.delete_row_count != 0;
+  if (has_retractions && plan_.drops_retractions) return false;
+  if (IsSettled(file)) return true;
+  if (has_retractions && rules_->folds()) return false;
+  return plan_.older_runs.empty() || rules_->takes_last_written();
+}
+
+Status RowMerge::Rewrite(const FileGroup& section) {
+  return Merge(section, reader_, /*writes_rows=*/true);
+}
+
+Status RowMerge::PassOver(const FileGroup& lone_file) {
+  const bool is_new =
+      plan_.first_settled_level && lone_file.files[0].level < *plan_.first_settled_level;
+  if (!is_new || (!context_->logs_changes && !lookup_)) return Status::OK();
+  return Merge(lone_file, context_->logs_changes ? reader_ : key_reader_, /*writes_rows=*/false);
+}
+
+Status RowMerge::Merge(const FileGroup& section, const RecordReader& reader, bool writes_rows) {
+  RecordScan scan(reader, section, {.first_settled_level = plan_.first_settled_level});
+  while (true) {
+    ARROW_RETURN_NOT_OK(Poll(context_->interrupt_check));
+    ARROW_ASSIGN_OR_RAISE(RecordScan::KeyRange keys, scan.Next());
+    LeveledRecords& records = keys.records;
+    if (!records.batch) return Status::OK();
+    const bool is_untouched =
+        keys.is_of_one_file && (records.levels.empty() || records.levels[0] > 0);
+    if (is_untouched && !plan_.drops_expired_rows) {
+      ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, plan_.drops_retractions
+                                                     ? WithoutRetractions(records.batch)
+                                                     : records.batch);
+      ARROW_RETURN_NOT_OK(output_->Write(0, kept));
+      continue;
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto sorted, WithOlderRows(std::move(records)));
+    if (!writes_rows && !context_->logs_changes) continue;
+    ARROW_RETURN_NOT_OK(
+        sorted->ForEachSettled([&](const MergedRows& rows) { return Write(rows, writes_rows); }));
+  }
+}
+
+// Sorts the records together with the older rows of their keys, and marks those rows as replaced.
+Result<std::unique_ptr<SortedRecords>> RowMerge::WithOlderRows(LeveledRecords records) {
+  WorkerPool& pool = *context_->table().environment.pool;
+  if (!lookup_) return std::make_unique<SortedRecords>(*rules_, std::move(records), pool);
+  LeveledRecords all = {records.batch};
+  all.levels.Append(records.levels.data(), records.levels.size());
+  auto sorted = std::make_unique<SortedRecords>(*rules_, std::move(records), pool);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<KeyLookup::Matches> found,
+                        lookup_->Find(*all.batch, sorted->RowsOfUnsettledKeys()));
+
+  if (rules_->engine == MergeEngine::kFirstRow) {
+    std::vector<bool> has_older_row(all.batch->num_rows());
+    for (const KeyLookup::Matches& matches : found) {
+      for (const uint32_t row : matches.rows.span()) has_older_row[row] = true;
+    }
+    sorted->DropKeys(has_older_row);
+    return sorted;
+  }
+
+  arrow::RecordBatchVector parts = {all.batch};
+  for (const KeyLookup::Matches& matches : found) {
+    if (context_->table().options.has_deletion_vectors) {
+      ARROW_RETURN_NOT_OK(
+          output_->deletions().Delete(matches.file->file_name, matches.positions.span()));
+    }
+    if (!matches.records) continue;
+    parts.push_back(matches.records);
+    all.levels.Fill(matches.records->num_rows(), matches.file->level);
+  }
+  if (parts.size() == 1) return sorted;
+  sorted.reset();
+  ARROW_ASSIGN_OR_RAISE(all.batch, arrow::ConcatenateRecordBatches(parts, DataPool()));
+  return std::make_unique<SortedRecords>(*rules_, std::move(all), pool);
+}
+
+Status RowMerge::Write(const MergedRows& merged, bool writes_rows) {
+  const std::vector<bool> is_expired = plan_.drops_expired_rows && writes_rows
+                                           ? context_->expiry.value().Find(*merged.after)
+                                           : std::vector<bool>();
+  if (context_->logs_changes) {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr changes,
+                          ChangelogOf(merged, is_expired, context_->policy.changelog));
+    ARROW_RETURN_NOT_OK(output_->WriteChangelog(*changes));
+  }
+  if (!writes_rows) return Status::OK();
+  const std::span<const RowKind> kinds = KindsOf(*merged.after);
+  const auto is_kept = [&](int64_t row) {
+    if (IsRetraction(kinds[row])) return !plan_.drops_retractions;
+    return is_expired.empty() || !is_expired[row];
+  };
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, KeepRows(merged.after, is_kept));
+  return output_->Write(0, kept);
+}
+
+}  // namespace headrace
