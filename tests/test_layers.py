@@ -50,6 +50,7 @@ PUBLIC_HEADERS = {
     "encoding": ["blob_descriptor"],
     "format": ["format_plugin"],
     "metadata": ["snapshot"],
+    "merge": ["sketch_plugin"],
     "maintenance": ["maintenance"],
     "ingest": ["headrace", "load"],
 }

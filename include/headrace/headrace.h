@@ -20,6 +20,7 @@
 #include "headrace/schema.h"
 #include "headrace/schema_change.h"
 #include "headrace/sharding.h"
+#include "headrace/sketch_plugin.h"
 #include "headrace/snapshot.h"
 #include "headrace/stream.h"
 #include "headrace/table.h"

@@ -6,7 +6,7 @@ have pypaimon's names and arguments.
 
 import atexit as _atexit
 
-from . import _errors, _native, _plugins
+from . import _errors, _native, _plugins, _sketches
 from ._blob import Blob, BlobData, BlobRef
 from ._catalog import Catalog, CatalogFactory, Database
 from ._changes import Move, SchemaChange
@@ -161,4 +161,5 @@ for _error in vars(_errors).values():
 
 for _format, _plugin in _plugins.PLUGINS.items():
     _native.register_plugin(_format, _plugin)
+_native.register_sketch_plugin(_sketches.Sketches())
 _atexit.register(_native.close_plugins)

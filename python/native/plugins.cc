@@ -1,9 +1,10 @@
-// Lets the library call format plugins that are written in Python.
+// Lets the library call the format and sketch plugins that are written in Python.
 
 #include <mutex>
 #include <shared_mutex>
 
 #include <headrace/format_plugin.h>
+#include <headrace/sketch_plugin.h>
 
 #include "native/arrow_bridge.h"
 #include "native/errors.h"
@@ -107,11 +108,48 @@ class PythonPlugin final : public FormatPlugin {
   nb::handle plugin_;
 };
 
+class PythonSketchPlugin final : public SketchPlugin {
+ public:
+  /// The reference to `plugin` is never released.
+  explicit PythonSketchPlugin(nb::handle plugin) : plugin_(plugin.inc_ref()) {}
+
+  Status CheckAvailable() override {
+    return Gate::Shared().Call([&] { plugin_.attr("check")(); });
+  }
+
+  Status CheckSketches(SketchKind kind, std::span<const std::string_view> sketches) override {
+    return Gate::Shared().Call([&] { Call("check_sketches", kind, sketches); });
+  }
+
+  Result<std::string> Unite(SketchKind kind, std::span<const std::string_view> sketches) override {
+    std::string united;
+    ARROW_RETURN_NOT_OK(Gate::Shared().Call([&] {
+      const nb::bytes bytes(Call("unite", kind, sketches));
+      united.assign(bytes.c_str(), bytes.size());
+    }));
+    return united;
+  }
+
+ private:
+  nb::object Call(const char* method, SketchKind kind,
+                  std::span<const std::string_view> sketches) const {
+    nb::list copies;
+    for (const std::string_view sketch : sketches)
+      copies.append(nb::bytes(sketch.data(), sketch.size()));
+    return plugin_.attr(method)(kind == SketchKind::kHll ? "hll" : "theta", copies);
+  }
+
+  nb::handle plugin_;
+};
+
 }  // namespace
 
 void BindPlugins(nb::module_& module) {
   module.def("register_plugin", [](std::string_view format, nb::handle plugin) {
     Unwrap(RegisterFormatPlugin(format, std::make_shared<PythonPlugin>(plugin)));
+  });
+  module.def("register_sketch_plugin", [](nb::handle plugin) {
+    RegisterSketchPlugin(std::make_shared<PythonSketchPlugin>(plugin));
   });
   module.def("close_plugins", [] { Gate::Shared().Close(); });
 }

@@ -21,9 +21,8 @@ class PortableFormatCheck {
   /// The bytes that follow the bitmap, or nothing if it is not sound.
   std::optional<std::string_view> SkipBitmap() {
     constexpr uint32_t kCookieWithoutRuns = 12'346;
-    constexpr uint32_t kCookieWithRuns = 12'347;
     const auto cookie = Next<uint32_t>();
-    const bool has_runs = (cookie & 0xFFFF) == kCookieWithRuns;
+    const bool has_runs = (cookie & 0xFFFF) == Bitmap::kCookieWithRuns;
     is_sound_ &= has_runs || cookie == kCookieWithoutRuns;
     const size_t count = has_runs ? (cookie >> 16) + 1 : Next<uint32_t>();
     const std::string_view are_runs = Take(has_runs ? (count + 7) / 8 : 0);
@@ -57,9 +56,8 @@ class PortableFormatCheck {
   // Returns how many numbers the container holds.
   int SkipContainer(bool is_runs, int cardinality) {
     constexpr int kContainerSize = 1 << 16;
-    constexpr int kMaxListed = 4096;
     int found = 0;
-    if (!is_runs && cardinality > kMaxListed) {
+    if (!is_runs && cardinality > Bitmap::kMaxListed) {
       for (int word = 0; word < kContainerSize / 64; ++word)
         found += std::popcount(Next<uint64_t>());
       return found;

@@ -13,6 +13,12 @@ namespace headrace {
 /// A set of 32-bit numbers, held as a Roaring bitmap.
 class Bitmap {
  public:
+  /// How the portable format starts if some of its containers may be runs.
+  static constexpr uint32_t kCookieWithRuns = 12'347;
+  /// A container that is not runs lists up to this many numbers, and has a bit for each beyond
+  /// that.
+  static constexpr int kMaxListed = 4096;
+
   Bitmap();
 
   /// Takes a bitmap in Roaring's portable format off the front of `bytes`. Returns nothing if they

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include <arrow/array/data.h>
 
@@ -9,61 +10,19 @@
 #include "base/text.h"
 #include "columns/array_values.h"
 #include "columns/column_stats.h"
+#include "merge/aggregates/collect.h"
+#include "merge/aggregates/listagg.h"
+#include "merge/aggregates/merge_map.h"
+#include "merge/aggregates/nested_rows.h"
+#include "merge/aggregates/unions.h"
 #include "merge/arithmetic.h"
 
 namespace headrace {
 namespace {
 
-// As Java's equals: NaN is itself, and the zeros differ.
-bool AreSame(const Value& one, const Value& other) {
-  const bool are_floats =
-      std::holds_alternative<double>(one) && std::holds_alternative<double>(other);
-  return are_floats ? !ValueLess(one, other) && !ValueLess(other, one) : one == other;
-}
-
-List::iterator Find(List& values, const Value& value) {
-  return std::ranges::find_if(values, [&](const Value& item) { return AreSame(item, value); });
-}
-
-std::vector<std::string_view> Tokens(std::string_view text, std::string_view delimiter) {
-  std::vector<std::string_view> tokens;
-  for (size_t end = 0; !delimiter.empty() && (end = text.find(delimiter)) != std::string_view::npos;
-       text.remove_prefix(end + delimiter.size())) {
-    tokens.push_back(text.substr(0, end));
-  }
-  tokens.push_back(text);
-  return tokens;
-}
-
-std::string Joined(std::string held, const std::string& next, const std::string& delimiter,
-                   bool is_distinct) {
-  if (Trim(next).empty()) return held;
-  if (Trim(held).empty()) return next;
-  if (!is_distinct) return held.append(delimiter).append(next);
-  for (const std::string_view token : Tokens(next, delimiter)) {
-    if (!Trim(token).empty() && std::ranges::count(Tokens(held, delimiter), token) == 0)
-      held.append(delimiter).append(token);
-  }
-  return held;
-}
-
-List Collected(List held, List next, bool is_distinct) {
-  for (Value& item : next) {
-    if (!is_distinct || Find(held, item) == held.end()) held.push_back(std::move(item));
-  }
-  return held;
-}
-
-Entries Overlaid(Entries held, Entries next) {
-  for (size_t i = 0; i < next.keys.size(); ++i) {
-    const auto position = Find(held.keys, next.keys[i]) - held.keys.begin();
-    if (position == std::ssize(held.keys)) {
-      held.keys.push_back(std::move(next.keys[i]));
-      held.values.emplace_back();
-    }
-    held.values[position] = std::move(next.values[i]);
-  }
-  return held;
+// Whether the type is an ARRAY or MAP, as `kind` says, whose elements or values are ROWs.
+bool HoldsRows(const DataType& type, TypeKind kind) {
+  return type.kind() == kind && type.children().back().type.kind() == TypeKind::kRow;
 }
 
 // `digit` as a value of `type`, or null if the type cannot hold it.
@@ -100,7 +59,14 @@ Result<Aggregator> Aggregator::Make(const DataField& field, const AggregateOptio
       {"bool_or", kOr},
       {"listagg", kListAgg},
       {"collect", kCollect},
-      {"merge_map", kMergeMap}};
+      {"merge_map", kMergeMap},
+      {"merge_map_with_keytime", kMergeMapWithKeyTime},
+      {"nested_update", kNestedUpdate},
+      {"nested_partial_update", kNestedPartialUpdate},
+      {"rbm32", kBitmap32},
+      {"rbm64", kBitmap64},
+      {"hll_sketch", kHllSketch},
+      {"theta_sketch", kThetaSketch}};
   if (!kFunctions.contains(name)) {
     return Error(ErrorKind::kUnsupported, "column {}: the aggregate function {} is not supported",
                  Quote(field.name), Quote(name));
@@ -112,9 +78,42 @@ Result<Aggregator> Aggregator::Make(const DataField& field, const AggregateOptio
                  Quote(name), field.type.ToString());
   }
   aggregator.ignores_retractions_ = options.ignores_retractions;
-  aggregator.is_distinct_ = options.is_distinct;
-  aggregator.delimiter_ = options.delimiter;
+  ARROW_ASSIGN_OR_RAISE(aggregator.combiner_, aggregator.MakeCombiner(options));
+  if (aggregator.combiner_) aggregator.traits_ = aggregator.combiner_->traits();
+  if (aggregator.function_ == kNestedUpdate && !options.nested_key.empty() &&
+      options.count_limit != AggregateOptions::kNoCountLimit) {
+    AggregateOptions unlimited = options;
+    aggregator.key_limit_ = std::exchange(unlimited.count_limit, AggregateOptions::kNoCountLimit);
+    ARROW_ASSIGN_OR_RAISE(aggregator.without_limit_, aggregator.MakeCombiner(unlimited));
+  }
   return aggregator;
+}
+
+Result<CombinerPtr> Aggregator::MakeCombiner(const AggregateOptions& options) const {
+  switch (function_) {
+    case Function::kListAgg:
+      return MakeListAgg(options);
+    case Function::kCollect:
+      return MakeCollect(options);
+    case Function::kMergeMap:
+      return MakeMergeMap();
+    case Function::kMergeMapWithKeyTime:
+      return MakeMergeMapWithKeyTime(field_, options);
+    case Function::kNestedUpdate:
+      return MakeNestedUpdate(field_, options);
+    case Function::kNestedPartialUpdate:
+      return MakeNestedPartialUpdate(field_, options);
+    case Function::kBitmap32:
+      return MakeBitmap32Union();
+    case Function::kBitmap64:
+      return MakeBitmap64Union();
+    case Function::kHllSketch:
+      return MakeSketchUnion(SketchKind::kHll);
+    case Function::kThetaSketch:
+      return MakeSketchUnion(SketchKind::kTheta);
+    default:
+      return CombinerPtr();
+  }
 }
 
 bool Aggregator::FitsType() const {
@@ -135,6 +134,16 @@ bool Aggregator::FitsType() const {
       return kind == TypeKind::kArray;
     case Function::kMergeMap:
       return kind == TypeKind::kMap;
+    case Function::kMergeMapWithKeyTime:
+      return HoldsRows(field_.type, TypeKind::kMap);
+    case Function::kNestedUpdate:
+    case Function::kNestedPartialUpdate:
+      return HoldsRows(field_.type, TypeKind::kArray);
+    case Function::kBitmap32:
+    case Function::kBitmap64:
+    case Function::kHllSketch:
+    case Function::kThetaSketch:
+      return kind == TypeKind::kVarBinary;
     default:
       return true;
   }
@@ -150,14 +159,10 @@ Aggregator::Reach Aggregator::reach() const {
       return Reach::kFirst;
     case Function::kFirstNonNull:
       return Reach::kFirstNonNull;
-    case Function::kListAgg:
-    case Function::kCollect:
-    case Function::kMergeMap:
-      return Reach::kAllInOrder;
     case Function::kProduct:  // A retraction that comes before the first factor does nothing.
       return ignores_retractions_ ? Reach::kAllInAnyOrder : Reach::kAllInOrder;
     default:
-      return Reach::kAllInAnyOrder;
+      return combiner_ && traits_.depends_on_order ? Reach::kAllInOrder : Reach::kAllInAnyOrder;
   }
 }
 
@@ -170,33 +175,79 @@ Value Aggregator::Neutral() const {
     case Function::kAnd:
     case Function::kOr:
       return function_ == Function::kAnd;
-    case Function::kListAgg:
-      return std::string();
-    case Function::kCollect:
-      return List();
-    case Function::kMergeMap:
-      return Entries();
     default:
-      return {};
+      return combiner_ ? combiner_->Neutral() : Value();
   }
 }
 
 bool Aggregator::takes_retractions() const {
   using enum Function;
-  return ignores_retractions_ ||
-         std::ranges::count(std::array{kLast, kLastNonNull, kSum, kProduct, kCollect, kMergeMap},
-                            function_) > 0;
+  return ignores_retractions_ || traits_.takes_retractions ||
+         std::ranges::count(std::array{kLast, kLastNonNull, kSum, kProduct}, function_) > 0;
 }
 
-Status Aggregator::Add(HeldValue& held, const arrow::ArrayData& column, int64_t row) const {
-  return Fold(held, HeldValue::At(column, row), column);
+void Aggregator::AddChecksTo(RowLimits& limits) const {
+  if (!traits_.refuses_values) return;
+  limits.check_values = [of_format = limits, combiner = combiner_, column_type = field_.type](
+                            const arrow::ArrayData& array, const DataType& type, Runs runs) {
+    if (std::ranges::count(of_format.watched_kinds, type.kind()) > 0)
+      ARROW_RETURN_NOT_OK(of_format.check_values(array, type, runs));
+    // The arrays inside the column come here too, but none of them has the column's type.
+    return type == column_type ? combiner->CheckValues(array, runs) : Status::OK();
+  };
+  limits.watched_kinds.push_back(field_.type.kind());
 }
 
-Status Aggregator::AddBefore(HeldValue& held, const arrow::ArrayData& column, int64_t row) const {
-  if (function_ == Function::kCollect) return Add(held, column, row);
-  HeldValue newer = std::exchange(held, HeldValue::At(column, row));
+bool Aggregator::Removes(const arrow::ArrayData& column, int64_t row) const {
+  return combiner_ && column.IsValid(row) && combiner_->Removes(column, row);
+}
+
+bool Aggregator::MayExceedLimit(const arrow::ArrayData& column,
+                                std::span<const uint32_t> rows) const {
+  const auto* offsets = column.GetValues<int32_t>(1);
+  int64_t count = 0;
+  for (const uint32_t row : rows) count += offsets[row + 1] - offsets[row];
+  return count > key_limit_;
+}
+
+Status Aggregator::Apply(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
+                         std::vector<FoldStep>& steps) const {
+  if (step.kind == FoldStep::Kind::kRetract) {
+    if (ignores_retractions_) return Status::OK();
+    if (!takes_retractions()) {
+      return Error(ErrorKind::kInvalidData,
+                   "column {}: the aggregate function {} cannot take back a row",
+                   Quote(field_.name), Quote(name_));
+    }
+  }
+  if (combiner_) {
+    Note(step, column, held, steps);
+    return Status::OK();
+  }
+  if (step.kind == FoldStep::Kind::kAdd) return Fold(held, HeldValue::At(column, step.row), column);
+  if (step.kind == FoldStep::Kind::kRetract) return Retract(held, column, step.row);
+  HeldValue newer = std::exchange(held, HeldValue::At(column, step.row));
   held.has_begun = newer.has_begun;
   return Fold(held, std::move(newer), column);
+}
+
+// Leaves out the steps that need no Combiner, so that a key with one value keeps it undecoded.
+void Aggregator::Note(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
+                      std::vector<FoldStep>& steps) const {
+  using enum FoldStep::Kind;
+  if (step.kind == kAddBefore && traits_.adds_late_values_last) step.kind = kAdd;
+  if (step.kind != kAddBefore && column.IsNull(step.row)) return;
+  if (!held.is_null() || !steps.empty() || (step.kind == kAdd && traits_.tidies_first_value)) {
+    steps.push_back(step);
+  } else if (step.kind != kRetract) {
+    held = HeldValue::At(column, step.row);
+  }
+}
+
+Status Aggregator::Finish(std::span<const FoldStep> steps, const arrow::ArrayData& column,
+                          HeldValue& held, bool lifts_key_limit) const {
+  const Combiner& combiner = lifts_key_limit && without_limit_ ? *without_limit_ : *combiner_;
+  return Keep(combiner.Combine(Take(held, column), {steps, &column, &field_.type}), held);
 }
 
 Status Aggregator::Fold(HeldValue& held, HeldValue next, const arrow::ArrayData& column) const {
@@ -208,15 +259,13 @@ Status Aggregator::Fold(HeldValue& held, HeldValue next, const arrow::ArrayData&
   }
   if (next.is_null() && function_ != Function::kLast) return Status::OK();
   const bool is_last = function_ == Function::kLast || function_ == Function::kLastNonNull;
-  if (is_last ||
-      (held.is_null() && function_ != Function::kListAgg && function_ != Function::kCollect)) {
+  if (is_last || held.is_null()) {
     held = std::move(next);
     return Status::OK();
   }
   return Keep(Combine(Take(held, column), Take(next, column)), held);
 }
 
-// Only text and arrays can have a null for `first`.
 Result<Value> Aggregator::Combine(Value first, Value second) const {
   switch (function_) {
     case Function::kSum:
@@ -226,52 +275,18 @@ Result<Value> Aggregator::Combine(Value first, Value second) const {
     case Function::kMin:
     case Function::kAnd:
       return std::move(ValueLess(first, second) ? first : second);
-    case Function::kMax:
-    case Function::kOr:
-      return std::move(ValueLess(first, second) ? second : first);
-    case Function::kListAgg:
-      if (first.is_null())
-        return Trim(std::get<std::string>(second)).empty() ? Value() : std::move(second);
-      return Joined(std::get<std::string>(std::move(first)), std::get<std::string>(second),
-                    delimiter_, is_distinct_);
-    case Function::kCollect:
-      return Value(Collected(first.is_null() ? List() : std::get<List>(std::move(first)),
-                             std::get<List>(std::move(second)), is_distinct_));
     default:
-      return Overlaid(std::get<Entries>(std::move(first)), std::get<Entries>(std::move(second)));
+      return std::move(ValueLess(first, second) ? second : first);
   }
 }
 
 Status Aggregator::Retract(HeldValue& held, const arrow::ArrayData& column, int64_t row) const {
-  if (!takes_retractions()) {
-    return Error(ErrorKind::kInvalidData,
-                 "column {}: the aggregate function {} cannot take back a row", Quote(field_.name),
-                 Quote(name_));
-  }
-  if (ignores_retractions_ || (column.IsNull(row) && function_ != Function::kLast))
-    return Status::OK();
+  if (column.IsNull(row) && function_ != Function::kLast) return Status::OK();
   if (function_ == Function::kLast || function_ == Function::kLastNonNull) held = {};
   if (held.is_null() && function_ != Function::kSum) return Status::OK();
-  return Keep(Undo(Take(held, column), ValueAt(column, row, field_.type)), held);
-}
-
-Result<Value> Aggregator::Undo(Value held, const Value& retracted) const {
-  if (auto* items = std::get_if<List>(&held)) {
-    for (const Value& item : std::get<List>(retracted)) {
-      if (const auto found = Find(*items, item); found != items->end()) items->erase(found);
-    }
-  } else if (auto* entries = std::get_if<Entries>(&held)) {
-    for (const Value& key : std::get<Entries>(retracted).keys) {
-      const auto found = Find(entries->keys, key);
-      if (found == entries->keys.end()) continue;
-      entries->values.erase(entries->values.begin() + (found - entries->keys.begin()));
-      entries->keys.erase(found);
-    }
-  } else {
-    return Calculate(held, function_ == Function::kSum ? Operation::kSubtract : Operation::kDivide,
-                     retracted, field_.type);
-  }
-  return held;
+  const Operation inverse = function_ == Function::kSum ? Operation::kSubtract : Operation::kDivide;
+  return Keep(
+      Calculate(Take(held, column), inverse, ValueAt(column, row, field_.type), field_.type), held);
 }
 
 Value Aggregator::Take(HeldValue& held, const arrow::ArrayData& column) const {

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include <arrow/type_fwd.h>
 
+#include "columns/row_limits.h"
 #include "headrace/error.h"
 #include "headrace/schema.h"
 #include "headrace/value.h"
+#include "merge/aggregates/combiner.h"
 #include "options/merge_options.h"
 
 namespace headrace {
@@ -64,10 +67,29 @@ class Aggregator {
   /// A value that leaves no trace once others are added to it. Null if there is none.
   Value Neutral() const;
 
-  Status Add(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;
-  /// As Add, for a record that is older than what is held.
-  Status AddBefore(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;
-  Status Retract(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;
+  /// Makes a writer refuse the values of the column on which a merge would fail.
+  void AddChecksTo(RowLimits& limits) const;
+
+  /// Whether adding the value of that row takes something from older records, as a retraction does.
+  bool Removes(const arrow::ArrayData& column, int64_t row) const;
+  /// Whether that is so for any value.
+  bool may_remove() const { return function_ == Function::kMergeMapWithKeyTime; }
+
+  /// Whether a `count-limit` applies to nested keys. Among some records of a key it would drop the
+  /// updates of nested rows that older records have.
+  bool limits_keys() const { return without_limit_ != nullptr; }
+  /// Whether those rows of the column may have more nested keys than that limit.
+  bool MayExceedLimit(const arrow::ArrayData& column, std::span<const uint32_t> rows) const;
+
+  /// Whether the function only notes its steps, so that Finish must follow.
+  bool notes_steps() const { return combiner_ != nullptr; }
+
+  /// Applies the value of one row to what is held, or else notes that in `steps`.
+  Status Apply(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
+               std::vector<FoldStep>& steps) const;
+  /// Applies the steps that were noted, of which there is at least one.
+  Status Finish(std::span<const FoldStep> steps, const arrow::ArrayData& column, HeldValue& held,
+                bool lifts_key_limit) const;
 
  private:
   enum class Function : uint8_t {
@@ -81,17 +103,28 @@ class Aggregator {
     kMax,
     kAnd,
     kOr,
+    // These have a Combiner.
     kListAgg,
     kCollect,
-    kMergeMap
+    kMergeMap,
+    kMergeMapWithKeyTime,
+    kNestedUpdate,
+    kNestedPartialUpdate,
+    kBitmap32,
+    kBitmap64,
+    kHllSketch,
+    kThetaSketch
   };
 
   Aggregator(std::string name, Function function, DataField field);
 
   bool FitsType() const;
+  Result<CombinerPtr> MakeCombiner(const AggregateOptions& options) const;
+  void Note(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
+            std::vector<FoldStep>& steps) const;
+  Status Retract(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;
   Status Fold(HeldValue& held, HeldValue next, const arrow::ArrayData& column) const;
   Result<Value> Combine(Value first, Value second) const;
-  Result<Value> Undo(Value held, const Value& retracted) const;
   Value Take(HeldValue& held, const arrow::ArrayData& column) const;
   Status Keep(Result<Value> value, HeldValue& held) const;
 
@@ -99,8 +132,10 @@ class Aggregator {
   Function function_;
   DataField field_;
   bool ignores_retractions_ = false;
-  bool is_distinct_ = false;
-  std::string delimiter_;
+  CombinerPtr combiner_;
+  Combiner::Traits traits_;  // Of the combiner, if there is one.
+  CombinerPtr without_limit_;
+  int64_t key_limit_ = AggregateOptions::kNoCountLimit;
 };
 
 }  // namespace headrace

@@ -49,7 +49,10 @@ FoldedRecords::FoldedRecords(const MergeRules& rules, const arrow::RecordBatch& 
       source_numbers_(source.column_data(rules.sequence_column())->GetValues<int64_t>(1)),
       columns_(rules.fields.size()) {}
 
-Status FoldedRecords::AddRow(std::span<const uint32_t> rows) { return AddFold(rows, {}); }
+Status FoldedRecords::AddRow(std::span<const uint32_t> rows) {
+  fold_->set_lifts_key_limits(false);
+  return AddFold(rows, {});
+}
 
 Status FoldedRecords::AddRecord(std::span<const uint32_t> rows) {
   return AddFold(rows, rules_->sequence_fields.indices);

@@ -12,9 +12,13 @@ KeyFold::KeyFold(const MergeRules& rules, const arrow::RecordBatch& records)
     : rules_(&rules),
       records_(&records),
       order_rows_(rules.groups.size()),
-      held_(rules.fields.size()) {
+      held_(rules.fields.size()),
+      steps_(rules.fields.size()) {
   for (const MergeRules::SequenceGroup& group : rules.groups)
     orders_.emplace_back(records, group.order);
+  for (size_t i = 0; i < rules.aggregators.size(); ++i) {
+    if (rules.aggregators[i] && rules.aggregators[i]->notes_steps()) noting_columns_.push_back(i);
+  }
 }
 
 // Null for a column that is not read.
@@ -29,6 +33,7 @@ Result<RowKind> KeyFold::Fold(std::span<const uint32_t> rows) {
   const bool aggregates = rules_->engine == MergeEngine::kAggregation;
   std::ranges::fill(held_, HeldValue());
   std::ranges::fill(order_rows_, HeldValue::kNone);
+  for (const size_t i : noting_columns_) steps_[i].clear();
   if (!aggregates && IsRetraction(kinds[rows[0]])) StartAgainFrom(rows[0]);
 
   bool has_insert = aggregates;
@@ -40,6 +45,11 @@ Result<RowKind> KeyFold::Fold(std::span<const uint32_t> rows) {
     } else {
       ARROW_RETURN_NOT_OK(IsRetraction(kinds[row]) ? Retract(row, kinds[row]) : Update(row));
     }
+  }
+  for (const size_t i : noting_columns_) {
+    if (const std::optional<Aggregator>& function = rules_->aggregators[i];
+        function && !steps_[i].empty())
+      ARROW_RETURN_NOT_OK(function->Finish(steps_[i], *ColumnAt(i), held_[i], lifts_key_limits_));
   }
   for (size_t i = 0; i < held_.size(); ++i) {
     if (rules_->is_primary_key[i]) held_[i] = {rows.back()};
@@ -59,12 +69,12 @@ std::optional<uint32_t> KeyFold::NewestInGroupOf(int column) const {
 Status KeyFold::Aggregate(uint32_t row, RowKind kind) {
   is_removed_ = kind == RowKind::kDelete && rules_->removes_row_on_delete;
   if (is_removed_) StartAgainFrom(row);
+  const FoldStep step = {row, IsRetraction(kind) ? FoldStep::Kind::kRetract : FoldStep::Kind::kAdd};
   for (size_t i = 0; i < held_.size() && !is_removed_; ++i) {
     const std::optional<Aggregator>& function = rules_->aggregators[i];
     const arrow::ArrayData* column = ColumnAt(i);
     if (!function || column == nullptr) continue;
-    ARROW_RETURN_NOT_OK(IsRetraction(kind) ? function->Retract(held_[i], *column, row)
-                                           : function->Add(held_[i], *column, row));
+    ARROW_RETURN_NOT_OK(function->Apply(step, *column, held_[i], steps_[i]));
   }
   return Status::OK();
 }
@@ -81,12 +91,12 @@ Status KeyFold::Update(uint32_t row) {
     if (!wins) continue;
     if (*wins) TakeOrder(group, row);
     if (*wins && rules_->groups[group].removes_row) is_removed_ = false;
+    const FoldStep step = {row, *wins ? FoldStep::Kind::kAdd : FoldStep::Kind::kAddBefore};
     for (const int i : rules_->groups[group].columns) {
       const arrow::ArrayData* column = ColumnAt(i);
       if (column == nullptr) continue;
       if (const std::optional<Aggregator>& function = rules_->aggregators[i]) {
-        ARROW_RETURN_NOT_OK(*wins ? function->Add(held_[i], *column, row)
-                                  : function->AddBefore(held_[i], *column, row));
+        ARROW_RETURN_NOT_OK(function->Apply(step, *column, held_[i], steps_[i]));
       } else if (*wins) {
         held_[i] = HeldValue::At(*column, row);
       }
@@ -120,7 +130,8 @@ Status KeyFold::RetractGroup(size_t group, uint32_t row, bool wins) {
     const arrow::ArrayData* column = ColumnAt(i);
     if (const std::optional<Aggregator>& function = rules_->aggregators[i];
         function && column != nullptr) {
-      ARROW_RETURN_NOT_OK(function->Retract(held_[i], *column, row));
+      ARROW_RETURN_NOT_OK(
+          function->Apply({row, FoldStep::Kind::kRetract}, *column, held_[i], steps_[i]));
     } else if (wins) {
       held_[i] = {};
     }
@@ -145,6 +156,7 @@ void KeyFold::TakeOrder(size_t group, uint32_t row) {
 // A function that keeps a first value begins again too, where in Java it would keep a removed one.
 void KeyFold::StartAgainFrom(uint32_t row) {
   std::ranges::fill(order_rows_, row);
+  for (const size_t i : noting_columns_) steps_[i].clear();
   for (size_t i = 0; i < held_.size(); ++i) {
     if (ColumnAt(i) != nullptr) held_[i] = HeldValue::At(*ColumnAt(i), row);
   }

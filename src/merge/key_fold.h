@@ -19,6 +19,10 @@ class KeyFold {
   /// Folds the records of one key, the oldest first, and returns the kind of the result.
   Result<RowKind> Fold(std::span<const uint32_t> rows);
 
+  /// Whether folds keep the nested rows beyond a `count-limit`. That is for a record which a reader
+  /// is sure to merge with another, and so to limit.
+  void set_lifts_key_limits(bool lifts) { lifts_key_limits_ = lifts; }
+
   /// The result of the last Fold: a value for each of the table's columns.
   std::vector<HeldValue>& values() { return held_; }
 
@@ -45,6 +49,10 @@ class KeyFold {
   // For each sequence group, the record whose sequence is held.
   std::vector<int64_t> order_rows_;
   std::vector<HeldValue> held_;
+  // For each column, the steps that its function has noted and is yet to apply to what is held.
+  std::vector<std::vector<FoldStep>> steps_;
+  std::vector<size_t> noting_columns_;  // The columns whose functions note steps.
+  bool lifts_key_limits_ = false;
   bool is_removed_ = false;
 };
 

@@ -31,6 +31,8 @@ RecordGrouping::RecordGrouping(const MergeRules& rules, const arrow::RecordBatch
                                      reach != Reach::kAllInAnyOrder && reach != Reach::kLast;
     if (rules.has_sequence_fields() || is_ordered_by_group) columns_with_order_.push_back(column);
     if (function && function->rounds_to_scale()) rounding_columns_.push_back(column);
+    if (function && function->may_remove()) removing_columns_.push_back(column);
+    if (function && function->limits_keys()) limited_columns_.push_back(column);
     // The fold of these records is an insert, which must give such a column some value.
     if (function && function->ignores_retractions() &&
         (reach == Reach::kLast || reach == Reach::kFirst || !rules.fields[column].type.nullable()))
@@ -40,19 +42,20 @@ RecordGrouping::RecordGrouping(const MergeRules& rules, const arrow::RecordBatch
 
 Result<std::span<const RecordGrouping::Group>> RecordGrouping::Split(Group rows, KeyFold& fold) {
   KeepThoseWithAnEffect(rows);
-  FormGroups();
+  groups_.clear();
+  const bool is_one_group =
+      kept_.size() == 1 || (!kept_.empty() && has_no_older_records_ && CanFoldFromNothing());
+  fold.set_lifts_key_limits(!is_one_group);
+  if (is_one_group) {
+    groups_.emplace_back(kept_);
+  } else if (!kept_.empty()) {
+    FormGroups();
+  }
   ARROW_RETURN_NOT_OK(SplitWhereNullsRemain(fold));
   return std::span<const Group>(groups_);
 }
 
 void RecordGrouping::FormGroups() {
-  groups_.clear();
-  if (kept_.empty()) return;
-  if (kept_.size() == 1 || (has_no_older_records_ && CanFoldFromNothing())) {
-    groups_.emplace_back(kept_);
-    return;
-  }
-
   ends_.assign(kept_.size(), End::kNo);
   bool has_retractions = false;
   for (size_t at = 0; at < kept_.size(); ++at) {
@@ -63,9 +66,11 @@ void RecordGrouping::FormGroups() {
   }
   for (size_t i = 0; has_retractions && i < value_columns_.size(); ++i)
     IsolateRetractionsOf(value_columns_[i]);
+  for (const int column : removing_columns_) IsolateRemovalsOf(column);
   for (const int column : rounding_columns_) SeparateFactorsOf(column);
   for (const int column : columns_with_order_) LeaveRoomForLateRecords(column);
   LimitGroupsForLateRecords();
+  LeaveLimitsToReaders();
 
   for (size_t begin = 0, at = 0; at < kept_.size(); ++at) {
     if (ends_[at] != End::kNo || at + 1 == kept_.size())
@@ -189,6 +194,15 @@ void RecordGrouping::IsolateRetractionsOf(int column) {
   }
 }
 
+// A fold would carry out a removal among its own records, and leave nothing of it for older ones.
+void RecordGrouping::IsolateRemovalsOf(int column) {
+  const std::optional<Aggregator>& function = rules_->aggregators[column];
+  for (size_t at = 0; function && at < kept_.size(); ++at) {
+    if (!IsRetractionAt(at) && function->Removes(*records_->column_data()[column], kept_[at]))
+      Isolate(at);
+  }
+}
+
 // With sequence fields no record is ever known to be the oldest, so the groups must be limited.
 void RecordGrouping::SeparateFactorsOf(int column) {
   const End reason = rules_->has_sequence_fields() ? End::kForLateRecords : End::kAlways;
@@ -223,6 +237,18 @@ void RecordGrouping::LimitGroupsForLateRecords() {
     if (ends_[at] == End::kForLateRecords && ++group_count > kMaxGroupsForLateRecords)
       ends_[at] = End::kNo;
   }
+}
+
+// Which nested keys fit a `count-limit` depends on the older records, so these groups are folded
+// without it. A reader takes a key's only record as it is, so there must then be two.
+void RecordGrouping::LeaveLimitsToReaders() {
+  const auto may_exceed = [&](int column) {
+    const std::optional<Aggregator>& function = rules_->aggregators[column];
+    return function && function->MayExceedLimit(*records_->column_data()[column], kept_);
+  };
+  if (std::ranges::any_of(limited_columns_, may_exceed) &&
+      std::all_of(ends_.begin(), ends_.end() - 1, [](End end) { return end == End::kNo; }))
+    EndGroupAt(kept_.size() - 2, End::kAlways);
 }
 
 // A partial update that begins with a retraction would start from that one's values.

@@ -7,6 +7,7 @@
 //   +I tags=[a]  -U tags=[a], +U [b]    +I tags=[b]        collects [a, b]
 //   (ts=2 later) +I ts=1 x=1, +I ts=3   +I ts=3 x=1        prefers x=1 to the x of ts=2
 //   +I p=100.00  +I p=0.05, +I p=0.05   +I p=0.00          multiplies to 0.00, not 0.25
+//   +I {k: 1}    +I {}, +I {k: null}    +I {}              keeps k in a merge_map_with_keytime
 //
 // So records are folded only in groups whose one record acts as they would, and the groups of a key
 // are stored in files of their own. Any reader, Java's too, then folds the right row from them.
@@ -38,7 +39,8 @@ class RecordGrouping {
   RecordGrouping(const MergeRules& rules, const arrow::RecordBatch& records, bool are_oldest);
 
   /// The groups of one key's records, the oldest first, until the next call. Records that can have
-  /// no effect are in none. `fold` is of the same records, and is left in any state.
+  /// no effect are in none. `fold` is of the same records. It is left set up to fold these groups,
+  /// with any values.
   Result<std::span<const Group>> Split(Group rows, KeyFold& fold);
 
   /// Whether the record is a delete that removes the row, if it is new enough.
@@ -64,9 +66,11 @@ class RecordGrouping {
   Result<size_t> SizeOfStorableStart(Group group, KeyFold& fold) const;
   bool CanFoldFromNothing() const;
   void IsolateRetractionsOf(int column);
+  void IsolateRemovalsOf(int column);
   void SeparateFactorsOf(int column);
   void LeaveRoomForLateRecords(int column);
   void LimitGroupsForLateRecords();
+  void LeaveLimitsToReaders();
   void AddGroup(size_t begin, size_t end);
 
   const MergeRules* rules_;
@@ -83,6 +87,8 @@ class RecordGrouping {
   std::vector<int> columns_with_order_;
   // The value columns that round to their scale at each step.
   std::vector<int> rounding_columns_;
+  std::vector<int> removing_columns_;  // Those in which an added value can remove older ones.
+  std::vector<int> limited_columns_;   // Those with a `count-limit` on their nested keys.
 
   std::vector<uint32_t> kept_;
   std::vector<End> ends_;  // For each kept record, whether a group must end with it.

@@ -32,12 +32,24 @@ std::vector<SequenceGroupOptions> ReadSequenceGroups(const Options& options, Opt
   return groups;
 }
 
+std::optional<NullKeyStrategy> ReadNullKeyStrategy(OptionReader& reader, const std::string& key) {
+  using enum NullKeyStrategy;
+  if (!reader.IsSet(key)) return std::nullopt;
+  return reader.Choice<NullKeyStrategy>(
+      key, {{"merge", kMerge}, {"ignore", kIgnore}, {"error", kError}});
+}
+
 AggregateOptions ReadAggregate(OptionReader& reader, const std::string& column) {
   const std::string own_key = ColumnOption(column, kAggregateOption);
   return {.function = reader.Text(reader.Either(own_key, "fields.default-aggregate-function")),
           .ignores_retractions = reader.Flag(ColumnOption(column, kIgnoreRetractOption)),
           .is_distinct = reader.Flag(ColumnOption(column, kDistinctOption)),
-          .delimiter = reader.Text(ColumnOption(column, kDelimiterOption))};
+          .delimiter = reader.Text(ColumnOption(column, kDelimiterOption)),
+          .nested_key = reader.Items(ColumnOption(column, kNestedKeyOption)),
+          .null_keys = ReadNullKeyStrategy(reader, ColumnOption(column, kNullKeyStrategyOption)),
+          .nested_sequence = reader.Items(ColumnOption(column, kNestedSequenceOption)),
+          .count_limit = reader.Integer(ColumnOption(column, kCountLimitOption), 0),
+          .time_field = reader.TextIfSet(ColumnOption(column, kTimeFieldOption))};
 }
 
 }  // namespace
@@ -100,8 +112,7 @@ Status CheckMergeOptionsAreUsed(const Schema& schema, MergeEngine engine) {
       need(key, engine == MergeEngine::kAggregation, "'merge-engine' = 'aggregation'");
     if (key.ends_with(kAggregateOption))
       need(key, Folds(engine), "'merge-engine' = 'aggregation' or 'partial-update'");
-    for (const std::string_view suffix :
-         {kAggregateOption, kIgnoreRetractOption, kDistinctOption, kDelimiterOption}) {
+    for (const std::string_view suffix : kAggregateOptions) {
       if (const std::optional<std::string> name = ColumnOfOption(key, suffix))
         need(key, FindField(schema.fields, *name).has_value(), "such a column");
     }

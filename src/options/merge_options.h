@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -31,12 +32,22 @@ struct RowKindOptions {
   std::optional<std::string> kind_column = {};  ///< `rowkind.field`.
 };
 
+/// What becomes of a nested row that has a null in its key.
+enum class NullKeyStrategy : uint8_t { kMerge, kIgnore, kError };
+
 /// How one column is aggregated.
 struct AggregateOptions {
+  static constexpr int64_t kNoCountLimit = std::numeric_limits<int32_t>::max();
+
   std::string function = {};  ///< Empty if neither the column nor the table names one.
   bool ignores_retractions = false;
   bool is_distinct = false;
   std::string delimiter = {};
+  std::vector<std::string> nested_key = {};
+  std::optional<NullKeyStrategy> null_keys = {};  ///< Nothing if the option is not set.
+  std::vector<std::string> nested_sequence = {};
+  int64_t count_limit = kNoCountLimit;
+  std::optional<std::string> time_field = {};  ///< `ts-field`.
 };
 
 /// One `fields.<order>.sequence-group` option.

@@ -28,9 +28,25 @@ inline constexpr std::string_view kAggregateOption = "aggregate-function";
 inline constexpr std::string_view kIgnoreRetractOption = "ignore-retract";
 inline constexpr std::string_view kDistinctOption = "distinct";
 inline constexpr std::string_view kDelimiterOption = "list-agg-delimiter";
+inline constexpr std::string_view kNestedKeyOption = "nested-key";
+inline constexpr std::string_view kNullKeyStrategyOption = "nested-key-null-strategy";
+inline constexpr std::string_view kNestedSequenceOption = "nested-sequence-field";
+inline constexpr std::string_view kCountLimitOption = "count-limit";
+inline constexpr std::string_view kTimeFieldOption = "ts-field";
+
+/// The options of a column that say how it is aggregated.
+inline constexpr std::array kAggregateOptions = {
+    kAggregateOption,      kIgnoreRetractOption, kDistinctOption,
+    kDelimiterOption,      kNestedKeyOption,     kNullKeyStrategyOption,
+    kNestedSequenceOption, kCountLimitOption,    kTimeFieldOption};
+/// Those that name fields of the ROW in a column's ARRAY or MAP.
+inline constexpr std::array kNestedFieldOptions = {kNestedKeyOption, kNestedSequenceOption,
+                                                   kTimeFieldOption};
 inline constexpr std::array kColumnOptions = {
-    kAggregateOption, kIgnoreRetractOption, kDistinctOption,   kDelimiterOption,
-    kStatsModeOption, kMapLayoutOption,     kMaxColumnsOption, kPlacementPolicyOption};
+    kAggregateOption,      kIgnoreRetractOption,   kDistinctOption,       kDelimiterOption,
+    kNestedKeyOption,      kNullKeyStrategyOption, kNestedSequenceOption, kCountLimitOption,
+    kTimeFieldOption,      kStatsModeOption,       kMapLayoutOption,      kMaxColumnsOption,
+    kPlacementPolicyOption};
 
 inline std::string ColumnOption(const std::string& column, std::string_view option) {
   return ("fields." + column + ".").append(option);

@@ -103,6 +103,7 @@ class Changer {
     return EditRow(change.path, [&](Fields& fields, const std::string& name) {
       ARROW_ASSIGN_OR_RAISE(const int position, PositionOfField(fields, name));
       ARROW_RETURN_NOT_OK(CheckIsNoKey(change.path, /*or_bucket_key=*/true));
+      ARROW_RETURN_NOT_OK(CheckNoAggregateNames(change.path, kNestedFieldOptions));
       fields.erase(fields.begin() + position);
       for (const std::string_view option : kColumnOptions) {
         if (change.path.size() == 1) schema_->options.erase(ColumnOption(name, option));
@@ -116,6 +117,7 @@ class Changer {
       ARROW_ASSIGN_OR_RAISE(const int position, PositionOfField(fields, name));
       ARROW_RETURN_NOT_OK(CheckNameIsFree(fields, change.new_name));
       ARROW_RETURN_NOT_OK(CheckIsNoKey(change.path, /*or_bucket_key=*/false));
+      ARROW_RETURN_NOT_OK(CheckNoAggregateNames(change.path, kNestedFieldOptions));
       if (ContainsKind(fields[position].type, TypeKind::kBlob)) {
         return Error(ErrorKind::kInvalidArgument, "a blob column keeps its name");
       }
@@ -139,6 +141,9 @@ class Changer {
       if (field.type.WithNullable(true) != change.type.WithNullable(true)) {
         ARROW_RETURN_NOT_OK(CheckIsNoKey(change.path, /*or_bucket_key=*/true));
       }
+      // Text sorts otherwise, so other nested rows would be the newest.
+      if (IsText(change.type.kind()) && !IsText(field.type.kind()))
+        ARROW_RETURN_NOT_OK(CheckNoAggregateNames(change.path, {&kNestedSequenceOption, 1}));
       if (ContainsKind(field.type, TypeKind::kRow) && !LosesNothing(field.type, change.type)) {
         return Error(ErrorKind::kInvalidArgument,
                      "the fields of a ROW change one by one, each by its path");
@@ -244,6 +249,18 @@ class Changer {
     if (!is_bucket_key && !is_in(schema_->partition_keys)) return Status::OK();
     return Error(ErrorKind::kInvalidArgument, "it is a {} key",
                  is_bucket_key ? "bucket" : "partition");
+  }
+
+  // Refuses a field of the ROW in a column's ARRAY or MAP, if one of those options names it.
+  Status CheckNoAggregateNames(const FieldPath& path,
+                               std::span<const std::string_view> options) const {
+    for (const std::string_view option : options) {
+      const std::string key = ColumnOption(path[0], option);
+      if (path.size() == 3 &&
+          std::ranges::count(OptionReader(schema_->options).Items(key), path[2]) > 0)
+        return Error(ErrorKind::kInvalidArgument, "option {} names it", Quote(key));
+    }
+    return Status::OK();
   }
 
   void RenameInOptions(const std::string& name, const std::string& new_name) {

@@ -14,6 +14,8 @@
 namespace headrace {
 namespace {
 
+constexpr std::string_view kDefaultFunction = "fields.default-aggregate-function";
+
 // The child of `type` that corresponds to the one at `index` of `other`, or null.
 const DataType* Counterpart(const DataType& type, const DataType& other, size_t index) {
   if (type.kind() != other.kind()) return nullptr;
@@ -33,17 +35,17 @@ bool AnyPart(const DataType* before, const DataType& after, const Test& test) {
   return false;
 }
 
-std::vector<int32_t> IdsOf(const Schema& schema, const std::vector<std::string>& names) {
+std::vector<int32_t> IdsOf(const std::vector<DataField>& fields,
+                           const std::vector<std::string>& names) {
   std::vector<int32_t> ids;
   for (const std::string& name : names) {
-    if (const auto position = FindField(schema.fields, name))
-      ids.push_back(schema.fields[*position].id);
+    if (const auto position = FindField(fields, name)) ids.push_back(fields[*position].id);
   }
   return ids;
 }
 
 std::vector<int32_t> BucketKeyIds(const Schema& schema) {
-  return IdsOf(schema, SplitText(SettingOf(schema.options, "bucket-key"), ','));
+  return IdsOf(schema.fields, SplitText(SettingOf(schema.options, "bucket-key"), ','));
 }
 
 // The options of a whole table that stay as they are once it has rows.
@@ -68,20 +70,37 @@ SequenceGroup GroupOf(const Schema& schema, const std::string& column) {
         SplitList(ColumnOfOption(key, "sequence-group").value_or(""));
     if (!order.empty() && (std::ranges::count(order, column) > 0 ||
                            std::ranges::count(SplitList(members), column) > 0)) {
-      return {key, IdsOf(schema, order)};
+      return {key, IdsOf(schema.fields, order)};
     }
   }
   return {};
 }
 
+// The fields of the ROW in a column's ARRAY or MAP that one of kNestedFieldOptions stands for.
+std::vector<int32_t> NestedIdsOf(const Schema& schema, const DataField& column,
+                                 std::string_view option) {
+  if (column.type.children().empty()) return {};
+  const std::vector<DataField>& parts = column.type.children().back().type.children();
+  const OptionReader reader(schema.options);
+  const std::string key = ColumnOption(column.name, option);
+  const std::string own_key = ColumnOption(column.name, kAggregateOption);
+  const bool means_last =
+      option == kTimeFieldOption && !reader.IsSet(key) && !parts.empty() &&
+      reader.Text(reader.Either(own_key, kDefaultFunction)) == "merge_map_with_keytime";
+  return means_last ? std::vector{parts.back().id} : IdsOf(parts, reader.Items(key));
+}
+
 // The column may have been renamed between the two schemas.
-std::optional<std::string> ChangedColumnOption(const Schema& before, const std::string& old_name,
-                                               const Schema& after, const std::string& name) {
-  constexpr std::string_view kDefaultFunction = "fields.default-aggregate-function";
-  for (const std::string_view option :
-       {kAggregateOption, kIgnoreRetractOption, kDistinctOption, kDelimiterOption}) {
-    if (SettingOf(before.options, ColumnOption(old_name, option)) !=
-        SettingOf(after.options, ColumnOption(name, option))) {
+std::optional<std::string> ChangedColumnOption(const Schema& before, const DataField& old,
+                                               const Schema& after, const DataField& field) {
+  const std::string& old_name = old.name;
+  const std::string& name = field.name;
+  for (const std::string_view option : kAggregateOptions) {
+    // An option that names nested fields stays as it is if it stands for the same fields.
+    const bool names_fields = std::ranges::count(kNestedFieldOptions, option) > 0;
+    if (names_fields ? NestedIdsOf(before, old, option) != NestedIdsOf(after, field, option)
+                     : SettingOf(before.options, ColumnOption(old_name, option)) !=
+                           SettingOf(after.options, ColumnOption(name, option))) {
       return ColumnOption(old_name, option);
     }
   }
@@ -119,7 +138,7 @@ std::optional<std::string> ChangedMergeOption(const Schema& before, const Schema
   for (const DataField& old : before.fields) {
     const DataField* field = FindFieldById(after.fields, old.id);
     if (field == nullptr || std::ranges::count(before.primary_keys, old.name) > 0) continue;
-    if (auto key = ChangedColumnOption(before, old.name, after, field->name)) return key;
+    if (auto key = ChangedColumnOption(before, old, after, *field)) return key;
   }
   return std::nullopt;
 }

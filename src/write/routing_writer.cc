@@ -108,6 +108,9 @@ std::vector<RowLimits> RoutingWriter::limits() const {
   for (RowLimits& column : limits) {
     if (keyed_) column.max_row_bytes = keyed_->format().limits().max_row_bytes;
   }
+  for (size_t i = 0; keyed_ && i < limits.size(); ++i) {
+    if (const auto& function = keyed_->rules().aggregators[i]) function->AddChecksTo(limits[i]);
+  }
   return limits;
 }
 

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import datasketches
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -456,3 +457,15 @@ def test_the_manuals_examples_run(ray, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert headrace.open_table("warehouse/shop.db/events").to_arrow().num_rows == 1001
+
+
+def test_workers_unite_sketches(ray, ours, new_table):
+    options = {"merge-engine": "aggregation", "fields.v.aggregate-function": "theta_sketch"}
+    table = new_table(ours, define_keyed({"v": "BYTES"}, options=options))
+    sketches = [datasketches.update_theta_sketch() for _ in range(8)]
+    for number, sketch in enumerate(sketches):
+        sketch.update(number % 5)
+    rows = pa.table({"id": [1] * 8, "v": [sketch.compact().serialize() for sketch in sketches]})
+    write(in_blocks(ray, rows), table)
+    (united,) = read(table).take_all()
+    assert datasketches.compact_theta_sketch.deserialize(united["v"]).get_estimate() == 5

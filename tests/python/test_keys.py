@@ -244,7 +244,7 @@ def test_an_overwrite_forgets_the_old_keys_and_their_index(path):
     ("settings", "message"),
     [
         ({"partition_keys": ["v"]}, "cross partitions"),
-        ({"options": aggregating("hll_sketch")}, "hll_sketch"),
+        ({"options": aggregating("primary-key")}, "primary-key"),
         ({"options": {"deletion-vectors.enabled": True}}, "deletion-vectors.enabled"),
         ({"options": {"changelog-producer": "lookup"}}, "changelog-producer"),
         ({"options": {"changelog-producer": "full-compaction"}}, "changelog-producer"),

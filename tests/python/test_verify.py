@@ -276,11 +276,11 @@ def test_a_merge_that_is_not_supported_is_no_damage(path):
     options = {"merge-engine": "aggregation", "fields.v.aggregate-function": "sum"}
     headrace.write(path, {"id": [1], "v": [1]}, primary_keys=["id"], options=options)
     schema = path / "schema/schema-0"
-    schema.write_text(schema.read_text().replace('"sum"', '"hll_sketch"'))
+    schema.write_text(schema.read_text().replace('"sum"', '"median"'))
     report = headrace.open_table(path).verify()
     assert report.problems == []
     (skipped,) = report.skipped
-    assert "'hll_sketch' is not supported" in skipped
+    assert "'median' is not supported" in skipped
 
 
 def test_a_sound_table_is_sound_beside_an_expiry(path):
