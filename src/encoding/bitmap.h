@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-struct roaring_bitmap_s;
+struct roaring_bitmap_s;  // NOLINT(readability-identifier-naming): CRoaring names it.
 
 namespace headrace {
 
@@ -15,8 +15,7 @@ class Bitmap {
  public:
   /// How the portable format starts if some of its containers may be runs.
   static constexpr uint32_t kCookieWithRuns = 12'347;
-  /// A container that is not runs lists up to this many numbers, and has a bit for each beyond
-  /// that.
+  /// A container without runs lists up to this many numbers. A larger one has a bit for each.
   static constexpr int kMaxListed = 4096;
 
   Bitmap();

@@ -210,8 +210,12 @@ bool Aggregator::MayExceedLimit(const arrow::ArrayData& column,
   return count > key_limit_;
 }
 
-Status Aggregator::Apply(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
-                         std::vector<FoldStep>& steps) const {
+Status Aggregator::Add(HeldValue& held, const arrow::ArrayData& column, int64_t row) const {
+  return Fold(held, HeldValue::At(column, row), column);
+}
+
+Status Aggregator::ApplyOther(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
+                              std::vector<FoldStep>& steps) const {
   if (step.kind == FoldStep::Kind::kRetract) {
     if (ignores_retractions_) return Status::OK();
     if (!takes_retractions()) {
@@ -224,7 +228,6 @@ Status Aggregator::Apply(FoldStep step, const arrow::ArrayData& column, HeldValu
     Note(step, column, held, steps);
     return Status::OK();
   }
-  if (step.kind == FoldStep::Kind::kAdd) return Fold(held, HeldValue::At(column, step.row), column);
   if (step.kind == FoldStep::Kind::kRetract) return Retract(held, column, step.row);
   HeldValue newer = std::exchange(held, HeldValue::At(column, step.row));
   held.has_begun = newer.has_begun;

@@ -86,7 +86,11 @@ class Aggregator {
 
   /// Applies the value of one row to what is held, or else notes that in `steps`.
   Status Apply(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
-               std::vector<FoldStep>& steps) const;
+               std::vector<FoldStep>& steps) const {
+    // Inline, since most steps are of this kind and take only a few instructions.
+    if (step.kind == FoldStep::Kind::kAdd && !combiner_) return Add(held, column, step.row);
+    return ApplyOther(step, column, held, steps);
+  }
   /// Applies the steps that were noted, of which there is at least one.
   Status Finish(std::span<const FoldStep> steps, const arrow::ArrayData& column, HeldValue& held,
                 bool lifts_key_limit) const;
@@ -120,6 +124,9 @@ class Aggregator {
 
   bool FitsType() const;
   Result<CombinerPtr> MakeCombiner(const AggregateOptions& options) const;
+  Status Add(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;
+  Status ApplyOther(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
+                    std::vector<FoldStep>& steps) const;
   void Note(FoldStep step, const arrow::ArrayData& column, HeldValue& held,
             std::vector<FoldStep>& steps) const;
   Status Retract(HeldValue& held, const arrow::ArrayData& column, int64_t row) const;

@@ -145,13 +145,11 @@ class KeyedRows final : public Combiner {
   }
 
   // A null is older than any value.
-  bool IsOlder(const List& row, const List& other) const {
+  bool IsOlder(const List& next, const List& held) const {
     for (const int part : settings_.sequence) {
-      const Value& left = row[part];
-      const Value& right = other[part];
-      if (left.is_null() != right.is_null()) return left.is_null();
-      if (ValueLess(left, right)) return true;
-      if (ValueLess(right, left)) return false;
+      if (next[part].is_null() != held[part].is_null()) return next[part].is_null();
+      if (ValueLess(next[part], held[part])) return true;
+      if (ValueLess(held[part], next[part])) return false;
     }
     return false;
   }
