@@ -6,13 +6,18 @@
 #include <string>
 #include <string_view>
 
-struct roaring_bitmap_s;
+struct roaring_bitmap_s;  // NOLINT(readability-identifier-naming): CRoaring names it.
 
 namespace headrace {
 
 /// A set of 32-bit numbers, held as a Roaring bitmap.
 class Bitmap {
  public:
+  /// How the portable format starts if some of its containers may be runs.
+  static constexpr uint32_t kCookieWithRuns = 12'347;
+  /// A container without runs lists up to this many numbers. A larger one has a bit for each.
+  static constexpr int kMaxListed = 4096;
+
   Bitmap();
 
   /// Takes a bitmap in Roaring's portable format off the front of `bytes`. Returns nothing if they

@@ -50,10 +50,12 @@ FoldedRecords::FoldedRecords(const MergeRules& rules, const arrow::RecordBatch& 
       columns_(rules.fields.size()) {}
 
 Status FoldedRecords::AddRow(std::span<const uint32_t> rows) {
+  fold_->set_lifts_key_limits(false);
   return AddFold(rows, {}, rows.size() == 1);
 }
 
 Status FoldedRecords::AddFoldedRow(std::span<const uint32_t> rows) {
+  fold_->set_lifts_key_limits(false);
   return AddFold(rows, {}, /*is_lone=*/false);
 }
 

@@ -57,14 +57,15 @@ TEST_F(MemoryStoreTest, RowsSurviveCommitsSchemaChangesAndCompaction) {
   EXPECT_TRUE(Fails(CreateTable(home(), {NumberedFields()}), ErrorKind::kTableExists, "table"));
 }
 
-TEST_F(MemoryStoreTest, ConflictsAndRepeatedCommitsAreFound) {
+TEST_F(MemoryStoreTest, AnOvertakenCommitIsRebasedAndARepeatedOneIsFound) {
   const Table table = CreateInMemory({NumberedFields(), {}, {"id"}, {{"bucket", "1"}}});
   const Messages first = Prepare(table, NumberedRows(0, 2));
   const Messages second = Prepare(table, NumberedRows(1, 2));
   Ok(NewCommit(table).Commit(first));
-  EXPECT_TRUE(Fails(NewCommit(table).Commit(second), ErrorKind::kCommitConflict, "bucket"));
-  EXPECT_FALSE(NewCommit(table).Commit(first).ok());
-  EXPECT_EQ(ReadIds(table), Range(0, 2));
+  Ok(NewCommit(table).Commit(second));
+  for (const Messages& messages : {first, second})
+    EXPECT_TRUE(Fails(NewCommit(table).Commit(messages), ErrorKind::kInvalidState, "committed already"));
+  EXPECT_EQ(ReadIds(table), Range(0, 3));
 }
 
 TEST_F(MemoryStoreTest, CleanupsSpareWhatTagsAndBranchesNeed) {

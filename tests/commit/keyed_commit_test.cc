@@ -10,7 +10,7 @@ class KeyedCommitTest : public CommitTest {
   }
 };
 
-TEST_F(KeyedCommitTest, TheLaterOfTwoWritersOfABucketIsRefused) {
+TEST_F(KeyedCommitTest, TwoWritersOfABucketCommitOneAfterTheOther) {
   for (const char* bucket : {"1", "-1"}) {
     const Table table = CreateKeyed({{"bucket", bucket}});
     const Messages first = Prepare(table, NumberedRows(0, 3));
@@ -20,9 +20,12 @@ TEST_F(KeyedCommitTest, TheLaterOfTwoWritersOfABucketIsRefused) {
     EXPECT_TRUE(Fails(NewCommit(table).Commit(both), ErrorKind::kCommitConflict, "one writer"));
 
     Ok(NewCommit(table).Commit(first));
-    EXPECT_TRUE(Fails(NewCommit(table).Commit(second), ErrorKind::kCommitConflict, "snapshot 1"));
-    Ok(NewCommit(table).Abort(second));
+    const Table impatient = Ok(table.Copy({{"commit.max-retries", "0"}}));
+    EXPECT_TRUE(
+        Fails(NewCommit(impatient).Commit(second), ErrorKind::kCommitConflict, "snapshot 1"));
     EXPECT_EQ(ReadIds(table), Range(0, 3));
+    Ok(NewCommit(table).Commit(second));
+    EXPECT_EQ(Sorted(ReadIds(table)), Range(0, 5));
   }
 }
 

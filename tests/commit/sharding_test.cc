@@ -112,12 +112,14 @@ TEST_F(ShardingTest, TwoWorkersCannotBothWriteAKey) {
   }
 }
 
-TEST_F(ShardingTest, ACommitAfterThePlanIsAConflict) {
+TEST_F(ShardingTest, ShardsAreRebasedOntoACommitAfterThePlan) {
   for (const char* bucket : {"4", "-1"}) {
     const Table table = CreateKeyed({{"bucket", bucket}});
     const Messages planned = PrepareInShards(table, NumberedRows(0, 50), 3);
-    Commit(table, {NumberedRows(7, 1)});
-    EXPECT_TRUE(Fails(NewCommit(table).Commit(planned), ErrorKind::kCommitConflict, "snapshot 1"));
+    Commit(table, {NumberedRows(40, 20)});
+    Ok(NewCommit(table).Commit(planned));
+    EXPECT_EQ(Sorted(ReadIds(table)), Range(0, 60));
+    EXPECT_THAT(Ok(table.Verify()).problems, ::testing::IsEmpty());
   }
 }
 
@@ -162,7 +164,8 @@ TEST_F(ShardingTest, AStreamContinuesFromMessagesThatAreCommittedElsewhere) {
     const Messages forgotten = Sent(table, prepare_from(3));
     const Messages next = Sent(table, prepare_from(4));
     Ok(commit.Commit(forgotten, 3));
-    EXPECT_TRUE(Fails(commit.Commit(next, 4), ErrorKind::kCommitConflict, "one writer"));
+    Ok(commit.Commit(next, 4));
+    EXPECT_EQ(Sorted(ReadIds(table)), Range(0, 8));
   }
 }
 
