@@ -72,6 +72,9 @@ bench: build
 	$(BIN)/python bench/speed.py
 	$(BIN)/python bench/speed.py --directory /var/tmp
 	$(BIN)/python bench/speed.py --one-core
+	$(BIN)/python bench/lookup_upserts.py
+	$(BIN)/python bench/small_changes.py
+	$(BIN)/python bench/races.py
 	$(BIN)/python bench/memory.py
 	$(BIN)/python bench/blob_copy.py
 	$(BIN)/python bench/history.py

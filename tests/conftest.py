@@ -79,6 +79,12 @@ def corpus():
 
 
 @pytest.fixture(scope="session")
+def cases():
+    """Definitions of tables that people run."""
+    return beside_the_checkout("cases")
+
+
+@pytest.fixture(scope="session")
 def released():
     """The tables that each release of Headrace wrote, with their rows."""
     return beside_the_checkout("released")

@@ -217,6 +217,8 @@ class Table(TableHandle):
 
     def new_postpone_fixed_bucket_write_builder(self) -> BatchWriteBuilder:
         """For a table with `bucket=-2`: its writers fill real buckets, so the rows show at once."""
+        if self.options.get("bucket", "").strip() != "-2":
+            raise InvalidArgumentError("the table has no postponed buckets: 'bucket' is not -2")
         builder = self._new_write_builder().with_postponement(_native.Postponement.NEVER)
         return BatchWriteBuilder(self, builder)
 

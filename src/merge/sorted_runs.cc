@@ -36,13 +36,6 @@ std::vector<LevelRun> RunsOf(std::vector<const ManifestEntry*> files) {
   return runs;
 }
 
-EntryViews InOrderOfArrival(EntryViews files) {
-  std::ranges::stable_sort(files, {}, [](const ManifestEntry* entry) {
-    return entry->file.creation_time.value_or(Timestamp()).millis_since_epoch;
-  });
-  return files;
-}
-
 Result<std::vector<Section>> SectionsOf(const std::vector<const ManifestEntry*>& files,
                                         const std::vector<DataField>& key) {
   struct Range {

@@ -31,7 +31,4 @@ struct LevelRun {
 /// The runs of one bucket's files, the newest first.
 std::vector<LevelRun> RunsOf(EntryViews files);
 
-/// The files of a postponed bucket in the order in which Java replays them: by their creation.
-EntryViews InOrderOfArrival(EntryViews files);
-
 }  // namespace headrace

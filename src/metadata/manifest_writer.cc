@@ -10,6 +10,9 @@
 #include "format/avro/writer.h"
 #include "format/rolling_writer.h"
 #include "metadata/manifest_records.h"
+#include "format/block_codec.h"
+#include "format/orc/spec.h"
+#include "format/orc/writer.h"
 
 namespace headrace {
 namespace {
@@ -29,6 +32,25 @@ Result<std::vector<WrittenFile>> WriteRecords(std::span<const Record> records, F
   return files;
 }
 
+// Paimon 1 reads manifests in the format that the option names. Paimon 2 ignores the option and has
+// only Avro, so a table's own manifests tell who uses it.
+Result<bool> TakesOrcManifests(const TableContext& table, const CommitOptions& options) {
+  if (!options.asks_for_orc_manifests) return false;
+  ARROW_ASSIGN_OR_RAISE(const auto latest, table.LatestSnapshot());
+  if (!latest) return true;
+  ARROW_ASSIGN_OR_RAISE(
+      const auto list, table.storage().ReadAll(table.ManifestPath(latest->base_manifest_list.name)));
+  return std::string_view(*list).starts_with(kOrcMagic);
+}
+
+template <typename Record>
+Result<std::unique_ptr<FileFormat>> FormatOf(const TableContext& table, const BlockCodec& codec,
+                                             bool is_orc) {
+  if (!is_orc) return MakeAvroFormat(RecordColumns<Record>::Fields(), codec, table.environment);
+  ARROW_ASSIGN_OR_RAISE(auto options, DataFileOptions::Parse({.options = {{"file.format", "orc"}}}));
+  return MakeOrcFormat({RecordColumns<Record>::Fields(), std::move(options)}, table.environment);
+}
+
 template <typename Number>
 void Widen(Number value, std::optional<Number>& min, std::optional<Number>& max) {
   min = std::min(min.value_or(value), value);
@@ -42,14 +64,11 @@ Result<ManifestWriter> ManifestWriter::Make(const TableContext& table) {
   const BlockCodec codec = BlockCodec::Of(options.manifest_compression);
   ManifestWriter writer;
   writer.table_ = &table;
-  writer.codec_ = codec;
   writer.target_size_bytes_ = options.manifest_target_bytes;
-  ARROW_ASSIGN_OR_RAISE(
-      writer.manifest_format_,
-      MakeAvroFormat(RecordColumns<ManifestEntry>::Fields(), codec, table.environment));
-  ARROW_ASSIGN_OR_RAISE(
-      writer.list_format_,
-      MakeAvroFormat(RecordColumns<ManifestFileMeta>::Fields(), codec, table.environment));
+  ARROW_ASSIGN_OR_RAISE(const bool is_orc, TakesOrcManifests(table, options));
+  ARROW_ASSIGN_OR_RAISE(writer.manifest_format_, FormatOf<ManifestEntry>(table, codec, is_orc));
+  ARROW_ASSIGN_OR_RAISE(writer.list_format_, FormatOf<ManifestFileMeta>(table, codec, is_orc));
+  ARROW_ASSIGN_OR_RAISE(writer.index_format_, FormatOf<IndexEntry>(table, codec, is_orc));
   writer.namer_ = std::make_unique<FileNamer>(table.environment.new_uuid());
   return writer;
 }
@@ -83,9 +102,8 @@ Result<FileReference> ManifestWriter::WriteList(std::span<const ManifestFileMeta
 
 Result<std::string> ManifestWriter::WriteIndexManifest(std::span<const IndexEntry> entries,
                                                        std::vector<PendingFile>& owners) {
-  ARROW_ASSIGN_OR_RAISE(const auto format, MakeAvroFormat(RecordColumns<IndexEntry>::Fields(),
-                                                          codec_, table_->environment));
-  const auto writer = format->NewWriter(table_->ManifestPath(namer_->Next("index-manifest-")));
+  const auto writer =
+      index_format_->NewWriter(table_->ManifestPath(namer_->Next("index-manifest-")));
   ARROW_ASSIGN_OR_RAISE(auto files, WriteRecords(entries, *writer));
   return owners.emplace_back(std::move(files[0].file)).name();
 }

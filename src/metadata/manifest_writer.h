@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/ids.h"
-#include "format/block_codec.h"
 #include "format/file_format.h"
 #include "metadata/manifest.h"
 #include "metadata/table_context.h"
@@ -40,7 +39,7 @@ class ManifestWriter {
   int64_t target_size_bytes_ = 0;
   std::unique_ptr<FileFormat> manifest_format_;
   std::unique_ptr<FileFormat> list_format_;
-  BlockCodec codec_;
+  std::unique_ptr<FileFormat> index_format_;
   std::unique_ptr<FileNamer> namer_;
 };
 

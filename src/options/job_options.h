@@ -74,6 +74,7 @@ struct CommitOptions {
   bool keeps_empty_stream_commits = true;
   bool overwrites_dynamically = true;
   Compression manifest_compression;
+  bool asks_for_orc_manifests = false;
   int64_t manifest_target_bytes = 0;
   int64_t manifest_merge_min_count = 0;
   int64_t manifest_full_merge_bytes = 0;

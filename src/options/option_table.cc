@@ -267,6 +267,8 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"avro.codec", kHonoured, kText, "", "Overrides `file.compression`."},
 
     // Manifests, paths and commits.
+    {"manifest.format", kHonoured, kText, "avro",
+     "`avro`, or `orc`, which only Java 1 reads. A table that has Avro manifests keeps to them."},
     {"manifest.compression", kHonoured, kText, "zstd",
      "The codec of manifests: `zstd`, `snappy`, `deflate` or `null`."},
     {"manifest.target-file-size", kHonoured, kSize, "8 mb",
@@ -375,7 +377,6 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"variant.shreddingSchema", kNoWriting, kText},
     {"parquet.variant.shreddingSchema", kNoWriting, kText},
     {"variant.inferShreddingSchema", kNoWriting, kFlag, "false"},
-    {"manifest.format", kNoWriting, kText, "avro"},
     {"clustering.columns", kNoWriting, kText},
     {"clustering.incremental", kNoWriting, kFlag, "false"},
     {"sink.clustering.by-columns", kNoWriting, kText},

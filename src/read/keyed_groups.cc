@@ -38,7 +38,7 @@ Result<FileGroup> GroupOfPostponedPartition(const TableContext& table, const Mer
   for (const auto& [bucket, entries] : buckets) {
     const std::string directory = table.BucketDirectory(partition, bucket);
     if (bucket == kPostponedBucket) {
-      AddRuns({InOrderOfArrival(entries)}, directory, group);
+      AddRuns({entries}, directory, group);
       continue;
     }
     group.bucket_count = std::max(entries[0]->total_buckets, 1);

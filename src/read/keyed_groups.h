@@ -17,7 +17,8 @@ inline bool IsPostponed(const ManifestEntry* entry) { return entry->bucket == kP
 /// The files of a section, which lie in `directory`.
 FileGroup GroupOfSection(const Section& section, const std::string& directory);
 
-/// One group of all those files of one partition, of which some are postponed.
+/// One group of all those files of one partition, of which some are postponed. Those must be
+/// in their order of arrival, here and below.
 Result<FileGroup> GroupOfPostponedPartition(const TableContext& table, const MergeRules& rules,
                                             const List& partition, const EntryViews& files);
 

@@ -16,6 +16,7 @@
 #include "schema/placement.h"
 #include "types/system_fields.h"
 #include "types/type_traits.h"
+#include "metadata/postponed_order.h"
 
 namespace headrace {
 namespace {
@@ -183,6 +184,7 @@ class BranchScan {
       return IsPostponed(&entry) ? !options.scan.merges_postponed
                                  : entry.file.level == 0 && options.hides_level_zero();
     });
+    ARROW_RETURN_NOT_OK(SortPostponedByArrival(*table_, snapshot, entries));
     if (!options.has_deletion_vectors) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(auto indexes, ReadIndexManifest(*table_, snapshot));
     deletions_ = DeletionVectorPlaces(std::move(indexes));

@@ -110,8 +110,6 @@ std::vector<RowLimits> RoutingWriter::limits() const {
   for (size_t i = 0; i < limits.size(); ++i) {
     // The files of records have only descriptors of blobs.
     if (!ContainsKind(table_->schema.fields[i].type, TypeKind::kBlob)) limits[i] = of_formats;
-  }
-  for (size_t i = 0; keyed_ && i < limits.size(); ++i) {
     if (const auto& function = keyed_->rules().aggregators[i]) function->AddChecksTo(limits[i]);
   }
   return limits;

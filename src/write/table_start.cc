@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/running_streams.h"
+#include "metadata/postponed_order.h"
 
 namespace headrace {
 namespace {
@@ -115,6 +116,7 @@ Result<PartitionStart> TableStart::Of(const std::string& partition_row) {
 Result<std::vector<ManifestEntry>> TableStart::AllFiles() const {
   ARROW_ASSIGN_OR_RAISE(
       auto files, snapshot_ ? ReadLiveEntries(*table_, *snapshot_) : std::vector<ManifestEntry>());
+  if (snapshot_) ARROW_RETURN_NOT_OK(SortPostponedByArrival(*table_, *snapshot_, files));
   // Another process may have committed a copy of a message.
   std::set<std::string> uncommitted =
       uncommitted_names_ ? *uncommitted_names_ : std::set<std::string>();

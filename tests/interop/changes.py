@@ -32,3 +32,19 @@ def deduplicated(changes):
     """Returns the rows that the default engine leaves."""
     last = {change["id"]: change for change in changes}
     return [without_kind(change) for change in last.values() if change["_KIND"].startswith("+")]
+
+
+def replayed(changelog):
+    """Returns the rows that a changelog leaves. Each retraction must name the row that it ends.
+
+    The changes of different partitions are in no order, so each partition has its own ids.
+    """
+    rows = {}
+    for change in changelog:
+        row, key = without_kind(change), (change["id"], change.get("region"), change.get("part"))
+        if change["_KIND"].startswith("+"):
+            assert key not in rows, f"{change} follows {rows[key]}"
+            rows[key] = row
+        else:
+            assert rows.pop(key, None) == row
+    return list(rows.values())

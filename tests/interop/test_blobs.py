@@ -134,15 +134,3 @@ def test_each_copies_blobs_from_the_others_descriptors(peer, ours, new_table):
         copy = new_table(target, schema, source.read(original, options=AS_DESCRIPTOR))
         assert blob_files(copy) == blob_files(original)
         assert_same_rows(source.read(copy), rows)
-
-
-def test_nested_blobs_beside_a_key_are_not_taken_for_their_descriptors(
-    newest_java, ours, new_table
-):
-    schema = define_keyed({"parts": array("BLOB")}, options={"bucket": "1"})
-    table = new_table(newest_java, schema, [{"id": 1, "parts": [b"abc"]}])
-    with pytest.raises(UnsupportedError, match="column 'parts'"):
-        ours.read(table)
-    (found,) = ours.read(table, options=AS_DESCRIPTOR)
-    blob = Blob.from_bytes(found["parts"][0], ours.open(table).file_io, allow_blob_data=False)
-    assert blob.to_data() == b"abc"

@@ -62,7 +62,7 @@ def test_an_update_from_before_new_row_ids_is_a_conflict(newest_java, ours, new_
 
 
 @pytest.mark.parametrize("bucket", ["1", "-1"], ids=["fixed", "dynamic"])
-def test_an_upsert_from_before_a_rollback_is_a_conflict(java, ours, new_table, bucket):
+def test_an_upsert_from_before_a_rollback_comes_last(java, ours, new_table, bucket):
     schema = define_keyed(TEXT, [], {"bucket": bucket})
     table = new_table(java, schema, numbered("v", "a"), numbered("v", "bb"))
     builder = ours.open(table).new_batch_write_builder()
@@ -70,9 +70,8 @@ def test_an_upsert_from_before_a_rollback_is_a_conflict(java, ours, new_table, b
     java.roll_back(table, 1)
     java.write(table, numbered("v", "dddd"))
 
-    with pytest.raises(headrace.CommitConflictError, match="rolled back"):
-        builder.new_commit().commit(messages)
-    assert_same_rows(java.read(table), numbered("v", "dddd"))
+    builder.new_commit().commit(messages)
+    assert_same_rows(java.read(table), numbered("v", "cddd"))
 
 
 def test_an_append_from_before_a_rollback_lands(java, ours, new_table):

@@ -75,15 +75,15 @@ def test_we_commit_javas(java, ours, new_table, kind):
 
 
 @pytest.mark.parametrize("mode", BUCKET_MODES)
-def test_two_java_writers_of_a_key_are_refused(newest_java, new_table, mode):
+def test_two_java_writers_of_a_key_are_committed_one_after_the_other(newest_java, new_table, mode):
     table = new_table(newest_java, SCHEMAS[mode])
     version, first = newest_java.prepare(table, accounts([1], "first"))
     _, second = newest_java.prepare(table, accounts([1], "second"))
     with pytest.raises(headrace.CommitConflictError, match=r"one writer at a time|another bucket"):
         commit(table, version, first + second)
     commit(table, version, first)
-    with pytest.raises(headrace.CommitConflictError, match="snapshot 1"):
-        commit(table, version, second)
+    commit(table, version, second)
+    assert newest_java.read(table) == accounts([1], "second")
 
 
 def test_a_message_with_a_compaction_is_refused(newest_java, new_table):

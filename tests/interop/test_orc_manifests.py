@@ -2,8 +2,6 @@
 
 import pytest
 
-import headrace
-
 from . import disk, samples
 from .checks import assert_each_value_is_found, assert_same_rows
 from .schemas import define
@@ -31,9 +29,18 @@ def test_we_read_and_filter(ours, history):
         assert_each_value_is_found(ours, table, rows, column)
 
 
-def test_we_refuse_to_add_manifests_that_java_would_take_for_orc(ours, history):
+def test_we_add_manifests_in_orc(oldest_java, ours, history):
     table, rows = history
-    before = disk.snapshots(table), disk.data_files(table)
-    with pytest.raises(headrace.UnsupportedError, match=r"manifest\.format"):
-        ours.write(table, rows[:1])
-    assert (disk.snapshots(table), disk.data_files(table)) == before
+    more = samples.rows(disk.latest_schema(table), range(81, 108))
+    ours.write(table, more)
+    ours.compact(table)
+    assert_same_rows(oldest_java.read(table), rows + more)
+    assert_each_value_is_found(oldest_java, table, rows + more, "part")
+
+
+def test_a_table_of_paimon_2_keeps_to_avro(newest_java, ours, new_table):
+    schema = define(COLUMNS, options={"manifest.format": "orc"})
+    rows = samples.rows(schema, range(8))
+    table = new_table(newest_java, schema, rows[:4])
+    ours.write(table, rows[4:])
+    assert_same_rows(newest_java.read(table), rows)

@@ -1,15 +1,15 @@
-"""Tables with `bucket=-2`, whose rows wait until a job of Java's gives them real buckets."""
+"""Tables with `bucket=-2`, whose rows wait until a compaction gives them real buckets."""
 
 from pathlib import Path
 from random import Random
 
 import pytest
 
-from .changes import deduplicated, define_accounts, random_changes
+from .changes import account, deduplicated, define_accounts, random_changes
 from .checks import assert_same_rows
 from .schemas import define_keyed
 
-POSTPONE = {"bucket": "-2"}
+POSTPONE = {"bucket": "-2", "postpone.batch-write-fixed-bucket": "false"}
 
 
 def test_java_replays_changes_in_the_order_of_their_arrival(java, ours, new_table):
@@ -21,17 +21,64 @@ def test_java_replays_changes_in_the_order_of_their_arrival(java, ours, new_tabl
     assert java.read(table) == ours.read(table) == []
 
 
-def test_rows_show_once_java_has_placed_them(java, ours, new_table):
+def test_rows_show_once_either_has_placed_them(java, ours, new_table):
     table = new_table(java, define_accounts(POSTPONE))
     random, placed = Random(1), []
-    for _ in range(3):
+    for writer, compactor in [(ours, java), (ours, ours), (java, ours), (ours, java)]:
         changes = random_changes(random, 60)
-        ours.write_changes(table, changes)
+        writer.write_changes(table, changes[:30])
+        ours.write_changes(table, changes[30:])
         assert_same_rows(ours.read(table), deduplicated(placed))
-        java.compact(table)
+        compactor.compact(table)
         placed += changes
+        assert java.postponed(table) == []
         for reader in (java, ours):
             assert_same_rows(reader.read(table), deduplicated(placed))
+
+
+def test_the_later_commit_wins_whatever_its_writers_clock_shows(newest_java, ours, new_table):
+    """Java's clock is hours behind ours here."""
+    table = new_table(ours, define_accounts(POSTPONE), [account(1, "first")])
+    newest_java.write(table, [account(1, "last")])
+    ours.compact(table)
+    assert newest_java.read(table) == deduplicated([account(1, "last")])
+
+
+def test_a_load_shows_at_once_and_replaces_the_rows_that_waited(java, ours, new_table):
+    old, new = (random_changes(Random(seed), 60) for seed in (1, 2))
+    table = new_table(java, define_accounts({"bucket": "-2"}), old)
+    ours.write_changes(table, new)
+    assert_same_rows(java.read(table), deduplicated(old + new))
+
+
+@pytest.mark.parametrize("options", [{}, {"postpone.batch-write-fixed-bucket": "false"}])
+def test_a_partition_gets_buckets_for_its_size(newest_java, ours, new_table, options):
+    options = options | {"bucket": "-2", "postpone.target-row-num-per-bucket": "50"}
+    rows = deduplicated(account(id_, "") for id_ in [*range(0, 400, 2), 1])
+    table = new_table(ours, define_accounts(options), rows)
+    ours.compact(table)
+    counts = {(f["partition"]["region"], f["total_buckets"]) for f in newest_java.files(table)}
+    assert counts == {(0, 4), (1, 1)}
+
+    changes = [account(id_, "java") for id_ in range(0, 400, 3)]
+    newest_java.write_changes(table, changes)
+    newest_java.compact(table)
+    expected = deduplicated([row | {"_KIND": "+I"} for row in rows] + changes)
+    assert_same_rows(newest_java.read(table), expected)
+
+
+@pytest.mark.parametrize("options", [{}, {"deletion-vectors.enabled": "true"}])
+def test_waiting_rows_are_merged_on_read(newest_java, ours, new_table, options):
+    options = options | dict.fromkeys(["deletion-vectors.merge-on-read"] * len(options), "true")
+    table = new_table(ours, define_accounts(POSTPONE | options | {"postpone.merge-on-read": "true"}))
+    random, history = Random(1), []
+    for turn, writer in enumerate([ours, newest_java, ours, ours]):
+        history += (changes := random_changes(random, 40))
+        writer.write_changes(table, changes)
+        assert_same_rows(ours.read(table), deduplicated(history))
+        if turn == 1:
+            ours.compact(table)
+            assert_same_rows(newest_java.read(table), deduplicated(history))
 
 
 def test_java_replays_a_delete_by_key_beside_a_kind_column(java, ours, new_table):

@@ -14,6 +14,7 @@ import pytest
 
 import headrace
 
+from .changes import replayed
 from .checks import assert_same_content, assert_same_rows
 from .disk import data_files, snapshots
 from .peers.ray_cluster import add_node
@@ -219,8 +220,42 @@ def test_a_bad_value_is_named(ray, ours, new_table, kind):
     assert snapshots(table) == []
 
 
+@pytest.mark.parametrize("kind", ["fixed", "dynamic"])
+def test_a_job_that_a_rival_overtakes_comes_last(ray, in_tasks, ours, newest_java, new_table, kind):
+    table, (rows, expected) = new_table(ours, SCHEMAS[kind]), changes(kind)
+    rival = [row | {"turn": -1} for row in expected[:500]] + [{"id": -2, "part": 0, "turn": -1}]
+    in_tasks("prepare_commit", lambda: headrace.write(table, pa.Table.from_pylist(rival)))
+    write(in_blocks(ray, rows), table, concurrency=2)
+    assert_same_rows(newest_java.read(table), [*expected, rival[-1]])
+
+
+@pytest.mark.parametrize(
+    ("options", "key"),
+    [
+        ({"deletion-vectors.enabled": "true", "changelog-producer": "lookup"}, ["part", "id"]),
+        ({"changelog-producer": "full-compaction", "bucket": "2"}, ["part", "id"]),
+        ({"bucket": "-2", "postpone.default-bucket-num": "2"}, ["part", "id"]),
+        ({}, ["id"]),
+    ],
+    ids=["lookup", "full-compaction", "postponed", "cross-partition"],
+)
+def test_rows_show_when_the_job_returns(ray, ours, newest_java, new_table, options, key):
+    schema = define_keyed(COLUMNS, ["part"], options) | {"primaryKeys": key}
+    table, latest = new_table(ours, schema), {}
+    for seed in (1, 2):
+        rows, _ = changes("fixed", 2000, seed)
+        if key == ["id"]:
+            rows = rows.set_column(1, "part", pa.array(np.arange(2000) % 3))
+        write(in_blocks(ray, rows), table, concurrency=2)
+        latest |= {row["id"]: row for row in rows.to_pylist()}
+        assert_same_rows(newest_java.read(table), latest.values())
+    if "changelog-producer" in options:
+        assert_same_rows(replayed(newest_java.stream(table)), latest.values())
+
+
 def test_a_refused_commit_takes_its_files_along(ray, in_tasks, ours, new_table):
-    table, rival = new_table(ours, SCHEMAS["dynamic"]), {"id": [0], "part": [0], "turn": [-1]}
+    schema = define_keyed(COLUMNS, ["part"], {"commit.max-retries": "0"})
+    table, rival = new_table(ours, schema), {"id": [0], "part": [0], "turn": [-1]}
     in_tasks("prepare_commit", lambda: headrace.write(table, rival))
     with pytest.raises(headrace.CommitConflictError):
         write(in_blocks(ray, changes("dynamic")[0]), table)

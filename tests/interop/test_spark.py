@@ -7,6 +7,8 @@ import pytest
 
 import headrace
 
+from .changes import replayed
+from .checks import assert_same_rows
 from .disk import partition_directories
 from .formats import JAVA_FORMATS, define_in
 from .rows import numbered
@@ -144,3 +146,36 @@ def test_a_padded_partition_is_the_one_that_spark_wrote(spark, ours, new_table, 
     ours.write(table, [{"id": 3, "p": "a"}], mode="overwrite")
     assert spark.sql(table, "SELECT id FROM {t} ORDER BY id") == [(2,), (3,)]
     assert ids_where(spark, table, "p = 'a'") == [3]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"deletion-vectors.enabled": "true", "changelog-producer": "lookup"},
+        {"deletion-vectors.enabled": "true", "deletion-vectors.bitmap64": "true", "bucket": "2"},
+        {"changelog-producer": "full-compaction", "bucket": "2"},
+        {"bucket": "-2", "deletion-vectors.enabled": "true"},
+    ],
+    ids=["lookup", "vectors-64", "full-compaction", "postponed"],
+)
+def test_spark_updates_and_deletes_between_our_upserts(spark, newest_java, ours, new_table, options):
+    table, rows = new_table(ours, define_keyed({"n": "INT"}, options=options)), {}
+
+    def upsert(ids, n):
+        ours.write(table, [{"id": id_, "n": n} for id_ in ids])
+        rows.update(dict.fromkeys(ids, n))
+        assert dict(spark.sql(table, "SELECT id, n FROM {t}")) == rows
+
+    upsert(range(100), 1)
+    spark.sql(table, "UPDATE {t} SET n = n + 10 WHERE id % 3 = 0")
+    rows.update({id_: n + 10 for id_, n in rows.items() if id_ % 3 == 0})
+    upsert(range(90, 120), 2)
+    spark.sql(table, "DELETE FROM {t} WHERE n = 11 OR id > 110")
+    rows = {id_: n for id_, n in rows.items() if n != 11 and id_ <= 110}
+    upsert(range(0, 120, 7), 3)
+
+    expected = [{"id": id_, "n": n} for id_, n in rows.items()]
+    assert spark.sql(table, "SELECT count(*) FROM {t}") == [(len(rows),)]
+    assert_same_rows(ours.read(table), expected)
+    if "changelog-producer" in options:
+        assert_same_rows(replayed(newest_java.stream(table)), expected)

@@ -240,20 +240,11 @@ def test_an_overwrite_forgets_the_old_keys_and_their_index(path):
     assert sorted(rows_of(headrace.open_table(path))) == [(1, 2), (3, 2)]
 
 
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"partition_keys": ["v"]}, "cross partitions"),
-        ({"options": aggregating("primary-key")}, "primary-key"),
-        ({"options": {"deletion-vectors.enabled": True}}, "deletion-vectors.enabled"),
-        ({"options": {"changelog-producer": "lookup"}}, "changelog-producer"),
-        ({"options": {"changelog-producer": "full-compaction"}}, "changelog-producer"),
-        ({"blob_columns": ["b"]}, "blob"),
-    ],
-)
-def test_what_is_not_supported_is_refused_by_name(path, settings, message):
-    with pytest.raises(headrace.UnsupportedError, match=message):
-        headrace.write(path, {"k": [1], "v": [2], "b": [b"x"]}, primary_keys=["k"], **settings)
+def test_a_function_that_is_not_supported_is_refused_by_name(path):
+    with pytest.raises(headrace.UnsupportedError, match="primary-key"):
+        headrace.write(
+            path, {"k": [1], "v": [2]}, primary_keys=["k"], options=aggregating("primary-key")
+        )
     assert not path.exists()
 
 
@@ -315,14 +306,16 @@ def test_a_delete_on_which_a_later_merge_would_fail_is_refused(create):
         table.delete({"k": [1], "s": [0]})
 
 
-def test_a_writer_whose_hash_index_was_overwritten_gets_a_conflict(create, path):
+def test_a_writer_whose_hash_index_was_overwritten_gets_a_new_one(create, path):
     table = create({"bucket": -1})
     commit(table, [(1, "a")])
     late = table.transaction()
     late.write_row([1, "b"])
     headrace.write(path, table.arrow_schema.empty_table(), mode="overwrite")
-    with pytest.raises(headrace.CommitConflictError):
-        late.commit()
+    late.commit()
+    assert rows_of(table) == [(1, "b")]
+    commit(table, [(1, "c")])
+    assert rows_of(table) == [(1, "c")]
 
 
 def test_an_overwrite_shows_without_a_compaction(create, path):
@@ -358,5 +351,5 @@ def test_a_failed_load_adds_no_column(create, path, fault):
         headrace.write(path, {"k": [4], "v": ["rival"]})
 
     with pytest.raises(fault):
-        headrace.write(path, frames(), add_columns=True)
+        headrace.write(path, frames(), add_columns=True, options={"commit.max-retries": 0})
     assert headrace.open_table(path).field_names == ["k", "v"]

@@ -158,17 +158,14 @@ def test_a_fixed_option_is_not_removed(create, options, key):
         create(options).alter([Change.remove_option(key)])
 
 
-@pytest.mark.parametrize(
-    ("key", "value"), [("postpone.merge-on-read", "true"), ("type", "format-table")]
-)
-def test_an_option_that_shows_rows_elsewhere_is_not_switched_off(create, path, key, value):
+def test_an_option_that_shows_rows_elsewhere_is_not_switched_off(create, path):
     create()
-    store(path, {key: value})
+    store(path, {"type": "format-table"})
     table = headrace.open_table(path)
-    with pytest.raises(headrace.InvalidArgumentError, match=f"'{key}'.*cannot be changed"):
-        table.alter([Change.remove_option(key)])
-    with pytest.raises(headrace.InvalidArgumentError, match=f"'{key}'.*cannot be overridden"):
-        table.copy({key: "table" if key == "type" else "false"})
+    with pytest.raises(headrace.InvalidArgumentError, match=r"'type'.*cannot be changed"):
+        table.alter([Change.remove_option("type")])
+    with pytest.raises(headrace.InvalidArgumentError, match=r"'type'.*cannot be overridden"):
+        table.copy({"type": "table"})
 
 
 def test_a_new_column_takes_merge_options_until_it_is_written(create, path):

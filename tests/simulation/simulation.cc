@@ -37,7 +37,7 @@ Status WriteRecords(TableWrite& writer, const Table& table, const std::vector<Re
 std::string Describe(const std::vector<Record>& records) {
   std::string text;
   for (const Record& record : records)
-    text += Format("{}{}@{} ", record.is_delete ? '-' : '+', record.id, record.time);
+    text += Format("{}{}/{}@{} ", record.is_delete ? '-' : '+', record.id, record.part, record.time);
   return text;
 }
 
@@ -75,11 +75,22 @@ Simulation::Simulation(uint64_t seed, SimulatedDisk::Defect defect)
     : random_(seed),
       disk_(std::make_shared<SimulatedDisk>(seed, defect)),
       engine_(static_cast<Engine>(seed % 5)),
+      layout_(NewLayout()),
+      // In the other layouts, a delete is forgotten at a time that differs from key to key.
       is_ordered_by_time_((engine_ == Engine::kDeduplicate || engine_ == Engine::kPartialUpdate) &&
-                          OneIn(2)),
-      is_partitioned_(OneIn(3)),
+                          layout_ <= Layout::kDeletionVectors && OneIn(2)),
+      is_partitioned_(layout_ == Layout::kCrossPartition || OneIn(3)),
       table_(Ok(CreateAt({EnvironmentOn(disk_), "/table"}, NewSchema()))),
+      log_(Format("layout {}\n", static_cast<int>(layout_))),
       models_({TableModel(engine_, is_ordered_by_time_)}) {}
+
+Simulation::Layout Simulation::NewLayout() {
+  if (engine_ == Engine::kAppend || OneIn(4)) return Layout::kPlain;
+  const auto layout = static_cast<Layout>(1 + (random_() % 5));
+  const bool suits_first_row =
+      layout != Layout::kDeletionVectors && layout != Layout::kFullCompaction;
+  return engine_ != Engine::kFirstRow || suits_first_row ? layout : Layout::kLookup;
+}
 
 Schema Simulation::NewSchema() {
   Schema schema = {{{"id", Type("BIGINT")},
@@ -110,7 +121,35 @@ Schema Simulation::NewSchema() {
                     {"fields.count.aggregate-function", "sum"},
                     {"fields.text.aggregate-function", "first_non_null_value"}});
   }
+  AddLayoutTo(schema);
   return schema;
+}
+
+void Simulation::AddLayoutTo(Schema& schema) {
+  Options& options = schema.options;
+  switch (layout_) {
+    case Layout::kPlain:
+      break;
+    case Layout::kDeletionVectors:
+      options["deletion-vectors.enabled"] = "true";
+      options["deletion-vectors.bitmap64"] = OneIn(2) ? "true" : "false";
+      options["changelog-producer"] = OneIn(2) ? "lookup" : "none";
+      break;
+    case Layout::kLookup:
+      options["changelog-producer"] = "lookup";
+      break;
+    case Layout::kFullCompaction:
+      options["changelog-producer"] = "full-compaction";
+      break;
+    case Layout::kPostponed:
+      options["bucket"] = "-2";
+      options["postpone.target-row-num-per-bucket"] = "2";
+      break;
+    case Layout::kCrossPartition:
+      schema.primary_keys = {"id"};
+      options["dynamic-partition-overwrite"] = "false";
+      break;
+  }
 }
 
 // So few keys that they repeat, also within one commit. A delete has values, as in a change stream.
@@ -121,6 +160,7 @@ std::vector<Record> Simulation::NewRecords(Mode mode) {
   std::vector<Record> records(1 + below(5));
   for (Record& record : records) {
     record.id = below(5);
+    record.part = layout_ == Layout::kCrossPartition ? below(2) : record.id % 2;
     record.is_delete = may_delete && OneIn(4);
     record.time = below(6);
     record.extra_version = extra_version_;
@@ -202,6 +242,7 @@ void Simulation::Write(Mode mode, bool is_interrupted) {
   const auto attempt = [&]() -> Status {
     BatchWriteBuilder builder = table_.NewBatchWriteBuilder();
     if (mode == Mode::kOverwrite) builder.Overwrite();
+    if (layout_ == Layout::kPostponed && OneIn(2)) builder.WithPostponement(Postponement::kNever);
     ARROW_ASSIGN_OR_RAISE(BatchTableWrite writer, builder.NewWrite());
     ARROW_ASSIGN_OR_RAISE(BatchTableCommit committer, builder.NewCommit());
     ARROW_RETURN_NOT_OK(WriteRecords(writer, table_, records));
@@ -212,17 +253,17 @@ void Simulation::Write(Mode mode, bool is_interrupted) {
     if (OneIn(2)) ARROW_UNUSED(committer.Abort(messages));
     return status;
   };
-  const Change change = [&](TableModel& model) {
-    mode == Mode::kAppend ? model.Append(records) : model.Overwrite(records, is_partitioned_);
-  };
   const Status status = attempt();
   Expect((mode == Mode::kAppend ? "append " : "overwrite ") + Describe(records), status);
-  if (status.ok()) {
-    Apply(change);
-  } else if (KindOf(status) == ErrorKind::kCommitUnknown) {
-    is_in_doubt_ = true;
-    MaybeApply(change);
-  }
+  if (!status.ok() && KindOf(status) != ErrorKind::kCommitUnknown) return;
+  is_in_doubt_ |= !status.ok();
+  if (mode == Mode::kAppend) return ApplyAppend(records, /*is_certain=*/status.ok());
+
+  const Change overwrite = [&](TableModel& model) {
+    model.Overwrite(records, is_partitioned_ && layout_ != Layout::kCrossPartition);
+    if (layout_ == Layout::kDeletionVectors) model.Compact(extra_version_);
+  };
+  status.ok() ? Apply(overwrite) : MaybeApply(overwrite);
 }
 
 // A job may replay its last commit at any later time.
@@ -230,7 +271,7 @@ void Simulation::WriteExactlyOnce() {
   if (last_stream_commit_ && OneIn(2)) CommitToStream(*last_stream_commit_);
   const StreamCommit commit = {next_identifier_++, NewRecords(Mode::kAppend)};
   CommitToStream(commit);
-  Apply([&](TableModel& model) { model.Append(commit.records); });
+  ApplyAppend(commit.records, /*is_certain=*/true);
   last_stream_commit_ = commit;
 }
 
@@ -307,6 +348,15 @@ void Simulation::RollBack() {
   last_stream_commit_.reset();
 }
 
+// With deletion vectors a commit's records are merged at once, unless a rival's compaction takes
+// them together with its own.
+void Simulation::ApplyAppend(const std::vector<Record>& records, bool is_certain) {
+  const Change append = [&](TableModel& model) { model.Append(records); };
+  is_certain ? Apply(append) : MaybeApply(append);
+  if (layout_ == Layout::kDeletionVectors)
+    MaybeApply([&](TableModel& model) { model.Compact(extra_version_); });
+}
+
 void Simulation::Apply(const Change& change) {
   for (TableModel model : std::exchange(models_, {})) {
     change(model);
@@ -320,10 +370,12 @@ void Simulation::MaybeApply(const Change& change) {
   models_.merge(unchanged);
 }
 
-// These engines show a commit's rows once it is compacted, which its error tells the user to do.
+// Some tables show a commit's rows once it is compacted, which its error tells the user to do.
 void Simulation::Recover() {
-  if (std::exchange(is_in_doubt_, false) &&
-      (engine_ == Engine::kFirstRow || engine_ == Engine::kAggregation))
+  const bool waits_for_compaction = engine_ == Engine::kFirstRow ||
+                                    engine_ == Engine::kAggregation ||
+                                    layout_ == Layout::kDeletionVectors;
+  if ((std::exchange(is_in_doubt_, false) && waits_for_compaction) || layout_ == Layout::kPostponed)
     Compact();
 }
 

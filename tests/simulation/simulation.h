@@ -35,6 +35,15 @@ class Simulation {
   using Models = std::set<TableModel>;
   using Change = std::function<void(TableModel&)>;
   enum class Mode : uint8_t { kAppend, kOverwrite };
+  // What a keyed table needs done before its rows, or their changelog, are there.
+  enum class Layout : uint8_t {
+    kPlain,
+    kDeletionVectors,
+    kLookup,
+    kFullCompaction,
+    kPostponed,
+    kCrossPartition
+  };
 
   struct StreamCommit {
     int64_t identifier;
@@ -42,7 +51,9 @@ class Simulation {
   };
 
   bool OneIn(uint64_t count) { return random_() % count == 0; }
+  Layout NewLayout();
   Schema NewSchema();
+  void AddLayoutTo(Schema& schema);
   std::vector<Record> NewRecords(Mode mode);
 
   void Act();
@@ -58,6 +69,7 @@ class Simulation {
   void Alter();
   void RollBack();
 
+  void ApplyAppend(const std::vector<Record>& records, bool is_certain);
   void Apply(const Change& change);
   void MaybeApply(const Change& change);
   void Recover();
@@ -66,6 +78,7 @@ class Simulation {
   std::mt19937_64 random_;
   std::shared_ptr<SimulatedDisk> disk_;
   Engine engine_;
+  Layout layout_;
   bool is_ordered_by_time_;
   bool is_partitioned_;
   Table table_;

@@ -14,7 +14,7 @@ Value ValueOf(const std::optional<T>& value) {
 }  // namespace
 
 List Record::Values(bool has_extra) const {
-  List values = {id, part(), ValueOf(count), ValueOf(text), time};
+  List values = {id, part, ValueOf(count), ValueOf(text), time};
   if (has_extra) values.push_back(ValueOf(extra));
   return values;
 }
@@ -25,7 +25,7 @@ void TableModel::Append(const std::vector<Record>& records) {
 
 void TableModel::Overwrite(const std::vector<Record>& records, bool is_partitioned) {
   std::erase_if(records_, [&](const Record& old) {
-    return !is_partitioned || std::ranges::count(records, old.part(), &Record::part) > 0;
+    return !is_partitioned || std::ranges::count(records, old.part, &Record::part) > 0;
   });
   Append(records);
 }

@@ -18,12 +18,11 @@ enum class Engine : uint8_t { kAppend, kDeduplicate, kFirstRow, kPartialUpdate, 
 struct Record {
   auto operator<=>(const Record&) const = default;
 
-  int64_t part() const { return id % 2; }
-
   /// The values by position, for a table that has the column `extra` or lacks it.
   List Values(bool has_extra) const;
 
   int64_t id = 0;
+  int64_t part = 0;  ///< If it is not in the key, only an engine that replaces rows changes it.
   bool is_delete = false;
   std::optional<int64_t> count;
   std::optional<std::string> text;

@@ -241,6 +241,7 @@ class OrcWriter final : public FileWriter {
     // file with another mark.
     constexpr int kCalendar = orc::kHybridCalendar;
 
+    if (written_rows_ == 0) ARROW_RETURN_NOT_OK(sink.Write(kOrcMagic));
     ARROW_ASSIGN_OR_RAISE(const int64_t content_bytes, sink.Tell());
     for (size_t i = 0; i < statistics_.size(); ++i) {
       const OrcColumn& column = blueprint_->columns[i];

@@ -15,6 +15,7 @@
 #include "metadata/partition_files.h"
 #include "metadata/running_streams.h"
 #include "read/keyed_groups.h"
+#include "metadata/postponed_order.h"
 
 namespace headrace {
 namespace {
@@ -41,6 +42,7 @@ Result<std::vector<BucketChange>> RemovalsIn(
   ARROW_ASSIGN_OR_RAISE(auto entries, partitions ? ReadLiveEntriesOf(table, snapshot, *partitions)
                                                  : ReadLiveEntries(table, snapshot));
   std::erase_if(entries, [](const ManifestEntry& entry) { return !IsPostponed(&entry); });
+  ARROW_RETURN_NOT_OK(SortPostponedByArrival(table, snapshot, entries));
   std::vector<BucketChange> removals;
   for (const EntryViews& files : GroupByBucket(entries)) {
     const std::string& row = files[0]->partition_row;
@@ -49,7 +51,7 @@ Result<std::vector<BucketChange>> RemovalsIn(
         BucketChange{view.table,
                      SnapshotRef::Of(snapshot),
                      {std::move(partition), row, kPostponedBucket, files[0]->total_buckets}});
-    for (const ManifestEntry* entry : InOrderOfArrival(files))
+    for (const ManifestEntry* entry : files)
       removal.removed.push_back(entry->file);
   }
   return removals;

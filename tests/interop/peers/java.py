@@ -205,6 +205,10 @@ class Java(OracleProcess):
         """Describes the entries of the latest manifest lists; Metadata.java lists the keys."""
         return self._call("manifests", table)
 
+    def blob_packs(self, reference_file):
+        """Returns the packs that a data file's `.blobref` file names."""
+        return self._call("blob_packs", "", file=str(reference_file))
+
     def options(self):
         """Describes each table option of this release; OptionKeys.java lists the keys."""
         return self._call("options", "")

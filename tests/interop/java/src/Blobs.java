@@ -6,6 +6,8 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.paimon.data.Blob;
 import org.apache.paimon.data.BlobDescriptor;
+import org.apache.paimon.fs.FileIO;
+import org.apache.paimon.fs.Path;
 import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.utils.UriReader;
 
@@ -22,6 +24,15 @@ final class Blobs {
     }
     return Blob.fromDescriptor(
         UriReader.fromFile(LocalFileIO.create()), BlobDescriptor.deserialize(bytes));
+  }
+
+  /** Returns the paths in a data file's list of packs. Only Paimon 2 has it, hence reflection. */
+  static List<String> packsNamedIn(String file) throws ReflectiveOperationException {
+    Object references =
+        Class.forName("org.apache.paimon.blob.ManagedBlobReferenceFile")
+            .getMethod("read", FileIO.class, Path.class)
+            .invoke(null, LocalFileIO.create(), new Path(file));
+    return ((List<?>) references).stream().map(Object::toString).toList();
   }
 
   /** Replaces each blob that {@link Values#toJson} has left in a value with its bytes. */

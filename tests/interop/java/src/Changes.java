@@ -75,7 +75,9 @@ final class Changes {
     Comparator<DataFileMeta> order =
         Comparator.comparing(
                 (DataFileMeta file) -> PostponeBucketFileStoreWrite.getWriteId(file.fileName()))
-            .thenComparing(DataFileMeta::creationTime);
+            .thenComparing(DataFileMeta::creationTime)
+            .thenComparing(file -> file.fileName().length()) // One writer's files of a millisecond.
+            .thenComparing(DataFileMeta::fileName);
     splits.sort(Comparator.comparing(split -> split.dataFiles().get(0), order));
     return splits;
   }

@@ -58,6 +58,9 @@ public final class Oracle {
       return new EntropyInjectExternalPathProvider(List.of(), null)
           .computeHash(request.get("name").asText());
     }
+    if (command.equals("blob_packs")) {
+      return Blobs.packsNamedIn(request.get("file").asText());
+    }
     if (command.equals("options")) {
       return OptionKeys.describe();
     }

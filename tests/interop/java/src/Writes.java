@@ -10,20 +10,15 @@ import org.apache.paimon.append.dataevolution.DataEvolutionCompactTask;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.disk.IOManager;
 import org.apache.paimon.index.HashBucketAssigner;
-import org.apache.paimon.io.CompactIncrement;
-import org.apache.paimon.io.DataIncrement;
 import org.apache.paimon.manifest.BucketEntry;
 import org.apache.paimon.operation.BaseAppendFileStoreWrite;
-import org.apache.paimon.reader.RecordReaderIterator;
 import org.apache.paimon.table.BucketMode;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.SpecialFields;
 import org.apache.paimon.table.sink.BatchTableCommit;
 import org.apache.paimon.table.sink.BatchTableWrite;
 import org.apache.paimon.table.sink.CommitMessage;
-import org.apache.paimon.table.sink.CommitMessageImpl;
 import org.apache.paimon.table.sink.RowPartitionKeyExtractor;
-import org.apache.paimon.table.source.DataSplit;
 import org.apache.paimon.types.RowType;
 
 /** The commands that commit. Each returns the id of the latest snapshot. */
@@ -55,6 +50,8 @@ final class Writes {
       }
       if (table.bucketMode() == BucketMode.HASH_DYNAMIC) {
         writeToDynamicBuckets(table, write, rows);
+      } else if (table.bucketMode() == BucketMode.KEY_DYNAMIC) {
+        CrossPartition.write(table, write, io, rows);
       } else {
         for (InternalRow row : rows) {
           write.write(row);
@@ -89,13 +86,13 @@ final class Writes {
 
   /**
    * Merges the small files of every bucket that has at least two. With a primary key it merges each
-   * bucket whole, or else moves postponed rows into two real buckets.
+   * bucket whole, or else moves postponed rows into real buckets.
    */
   static long compact(FileStoreTable table) throws Exception {
     FileStoreTable eager =
         table.copy(Map.of("compaction.min.file-num", "2", "write-only", "false"));
     if (table.bucketMode() == BucketMode.POSTPONE_MODE) {
-      return commit(table, placePostponed(table));
+      return commit(table, Postponed.place(table));
     }
     if (table.coreOptions().dataEvolutionEnabled()) {
       return commit(table, compactEvolving(eager));
@@ -142,29 +139,6 @@ final class Writes {
       }
       return write.prepareCommit();
     }
-  }
-
-  private static List<CommitMessage> placePostponed(FileStoreTable table) throws Exception {
-    FileStoreTable fixed = table.copy(Map.of("bucket", "2", "write-only", "true"));
-    List<CommitMessage> messages = new ArrayList<>();
-    try (BatchTableWrite write = fixed.newBatchWriteBuilder().newWrite()) {
-      for (DataSplit split : Changes.postponedFiles(table)) {
-        try (var rows = new RecordReaderIterator<>(table.newRead().createReader(split))) {
-          while (rows.hasNext()) {
-            write.write(rows.next());
-          }
-        }
-        messages.add(
-            new CommitMessageImpl(
-                split.partition(),
-                split.bucket(),
-                split.totalBuckets(),
-                DataIncrement.emptyIncrement(),
-                new CompactIncrement(split.dataFiles(), List.of(), List.of())));
-      }
-      messages.addAll(write.prepareCommit());
-    }
-    return messages;
   }
 
   static long commit(FileStoreTable table, List<CommitMessage> messages) throws Exception {

@@ -1,0 +1,72 @@
+"""Tables whose primary key lacks a partition key, so that a key can move between partitions."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import headrace
+
+BUCKETS = {"dynamic": -1, "fixed": 2, "postponed": -2}
+
+
+def create(path, options, **columns):
+    columns = columns or {"k": [1, 2], "day": ["mon", "mon"], "v": [1, 1]}
+    headrace.write(path, columns, primary_keys=["k"], partition_keys=["day"], options=options)
+    return headrace.open_table(path)
+
+
+def rows_of(table):
+    return sorted(tuple(row.values()) for row in table.to_arrow().to_pylist())
+
+
+@pytest.mark.parametrize("mode", BUCKETS)
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, (1, "wed", 4)),
+        ({"merge-engine": "first-row"}, (1, "mon", 1)),
+        ({"merge-engine": "partial-update"}, (1, "mon", 4)),
+        ({"merge-engine": "aggregation", "fields.v.aggregate-function": "sum"}, (1, "mon", 7)),
+    ],
+    ids=["deduplicate", "first-row", "partial-update", "aggregation"],
+)
+def test_a_key_is_in_one_partition(path, mode, options, expected):
+    table = create(path, options | {"bucket": BUCKETS[mode]})
+    headrace.write(path, {"k": [1, 1], "day": ["tue", "wed"], "v": [2, 4]})
+    assert rows_of(table) == [expected, (2, "mon", 1)]
+    table.compact()
+    assert rows_of(table) == [expected, (2, "mon", 1)]
+
+
+@pytest.mark.parametrize("mode", BUCKETS)
+def test_a_delete_finds_the_partition_of_its_key(path, mode):
+    table = create(path, {"bucket": BUCKETS[mode]})
+    table.delete({"k": [1, 9]})
+    assert rows_of(table) == [(2, "mon", 1)]
+
+
+def test_an_index_that_spills_finds_every_key(path):
+    random, count = np.random.default_rng(1), 150_000
+    ids = np.arange(count)
+    table = create(path, {"write-buffer-size": "1 mb"}, k=ids, day=ids % 3)
+    moved = random.permutation(ids)[: count // 2]
+    headrace.write(path, (pa.table({"k": k, "day": k % 3 + 1}) for k in np.split(moved, 10)))
+
+    expected = ids % 3
+    expected[moved] += 1
+    assert table.to_arrow().sort_by("k").to_pydict() == {"k": list(ids), "day": list(expected)}
+
+
+def test_an_overwrite_cannot_leave_a_key_in_two_partitions(path):
+    table = create(path, {})
+    with pytest.raises(headrace.InvalidDataError, match=r"key .1. is in the partition 'day=mon"):
+        headrace.write(path, {"k": [1], "day": ["tue"], "v": [2]}, mode="overwrite")
+    headrace.write(path, {"k": [1, 3], "day": ["tue", "mon"], "v": [2, 2]}, mode="overwrite")
+    assert rows_of(table) == [(1, "tue", 2), (3, "mon", 2)]
+
+
+def test_a_key_cannot_move_where_deletes_are_ignored(path):
+    table = create(path, {"ignore-delete": True})
+    with pytest.raises(headrace.InvalidDataError, match="ignore-delete"):
+        headrace.write(path, {"k": [1], "day": ["tue"], "v": [2]})
+    assert rows_of(table) == [(1, "mon", 1), (2, "mon", 1)]
