@@ -90,7 +90,7 @@ Status FoldedRecords::AddEmptyDelete(uint32_t row) {
         function && !is_nullable)
       value.made = function->Neutral();
     // The other NOT NULL columns keep a value that the key's next record replaces.
-    if (rules_->is_primary_key[i] || rules_->IsSequenceColumn(i) || rules_->row_kind_column == i ||
+    if (rules_->is_constant[i] || rules_->IsSequenceColumn(i) || rules_->row_kind_column == i ||
         (!is_nullable && value.is_null()))
       value = {row};
     ARROW_RETURN_NOT_OK(columns_[i].Add(std::move(value)));

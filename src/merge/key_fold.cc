@@ -52,7 +52,7 @@ Result<RowKind> KeyFold::Fold(std::span<const uint32_t> rows) {
       ARROW_RETURN_NOT_OK(function->Finish(steps_[i], *ColumnAt(i), held_[i], lifts_key_limits_));
   }
   for (size_t i = 0; i < held_.size(); ++i) {
-    if (rules_->is_primary_key[i]) held_[i] = {rows.back()};
+    if (rules_->is_constant[i]) held_[i] = {rows.back()};
   }
   return is_removed_ || !has_insert ? RowKind::kDelete : RowKind::kInsert;
 }

@@ -19,8 +19,11 @@ Status ReadKey(const Schema& schema, MergeRules& rules) {
   if (stored.empty())
     return Error(ErrorKind::kInvalidArgument,
                  "the primary key needs a column that is no partition key");
-  for (const DataField& field : schema.fields)
+  for (const DataField& field : schema.fields) {
     rules.is_primary_key.push_back(std::ranges::count(schema.primary_keys, field.name) > 0);
+    rules.is_constant.push_back(rules.is_primary_key.back() ||
+                                std::ranges::count(schema.partition_keys, field.name) > 0);
+  }
   return KeyColumns::Find(schema.fields, stored, "primary key").Value(&rules.key);
 }
 
@@ -52,7 +55,7 @@ Result<std::optional<Aggregator>> AggregatorOf(int column, AggregateOptions opti
   const auto orders = [&](const auto& group) {
     return std::ranges::count(group.order.indices, column) > 0;
   };
-  if (rules.is_primary_key[column] || std::ranges::any_of(rules.groups, orders))
+  if (rules.is_constant[column] || std::ranges::any_of(rules.groups, orders))
     return std::nullopt;
   if (rules.engine == Engine::kAggregation) {
     if (options.function.empty()) options.function = "last_non_null_value";
@@ -191,7 +194,7 @@ bool MergeRules::ToleratesOtherWriters() const {
     return has_sequence_fields() && (ignores_deletes || is_write_only);
   if (!folds() || RemovesRows()) return false;
   for (int i = 0; i < std::ssize(fields); ++i) {
-    if (is_primary_key[i] || IsSequenceColumn(i)) continue;
+    if (is_constant[i] || IsSequenceColumn(i)) continue;
     const std::optional<Aggregator>& function = aggregators[i];
     if (function ? function->reach() != Aggregator::Reach::kAllInAnyOrder : !is_grouped[i])
       return false;

@@ -97,6 +97,9 @@ struct MergeRules {
   std::vector<DataField> fields;
   KeyColumns key;                    ///< The key as files store it, without the partition keys.
   std::vector<bool> is_primary_key;  ///< For each column.
+  /// For each column, whether all records that a merge meets of one key have the same value: it is
+  /// in the primary key, or is a partition key.
+  std::vector<bool> is_constant;
   MergeEngine engine = MergeEngine::kDeduplicate;
   KeyColumns sequence_fields;
   bool sequence_descends = false;

@@ -21,7 +21,7 @@ RecordGrouping::RecordGrouping(const MergeRules& rules, const arrow::RecordBatch
       aggregates_(rules.engine == MergeEngine::kAggregation),
       removes_rows_(rules.RemovesRows()) {
   for (int column = 0; column < std::ssize(rules.fields); ++column) {
-    if (rules.is_primary_key[column]) continue;
+    if (rules.is_constant[column]) continue;
     value_columns_.push_back(column);
     if (!rules.fields[column].type.nullable()) required_columns_.push_back(column);
     const std::optional<Aggregator>& function = rules.aggregators[column];

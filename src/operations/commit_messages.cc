@@ -18,15 +18,6 @@ namespace headrace {
 
 namespace {
 
-std::unique_ptr<MessageCommitter> WithRebases(Committer committer, OverwriteScope overwrite,
-                                              InterruptCheck interrupt_check) {
-  return std::make_unique<MessageCommitter>(
-      std::move(committer), std::move(overwrite),
-      [check = std::move(interrupt_check)](const RebaseRequest& request) {
-        return RebaseMessages(request, check);
-      });
-}
-
 // A later compaction would give the records that wait in a partition higher numbers than those that
 // are now added to its real buckets, and older rows would replace newer ones.
 Status PlaceOlderRecords(const TableContext& table, const PreparedChanges& messages) {
@@ -42,6 +33,19 @@ Status PlaceOlderRecords(const TableContext& table, const PreparedChanges& messa
   if (status.ok() || KindOf(status) != ErrorKind::kCommitUnknown) return status;
   return Error(ErrorKind::kStorage, "could not place the rows that were postponed before: {}",
                status.message());
+}
+
+std::unique_ptr<MessageCommitter> WithRebases(Committer committer, OverwriteScope overwrite,
+                                              InterruptCheck interrupt_check) {
+  const bool overwrites = overwrite.partitions.has_value();
+  return std::make_unique<MessageCommitter>(
+      std::move(committer), std::move(overwrite),
+      [overwrites,
+       check = std::move(interrupt_check)](const RebaseRequest& request) -> Result<NewChanges> {
+        if (!overwrites)
+          ARROW_RETURN_NOT_OK(PlaceOlderRecords(*request.messages[0]->files.table, request.messages));
+        return RebaseMessages(request, check);
+      });
 }
 
 }  // namespace

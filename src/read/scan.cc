@@ -81,7 +81,7 @@ class BranchScan {
     if (filter_ == nullptr) return true;
     std::map<int, ColumnRange> ranges;
     for (const int column : filter_->columns()) {
-      if (keys_of != nullptr && !keys_of->is_primary_key[column]) continue;
+      if (keys_of != nullptr && !keys_of->is_constant[column]) continue;
       const DataField& field = view_->fields[column];
       const std::vector<FileGroup::Segment> segments = group.SegmentsOf(field);
       if (const std::optional<size_t> position = KeyPositionOf(column)) {

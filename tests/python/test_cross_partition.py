@@ -70,3 +70,14 @@ def test_a_key_cannot_move_where_deletes_are_ignored(path):
     with pytest.raises(headrace.InvalidDataError, match="ignore-delete"):
         headrace.write(path, {"k": [1], "day": ["tue"], "v": [2]})
     assert rows_of(table) == [(1, "mon", 1), (2, "mon", 1)]
+
+
+def test_a_partition_key_is_neither_aggregated_nor_emptied(path):
+    options = {
+        "merge-engine": "aggregation",
+        "fields.default-aggregate-function": "sum",
+        "aggregation.remove-record-on-delete": True,
+    }
+    table = create(path, options, k=[1, 1, 2], day=[7, 7, 7], v=[1, 1, 1])
+    table.delete({"k": [2]})
+    assert (rows_of(table), table.verify().problems) == ([(1, 7, 2)], [])

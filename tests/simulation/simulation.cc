@@ -155,8 +155,9 @@ void Simulation::AddLayoutTo(Schema& schema) {
 // So few keys that they repeat, also within one commit. A delete has values, as in a change stream.
 std::vector<Record> Simulation::NewRecords(Mode mode) {
   const auto below = [&](uint64_t limit) { return static_cast<int64_t>(random_() % limit); };
-  const bool may_delete =
-      mode == Mode::kAppend && engine_ != Engine::kAppend && engine_ != Engine::kFirstRow;
+  const bool refuses_deletes = engine_ == Engine::kAppend || engine_ == Engine::kFirstRow ||
+                               (engine_ == Engine::kAggregation && layout_ == Layout::kPostponed);
+  const bool may_delete = mode == Mode::kAppend && !refuses_deletes;
   std::vector<Record> records(1 + below(5));
   for (Record& record : records) {
     record.id = below(5);

@@ -16,6 +16,8 @@ struct Overtaking {
   std::set<const BucketChange*> to_rewrite = {};
   /// Their records may stay, but their hash index may lack the keys of others.
   std::set<const BucketChange*> to_reindex = {};
+  /// They are for real buckets, in a partition whose postponed records must be placed before them.
+  std::set<const BucketChange*> behind_postponed = {};
 };
 
 }  // namespace headrace

@@ -104,6 +104,7 @@ class WriterCheck final : public RequirementCheck {
     const bool replaces_index = snapshot.is_overwrite() && table_->options.has_hash_index();
     bool needs_rewrite = false;
     bool needs_reindex = false;
+    bool follows_postponed = false;
     for (const ManifestEntry* entry : entries) {
       const bool is_addition = entry->kind == ManifestEntry::kAdd;
       if (is_addition && known_files != nullptr && known_files->contains(entry->file.file_name))
@@ -114,10 +115,14 @@ class WriterCheck final : public RequirementCheck {
       needs_rewrite |=
           replaces_index || IsOutnumbered(ours, *entry) || (claim.scope == kTable && may_move_keys);
       needs_reindex |= claim.scope == kPartition && may_move_keys;
+      follows_postponed |= is_addition && entry->bucket == kPostponedBucket;
       if (needs_rewrite && !claim.needs_keys_to_stay) break;
     }
     if (needs_rewrite) Note(ours, RivalIn(snapshot), overtaking_->to_rewrite);
     if (needs_reindex) Note(ours, RivalIn(snapshot), overtaking_->to_reindex);
+    if (follows_postponed && ours.bucket.number != kPostponedBucket &&
+        change_->operation == Operation::kAppend)
+      Note(ours, RivalIn(snapshot), overtaking_->behind_postponed);
     return Status::OK();
   }
 
