@@ -18,6 +18,9 @@
 #include "schema/placement.h"
 #include "types/arrow_mapping.h"
 #include "types/system_fields.h"
+#include "base/memory.h"
+#include "columns/keep_rows.h"
+#include "format/parquet/reader.h"
 
 namespace headrace {
 namespace {
@@ -66,17 +69,27 @@ class FileScan final : public FileSource {
       return Error(ErrorKind::kCorruptTable, "{}: it has {} rows than its manifest's {}",
                    file_->path, row_count_ > expected ? "more" : "fewer", expected);
     }
-    if (!stored) return nullptr;
-    std::vector<ArrayPtr> arrays(fields_.size());
-    for (int i = 0; i < std::ssize(fields_); ++i) {
-      ARROW_ASSIGN_OR_RAISE(arrays[i],
-                            Annotate(Present(*stored, i),
-                                     Format("{}: column {}", file_->path, Quote(fields_[i].name))));
-    }
-    return arrow::RecordBatch::Make(schema_, stored->num_rows(), std::move(arrays));
+    return stored ? Present(*stored) : nullptr;
   }
 
   int64_t position() const override { return row_count_; }
+
+  /// Null unless the file is Parquet, and its columns are of plain types.
+  std::unique_ptr<ParquetPicker> NewPicker() const {
+    auto* parquet = dynamic_cast<ParquetStream*>(rows_.get());
+    return parquet != nullptr ? parquet->NewPicker() : nullptr;
+  }
+
+  /// The view's columns of rows as the file stores them.
+  Result<BatchPtr> Present(const arrow::RecordBatch& stored) const {
+    std::vector<ArrayPtr> arrays(fields_.size());
+    for (int i = 0; i < std::ssize(fields_); ++i) {
+      ARROW_ASSIGN_OR_RAISE(arrays[i],
+                            Annotate(PresentColumn(stored, i),
+                                     Format("{}: column {}", file_->path, Quote(fields_[i].name))));
+    }
+    return arrow::RecordBatch::Make(schema_, stored.num_rows(), std::move(arrays));
+  }
 
  private:
   const TableContext& table() const { return *context_.view->table; }
@@ -89,7 +102,7 @@ class FileScan final : public FileSource {
     return is_wanted;
   }
 
-  Result<ArrayPtr> Present(const arrow::RecordBatch& rows, int column) const {
+  Result<ArrayPtr> PresentColumn(const arrow::RecordBatch& rows, int column) const {
     const DataField& field = fields_[column];
     const ArrowTypePtr& target = schema_->field(column)->type();
     const DataField* stored = FindFieldById(stored_, field.id);
@@ -112,6 +125,58 @@ class FileScan final : public FileSource {
   int64_t row_count_ = 0;  // The rows that were read or skipped so far.
 };
 
+class FileRowSource final : public RowSource {
+ public:
+  FileRowSource(const ScanContext& context, const FileGroup::File& file,
+                const std::vector<int>& columns)
+      : file_(&file),
+        pool_(context.view->table->environment.pool.get()),
+        scan_(context, file, columns, [this](Run rows, const RangeOfColumn& /*range*/) {
+          return rows.end > next_position_;
+        }) {}
+
+  Status Open() {
+    ARROW_RETURN_NOT_OK(scan_.Open());
+    picker_ = scan_.NewPicker();
+    return Status::OK();
+  }
+
+  Result<BatchPtr> RowsAt(std::span<const int64_t> positions) override {
+    if (!picker_) return TakeFromBatches(positions);
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr stored,
+                          Blame(picker_->Pick(positions, *pool_),
+                                ErrorKind::kCorruptTable, file_->path));
+    return scan_.Present(*stored);
+  }
+
+ private:
+  Result<BatchPtr> TakeFromBatches(std::span<const int64_t> positions) {
+    arrow::RecordBatchVector parts;
+    while (!positions.empty()) {
+      next_position_ = positions[0];
+      while (!batch_ || scan_.position() <= next_position_) {
+        batch_.reset();
+        ARROW_ASSIGN_OR_RAISE(batch_, scan_.Next());
+        if (!batch_) return Error(ErrorKind::kCorruptTable, "{} lacks a row", file_->path);
+      }
+      const int64_t end = scan_.position();
+      PodVector<int64_t> rows;
+      for (; !positions.empty() && positions[0] < end; positions = positions.subspan(1))
+        rows.Push(positions[0] - (end - batch_->num_rows()));
+      ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), TakeBatchRows(*batch_, std::move(rows)));
+    }
+    return arrow::ConcatenateRecordBatches(parts, DataPool());
+  }
+
+  const FileGroup::File* file_;
+  WorkerPool* pool_;
+  FileScan scan_;
+  std::unique_ptr<ParquetPicker> picker_;
+  // Without a picker: the last batch of the scan, and the row that is being looked for.
+  BatchPtr batch_;
+  int64_t next_position_ = 0;
+};
+
 }  // namespace
 
 PartTest PartsMatching(const Filter* filter) {
@@ -125,6 +190,13 @@ Result<std::unique_ptr<FileSource>> ScanFile(const ScanContext& context,
   auto scan = std::make_unique<FileScan>(context, file, columns, std::move(wants_part));
   ARROW_RETURN_NOT_OK(scan->Open());
   return scan;
+}
+
+Result<std::unique_ptr<RowSource>> OpenRows(const ScanContext& context, const FileGroup::File& file,
+                                            const std::vector<int>& columns) {
+  auto rows = std::make_unique<FileRowSource>(context, file, columns);
+  ARROW_RETURN_NOT_OK(rows->Open());
+  return rows;
 }
 
 Result<ArrayPtr> StoredColumn(const TableContext& table, std::string_view path,

@@ -7,6 +7,7 @@
 #include "expression/filter.h"
 #include "read/column_source.h"
 #include "read/file_group.h"
+#include <span>
 
 namespace headrace {
 
@@ -29,6 +30,18 @@ Result<std::unique_ptr<FileSource>> ScanFile(const ScanContext& context,
                                              const FileGroup::File& file,
                                              const std::vector<int>& columns,
                                              PartTest wants_part = {});
+
+/// Reads single rows of one file, going forwards.
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+  /// There must be some positions, and they must rise, also from one call to the next.
+  virtual Result<BatchPtr> RowsAt(std::span<const int64_t> positions) = 0;
+};
+
+/// As ScanFile, for a reader that needs few of the rows.
+Result<std::unique_ptr<RowSource>> OpenRows(const ScanContext& context, const FileGroup::File& file,
+                                            const std::vector<int>& columns);
 
 /// The canonical array of the column that the file's schema calls `stored`, from a batch of the
 /// file at `path`. Null if the file may lack it, and does: it is a partition key, or Paimon took

@@ -97,6 +97,10 @@ class RowGroupStream final : public ParquetStream {
   std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
   int64_t row_count() const override { return file_->parquet_reader()->metadata()->num_rows(); }
 
+  std::unique_ptr<ParquetPicker> NewPicker() override {
+    return ParquetPicker::Make(*file_->parquet_reader(), leaves_, schema_);
+  }
+
   Status ReadNext(BatchPtr* batch) override {
     return CatchExceptions([&] {
       for (*batch = nullptr;;) {

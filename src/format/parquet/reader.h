@@ -7,6 +7,7 @@
 #include <arrow/record_batch.h>
 
 #include "format/file_reader.h"
+#include "format/parquet/picker.h"
 
 namespace headrace {
 
@@ -14,6 +15,9 @@ class ParquetStream : public arrow::RecordBatchReader {
  public:
   /// How many rows the whole file has.
   virtual int64_t row_count() const = 0;
+  /// Another way to read the same columns, for as long as the stream lives. Null if their types do
+  /// not allow it.
+  virtual std::unique_ptr<ParquetPicker> NewPicker() = 0;
 };
 
 /// Streams the requested columns, or with no request all of them.

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "columns/column_stats.h"
 #include "columns/keep_rows.h"
 #include "columns/row_builder.h"
@@ -23,44 +22,6 @@ arrow::ArrayDataVector KeyColumnsOf(const arrow::RecordBatch& records, const Mer
   return columns;
 }
 
-// Reads some columns of one file forwards, and keeps the batch at hand.
-class ForwardScan {
- public:
-  /// `wants_part` may be asked at any call of Advance. The references must outlive the scan.
-  ForwardScan(const RecordReader& reader, const FileGroup::File& file, std::vector<int> columns,
-              PartTest wants_part)
-      : reader_(&reader),
-        file_(&file),
-        columns_(std::move(columns)),
-        wants_part_(std::move(wants_part)) {}
-
-  const std::vector<int>& columns() const { return columns_; }
-  /// Null before the first call of Advance, and at the end.
-  const BatchPtr& batch() const { return batch_; }
-  int64_t begin() const { return end() - batch_->num_rows(); }
-  int64_t end() const { return scan_->position(); }
-
-  /// Returns false at the end of the file.
-  Result<bool> Advance() {
-    if (!scan_) {
-      ARROW_ASSIGN_OR_RAISE(scan_, ScanFile(reader_->context(), *file_, columns_, wants_part_));
-    }
-    do {
-      batch_.reset();
-      ARROW_ASSIGN_OR_RAISE(batch_, scan_->Next());
-    } while (batch_ && batch_->num_rows() == 0);
-    return batch_ != nullptr;
-  }
-
- private:
-  const RecordReader* reader_;
-  const FileGroup::File* file_;
-  std::vector<int> columns_;
-  PartTest wants_part_;
-  std::unique_ptr<FileSource> scan_;
-  BatchPtr batch_;
-};
-
 std::vector<int> ColumnsBesideKey(const RecordReader& reader) {
   std::vector<int> columns = reader.columns();
   for (const int column : reader.rules().key.indices) std::erase(columns, column);
@@ -74,12 +35,7 @@ class FileCursor {
       : reader_(&reader),
         meta_(&meta),
         file_(FileGroup::File::Of(meta, directory)),
-        keys_(reader, file_, reader.rules().key.indices,
-              [this](Run /*rows*/, const RangeOfColumn& range) { return MayHaveNextKey(range); }),
-        values_(reader, file_, ColumnsBesideKey(reader),
-                [this](Run rows, const RangeOfColumn& /*range*/) {
-                  return rows.end > next_position_;
-                }) {}
+        value_columns_(ColumnsBesideKey(reader)) {}
   FileCursor(const FileCursor&) = delete;
   FileCursor& operator=(const FileCursor&) = delete;
   ~FileCursor() = default;
@@ -89,17 +45,17 @@ class FileCursor {
                                   std::span<const uint32_t> rows, const Bitmap* deleted_rows) {
     KeyLookup::Matches matches = {meta_};
     std::optional<KeyOrder> order;
-    if (keys_.batch()) order.emplace(keys_.batch()->column_data(), keys);
+    if (keys_) order.emplace(keys_->column_data(), keys);
     for (const uint32_t row : rows) {
-      while (!order || std::is_lt((*order)(keys_.batch()->num_rows() - 1, row))) {
+      while (!order || std::is_lt((*order)(keys_->num_rows() - 1, row))) {
         next_key_start_ = ValueAt(*keys[0], row, reader_->rules().key.fields[0].type);
-        ARROW_ASSIGN_OR_RAISE(const bool has_more, keys_.Advance());
+        ARROW_ASSIGN_OR_RAISE(const bool has_more, ReadMoreKeys());
         if (!has_more) return matches;
-        order.emplace(keys_.batch()->column_data(), keys);
+        order.emplace(keys_->column_data(), keys);
         key_row_ = 0;
       }
       key_row_ = FirstRowNotBelow(*order, row);
-      const int64_t position = keys_.begin() + key_row_;
+      const int64_t position = key_scan_->position() - keys_->num_rows() + key_row_;
       if (std::is_neq((*order)(key_row_, row)) ||
           (deleted_rows != nullptr && deleted_rows->Contains(position)))
         continue;
@@ -111,8 +67,11 @@ class FileCursor {
 
   /// The file's records of the `matches`, which were found for `records`.
   Result<BatchPtr> RecordsOf(const KeyLookup::Matches& matches, const arrow::RecordBatch& records) {
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr values, ValuesAt(matches.positions.span()));
-    const BatchPtr found = reader_->ToRecords(*values, values_.columns());
+    if (!values_) {
+      ARROW_ASSIGN_OR_RAISE(values_, OpenRows(reader_->context(), file_, value_columns_));
+    }
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr values, values_->RowsAt(matches.positions.span()));
+    const BatchPtr found = reader_->ToRecords(*values, value_columns_);
     std::vector<ArrayPtr> columns = found->columns();
     const arrow::UInt32Array rows(values->num_rows(),
                                   arrow::Buffer::Wrap(matches.rows.data(), matches.rows.size()));
@@ -123,6 +82,21 @@ class FileCursor {
   }
 
  private:
+  // Returns false at the end of the file.
+  Result<bool> ReadMoreKeys() {
+    if (!key_scan_) {
+      ARROW_ASSIGN_OR_RAISE(
+          key_scan_,
+          ScanFile(reader_->context(), file_, reader_->rules().key.indices,
+                   [this](Run /*rows*/, const RangeOfColumn& range) { return MayHaveNextKey(range); }));
+    }
+    do {
+      keys_.reset();
+      ARROW_ASSIGN_OR_RAISE(keys_, key_scan_->Next());
+    } while (keys_ && keys_->num_rows() == 0);
+    return keys_ != nullptr;
+  }
+
   bool MayHaveNextKey(const RangeOfColumn& range_of) const {
     const DataField& first = reader_->rules().key.fields[0];
     // Writers differ in how they order bytes and NaN.
@@ -134,7 +108,7 @@ class FileCursor {
   // The next key is mostly near, so the search doubles its stride before it halves it.
   int64_t FirstRowNotBelow(const KeyOrder& order, uint32_t wanted) const {
     const auto is_below = [&](int64_t row) { return std::is_lt(order(row, wanted)); };
-    const int64_t last = keys_.batch()->num_rows() - 1;
+    const int64_t last = keys_->num_rows() - 1;
     int64_t low = key_row_;
     int64_t high = key_row_;
     for (int64_t stride = 1; is_below(high); stride *= 4) {
@@ -145,30 +119,15 @@ class FileCursor {
     return low + (std::ranges::partition_point(rows, is_below) - rows.begin());
   }
 
-  Result<BatchPtr> ValuesAt(std::span<const int64_t> positions) {
-    arrow::RecordBatchVector parts;
-    while (!positions.empty()) {
-      next_position_ = positions[0];
-      while (!values_.batch() || values_.end() <= next_position_) {
-        ARROW_ASSIGN_OR_RAISE(const bool has_more, values_.Advance());
-        if (!has_more) return Error(ErrorKind::kCorruptTable, "{} lacks a row", file_.path);
-      }
-      PodVector<int64_t> rows;
-      for (; !positions.empty() && positions[0] < values_.end(); positions = positions.subspan(1))
-        rows.Push(positions[0] - values_.begin());
-      ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), TakeBatchRows(*values_.batch(), std::move(rows)));
-    }
-    return arrow::ConcatenateRecordBatches(parts, DataPool());
-  }
-
   const RecordReader* reader_;
   const DataFileMeta* meta_;
   FileGroup::File file_;
-  ForwardScan keys_;
-  ForwardScan values_;
-  int64_t key_row_ = 0;        // No later key is before this row of the batch of keys.
-  Value next_key_start_;       // The first column of the key that is being looked for.
-  int64_t next_position_ = 0;  // The row whose values are being looked for.
+  std::vector<int> value_columns_;
+  std::unique_ptr<FileSource> key_scan_;
+  BatchPtr keys_;         // The last batch of that scan.
+  int64_t key_row_ = 0;   // No later key is before this row of it.
+  Value next_key_start_;  // The first column of the key that is being looked for.
+  std::unique_ptr<RowSource> values_;
 };
 
 }  // namespace
