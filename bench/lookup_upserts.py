@@ -25,20 +25,22 @@ BUDGET_MIB = 256  # The default of `write-buffer-size`.
 OPTIONS = {"bucket": "4", "deletion-vectors.enabled": "true", "changelog-producer": "lookup"}
 
 
-def make_tables(scratch: Path, row_count: int, commit_count: int, upsert_count: int) -> None:
+def make_tables(scratch: Path, size: argparse.Namespace) -> None:
     """`base` is the table to start from, and `input` has a snapshot for each commit."""
-    random = np.random.default_rng(1)
+    random, row_count = np.random.default_rng(1), size.rows
 
     def rows_with(ids: np.ndarray) -> pa.Table:
-        rows = orders(random, len(ids))
+        rows = orders(random, len(ids)).select(range(size.columns))
         return rows.set_column(rows.column_names.index("id"), "id", pa.array(ids))
 
     pieces = np.array_split(np.arange(row_count), max(1, row_count // 1_000_000))
     headrace.write(
         scratch / "db.db/base", map(rows_with, pieces), primary_keys=["id"], options=OPTIONS
     )
-    for _ in range(commit_count):
-        headrace.write(scratch / "db.db/input", rows_with(random.integers(0, row_count, upsert_count)))
+    for _ in range(size.commits):
+        headrace.write(
+            scratch / "db.db/input", rows_with(random.integers(0, row_count, size.upserts))
+        )
 
 
 def copy_of_base(scratch: Path, name: str) -> Path:
@@ -47,7 +49,10 @@ def copy_of_base(scratch: Path, name: str) -> Path:
 
 
 def upsert_with_headrace(scratch: Path, upsert_count: int) -> Figures:
-    table, rows = copy_of_base(scratch, "headrace"), headrace.open_table(scratch / "db.db/input").to_arrow()
+    table, rows = (
+        copy_of_base(scratch, "headrace"),
+        headrace.open_table(scratch / "db.db/input").to_arrow(),
+    )
 
     def commit_all() -> None:
         for start in range(0, rows.num_rows, upsert_count):
@@ -59,7 +64,9 @@ def upsert_with_headrace(scratch: Path, upsert_count: int) -> Figures:
 def upsert_with_java(scratch: Path) -> Figures:
     tables = [scratch / "db.db/input", copy_of_base(scratch, "warm"), copy_of_base(scratch, "java")]
     java = ["java", "-Xms4g", "-Xmx4g", "-cp", f"{PEERS}/java-2.1.0/lib/*"]
-    return json.loads(subprocess.check_output([*java, ROOT / "bench/LookupSpeed.java", *tables, scratch]))
+    return json.loads(
+        subprocess.check_output([*java, ROOT / "bench/LookupSpeed.java", *tables, scratch])
+    )
 
 
 def outcome_of(table: Path) -> tuple[int, pa.Table]:
@@ -75,6 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--directory", default="/dev/shm", help="where tables go")
     parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--columns", type=int, default=13, help="the first of the order lines' 13")
     parser.add_argument("--commits", type=int, default=20)
     parser.add_argument("--upserts", type=int, default=100_000, help="in each commit")
     parser.add_argument("--repeats", type=int, default=3)
@@ -83,7 +91,7 @@ def main() -> None:
     ours, javas = [], []
     with tempfile.TemporaryDirectory(dir=arguments.directory) as directory:
         scratch = Path(directory)
-        make_tables(scratch, arguments.rows, arguments.commits, arguments.upserts)
+        make_tables(scratch, arguments)
         for _ in range(arguments.repeats):
             with multiprocessing.get_context("spawn").Pool(1) as fresh:
                 ours.append(fresh.apply(upsert_with_headrace, (scratch, arguments.upserts)))

@@ -42,7 +42,9 @@ def main() -> None:
             start = time.time() + START_SECONDS
             tasks = [(table, seed, start, start + arguments.seconds) for seed in range(count)]
             landed, failed = zip(*pool.starmap(commit_between, tasks, 1), strict=True)
-        print(f"| {name} | {count} | {sum(landed)} | {min(landed)} | {max(landed)} | {sum(failed)} |")
+        print(
+            f"| {name} | {count} | {sum(landed)} | {min(landed)} | {max(landed)} | {sum(failed)} |"
+        )
 
 
 if __name__ == "__main__":

@@ -55,8 +55,7 @@ Result<std::optional<Aggregator>> AggregatorOf(int column, AggregateOptions opti
   const auto orders = [&](const auto& group) {
     return std::ranges::count(group.order.indices, column) > 0;
   };
-  if (rules.is_constant[column] || std::ranges::any_of(rules.groups, orders))
-    return std::nullopt;
+  if (rules.is_constant[column] || std::ranges::any_of(rules.groups, orders)) return std::nullopt;
   if (rules.engine == Engine::kAggregation) {
     if (options.function.empty()) options.function = "last_non_null_value";
     if (FindField(rules.sequence_fields.fields, field.name)) options.function = "last_value";

@@ -8,11 +8,11 @@
 #include "columns/column_stats.h"
 #include "encoding/binary_row.h"
 #include "format/avro/writer.h"
-#include "format/rolling_writer.h"
-#include "metadata/manifest_records.h"
 #include "format/block_codec.h"
 #include "format/orc/spec.h"
 #include "format/orc/writer.h"
+#include "format/rolling_writer.h"
+#include "metadata/manifest_records.h"
 
 namespace headrace {
 namespace {
@@ -38,8 +38,8 @@ Result<bool> TakesOrcManifests(const TableContext& table, const CommitOptions& o
   if (!options.asks_for_orc_manifests) return false;
   ARROW_ASSIGN_OR_RAISE(const auto latest, table.LatestSnapshot());
   if (!latest) return true;
-  ARROW_ASSIGN_OR_RAISE(
-      const auto list, table.storage().ReadAll(table.ManifestPath(latest->base_manifest_list.name)));
+  ARROW_ASSIGN_OR_RAISE(const auto list, table.storage().ReadAll(
+                                             table.ManifestPath(latest->base_manifest_list.name)));
   return std::string_view(*list).starts_with(kOrcMagic);
 }
 
@@ -47,7 +47,8 @@ template <typename Record>
 Result<std::unique_ptr<FileFormat>> FormatOf(const TableContext& table, const BlockCodec& codec,
                                              bool is_orc) {
   if (!is_orc) return MakeAvroFormat(RecordColumns<Record>::Fields(), codec, table.environment);
-  ARROW_ASSIGN_OR_RAISE(auto options, DataFileOptions::Parse({.options = {{"file.format", "orc"}}}));
+  ARROW_ASSIGN_OR_RAISE(auto options,
+                        DataFileOptions::Parse({.options = {{"file.format", "orc"}}}));
   return MakeOrcFormat({RecordColumns<Record>::Fields(), std::move(options)}, table.environment);
 }
 

@@ -14,6 +14,11 @@ namespace {
 using CommitIds = std::map<std::string, int64_t>;  // By the name of a file.
 constexpr int64_t kExpired = 0;
 
+// A name is "<prefix>-u-<commit user>-s-<write id>-w-<rest>".
+std::string WriterOf(const std::string& file_name) {
+  return file_name.substr(0, file_name.rfind("-w-"));
+}
+
 Result<std::vector<ManifestEntry>> DeltaOf(const TableContext& table, int64_t id) {
   ARROW_ASSIGN_OR_RAISE(const SnapshotFile snapshot, table.store->ReadSnapshot(id));
   // A compaction adds no postponed file.
@@ -50,10 +55,23 @@ Status SortPostponedByArrival(const TableContext& table, const SnapshotFile& sna
   CommitIds commits;
   for (const ManifestEntry& entry : postponed) commits[entry.file.file_name] = kExpired;
   ARROW_RETURN_NOT_OK(FindCommits(table, snapshot.id, commits));
-  std::ranges::stable_sort(postponed, {}, [&](const ManifestEntry& entry) {
-    return std::pair(commits.at(entry.file.file_name),
-                     entry.file.creation_time.value_or(Timestamp()).millis_since_epoch);
-  });
+  const auto commit_of = [&](const ManifestEntry& entry) {
+    return commits.at(entry.file.file_name);
+  };
+  std::ranges::stable_sort(postponed, {}, commit_of);
+
+  // The files of one writer and commit, or of its expired commits, swap places among themselves.
+  std::map<std::pair<int64_t, std::string>, std::vector<ManifestEntry*>> places;
+  for (ManifestEntry& entry : postponed)
+    places[{commit_of(entry), WriterOf(entry.file.file_name)}].push_back(&entry);
+  for (const auto& [writer, own] : places) {
+    std::vector<ManifestEntry> sorted;
+    for (ManifestEntry* entry : own) sorted.push_back(std::move(*entry));
+    std::ranges::stable_sort(sorted, {}, [](const ManifestEntry& entry) {
+      return entry.file.creation_time.value_or(Timestamp()).millis_since_epoch;
+    });
+    for (size_t i = 0; i < own.size(); ++i) *own[i] = std::move(sorted[i]);
+  }
   return Status::OK();
 }
 

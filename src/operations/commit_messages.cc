@@ -28,7 +28,12 @@ Status PlaceOlderRecords(const TableContext& table, const PreparedChanges& messa
     if (bucket.number != kPostponedBucket) partitions.insert(bucket.partition_row);
   }
   if (partitions.empty()) return Status::OK();
-  const Status status = PlacePostponedRecords(table, partitions, {}).status();
+  // A key that moves has records in two partitions, which must show together.
+  const Result<CompactionSummary> placed = PlacePostponedRecords(
+      table, table.options.crosses_partitions ? std::nullopt : std::optional(partitions), {});
+  const Status status = placed.ok() && placed->snapshot_id
+                            ? CompactWhatReadersNeed(table, kBatchIdentifier)
+                            : placed.status();
   // Whatever has become of those records, none of the messages is published.
   if (status.ok() || KindOf(status) != ErrorKind::kCommitUnknown) return status;
   return Error(ErrorKind::kStorage, "could not place the rows that were postponed before: {}",
@@ -43,7 +48,8 @@ std::unique_ptr<MessageCommitter> WithRebases(Committer committer, OverwriteScop
       [overwrites,
        check = std::move(interrupt_check)](const RebaseRequest& request) -> Result<NewChanges> {
         if (!overwrites)
-          ARROW_RETURN_NOT_OK(PlaceOlderRecords(*request.messages[0]->files.table, request.messages));
+          ARROW_RETURN_NOT_OK(
+              PlaceOlderRecords(*request.messages[0]->files.table, request.messages));
         return RebaseMessages(request, check);
       });
 }
@@ -100,7 +106,7 @@ Result<std::optional<int64_t>> CommitAndCompact(
   // The first commit of these rows may have failed in a compaction that their readers need.
   const bool is_replay = outcome.ok() && !outcome->snapshot && identifier != kBatchIdentifier;
   if (is_replay || (is_repeated && !outcome.ok()))
-    ARROW_RETURN_NOT_OK(CompactAfterReplay(committer.table(), identifier));
+    ARROW_RETURN_NOT_OK(CompactWhatReadersNeed(committer.table(), identifier));
   ARROW_RETURN_NOT_OK(outcome);
   const auto& [snapshot, rebased] = *outcome;
   if (!snapshot) return std::nullopt;

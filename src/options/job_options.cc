@@ -106,7 +106,8 @@ Result<CommitOptions> CommitOptions::Parse(const Options& options) {
 
   ARROW_ASSIGN_OR_RAISE(commit.manifest_compression,
                         Compression::ParseForAvro(options, "manifest.compression"));
-  commit.asks_for_orc_manifests = reader.Choice<bool>("manifest.format", {{"avro", false}, {"orc", true}});
+  commit.asks_for_orc_manifests =
+      reader.Choice<bool>("manifest.format", {{"avro", false}, {"orc", true}});
   commit.manifest_target_bytes = reader.SizeBytes("manifest.target-file-size");
   commit.manifest_merge_min_count = reader.Integer("manifest.merge-min-count", 0);
   commit.manifest_full_merge_bytes = reader.SizeBytes("manifest.full-compaction-threshold-size");

@@ -7,10 +7,13 @@
 #include <arrow/array/util.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "columns/conform_array.h"
+#include "columns/keep_rows.h"
 #include "columns/row_builder.h"
 #include "format/file_format.h"
+#include "format/parquet/reader.h"
 #include "format/stored_fields.h"
 #include "metadata/file_names.h"
 #include "metadata/stored_paths.h"
@@ -18,9 +21,6 @@
 #include "schema/placement.h"
 #include "types/arrow_mapping.h"
 #include "types/system_fields.h"
-#include "base/memory.h"
-#include "columns/keep_rows.h"
-#include "format/parquet/reader.h"
 
 namespace headrace {
 namespace {
@@ -143,9 +143,8 @@ class FileRowSource final : public RowSource {
 
   Result<BatchPtr> RowsAt(std::span<const int64_t> positions) override {
     if (!picker_) return TakeFromBatches(positions);
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr stored,
-                          Blame(picker_->Pick(positions, *pool_),
-                                ErrorKind::kCorruptTable, file_->path));
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr stored, Blame(picker_->Pick(positions, *pool_),
+                                                       ErrorKind::kCorruptTable, file_->path));
     return scan_.Present(*stored);
   }
 

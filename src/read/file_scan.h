@@ -2,12 +2,12 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "expression/filter.h"
 #include "read/column_source.h"
 #include "read/file_group.h"
-#include <span>
 
 namespace headrace {
 

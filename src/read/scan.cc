@@ -10,13 +10,13 @@
 #include "encoding/binary_row.h"
 #include "merge/sorted_runs.h"
 #include "metadata/manifest_reader.h"
+#include "metadata/postponed_order.h"
 #include "read/evolution.h"
 #include "read/keyed_groups.h"
 #include "read/keyed_scan.h"
 #include "schema/placement.h"
 #include "types/system_fields.h"
 #include "types/type_traits.h"
-#include "metadata/postponed_order.h"
 
 namespace headrace {
 namespace {

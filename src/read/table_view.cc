@@ -27,7 +27,14 @@ Status ResolveSnapshot(TableView& view) {
   ARROW_ASSIGN_OR_RAISE(TableSchema schema, table.store->ReadSchema(view.snapshot->schema_id));
   if (schema.id > table.schema.id) {
     // Since this handle was opened, the table may have gained a feature that changes its rows.
-    ARROW_RETURN_NOT_OK(TableOptions::Parse(schema).read_support);
+    const TableOptions options = TableOptions::Parse(schema);
+    ARROW_RETURN_NOT_OK(options.read_support);
+    if (std::holds_alternative<std::monostate>(view.version) && Folds(options.merge_engine) &&
+        options.looks_up_keys() != table.options.looks_up_keys()) {
+      return Error(ErrorKind::kInvalidState,
+                   "option 'changelog-producer' has changed since this handle was opened; open the "
+                   "table again");
+    }
   }
   if (!std::holds_alternative<std::monostate>(view.version)) {
     view.fields = std::move(schema.fields);

@@ -265,7 +265,9 @@ class Changer {
 
   void RenameInOptions(const std::string& name, const std::string& new_name) {
     Options& options = schema_->options;
-    for (const std::string key : {"bucket-key", "orc.column.encoding.direct", "vector-field"}) {
+    for (const std::string key :
+         {"bucket-key", "orc.column.encoding.direct", "vector-field",
+          "changelog-producer.row-deduplicate-ignore-fields", "record-level.time-field"}) {
       if (!options.contains(key)) continue;
       // Java trims the names in all of these but the bucket key.
       std::vector<std::string> names =

@@ -54,7 +54,7 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
   const auto key_text = [&] { return Value(rules_->KeyAt(rows, row)).ToString(); };
   Entry entry = places_->Get(keys, row);
   if (request_->overwrite && entry.is_stored) {
-    if (!IsRetraction(kind) && !old_partitions_.contains(entry.place.partition))
+    if (!old_partitions_.contains(entry.place.partition))
       old_partitions_[entry.place.partition] = key_text();
     entry = {};
   }
@@ -93,7 +93,7 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
   }
   if (entry.state == kLive) {
     if (rules_->ignores_deletes) {
-      return Error(ErrorKind::kInvalidData,
+      return Error(ErrorKind::kInvalidState,
                    "the key {} cannot leave the partition {}, since the table has 'ignore-delete'",
                    key_text(), NameOf(places_->PartitionRowOf(entry.place.partition)));
     }

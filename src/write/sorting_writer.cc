@@ -4,9 +4,11 @@
 
 #include <arrow/array.h>
 #include <arrow/array/concatenate.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "columns/data_size.h"
 #include "columns/keep_rows.h"
 #include "types/system_fields.h"
@@ -16,6 +18,7 @@ namespace {
 
 // With a row of up to 1 GiB, this keeps every column within 32-bit offsets, whatever the budget.
 constexpr int64_t kMaxRunBytes = int64_t{768} << 20;
+constexpr int64_t kLargeFlushBytes = int64_t{32} << 20;
 
 Result<BatchPtr> WithNumbersRaised(const BatchPtr& records, int column, int64_t shift) {
   if (shift == 0) return records;
@@ -75,7 +78,10 @@ Result<BatchPtr> SortingWriter::Numbered(const BatchPtr& rows) {
 Status SortingWriter::WriteRuns() {
   if (row_count_ == 0) return Status::OK();
   std::vector<ArrayPtr> columns(chunks_.size());
+  const bool is_large = load().memory_bytes > kLargeFlushBytes;
   for (size_t i = 0; i < chunks_.size(); ++i) {
+    // The allocator would keep the chunks' memory for a while, and cannot use it for a column.
+    if (is_large) DataPool()->ReleaseUnused();
     const std::vector<ArrayPtr> chunks = std::exchange(chunks_[i], {});
     ARROW_ASSIGN_OR_RAISE(columns[i],
                           chunks.size() == 1 ? chunks[0] : arrow::Concatenate(chunks, DataPool()));
@@ -109,15 +115,20 @@ WriterLoad SortingWriter::load() const {
   WriterLoad load = runs_.load();
   // An allowance for what the arrays hold beyond their data, such as room to grow.
   constexpr int64_t kDataBytesPerSpareByte = 8;
-  load.memory_bytes += data_bytes_ + (data_bytes_ / kDataBytesPerSpareByte) +
+  // A flush takes about this for the sort keys and the order of its rows.
+  constexpr int64_t kSortBytesPerRow = 40;
+  load.memory_bytes += (kSortBytesPerRow * row_count_) + data_bytes_ +
+                       (data_bytes_ / kDataBytesPerSpareByte) +
                        (kChunkOverheadBytes * std::ssize(chunks_) * std::ssize(chunks_[0]));
   return load;
 }
 
 Status SortingWriter::Finish() {
+  const bool is_large = load().memory_bytes > kLargeFlushBytes;
   if (lost_rows_.ok()) lost_rows_ = CatchExceptions([&] { return WriteRuns(); });
   ARROW_RETURN_NOT_OK(lost_rows_);
   ARROW_RETURN_NOT_OK(runs_.Finish());
+  if (is_large) DataPool()->ReleaseUnused();
   for (size_t layer = 0; layer < runs_.layer_count(); ++layer) runs_.MoveFilesTo(layer, finished_);
   return changelog_ ? changelog_->Finish() : Status::OK();
 }

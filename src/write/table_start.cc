@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "metadata/manifest_reader.h"
-#include "metadata/running_streams.h"
 #include "metadata/postponed_order.h"
+#include "metadata/running_streams.h"
 
 namespace headrace {
 namespace {

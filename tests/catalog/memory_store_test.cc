@@ -64,7 +64,8 @@ TEST_F(MemoryStoreTest, AnOvertakenCommitIsRebasedAndARepeatedOneIsFound) {
   Ok(NewCommit(table).Commit(first));
   Ok(NewCommit(table).Commit(second));
   for (const Messages& messages : {first, second})
-    EXPECT_TRUE(Fails(NewCommit(table).Commit(messages), ErrorKind::kInvalidState, "committed already"));
+    EXPECT_TRUE(
+        Fails(NewCommit(table).Commit(messages), ErrorKind::kInvalidState, "committed already"));
   EXPECT_EQ(ReadIds(table), Range(0, 3));
 }
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from headrace import Blob, BlobDescriptor, UnsupportedError
+from headrace import BlobDescriptor
 
 from . import disk, samples
 from .checks import assert_same_content, assert_same_rows, content_of
 from .rows import numbered, only
-from .schemas import array, define_evolving, define_keyed, map_of, not_null
+from .schemas import array, define_evolving, map_of, not_null
 
 AS_DESCRIPTOR = {"blob-as-descriptor": "true"}
 LAYOUTS = {

@@ -57,6 +57,16 @@ def test_the_changelog_is_javas(newest_java, ours, new_table, producer, options)
     assert len(found[0]) > len(FIRST)
 
 
+def test_a_full_compaction_logs_changes_after_the_top_level_has_risen(newest_java, ours, new_table):
+    options = ONE_BUCKET | {"changelog-producer": "full-compaction"}
+    old, new = (random_changes(Random(seed), 40) for seed in (1, 2))
+    table = new_table(ours, define_accounts(options))
+    ours.write_changes(table, old)
+    ours.alter(table, ("set", "num-sorted-run.compaction-trigger", "9"))
+    ours.write_changes(table, new)
+    assert_same_rows(replayed(newest_java.stream(table)), deduplicated(old + new))
+
+
 def test_a_stream_compacts_fully_at_each_so_manyth_commit(newest_java, ours, new_table):
     options = {"changelog-producer": "full-compaction", "full-compaction.delta-commits": "3"}
     table = new_table(ours, define_accounts(options | ONE_BUCKET))

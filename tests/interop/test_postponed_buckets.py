@@ -70,7 +70,9 @@ def test_a_partition_gets_buckets_for_its_size(newest_java, ours, new_table, opt
 @pytest.mark.parametrize("options", [{}, {"deletion-vectors.enabled": "true"}])
 def test_waiting_rows_are_merged_on_read(newest_java, ours, new_table, options):
     options = options | dict.fromkeys(["deletion-vectors.merge-on-read"] * len(options), "true")
-    table = new_table(ours, define_accounts(POSTPONE | options | {"postpone.merge-on-read": "true"}))
+    table = new_table(
+        ours, define_accounts(POSTPONE | options | {"postpone.merge-on-read": "true"})
+    )
     random, history = Random(1), []
     for turn, writer in enumerate([ours, newest_java, ours, ours]):
         history += (changes := random_changes(random, 40))

@@ -76,7 +76,10 @@ def test_all_commit_and_equal_the_model_in_snapshot_order(
     model, random, clock = ENGINES[engine], Random(engine), itertools.count(10)
     table = new_table(ours, model.define(options, crosses))
     commits = [
-        [[model.random_change(random, clock, 150, crosses) for _ in range(12)] for _ in range(COMMITS_EACH)]
+        [
+            [model.random_change(random, clock, 150, crosses) for _ in range(12)]
+            for _ in range(COMMITS_EACH)
+        ]
         for _ in range(PROCESSES)
     ]
 

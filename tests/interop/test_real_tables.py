@@ -10,12 +10,34 @@ import headrace
 
 from .schemas import parameters, root, vector
 
-NAMES = """
-    guide_cdc guide_metrics guide_first_row guide_etl guide_bucketed guide_blob guide_vector
-    guide_features dlf_default_keyed dlf_visible_at_once ali_ods ali_dwd doris_sample
-    flink_cdc_default seatunnel_props seatunnel_changelog seatunnel_hive issue_1388 issue_2233
-    issue_2273 issue_3277 issue_3841 issue_6831 issue_9256 seatunnel_8565 duckdb_paimon_95
-""".split()
+NAMES = [
+    "guide_cdc",
+    "guide_metrics",
+    "guide_first_row",
+    "guide_etl",
+    "guide_bucketed",
+    "guide_blob",
+    "guide_vector",
+    "guide_features",
+    "dlf_default_keyed",
+    "dlf_visible_at_once",
+    "ali_ods",
+    "ali_dwd",
+    "doris_sample",
+    "flink_cdc_default",
+    "seatunnel_props",
+    "seatunnel_changelog",
+    "seatunnel_hive",
+    "issue_1388",
+    "issue_2233",
+    "issue_2273",
+    "issue_3277",
+    "issue_3841",
+    "issue_6831",
+    "issue_9256",
+    "seatunnel_8565",
+    "duckdb_paimon_95",
+]
 # Java 2.1 refuses the options of the first, and has no ORC manifests, which the second asks for.
 OF_PAIMON_1 = ("issue_3277", "seatunnel_8565")
 IN_LANCE = ("guide_vector",)  # The Java oracle lacks that format.
@@ -104,7 +126,9 @@ def comparable(rows):
     """A sketch stands for its estimate."""
     for row in rows:
         if "visitors" in row:
-            row["visitors"] = round(datasketches.hll_sketch.deserialize(row["visitors"]).get_estimate())
+            row["visitors"] = round(
+                datasketches.hll_sketch.deserialize(row["visitors"]).get_estimate()
+            )
     return sorted(rows, key=repr)
 
 

@@ -158,7 +158,9 @@ def test_a_padded_partition_is_the_one_that_spark_wrote(spark, ours, new_table, 
     ],
     ids=["lookup", "vectors-64", "full-compaction", "postponed"],
 )
-def test_spark_updates_and_deletes_between_our_upserts(spark, newest_java, ours, new_table, options):
+def test_spark_updates_and_deletes_between_our_upserts(
+    spark, newest_java, ours, new_table, options
+):
     table, rows = new_table(ours, define_keyed({"n": "INT"}, options=options)), {}
 
     def upsert(ids, n):

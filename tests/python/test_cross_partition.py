@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 import headrace
+from headrace import GenericRow, RowKind
 
 BUCKETS = {"dynamic": -1, "fixed": 2, "postponed": -2}
 
@@ -67,7 +68,7 @@ def test_an_overwrite_cannot_leave_a_key_in_two_partitions(path):
 
 def test_a_key_cannot_move_where_deletes_are_ignored(path):
     table = create(path, {"ignore-delete": True})
-    with pytest.raises(headrace.InvalidDataError, match="ignore-delete"):
+    with pytest.raises(headrace.InvalidStateError, match="ignore-delete"):
         headrace.write(path, {"k": [1], "day": ["tue"], "v": [2]})
     assert rows_of(table) == [(1, "mon", 1), (2, "mon", 1)]
 
@@ -81,3 +82,48 @@ def test_a_partition_key_is_neither_aggregated_nor_emptied(path):
     table = create(path, options, k=[1, 1, 2], day=[7, 7, 7], v=[1, 1, 1])
     table.delete({"k": [2]})
     assert (rows_of(table), table.verify().problems) == ([(1, 7, 2)], [])
+
+
+def test_a_delete_in_an_overwrite_does_not_hide_the_old_partition(path):
+    table = create(path, {})
+    with pytest.raises(headrace.InvalidDataError, match="day=mon"):
+        overwrite_with_update(table, [1, "tue", 2])
+    assert rows_of(table) == [(1, "mon", 1), (2, "mon", 1)]
+
+
+def overwrite_with_update(table, values):
+    builder = table.new_batch_write_builder().overwrite()
+    with builder.new_write() as writer:
+        for kind in (RowKind.UPDATE_BEFORE, RowKind.UPDATE_AFTER):
+            writer.write_row(GenericRow(values, table.fields, kind))
+        builder.new_commit().commit(writer.prepare_commit())
+
+
+@pytest.mark.parametrize("mode", BUCKETS)
+@pytest.mark.parametrize("first_is", ["committed", "aborted", "a replay"])
+def test_a_checkpoint_does_not_rely_on_one_that_was_not_published(path, mode, first_is):
+    table = create(path, {"bucket": BUCKETS[mode]})
+    builder = table.new_stream_write_builder().with_commit_user("job")
+    committer = builder.new_commit()
+    if first_is == "a replay":
+        committer.commit([], 1)
+    with builder.new_write() as writer:
+        writer.write_row([1, "tue", 2])
+        first = writer.prepare_commit(1)
+        writer.write_row([1, "tue", 3])
+        second = writer.prepare_commit(2)
+        committer.abort(first) if first_is == "aborted" else committer.commit(first, 1)
+        committer.commit(second, 2)
+    table.compact()
+    assert rows_of(table) == [(1, "tue", 3), (2, "mon", 1)]
+
+
+@pytest.mark.parametrize("day", ["mon", "tue"])
+def test_a_load_places_both_halves_of_a_postponed_move(path, day):
+    table = create(path, {"bucket": -2})
+    builder = table.new_batch_write_builder()
+    with builder.new_write() as writer:
+        writer.write_row([1, "tue", 2])
+        builder.new_commit().commit(writer.prepare_commit())
+    headrace.write(path, {"k": [3], "day": [day], "v": [3]})
+    assert rows_of(table) == [(1, "tue", 2), (2, "mon", 1), (3, day, 3)]

@@ -37,7 +37,8 @@ Status WriteRecords(TableWrite& writer, const Table& table, const std::vector<Re
 std::string Describe(const std::vector<Record>& records) {
   std::string text;
   for (const Record& record : records)
-    text += Format("{}{}/{}@{} ", record.is_delete ? '-' : '+', record.id, record.part, record.time);
+    text +=
+        Format("{}{}/{}@{} ", record.is_delete ? '-' : '+', record.id, record.part, record.time);
   return text;
 }
 

@@ -37,6 +37,7 @@ class WriterCheck final : public RequirementCheck {
         placements_(change.RequirementsOfKind<KeysHaveOneBucket>()) {
     for (const OneWriterEach* required : change.RequirementsOfKind<OneWriterEach>())
       second_writer_ = required->second_writer;
+    AwaitPrecedingFiles();
   }
 
   bool is_needed() const {
@@ -57,6 +58,7 @@ class WriterCheck final : public RequirementCheck {
     EntryViews all;
     std::map<std::string_view, EntryViews> partitions;
     for (const ManifestEntry& entry : delta) {
+      if (entry.kind == ManifestEntry::kAdd) awaited_files_.erase(entry.file.file_name);
       // What an overwrite of ours replaces does not matter.
       if (change_->replaces && change_->replaces(entry.partition_row)) continue;
       all.push_back(&entry);
@@ -64,6 +66,7 @@ class WriterCheck final : public RequirementCheck {
     }
     // A rebase may have given the files that a writer knew another hash index.
     const bool was_rebased = !RebaseMarksIn(snapshot).empty();
+    has_seen_rebase_ |= was_rebased;
     for (const NoOtherWriter* claim : claims_) {
       if (snapshot.id <= claim->change->base.id) continue;
       const bool is_wide = claim->scope == NoOtherWriter::Scope::kTable;
@@ -87,7 +90,37 @@ class WriterCheck final : public RequirementCheck {
     return Status::OK();
   }
 
+  // A writer has taken keys to be where its stream's earlier files put them. If those were aborted,
+  // or dropped as a replay, the keys are elsewhere.
+  Status CheckLatest(LatestState& latest) override {
+    if (awaited_files_.empty()) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::vector<ManifestEntry>* live, latest.LiveFiles());
+    for (const ManifestEntry& entry : *live) awaited_files_.erase(entry.file.file_name);
+    if (awaited_files_.empty()) return Status::OK();
+    constexpr std::string_view kRival = "an earlier commit of its stream, which was not published,";
+    for (const NoOtherWriter* claim : claims_) {
+      // A rebase has published such files under other names.
+      if (claim->needs_keys_to_stay && !has_seen_rebase_)
+        return WriterConflict(*claim->change, kRival);
+      Note(*claim->change, kRival, overtaking_->to_rewrite);
+    }
+    return Status::OK();
+  }
+
  private:
+  void AwaitPrecedingFiles() {
+    std::set<const std::set<std::string>*> lists;
+    for (const NoOtherWriter* claim : claims_) {
+      if (claim->scope == NoOtherWriter::Scope::kTable && claim->known_files != nullptr &&
+          lists.insert(claim->known_files).second)
+        awaited_files_.insert(claim->known_files->begin(), claim->known_files->end());
+    }
+    if (awaited_files_.empty()) return;
+    for (const BucketChange* own : change_->buckets) {
+      for (const DataFileMeta& file : own->added) awaited_files_.erase(file.file_name);
+    }
+  }
+
   void Note(const BucketChange& ours, std::string_view rival,
             std::set<const BucketChange*>& remedy) const {
     if (overtaking_->empty()) overtaking_->conflict = WriterConflict(ours, rival);
@@ -166,6 +199,9 @@ class WriterCheck final : public RequirementCheck {
   std::vector<const HashIndexRemains*> indexes_;
   std::vector<const KeysHaveOneBucket*> placements_;
   const BucketChange* second_writer_ = nullptr;
+  // Those of the files that the writers knew of which no snapshot has shown yet.
+  std::set<std::string> awaited_files_;
+  bool has_seen_rebase_ = false;
 };
 
 }  // namespace

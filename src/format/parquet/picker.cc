@@ -170,7 +170,8 @@ std::unique_ptr<ParquetPicker> ParquetPicker::Make(parquet::ParquetFileReader& f
   if (std::ssize(leaves) != schema->num_fields()) return nullptr;
   std::unique_ptr<ParquetPicker> picker(new ParquetPicker(std::move(schema)));
   for (int i = 0; i < std::ssize(leaves); ++i) {
-    if (!picker->columns_.emplace_back(MakeColumn(file, leaves[i], picker->schema_->field(i)->type())))
+    if (!picker->columns_.emplace_back(
+            MakeColumn(file, leaves[i], picker->schema_->field(i)->type())))
       return nullptr;
   }
   return picker;

@@ -7,8 +7,8 @@
 
 #include <arrow/record_batch.h>
 
-#include "columns/conform.h"
 #include "base/worker_pool.h"
+#include "columns/conform.h"
 
 namespace parquet {
 class ParquetFileReader;

@@ -46,7 +46,10 @@ std::optional<RowMerge::Plan> PlanOfRows(const CompactionContext& context,
     plan.drops_retractions |= options.has_each_key_once();
   }
   if (options.changelog_producer == ChangelogProducer::kFullCompaction && pick.has_oldest) {
-    if (!rules.looks_up_keys) plan.first_settled_level = pick.output_level;
+    // The last full compaction has left the oldest run, at what was the top level then.
+    const int32_t oldest_level = RunsOf(pick.files).back().level;
+    if (!rules.looks_up_keys)
+      plan.first_settled_level = oldest_level > 0 ? oldest_level : pick.output_level;
     // Java takes any record at the top level for a row.
     plan.drops_retractions = true;
   }

@@ -271,7 +271,7 @@ Status CompactAfterCommit(const TableContext& table, const BucketChanges& change
                snapshot.id, table.path, status.message());
 }
 
-Status CompactAfterReplay(const TableContext& table, int64_t identifier) {
+Status CompactWhatReadersNeed(const TableContext& table, int64_t identifier) {
   if (!CompactsByItself(table)) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const MergeRules rules, MergeRules::Of(table.schema, table.options));
   ARROW_ASSIGN_OR_RAISE(const CompactionOptions options, table.options.compaction);

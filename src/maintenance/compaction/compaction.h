@@ -33,9 +33,9 @@ Result<CompactionSummary> CompactTable(const TableContext& table,
 Status CompactAfterCommit(const TableContext& table, const BucketChanges& changes,
                           const Snapshot& snapshot);
 
-/// For a commit that is repeated: makes up for a compaction that readers need, and that the first
-/// commit may have failed to make.
-Status CompactAfterReplay(const TableContext& table, int64_t identifier);
+/// Makes any compaction that readers wait for, in any bucket: after postponed records are placed,
+/// and for a commit that is repeated, since the first may have failed in it.
+Status CompactWhatReadersNeed(const TableContext& table, int64_t identifier);
 
 /// The table's latest snapshot under its latest schema. Under an older schema than its files have,
 /// a compaction would drop their new columns.

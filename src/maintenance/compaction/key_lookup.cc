@@ -85,10 +85,11 @@ class FileCursor {
   // Returns false at the end of the file.
   Result<bool> ReadMoreKeys() {
     if (!key_scan_) {
-      ARROW_ASSIGN_OR_RAISE(
-          key_scan_,
-          ScanFile(reader_->context(), file_, reader_->rules().key.indices,
-                   [this](Run /*rows*/, const RangeOfColumn& range) { return MayHaveNextKey(range); }));
+      ARROW_ASSIGN_OR_RAISE(key_scan_,
+                            ScanFile(reader_->context(), file_, reader_->rules().key.indices,
+                                     [this](Run /*rows*/, const RangeOfColumn& range) {
+                                       return MayHaveNextKey(range);
+                                     }));
     }
     do {
       keys_.reset();

@@ -13,9 +13,9 @@
 #include "maintenance/record_replay.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/partition_files.h"
+#include "metadata/postponed_order.h"
 #include "metadata/running_streams.h"
 #include "read/keyed_groups.h"
-#include "metadata/postponed_order.h"
 
 namespace headrace {
 namespace {
@@ -51,8 +51,7 @@ Result<std::vector<BucketChange>> RemovalsIn(
         BucketChange{view.table,
                      SnapshotRef::Of(snapshot),
                      {std::move(partition), row, kPostponedBucket, files[0]->total_buckets}});
-    for (const ManifestEntry* entry : files)
-      removal.removed.push_back(entry->file);
+    for (const ManifestEntry* entry : files) removal.removed.push_back(entry->file);
   }
   return removals;
 }
