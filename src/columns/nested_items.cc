@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include <arrow/array/array_nested.h>
+#include <arrow/array/util.h>
+#include <arrow/record_batch.h>
 
 #include "columns/keep_rows.h"
 

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -33,7 +34,7 @@ std::optional<Bitmap> TakeWideBitmap(std::string_view& bytes) {
 }  // namespace
 
 Result<Bitmap> DecodeDeletionVector(std::string_view bytes, int64_t row_count) {
-  if (row_count > std::numeric_limits<uint32_t>::max()) {
+  if (std::cmp_greater(row_count, std::numeric_limits<uint32_t>::max())) {
     return Error(ErrorKind::kUnsupported,
                  "the deletion vector of a file of {} rows is not supported", row_count);
   }
@@ -49,7 +50,7 @@ Result<Bitmap> DecodeDeletionVector(std::string_view bytes, int64_t row_count) {
   std::optional<Bitmap> rows;
   if (magic == kMagicOf32Bits) rows = Bitmap::TakeFrom(content);
   if (magic == kMagicOf64Bits) rows = TakeWideBitmap(content);
-  if (rows && content.empty() && (rows->empty() || rows->max() < row_count))
+  if (rows && content.empty() && (rows->empty() || std::cmp_less(rows->max(), row_count)))
     return std::move(*rows);
   return Error(ErrorKind::kCorruptTable, "a deletion vector is damaged");
 }

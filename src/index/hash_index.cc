@@ -199,7 +199,7 @@ Result<bool> HashIndex::Adopt(const IndexEntry& file, int64_t first) {
     ARROW_ASSIGN_OR_RAISE(const PodVector<uint16_t> buckets, Find(hashes));
     ARROW_RETURN_NOT_OK(space_->Reserve(*known_, hashes.size()));
     for (size_t i = 0; i < hashes.size(); ++i) {
-      are_in_place &= buckets[i] == kNoBucket || buckets[i] == file.bucket;
+      are_in_place &= buckets[i] == kNoBucket || std::cmp_equal(buckets[i], file.bucket);
       if (buckets[i] != kNoBucket) continue;
       known_->Emplace(hashes[i], file.bucket);
       ARROW_RETURN_NOT_OK(Append(hashes[i], buckets_[file.bucket]));

@@ -1,5 +1,7 @@
 #include "maintenance/stored_values.h"
 
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/array_values.h"

@@ -4,6 +4,7 @@
 
 #include <arrow/array/concatenate.h>
 #include <arrow/compare.h>
+#include <arrow/record_batch.h>
 
 #include "base/memory.h"
 #include "merge/folded_records.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <deque>
+#include <utility>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -107,7 +108,7 @@ SortedRecords::SortedRecords(const MergeRules& rules, LeveledRecords records, Wo
   KeepRecords([&](std::span<const uint32_t> rows, PodVector<uint32_t>& kept) {
     const int64_t settled = SettledRowAmong(rows);
     for (const uint32_t row : rows) {
-      if (levels_[row] == 0 || row == settled) kept.Push(row);
+      if (levels_[row] == 0 || std::cmp_equal(row, settled)) kept.Push(row);
     }
   });
 }

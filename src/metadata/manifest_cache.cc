@@ -18,7 +18,7 @@ Result<std::shared_ptr<const ManifestByPartition>> ManifestCache::Read(
     }
   }
   ARROW_ASSIGN_OR_RAISE(auto read, ManifestByPartition::Read(table, manifest));
-  const auto shared = std::make_shared<const ManifestByPartition>(std::move(read));
+  auto shared = std::make_shared<const ManifestByPartition>(std::move(read));
   if (shared->memory_bytes() > kMaxBytes) return shared;
 
   const std::scoped_lock lock(mutex_);

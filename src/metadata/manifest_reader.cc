@@ -4,6 +4,7 @@
 #include <iterator>
 #include <unordered_set>
 
+#include <arrow/array/array_binary.h>
 #include <arrow/array/array_nested.h>
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>

@@ -31,9 +31,9 @@ Status PlaceOlderRecords(const TableContext& table, const PreparedChanges& messa
   // A key that moves has records in two partitions, which must show together.
   const Result<CompactionSummary> placed = PlacePostponedRecords(
       table, table.options.crosses_partitions ? std::nullopt : std::optional(partitions), {});
-  const Status status = placed.ok() && placed->snapshot_id
-                            ? CompactWhatReadersNeed(table, kBatchIdentifier)
-                            : placed.status();
+  Status status = placed.ok() && placed->snapshot_id
+                      ? CompactWhatReadersNeed(table, kBatchIdentifier)
+                      : placed.status();
   // Whatever has become of those records, none of the messages is published.
   if (status.ok() || KindOf(status) != ErrorKind::kCommitUnknown) return status;
   return Error(ErrorKind::kStorage, "could not place the rows that were postponed before: {}",

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include <arrow/array/array_primitive.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
 #include "base/memory.h"
 #include "columns/keep_rows.h"
 #include "encoding/bucket_function.h"

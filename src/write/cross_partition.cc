@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/array/array_primitive.h>
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/keep_rows.h"
@@ -45,6 +48,13 @@ Result<CrossPartitionRouter::Placed> CrossPartitionRouter::Place(const BatchPtr&
   return placed;
 }
 
+// A delete of an unknown key is stored too, since another commit may add the key before ours.
+KeyPlaces::Place CrossPartitionRouter::PlaceOfDelete(const Entry& entry, uint32_t named) const {
+  if (entry.state != Entry::State::kUnknown) return entry.place;
+  const KeyPlaces::Place first = {named, 0};
+  return request_->overwrite ? first : places_->UsedPlaceNear(named).value_or(first);
+}
+
 // `named` is the partition that the row names.
 Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyPlaces::Batch& keys,
                                       int64_t row, uint32_t named, std::vector<Step>& steps) {
@@ -53,11 +63,10 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
   if (rules_->Ignores(kind)) return Status::OK();
   const auto key_text = [&] { return Value(rules_->KeyAt(rows, row)).ToString(); };
   Entry entry = places_->Get(keys, row);
-  if (request_->overwrite && entry.is_stored) {
-    if (!old_partitions_.contains(entry.place.partition))
-      old_partitions_[entry.place.partition] = key_text();
-    entry = {};
-  }
+  const bool is_replaced = request_->overwrite && entry.is_stored;
+  if (is_replaced && !old_partitions_.contains(entry.place.partition))
+    old_partitions_[entry.place.partition] = key_text();
+  if (is_replaced) entry = {};
 
   // With fixed buckets Java keeps no key from being in several partitions, and then goes by the
   // row.
@@ -72,13 +81,7 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
   }
 
   if (rules_->SurelyRemovesRow(kind)) {
-    // A delete of an unknown key is stored too, since another commit may add the key before ours.
-    KeyPlaces::Place place = entry.place;
-    if (entry.state == kUnknown) {
-      place = request_->overwrite
-                  ? KeyPlaces::Place{named, 0}
-                  : places_->UsedPlaceNear(named).value_or(KeyPlaces::Place{named, 0});
-    }
+    const KeyPlaces::Place place = PlaceOfDelete(entry, named);
     if (entry.state == kLive) places_->CountKeys(place, -1);
     places_->Set(keys, row, {kDeleted, place});
     steps.push_back({row, place});
@@ -91,12 +94,12 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
     steps.push_back({row, entry.place});
     return Status::OK();
   }
+  if (entry.state == kLive && rules_->ignores_deletes) {
+    return Error(ErrorKind::kInvalidState,
+                 "the key {} cannot leave the partition {}, since the table has 'ignore-delete'",
+                 key_text(), NameOf(places_->PartitionRowOf(entry.place.partition)));
+  }
   if (entry.state == kLive) {
-    if (rules_->ignores_deletes) {
-      return Error(ErrorKind::kInvalidState,
-                   "the key {} cannot leave the partition {}, since the table has 'ignore-delete'",
-                   key_text(), NameOf(places_->PartitionRowOf(entry.place.partition)));
-    }
     places_->CountKeys(entry.place, -1);
     steps.push_back({row, entry.place, /*is_moved_away=*/true});
   }
@@ -130,7 +133,7 @@ Result<BatchPtr> CrossPartitionRouter::Rewrite(const arrow::RecordBatch& rows,
         DeserializeRow(key.fields, places_->PartitionRowOf(step.place.partition)));
     ARROW_RETURN_NOT_OK(partition_values.Append(values));
   }
-  ARROW_ASSIGN_OR_RAISE(const BatchPtr taken, TakeBatchRows(rows, std::move(sources)));
+  ARROW_ASSIGN_OR_RAISE(BatchPtr taken, TakeBatchRows(rows, std::move(sources)));
   if (steps.empty()) return taken;
   ARROW_ASSIGN_OR_RAISE(BatchPtr partitions, partition_values.Finish());
   ARROW_ASSIGN_OR_RAISE(partitions, TakeBatchRows(*partitions, std::move(partition_rows)));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "columns/conform.h"
 #include "write/key_places.h"
 
 namespace headrace {
@@ -48,6 +49,7 @@ class CrossPartitionRouter {
   };
 
   Status Open(const TableStart& start);
+  KeyPlaces::Place PlaceOfDelete(const Entry& entry, uint32_t named) const;
   Status PlaceRow(const arrow::RecordBatch& rows, const KeyPlaces::Batch& keys, int64_t row,
                   uint32_t named, std::vector<Step>& steps);
   Result<BatchPtr> Rewrite(const arrow::RecordBatch& rows, const std::vector<Step>& steps) const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
 #include "base/ids.h"
 #include "encoding/binary_row.h"

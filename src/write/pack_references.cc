@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
 
 #include "base/bytes.h"
 #include "base/error.h"

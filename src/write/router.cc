@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
 #include "encoding/binary_row.h"
 

@@ -43,7 +43,7 @@ Result<NewChanges> WriterSeries::Prepare() {
 
 void WriterSeries::Abort() {
   is_closed_ = true;
-  request_.kept_places.reset();
+  request_.kept_places = nullptr;
   if (writer_) writer_->Abort();
 }
 

@@ -14,8 +14,8 @@ namespace {
 using Map = SpillingMap<uint32_t, uint16_t>;
 
 // Keys repeat, so that a later run must hide an earlier one. The last rounds have no filters.
-TEST(SpillingMapTest, FindsWhatAPlainMapHoldsHoweverOftenItSpills) {
-  std::mt19937 random(1);
+void CheckAgainstPlainMap(uint32_t seed) {
+  std::mt19937 random(seed);
   const auto any_key = [&] { return static_cast<uint32_t>(random() % 60'000) * 71'581U; };
   const Environment environment = Ok(ResolveLocation(::testing::TempDir())).environment;
   ScratchFile scratch(*environment.storage, ::testing::TempDir(), int64_t{1} << 30);
@@ -39,6 +39,10 @@ TEST(SpillingMapTest, FindsWhatAPlainMapHoldsHoweverOftenItSpills) {
       ASSERT_EQ(found[i], model.contains(keys[i]) ? model[keys[i]] : Map::kAbsent) << keys[i];
   }
   EXPECT_LT(map.size_in_memory(), model.size() / 4);
+}
+
+TEST(SpillingMapTest, FindsWhatAPlainMapHoldsHoweverOftenItSpills) {
+  for (uint32_t seed = 1; seed <= 3; ++seed) CheckAgainstPlainMap(seed);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""Definitions from Paimon's guide, from vendors and from bug reports take rows with no other job."""
+"""Definitions from Paimon's guide, vendors and bug reports take rows with no other job."""
 
 import json
 from decimal import Decimal

@@ -44,7 +44,8 @@ class TypedColumn final : public ParquetPicker::Column {
         continue;
       }
       // Nulls have a level but no value.
-      for (; counted_rows_ < row; ++counted_rows_) counted_values_ += levels_[counted_rows_] != 0;
+      for (; counted_rows_ < row; ++counted_rows_)
+        counted_values_ += levels_[counted_rows_] != 0 ? 1 : 0;
       ARROW_RETURN_NOT_OK(levels_[row] == 0 ? builder_.AppendNull()
                                             : Append(values_[counted_values_]));
     }
