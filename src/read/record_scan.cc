@@ -6,6 +6,9 @@
 #include <set>
 #include <utility>
 
+#include <arrow/array/array_base.h>
+#include <arrow/type.h>
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "columns/data_size.h"
