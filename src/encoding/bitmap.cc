@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "encoding/byte_cursor.h"
 
 namespace headrace {
 namespace {
@@ -21,60 +22,49 @@ class PortableFormatCheck {
   /// The bytes that follow the bitmap, or nothing if it is not sound.
   std::optional<std::string_view> SkipBitmap() {
     constexpr uint32_t kCookieWithoutRuns = 12'346;
-    const auto cookie = Next<uint32_t>();
+    const auto cookie = bytes_.Next<uint32_t>();
     const bool has_runs = (cookie & 0xFFFF) == Bitmap::kCookieWithRuns;
-    is_sound_ &= has_runs || cookie == kCookieWithoutRuns;
-    const size_t count = has_runs ? (cookie >> 16) + 1 : Next<uint32_t>();
-    const std::string_view are_runs = Take(has_runs ? (count + 7) / 8 : 0);
-    const std::string_view headers = Take(4 * count);
-    Take(!has_runs || count >= 4 ? 4 * count : 0);
+    bytes_.Require(has_runs || cookie == kCookieWithoutRuns);
+    const size_t count = has_runs ? (cookie >> 16) + 1 : bytes_.Next<uint32_t>();
+    const std::string_view are_runs = bytes_.Take(has_runs ? (count + 7) / 8 : 0);
+    const std::string_view headers = bytes_.Take(4 * count);
+    bytes_.Take(!has_runs || count >= 4 ? 4 * count : 0);
 
     int last_high_bits = -1;
-    for (size_t i = 0; i < count && is_sound_; ++i) {
+    for (size_t i = 0; i < count && bytes_.is_sound(); ++i) {
       const int high_bits = LoadBytes<uint16_t>(&headers[4 * i]);
-      is_sound_ &= std::exchange(last_high_bits, high_bits) < high_bits;
+      bytes_.Require(std::exchange(last_high_bits, high_bits) < high_bits);
       const bool is_runs = has_runs && ((are_runs[i / 8] >> (i % 8)) & 1) != 0;
       const int cardinality = LoadBytes<uint16_t>(&headers[(4 * i) + 2]) + 1;
       const int found = SkipContainer(is_runs, cardinality);
-      is_sound_ &= found == cardinality;
+      bytes_.Require(found == cardinality);
     }
-    return is_sound_ ? std::optional(bytes_) : std::nullopt;
+    return bytes_.rest();
   }
 
  private:
-  // Past the end of the bytes, these readers give nothing or zeros.
-  std::string_view Take(size_t size) {
-    is_sound_ &= size <= bytes_.size();
-    return is_sound_ ? std::exchange(bytes_, bytes_.substr(size)).substr(0, size) : "";
-  }
-  template <typename Number>
-  Number Next() {
-    const std::string_view bytes = Take(sizeof(Number));
-    return is_sound_ ? LoadBytes<Number>(bytes.data()) : 0;
-  }
-
   // Returns how many numbers the container holds.
   int SkipContainer(bool is_runs, int cardinality) {
     constexpr int kContainerSize = 1 << 16;
     int found = 0;
     if (!is_runs && cardinality > Bitmap::kMaxListed) {
       for (int word = 0; word < kContainerSize / 64; ++word)
-        found += std::popcount(Next<uint64_t>());
+        found += std::popcount(bytes_.Next<uint64_t>());
       return found;
     }
     int end = 0;
-    for (int left = is_runs ? Next<uint16_t>() : cardinality; left > 0 && is_sound_; --left) {
-      const int first = Next<uint16_t>();
-      const int length = is_runs ? Next<uint16_t>() + 1 : 1;
-      is_sound_ &= first >= end && first + length <= kContainerSize;
+    for (int left = is_runs ? bytes_.Next<uint16_t>() : cardinality; left > 0 && bytes_.is_sound();
+         --left) {
+      const int first = bytes_.Next<uint16_t>();
+      const int length = is_runs ? bytes_.Next<uint16_t>() + 1 : 1;
+      bytes_.Require(first >= end && first + length <= kContainerSize);
       end = first + length;
       found += length;
     }
     return found;
   }
 
-  std::string_view bytes_;
-  bool is_sound_ = true;
+  ByteCursor bytes_;
 };
 
 }  // namespace

@@ -27,6 +27,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "encoding/byte_cursor.h"
 
 namespace headrace {
 namespace {
@@ -66,10 +67,10 @@ class Bitmap64Decoder {
 
   /// Returns the bytes that follow the bitmap, or nothing if it is not sound.
   std::optional<std::string_view> Decode(std::map<uint64_t, Bitmap>& containers) {
-    const auto tag = Next<uint8_t>();
-    is_sound_ &= tag <= 1;
+    const auto tag = bytes_.Next<uint8_t>();
+    bytes_.Require(tag <= 1);
     if (tag == 1) {
-      is_sound_ &= Next<uint64_t>() > 0;
+      bytes_.Require(bytes_.Next<uint64_t>() > 0);
       ReadNode("");
       std::map<uint64_t, Bitmap> slots = ReadSlots();
       for (const auto& [key, slot] : leaves_) {
@@ -78,41 +79,30 @@ class Bitmap64Decoder {
         if (!found.mapped().empty()) containers.emplace(key, std::move(found.mapped()));
       }
     }
-    return is_sound_ ? std::optional(bytes_) : std::nullopt;
+    return bytes_.rest();
   }
 
  private:
-  // Past the end of the bytes, these readers give nothing or zeros.
-  std::string_view Take(size_t size) {
-    is_sound_ &= size <= bytes_.size();
-    return is_sound_ ? std::exchange(bytes_, bytes_.substr(size)).substr(0, size) : "";
-  }
-  template <typename Number>
-  Number Next() {
-    const std::string_view bytes = Take(sizeof(Number));
-    return is_sound_ ? LoadBytes<Number>(bytes.data()) : 0;
-  }
-
   // `path` is how every key beneath the node starts. It grows at each level, which bounds the
   // depth.
   void ReadNode(std::string path) {
-    const auto type = static_cast<TreeNode>(Next<uint8_t>());
-    const auto child_count = Next<uint16_t>();
-    const std::string_view prefix = Take(Next<uint8_t>());
+    const auto type = static_cast<TreeNode>(bytes_.Next<uint8_t>());
+    const auto child_count = bytes_.Next<uint16_t>();
+    const std::string_view prefix = bytes_.Take(bytes_.Next<uint8_t>());
     if (type == TreeNode::kLeaf) {
-      const std::string_view key = Take(kTreeKeyBytes);
-      is_sound_ &= key.starts_with(path);
+      const std::string_view key = bytes_.Take(kTreeKeyBytes);
+      bytes_.Require(key.starts_with(path));
       uint64_t high_bits = 0;
       for (const char byte : key) high_bits = (high_bits << 8) | static_cast<uint8_t>(byte);
-      leaves_.emplace_back(high_bits, Next<uint64_t>());
+      leaves_.emplace_back(high_bits, bytes_.Next<uint64_t>());
       return;
     }
     path.append(prefix);
     const std::vector<uint8_t> key_bytes = ReadKeyBytes(type, child_count);
-    is_sound_ &= path.size() < kTreeKeyBytes && child_count > 0 &&
-                 key_bytes.size() == child_count &&
-                 std::ranges::adjacent_find(key_bytes, std::greater_equal()) == key_bytes.end();
-    for (size_t i = 0; i < key_bytes.size() && is_sound_; ++i)
+    bytes_.Require(path.size() < kTreeKeyBytes && child_count > 0 &&
+                   key_bytes.size() == child_count &&
+                   std::ranges::adjacent_find(key_bytes, std::greater_equal()) == key_bytes.end());
+    for (size_t i = 0; i < key_bytes.size() && bytes_.is_sound(); ++i)
       ReadNode(path + static_cast<char>(key_bytes[i]));
   }
 
@@ -120,21 +110,21 @@ class Bitmap64Decoder {
     std::vector<uint8_t> key_bytes;
     if (type == TreeNode::kOf4 || type == TreeNode::kOf16) {
       const bool is_small = type == TreeNode::kOf4;
-      const std::string_view body = Take(is_small ? 4 : 16);
+      const std::string_view body = bytes_.Take(is_small ? 4 : 16);
       for (size_t i = 0; i < std::min(count, body.size()); ++i)
         key_bytes.push_back(body[is_small ? PlaceInWords<uint32_t>(i) : PlaceInWords<uint64_t>(i)]);
     } else if (type == TreeNode::kOf48) {
-      const std::string_view body = Take(256);
+      const std::string_view body = bytes_.Take(256);
       std::bitset<256> places;
       for (size_t byte = 0; byte < body.size(); ++byte) {
         const auto place = static_cast<uint8_t>(body[PlaceInWords<uint64_t>(byte)]);
         if (place == kNoChild) continue;
-        is_sound_ &= place < 48 && !places[place];
+        bytes_.Require(place < 48 && !places[place]);
         places.set(place);
         key_bytes.push_back(static_cast<uint8_t>(byte));
       }
     } else if (type == TreeNode::kOf256) {
-      const std::string_view body = Take(256 / 8);
+      const std::string_view body = bytes_.Take(256 / 8);
       for (size_t byte = 0; byte < 8 * body.size(); ++byte) {
         if (((body[byte / 8] >> (byte % 8)) & 1) != 0)
           key_bytes.push_back(static_cast<uint8_t>(byte));
@@ -145,45 +135,46 @@ class Bitmap64Decoder {
 
   // The containers by their slots.
   std::map<uint64_t, Bitmap> ReadSlots() {
-    is_sound_ &= Next<uint32_t>() == 1;
-    Take(sizeof(kSlotArrayMark));
-    const auto slot_count = Next<uint32_t>();
+    bytes_.Require(bytes_.Next<uint32_t>() == 1);
+    bytes_.Take(sizeof(kSlotArrayMark));
+    const auto slot_count = bytes_.Next<uint32_t>();
     std::map<uint64_t, Bitmap> slots;
-    for (uint32_t slot = 0; slot < slot_count && is_sound_; ++slot) {
-      const auto tag = Next<uint8_t>();
-      is_sound_ &= tag <= 1;
+    for (uint32_t slot = 0; slot < slot_count && bytes_.is_sound(); ++slot) {
+      const auto tag = bytes_.Next<uint8_t>();
+      bytes_.Require(tag <= 1);
       if (tag == 1) slots.emplace(slot, ReadContainer());
     }
-    Take(sizeof(uint64_t));
-    is_sound_ &= Next<uint32_t>() == 0;
+    bytes_.Take(sizeof(uint64_t));
+    bytes_.Require(bytes_.Next<uint32_t>() == 0);
     // Java puts its next container behind the last slot in use, over whatever is there.
-    const auto last_slot = Next<uint32_t>();
-    is_sound_ &= last_slot < slot_count && slots.upper_bound(last_slot) == slots.end();
+    const auto last_slot = bytes_.Next<uint32_t>();
+    bytes_.Require(last_slot < slot_count && slots.upper_bound(last_slot) == slots.end());
     return slots;
   }
 
   Bitmap ReadContainer() {
-    const auto type = static_cast<ContainerType>(Next<uint8_t>());
-    const auto cardinality = Next<uint32_t>();
-    is_sound_ &= type <= ContainerType::kList && cardinality <= 1 << 16;
-    const std::string_view start = bytes_;
+    const auto type = static_cast<ContainerType>(bytes_.Next<uint8_t>());
+    const auto cardinality = bytes_.Next<uint32_t>();
+    bytes_.Require(type <= ContainerType::kList && cardinality <= 1 << 16);
+    const std::string_view start = bytes_.rest().value_or("");
     if (type == ContainerType::kBits) {
-      const std::string_view bits = Take(kBitsContainerBytes);
+      const std::string_view bits = bytes_.Take(kBitsContainerBytes);
       if (cardinality <= Bitmap::kMaxListed) return FewBits(bits, cardinality);
     } else if (type == ContainerType::kRuns) {
-      const size_t run_count = Next<uint16_t>();
-      is_sound_ &= (run_count == 0) == (cardinality == 0);
-      Take(4 * run_count);
+      const size_t run_count = bytes_.Next<uint16_t>();
+      bytes_.Require((run_count == 0) == (cardinality == 0));
+      bytes_.Take(4 * run_count);
     } else {
-      is_sound_ &= cardinality <= Bitmap::kMaxListed;
-      Take(size_t{2} * cardinality);
+      bytes_.Require(cardinality <= Bitmap::kMaxListed);
+      bytes_.Take(size_t{2} * cardinality);
     }
-    if (!is_sound_ || cardinality == 0) return {};
+    const std::optional<std::string_view> rest = bytes_.rest();
+    if (!rest || cardinality == 0) return {};
     const std::string portable = AsPortableBitmap(type == ContainerType::kRuns, cardinality,
-                                                  start.substr(0, start.size() - bytes_.size()));
+                                                  start.substr(0, start.size() - rest->size()));
     std::string_view view = portable;
     std::optional<Bitmap> container = Bitmap::TakeFrom(view);
-    is_sound_ &= container.has_value();
+    bytes_.Require(container.has_value());
     return container ? std::move(*container) : Bitmap();
   }
 
@@ -193,12 +184,11 @@ class Bitmap64Decoder {
     for (uint32_t number = 0; number < 8 * bits.size(); ++number) {
       if (((bits[number / 8] >> (number % 8)) & 1) != 0) container.Add(number);
     }
-    is_sound_ &= std::cmp_equal(container.size(), cardinality);
+    bytes_.Require(std::cmp_equal(container.size(), cardinality));
     return container;
   }
 
-  std::string_view bytes_;
-  bool is_sound_ = true;
+  ByteCursor bytes_;
   std::vector<std::pair<uint64_t, uint64_t>> leaves_;  // The key and the slot of each.
 };
 

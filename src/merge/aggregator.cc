@@ -188,14 +188,12 @@ bool Aggregator::takes_retractions() const {
 
 void Aggregator::AddChecksTo(RowLimits& limits) const {
   if (!traits_.refuses_values) return;
-  limits.check_values = [of_format = limits, combiner = combiner_, column_type = field_.type](
-                            const arrow::ArrayData& array, const DataType& type, Runs runs) {
-    if (std::ranges::count(of_format.watched_kinds, type.kind()) > 0)
-      ARROW_RETURN_NOT_OK(of_format.check_values(array, type, runs));
+  const auto check = [combiner = combiner_, column_type = field_.type](
+                         const arrow::ArrayData& array, const DataType& type, Runs runs) {
     // The arrays inside the column come here too, but none of them has the column's type.
     return type == column_type ? combiner->CheckValues(array, runs) : Status::OK();
   };
-  limits.watched_kinds.push_back(field_.type.kind());
+  limits = limits.And({limits.max_row_bytes, {field_.type.kind()}, check});
 }
 
 bool Aggregator::Removes(const arrow::ArrayData& column, int64_t row) const {
