@@ -6,17 +6,25 @@
 #include "base/text.h"
 #include "commit/conflicts/update_check.h"
 #include "options/option_keys.h"
+#include "options/table_options.h"
 #include "schema/option_changes.h"
 #include "schema/schema_comparison.h"
 
 namespace headrace {
 namespace {
 
+bool LogsInput(const Schema& schema) {
+  return TableOptions::Parse(schema).changelog_producer == ChangelogProducer::kInput;
+}
+
 // Files of an older schema are read like any others, but for a few changes.
 Status CheckRowsStillFit(const Schema& used, const Schema& latest, std::string_view file_format) {
   std::optional<std::string> key = ChangedLayoutOption(used, latest);
   if (file_format == "orc" && OrcTimestampsDiffer(used.options, latest.options))
     key = kOrcLegacyOption;
+  // Rows that bring their changelog would be logged twice, and those that lack it never.
+  if (!used.primary_keys.empty() && LogsInput(used) != LogsInput(latest))
+    key = "changelog-producer";
   if (key) {
     return Error(ErrorKind::kCommitConflict, "option {} has changed since the table was opened",
                  Quote(*key));

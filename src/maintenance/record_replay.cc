@@ -44,7 +44,7 @@ Status RecordReplay::Add(const BatchPtr& records) {
 Status RecordReplay::AddFiles(const Bucket& bucket, const std::vector<DataFileMeta>& files) {
   const MergeRules& rules = *writer_->rules();
   const RecordReader reader({&view_, &bucket.partition, &stored_schemas_}, rules,
-                            AllColumnsOf(rules));
+                            PositionsOf(rules.fields));
   const std::string directory = view_.table->BucketDirectory(bucket.partition, bucket.number);
   for (const DataFileMeta& file : files) {
     ARROW_RETURN_NOT_OK(reader.ForEachBatch(FileGroup::File::Of(file, directory),

@@ -75,6 +75,17 @@ Status CheckEntry(const ManifestEntry& entry) {
 
 }  // namespace
 
+Result<HashIndexes> ReadHashIndexes(const TableDirectory& table, const SnapshotFile& snapshot) {
+  ARROW_ASSIGN_OR_RAISE(auto indexes, ReadIndexManifest(table, snapshot));
+  HashIndexes by_partition;
+  for (IndexEntry& index : indexes) {
+    if (index.type != kHashIndex) continue;
+    std::vector<IndexEntry>& of_partition = by_partition[index.partition_row];
+    of_partition.push_back(std::move(index));
+  }
+  return by_partition;
+}
+
 Status CheckNumbers(const DataFileMeta& file) {
   constexpr int64_t kMaxRows = int64_t{1} << 61;
   if (std::min(file.row_count, file.first_row_id.value_or(0)) < 0 ||

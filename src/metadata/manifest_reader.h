@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include <arrow/array/array_nested.h>
@@ -66,6 +68,10 @@ class ManifestByPartition {
 /// The index files of a snapshot.
 Result<std::vector<IndexEntry>> ReadIndexManifest(const TableDirectory& table,
                                                   const SnapshotFile& snapshot);
+
+/// The hash indexes of a snapshot, by the rows of their partitions.
+using HashIndexes = std::unordered_map<std::string, std::vector<IndexEntry>>;
+Result<HashIndexes> ReadHashIndexes(const TableDirectory& table, const SnapshotFile& snapshot);
 
 /// Refuses counts and ids with which arithmetic would overflow.
 Status CheckNumbers(const DataFileMeta& file);

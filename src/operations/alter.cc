@@ -204,6 +204,20 @@ class Alteration {
                  "rows merge; compact the table first");
   }
 
+  // A manifest does not count the deletes that a deletion vector masks.
+  Result<bool> MayHaveDeletes(const MergeRules& rules,
+                              const std::vector<ManifestEntry>& entries) const {
+    const auto has_deletes = [](const ManifestEntry& entry) {
+      return entry.file.delete_row_count > 0;
+    };
+    if (std::ranges::any_of(entries, has_deletes)) return true;
+    ARROW_ASSIGN_OR_RAISE(const auto snapshot, table_->LatestSnapshot());
+    if (!snapshot || rules.MayForget(RowKind::kDelete)) return false;
+    ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(*table_, *snapshot));
+    return std::ranges::any_of(
+        indexes, [](const IndexEntry& index) { return index.type == kDeletionVectorIndex; });
+  }
+
   // Records that are yet to be merged hold more than the rows show: nulls that another record
   // fills in, a stand-in for the value of a NOT NULL column in a delete, and unrounded factors.
   Status CheckUnmergedRecords(const DataField& old, const DataField& field) const {
@@ -219,11 +233,8 @@ class Alteration {
     if (!needs_one_run && !loosens) return Status::OK();
 
     ARROW_ASSIGN_OR_RAISE(const auto entries, LiveEntries());
-    const auto has_deletes = [](const ManifestEntry& entry) {
-      return entry.file.delete_row_count > 0;
-    };
-    if (std::ranges::none_of(entries, has_deletes) &&
-        (!needs_one_run || HasOneRunInEachBucket(entries)))
+    ARROW_ASSIGN_OR_RAISE(const bool may_have_deletes, MayHaveDeletes(rules, entries));
+    if (!may_have_deletes && (!needs_one_run || HasOneRunInEachBucket(entries)))
       return Status::OK();
     return Error(
         ErrorKind::kInvalidArgument,

@@ -42,14 +42,10 @@ Status PlaceOlderRecords(const TableContext& table, const PreparedChanges& messa
 
 std::unique_ptr<MessageCommitter> WithRebases(Committer committer, OverwriteScope overwrite,
                                               InterruptCheck interrupt_check) {
-  const bool overwrites = overwrite.partitions.has_value();
   return std::make_unique<MessageCommitter>(
       std::move(committer), std::move(overwrite),
-      [overwrites,
-       check = std::move(interrupt_check)](const RebaseRequest& request) -> Result<NewChanges> {
-        if (!overwrites)
-          ARROW_RETURN_NOT_OK(
-              PlaceOlderRecords(*request.messages[0]->files.table, request.messages));
+      [check = std::move(interrupt_check)](const RebaseRequest& request) -> Result<NewChanges> {
+        ARROW_RETURN_NOT_OK(PlaceOlderRecords(*request.messages[0]->files.table, request.messages));
         return RebaseMessages(request, check);
       });
 }

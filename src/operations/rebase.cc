@@ -111,13 +111,9 @@ class Rebase {
 
   Result<std::vector<IndexEntry>> HashIndexesOf(const std::string& partition_row) {
     if (!hash_indexes_) {
-      ARROW_ASSIGN_OR_RAISE(auto all, request_->latest
-                                          ? ReadIndexManifest(*table_, *request_->latest)
-                                          : std::vector<IndexEntry>());
-      auto& by_partition = hash_indexes_.emplace();
-      for (const IndexEntry& index : all) {
-        if (index.type == kHashIndex) by_partition[index.partition_row].push_back(index);
-      }
+      ARROW_ASSIGN_OR_RAISE(hash_indexes_, request_->latest
+                                               ? ReadHashIndexes(*table_, *request_->latest)
+                                               : HashIndexes());
     }
     return (*hash_indexes_)[partition_row];
   }
@@ -148,8 +144,7 @@ class Rebase {
   TablePtr table_;
   InterruptCheck interrupt_check_;
   FileNamer namer_;
-  // Those of the latest snapshot, by partition. Unset until they are needed.
-  std::optional<std::map<std::string, std::vector<IndexEntry>>> hash_indexes_;
+  std::optional<HashIndexes> hash_indexes_;  // Of the latest snapshot, once they are needed.
   PreparedChanges to_rewrite_;
   std::vector<WrittenFile> index_files_;
   NewChanges result_;

@@ -110,4 +110,9 @@ TableOptions TableOptions::Parse(Schema stored, const Options& overrides) {
   return options;
 }
 
+bool TableOptions::Hides(int32_t bucket, int32_t level) const {
+  if (!has_primary_key) return false;
+  return bucket == kPostponedBucket ? !scan.merges_postponed : level == 0 && hides_level_zero();
+}
+
 }  // namespace headrace

@@ -45,6 +45,8 @@ struct TableOptions {
     if (bucket_mode == BucketMode::kPostponed && scan.merges_postponed) return false;
     return has_each_key_once() && !(has_deletion_vectors && scan.merges_level_zero);
   }
+  /// Whether readers skip a file of that bucket and level until a compaction has had it.
+  bool Hides(int32_t bucket, int32_t level) const;
   /// Whether a hash index that is stored with the table says which bucket has a key.
   bool has_hash_index() const { return bucket_mode == BucketMode::kDynamic && !crosses_partitions; }
 

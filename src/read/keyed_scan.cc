@@ -115,16 +115,9 @@ Result<MergeRules> MergeRulesOf(const TableView& view) {
   return MergeRules::Of(schema, TableOptions::Parse(schema));
 }
 
-Result<std::unique_ptr<ColumnSource>> ScanRecords(const ScanContext& context,
-                                                  const MergeRules& rules, const FileGroup& section,
-                                                  const std::vector<int>& columns,
-                                                  const Filter* filter) {
-  return std::make_unique<MergedScan>(context, rules, section, columns, filter);
-}
-
 Status MergeInLayers(const ScanContext& context, const MergeRules& rules, const FileGroup& section,
                      MergeScope scope, const LayerSink& sink) {
-  KeyRangeScan scan(context, rules, section, AllColumnsOf(rules), nullptr);
+  KeyRangeScan scan(context, rules, section, PositionsOf(rules.fields), nullptr);
   while (true) {
     ARROW_ASSIGN_OR_RAISE(RecordScan::KeyRange keys, scan.Next());
     const BatchPtr records = keys.records.batch;

@@ -15,14 +15,6 @@ namespace headrace {
 /// The rules under which a view of a keyed table is read: those of the view's own schema.
 Result<MergeRules> MergeRulesOf(const TableView& view);
 
-/// Streams the merged records of a section, retractions too, in the order of their keys. Only
-/// `columns` and those that the merge needs are read. Rows that cannot match `filter` may be left
-/// out. All must outlive the scan.
-Result<std::unique_ptr<ColumnSource>> ScanRecords(const ScanContext& context,
-                                                  const MergeRules& rules, const FileGroup& section,
-                                                  const std::vector<int>& columns,
-                                                  const Filter* filter);
-
 /// Gives `sink` the records that can take the place of a section's, with all of their columns.
 Status MergeInLayers(const ScanContext& context, const MergeRules& rules, const FileGroup& section,
                      MergeScope scope, const LayerSink& sink);

@@ -1,7 +1,6 @@
 #include "read/record_scan.h"
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -120,7 +119,10 @@ class RecordScan::RunCursor {
     BatchPtr records = reader().ToRecords(read, reader().columns());
     if (!deleted_rows_) return records;
     const int64_t first = scan_->position() - read.num_rows();
-    return KeepRows(records, [&](int64_t row) { return !deleted_rows_->Contains(first + row); });
+    const std::span<const RowKind> kinds = KindsOf(*records);
+    return KeepRows(records, [&](int64_t row) {
+      return IsRetraction(kinds[row]) || !deleted_rows_->Contains(first + row);
+    });
   }
 
   const RecordScan* owner_;
@@ -174,12 +176,6 @@ Result<RecordScan::KeyRange> RecordScan::Next() {
   if (records.batch->num_rows() > 0) return range;
   return Error(ErrorKind::kCorruptTable, "a file of {} is not sorted by its key",
                reader_->table().path);
-}
-
-std::vector<int> AllColumnsOf(const MergeRules& rules) {
-  std::vector<int> columns(rules.fields.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
 }
 
 }  // namespace headrace

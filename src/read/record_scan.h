@@ -44,7 +44,8 @@ class RecordReader {
 };
 
 /// Goes through the sorted runs of a section side by side. Each step takes every run's records up
-/// to one key, which are then all that there are of those keys.
+/// to one key, which are then all that there are of those keys. Deletion vectors remove rows, but
+/// no retraction: a compaction masks those only for readers that do not merge.
 class RecordScan {
  public:
   struct Request {
@@ -78,8 +79,5 @@ class RecordScan {
   ScanContext context_;  // With one run's share of the bytes that are read at once.
   std::vector<std::unique_ptr<RunCursor>> runs_;
 };
-
-/// The positions of all columns of a table with those rules.
-std::vector<int> AllColumnsOf(const MergeRules& rules);
 
 }  // namespace headrace

@@ -181,8 +181,7 @@ class BranchScan {
   Status LeaveOutUncompacted(const SnapshotFile& snapshot, std::vector<ManifestEntry>& entries) {
     const TableOptions& options = table_->options;
     std::erase_if(entries, [&](const ManifestEntry& entry) {
-      return IsPostponed(&entry) ? !options.scan.merges_postponed
-                                 : entry.file.level == 0 && options.hides_level_zero();
+      return options.Hides(entry.bucket, entry.file.level);
     });
     ARROW_RETURN_NOT_OK(SortPostponedByArrival(*table_, snapshot, entries));
     if (!options.has_deletion_vectors) return Status::OK();

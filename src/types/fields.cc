@@ -1,6 +1,7 @@
 #include "types/fields.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "base/error.h"
@@ -81,6 +82,12 @@ Result<KeyColumns> KeyColumns::Find(const std::vector<DataField>& columns,
     key.fields.push_back(field);
   }
   return key;
+}
+
+std::vector<int> PositionsOf(const std::vector<DataField>& fields) {
+  std::vector<int> positions(fields.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
 }
 
 std::vector<std::string> StoredKeyNames(const Schema& schema) {

@@ -23,6 +23,8 @@ Result<int> PositionOfField(const std::vector<DataField>& fields, std::string_vi
 const DataField* FindFieldById(const std::vector<DataField>& fields, int32_t id);
 
 std::vector<std::string> NamesOf(const std::vector<DataField>& fields);
+/// 0, 1, 2 and so on, for each of the fields.
+std::vector<int> PositionsOf(const std::vector<DataField>& fields);
 
 /// The primary key less the partition keys, as files and buckets know it.
 std::vector<std::string> StoredKeyNames(const Schema& schema);

@@ -64,7 +64,7 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
   const auto key_text = [&] { return Value(rules_->KeyAt(rows, row)).ToString(); };
   Entry entry = places_->Get(keys, row);
   const bool is_replaced = request_->overwrite && entry.is_stored;
-  if (is_replaced && !old_partitions_.contains(entry.place.partition))
+  if (is_replaced && entry.state != kDeleted && !old_partitions_.contains(entry.place.partition))
     old_partitions_[entry.place.partition] = key_text();
   if (is_replaced) entry = {};
 
@@ -93,6 +93,16 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
     has_kept_old_partitions_ |= names_another;
     steps.push_back({row, entry.place});
     return Status::OK();
+  }
+  if (entry.state == kDeleted && entry.is_stored && IsRetraction(kind)) {
+    steps.push_back({row, entry.place});
+    return Status::OK();
+  }
+  if (entry.state == kDeleted && entry.is_stored && names_another) {
+    return Error(ErrorKind::kInvalidState,
+                 "the key {} has a delete or retraction in the partition {}, which might outdate "
+                 "its row in another; compact the table once no older row can come",
+                 key_text(), NameOf(places_->PartitionRowOf(entry.place.partition)));
   }
   if (entry.state == kLive && rules_->ignores_deletes) {
     return Error(ErrorKind::kInvalidState,

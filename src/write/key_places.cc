@@ -1,6 +1,7 @@
 #include "write/key_places.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include <arrow/record_batch.h>
@@ -48,28 +49,38 @@ Status KeyPlaces::Load(const TableStart& start, const MergeRules& rules,
   return request.scan_keys(table_, start.snapshot(), files,
                            [&](BucketKey bucket, const arrow::RecordBatch& records) -> Status {
                              ARROW_RETURN_NOT_OK(Poll(request.interrupt_check));
-                             // Where no row is ever removed, a lone retraction must meet the later
-                             // records of its key.
-                             ARROW_ASSIGN_OR_RAISE(const BatchPtr live,
-                                                   rules.RemovesRows()
-                                                       ? WithoutRetractions(records.Slice(0))
-                                                       : records.Slice(0));
-                             return AddStored(bucket, *live);
+                             return AddStored(bucket, records, rules);
                            });
 }
 
-Status KeyPlaces::AddStored(BucketKey bucket, const arrow::RecordBatch& records) {
+Status KeyPlaces::AddStored(BucketKey bucket, const arrow::RecordBatch& records,
+                            const MergeRules& rules) {
   const bool is_dynamic = table_->options.bucket_mode == BucketMode::kDynamic;
   if (is_dynamic && (bucket.second < 0 || bucket.second > kMaxDynamicBuckets))
     return Error(ErrorKind::kCorruptTable, "{} has a bucket {}", table_->path, bucket.second);
   const Place place = {PartitionNumberOf(WithoutFieldCount(bucket.first)),
                        is_dynamic ? bucket.second : 0};
-  CountKeys(place, records.num_rows());
+  using enum Entry::State;
   ARROW_ASSIGN_OR_RAISE(const Batch batch, Find(records));
-  const uint32_t live = Encode({Entry::State::kLive, place, /*is_stored=*/true});
-  const uint32_t repeated = Encode({Entry::State::kRepeated, place, /*is_stored=*/true});
-  for (size_t row = 0; row < batch.keys.size(); ++row)
-    map_.Set(batch.keys[row], batch.codes[row] == Map::kAbsent ? live : repeated);
+  const std::span<const RowKind> kinds = KindsOf(records);
+  const bool removes_rows = rules.RemovesRows();
+  int64_t live_count = 0;
+  for (size_t row = 0; row < kinds.size(); ++row) {
+    const Entry::State known =
+        batch.codes[row] == Map::kAbsent ? kUnknown : Decode(batch.codes[row]).state;
+    const auto set = [&](Entry::State state) {
+      map_.Set(batch.keys[row], Encode({state, place, /*is_stored=*/true}));
+    };
+    // Where no row is ever removed, a lone retraction is the start of one.
+    if (!removes_rows || !IsRetraction(kinds[row])) {
+      set(known == kUnknown || known == kDeleted ? kLive : kRepeated);
+      ++live_count;
+    } else if (known == kUnknown && !rules.SurelyRemovesRow(kinds[row]) &&
+               !rules.MayForget(kinds[row])) {
+      set(kDeleted);
+    }
+  }
+  CountKeys(place, live_count);
   return Status::OK();
 }
 

@@ -32,7 +32,7 @@ class KeyPlaces {
     enum class State : uint8_t {
       kUnknown,
       kLive,
-      kDeleted,   ///< The place is where the key was.
+      kDeleted,   ///< The place is where the key was. If stored, later rows must meet it there.
       kRepeated,  ///< Another writer has left the key in several places.
     };
     State state = State::kUnknown;
@@ -77,7 +77,7 @@ class KeyPlaces {
  private:
   using Map = SpillingMap<UInt128, uint32_t>;
 
-  Status AddStored(BucketKey bucket, const arrow::RecordBatch& records);
+  Status AddStored(BucketKey bucket, const arrow::RecordBatch& records, const MergeRules& rules);
   Status CheckOnlyNotedFilesCame(const TableStart& start);
   uint32_t Encode(Entry entry);
   Entry Decode(uint32_t code) const;

@@ -44,13 +44,8 @@ Result<TableStart> TableStart::Read(const TableContext& table, const MergeRules*
 
   if (const std::optional<SnapshotFile>& snapshot = start.snapshot_) {
     ARROW_ASSIGN_OR_RAISE(start.files_, PartitionFiles::Open(table, *snapshot));
-    ARROW_ASSIGN_OR_RAISE(auto indexes, table.options.has_hash_index()
-                                            ? ReadIndexManifest(table, *snapshot)
-                                            : std::vector<IndexEntry>());
-    for (IndexEntry& index : indexes) {
-      if (index.type != kHashIndex) continue;
-      std::vector<IndexEntry>& of_partition = start.hash_indexes_[index.partition_row];
-      of_partition.push_back(std::move(index));
+    if (table.options.has_hash_index()) {
+      ARROW_ASSIGN_OR_RAISE(start.hash_indexes_, ReadHashIndexes(table, *snapshot));
     }
   }
   start.uncommitted_ = request.preceding;

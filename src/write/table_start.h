@@ -5,10 +5,10 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "merge/merge_rules.h"
+#include "metadata/manifest_reader.h"
 #include "metadata/partition_files.h"
 #include "write/write_request.h"
 
@@ -56,7 +56,7 @@ class TableStart {
   std::optional<SnapshotFile> snapshot_;
   bool fills_real_buckets_ = false;
   std::optional<PartitionFiles> files_;  // Unset if the committed files do not matter.
-  std::unordered_map<std::string, std::vector<IndexEntry>> hash_indexes_;  // By partition.
+  HashIndexes hash_indexes_;
   std::vector<std::shared_ptr<const PreparedChange>> uncommitted_;
   std::shared_ptr<const std::set<std::string>> uncommitted_names_;
 };

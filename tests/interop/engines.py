@@ -61,7 +61,7 @@ class Engine:
                 rows[id_] = self.merge(rows[id_], new) | {"region": rows[id_]["region"]}
 
     def random_change(self, random, clock, id_count=80, crosses_partitions=False):
-        """`clock` counts up. A key that is deleted gets no late rows, as deletes are forgotten."""
+        """`clock` counts up. The changes of a key that may be deleted come in its order."""
         id_ = random.randrange(id_count)
         is_deletable = self.takes_deletes and id_ % 3 == 0
         change = {
@@ -74,6 +74,11 @@ class Engine:
         if is_deletable and random.random() < 0.4:
             return change | {"a": None, "b": None, "_KIND": "-D"} | self._emptied
         return change | {"_KIND": "+I"}
+
+    def late_rows_for(self, changes):
+        """Returns a row for each delete that is too old to undo it, if the engine can tell."""
+        deletes = [c for c in changes if c["_KIND"] == "-D" and "sequence.field" in self.options]
+        return [delete | {"b": "late", "s": delete["s"] - 1, "_KIND": "+I"} for delete in deletes]
 
     @property
     def _emptied(self):

@@ -83,6 +83,7 @@ def test_both_read_the_model_and_the_changelog_replays_to_it(
     options = PRODUCERS[producer] | BUCKETS[buckets] | SMALL
     table = new_table(random.choice([java, ours]), model.define(options, crosses))
     rows, clock = {}, itertools.count(10)
+    late = []  # Rows older than a delete of ours. Java's writer and `compact` forget deletes.
 
     def check():
         for reader in (java, ours):
@@ -96,13 +97,18 @@ def test_both_read_the_model_and_the_changelog_replays_to_it(
         changes = [model.random_change(random, clock, 80, crosses) for _ in range(count)]
         if writer is java and engine.endswith("removing"):
             changes = within_javas_reach(changes, crosses)
-        writer.write_changes(table, changes)
+        if writer is java:
+            late.clear()
+        writer.write_changes(table, changes + late)
         model.apply(rows, changes)
+        if writer is ours:
+            late += model.late_rows_for(changes)
         if writer is java and (buckets == "postponed" or producer == "full"):
             random.choice([java, ours]).compact(table)  # An engine's job would.
         check()
         if turn == 4:
             random.choice([java, ours]).compact(table)
+            late.clear()
             check()
 
     assert_filter_finds(java, table, rows.values(), "b", "=", "x")

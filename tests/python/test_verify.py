@@ -168,6 +168,18 @@ def test_an_entry_that_misleads_a_merge_is_found(path, change, message):
     assert [problem.split(": ", 1)[1] for problem in problems(path)] == [message]
 
 
+def test_a_delete_that_no_vector_masks_is_found(path):
+    options = LEGIBLE | {"deletion-vectors.enabled": True, "sequence.field": "v", "bucket": 1}
+    headrace.write(path, {"id": [1], "v": [0]}, primary_keys=["id"], options=options)
+    headrace.open_table(path).delete({"id": [1], "v": [1]})
+    assert problems(path) == []
+
+    file = path / f"snapshot/snapshot-{(path / 'snapshot/LATEST').read_text()}"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"indexManifest": None}))
+    (problem,) = problems(path)
+    assert "a delete that its manifest does not count, nor its vector mask" in problem
+
+
 @pytest.mark.parametrize(
     "change",
     [

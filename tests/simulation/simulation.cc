@@ -77,9 +77,7 @@ Simulation::Simulation(uint64_t seed, SimulatedDisk::Defect defect)
       disk_(std::make_shared<SimulatedDisk>(seed, defect)),
       engine_(static_cast<Engine>(seed % 5)),
       layout_(NewLayout()),
-      // In the other layouts, a delete is forgotten at a time that differs from key to key.
-      is_ordered_by_time_((engine_ == Engine::kDeduplicate || engine_ == Engine::kPartialUpdate) &&
-                          layout_ <= Layout::kDeletionVectors && OneIn(2)),
+      is_ordered_by_time_(MayBeOrderedByTime() && OneIn(2)),
       is_partitioned_(layout_ == Layout::kCrossPartition || OneIn(3)),
       table_(Ok(CreateAt({EnvironmentOn(disk_), "/table"}, NewSchema()))),
       log_(Format("layout {}\n", static_cast<int>(layout_))),
@@ -91,6 +89,12 @@ Simulation::Layout Simulation::NewLayout() {
   const bool suits_first_row =
       layout != Layout::kDeletionVectors && layout != Layout::kFullCompaction;
   return engine_ != Engine::kFirstRow || suits_first_row ? layout : Layout::kLookup;
+}
+
+// In the other layouts, partial updates are merged at a time that differs from key to key.
+bool Simulation::MayBeOrderedByTime() const {
+  if (engine_ == Engine::kPartialUpdate) return layout_ <= Layout::kDeletionVectors;
+  return engine_ == Engine::kDeduplicate && layout_ != Layout::kCrossPartition;
 }
 
 Schema Simulation::NewSchema() {
@@ -158,7 +162,7 @@ std::vector<Record> Simulation::NewRecords(Mode mode) {
   const auto below = [&](uint64_t limit) { return static_cast<int64_t>(random_() % limit); };
   const bool refuses_deletes = engine_ == Engine::kAppend || engine_ == Engine::kFirstRow ||
                                (engine_ == Engine::kAggregation && layout_ == Layout::kPostponed);
-  const bool may_delete = mode == Mode::kAppend && !refuses_deletes;
+  const bool may_delete = (mode == Mode::kAppend || is_ordered_by_time_) && !refuses_deletes;
   std::vector<Record> records(1 + below(5));
   for (Record& record : records) {
     record.id = below(5);
@@ -263,7 +267,7 @@ void Simulation::Write(Mode mode, bool is_interrupted) {
 
   const Change overwrite = [&](TableModel& model) {
     model.Overwrite(records, is_partitioned_ && layout_ != Layout::kCrossPartition);
-    if (layout_ == Layout::kDeletionVectors) model.Compact(extra_version_);
+    if (layout_ == Layout::kDeletionVectors) model.Settle(extra_version_);
   };
   status.ok() ? Apply(overwrite) : MaybeApply(overwrite);
 }
@@ -356,7 +360,7 @@ void Simulation::ApplyAppend(const std::vector<Record>& records, bool is_certain
   const Change append = [&](TableModel& model) { model.Append(records); };
   is_certain ? Apply(append) : MaybeApply(append);
   if (layout_ == Layout::kDeletionVectors)
-    MaybeApply([&](TableModel& model) { model.Compact(extra_version_); });
+    MaybeApply([&](TableModel& model) { model.Settle(extra_version_); });
 }
 
 void Simulation::Apply(const Change& change) {

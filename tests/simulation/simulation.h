@@ -52,6 +52,7 @@ class Simulation {
 
   bool OneIn(uint64_t count) { return random_() % count == 0; }
   Layout NewLayout();
+  bool MayBeOrderedByTime() const;
   Schema NewSchema();
   void AddLayoutTo(Schema& schema);
   std::vector<Record> NewRecords(Mode mode);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace headrace::testing {
 namespace {
@@ -32,6 +33,16 @@ void TableModel::Overwrite(const std::vector<Record>& records, bool is_partition
 
 void TableModel::Compact(int extra_version) {
   if (is_ordered_by_time_) records_ = Rows(extra_version);
+}
+
+void TableModel::Settle(int extra_version) {
+  if (!is_ordered_by_time_ || engine_ == Engine::kDeduplicate) return;
+  std::vector<Record> settled = Rows(extra_version);
+  std::ranges::stable_sort(records_, {}, &Record::time);
+  for (auto record = records_.rbegin(); record != records_.rend(); ++record) {
+    if (std::ranges::count(settled, record->id, &Record::id) == 0) settled.push_back(*record);
+  }
+  records_ = std::move(settled);
 }
 
 std::vector<Record> TableModel::Rows(int extra_version) const {

@@ -48,6 +48,9 @@ class TableModel {
   /// Forgets all but the rows, as a full compaction may.
   void Compact(int extra_version);
 
+  /// Keeps one record of each key, as a lookup does: its row, or else its newest delete.
+  void Settle(int extra_version);
+
   /// Sorted.
   std::vector<Record> Rows(int extra_version) const;
 

@@ -13,9 +13,8 @@ Result<const std::vector<ManifestEntry>*> LatestState::LiveFiles() {
 }
 
 Status BucketConflict(const BucketChange& ours, std::string_view rival, std::string_view remedy) {
-  return Error(ErrorKind::kCommitConflict,
-               "{} has also changed {}, which takes one writer at a time; {}", rival,
-               ours.Directory(), remedy);
+  return Error(ErrorKind::kCommitConflict, "{} has also changed {}; {}", rival, ours.Directory(),
+               remedy);
 }
 
 std::string RivalIn(const SnapshotFile& snapshot) { return Format("snapshot {}", snapshot.id); }

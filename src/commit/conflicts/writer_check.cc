@@ -121,9 +121,13 @@ class WriterCheck final : public RequirementCheck {
     }
   }
 
+  void NoteConflict(const BucketChange& ours, std::string_view rival) const {
+    if (overtaking_->empty()) overtaking_->conflict = WriterConflict(ours, rival);
+  }
+
   void Note(const BucketChange& ours, std::string_view rival,
             std::set<const BucketChange*>& remedy) const {
-    if (overtaking_->empty()) overtaking_->conflict = WriterConflict(ours, rival);
+    NoteConflict(ours, rival);
     remedy.insert(&ours);
   }
 
@@ -155,7 +159,7 @@ class WriterCheck final : public RequirementCheck {
     if (needs_reindex) Note(ours, RivalIn(snapshot), overtaking_->to_reindex);
     if (follows_postponed && ours.bucket.number != kPostponedBucket &&
         change_->operation == Operation::kAppend)
-      Note(ours, RivalIn(snapshot), overtaking_->behind_postponed);
+      NoteConflict(ours, RivalIn(snapshot));
     return Status::OK();
   }
 

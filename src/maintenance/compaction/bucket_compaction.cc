@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <set>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "read/file_scan.h"
 #include "read/keyed_groups.h"
 #include "read/keyed_scan.h"
+#include "types/fields.h"
 
 namespace headrace {
 namespace {
@@ -27,31 +27,40 @@ std::vector<LevelRun> RunsOlderThan(const Pick& pick, EntryViews files) {
   return RunsOf(std::move(files));
 }
 
+RowMerge::Retractions PlaceOfRetractions(const CompactionContext& context, const Pick& pick,
+                                         bool keeps_rows_alone) {
+  using enum RowMerge::Retractions;
+  const TableOptions& options = context.table().options;
+  // Java takes any record that it meets for a row: in a table that it reads without a merge, and at
+  // the top level when it works out the changelog of a full compaction.
+  const bool must_show_only_rows =
+      (options.has_each_key_once() && pick.output_level > 0) ||
+      (options.changelog_producer == ChangelogProducer::kFullCompaction && pick.has_oldest);
+  const bool are_spent = (pick.has_oldest || must_show_only_rows) &&
+                         context.keyed->rules().MayForget(RowKind::kDelete);
+  if (keeps_rows_alone || are_spent) return kDropped;
+  if (!must_show_only_rows) return kAmongRows;
+  return options.has_deletion_vectors && context.may_write_vectors ? kMasked : kSetApart;
+}
+
 // How to merge the picked runs into whole rows. Nothing if records must be merged in layers
 // instead, which no read, now or after later writes, can tell from those that they replace.
 std::optional<RowMerge::Plan> PlanOfRows(const CompactionContext& context,
                                          const BucketState& bucket, const Pick& pick,
                                          bool keeps_rows_alone) {
-  const TableOptions& options = context.table().options;
   const MergeRules& rules = context.keyed->rules();
   RowMerge::Plan plan = {
-      .drops_retractions =
-          keeps_rows_alone || (pick.has_oldest && rules.MayForget(RowKind::kDelete)),
+      .retractions = PlaceOfRetractions(context, pick, keeps_rows_alone),
       // With older records elsewhere, dropping a row would show its earlier state.
       .drops_expired_rows = pick.has_oldest && context.expiry};
   if (rules.looks_up_keys && pick.output_level > 0) {
     plan.older_runs = RunsOlderThan(pick, bucket.files);
     plan.first_settled_level = 1;
-    // Readers take the files of such a table as they are, with no merge to apply a delete.
-    plan.drops_retractions |= options.has_each_key_once();
-  }
-  if (options.changelog_producer == ChangelogProducer::kFullCompaction && pick.has_oldest) {
+  } else if (context.table().options.changelog_producer == ChangelogProducer::kFullCompaction &&
+             pick.has_oldest) {
     // The last full compaction has left the oldest run, at what was the top level then.
     const int32_t oldest_level = RunsOf(pick.files).back().level;
-    if (!rules.looks_up_keys)
-      plan.first_settled_level = oldest_level > 0 ? oldest_level : pick.output_level;
-    // Java takes any record at the top level for a row.
-    plan.drops_retractions = true;
+    plan.first_settled_level = oldest_level > 0 ? oldest_level : pick.output_level;
   }
   const bool makes_rows = keeps_rows_alone || plan.first_settled_level || plan.drops_expired_rows;
   return makes_rows ? std::optional(std::move(plan)) : std::nullopt;
@@ -158,8 +167,7 @@ std::optional<Pick> PickFor(CompactionGoal goal, const CompactionContext& contex
 }
 
 Status CopyRows(const DataFileMeta& meta, BucketRewrite& output) {
-  std::vector<int> columns(output.context().table().schema.fields.size());
-  std::iota(columns.begin(), columns.end(), 0);
+  const std::vector<int> columns = PositionsOf(output.context().table().schema.fields);
   const auto file = FileGroup::File::Of(meta, output.directory());
   ARROW_ASSIGN_OR_RAISE(const auto scan, ScanFile(output.scan_context(), file, columns));
   output.Replace(meta);

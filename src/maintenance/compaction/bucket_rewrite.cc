@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "encoding/binary_row.h"
 #include "maintenance/stored_values.h"
+#include "merge/sorted_records.h"
 #include "write/hand_over.h"
 
 namespace headrace {
@@ -40,7 +41,8 @@ BucketRewrite::BucketRewrite(const CompactionContext& context, BucketChange chan
       limits_(context.keyed
                   ? std::vector(context.table().schema.fields.size(), context.keyed->limits())
                   : context.plan.limits()),
-      writers_([this] { return NewWriter(); }) {}
+      writers_([this] { return NewWriter(level_); }),
+      apart_writers_([this] { return NewWriter(0); }) {}
 
 ScanContext BucketRewrite::scan_context() {
   const int thread_count = context_->table().environment.pool->thread_count();
@@ -57,9 +59,9 @@ KeyedPlan::NextPath BucketRewrite::NextPath() {
   };
 }
 
-std::unique_ptr<FileWriter> BucketRewrite::NewWriter() {
+std::unique_ptr<FileWriter> BucketRewrite::NewWriter(int32_t level) {
   const WriteSettings& settings = context_->settings;
-  if (context_->keyed) return context_->keyed->NewRunWriter(NextPath(), settings.targets, level_);
+  if (context_->keyed) return context_->keyed->NewRunWriter(NextPath(), settings.targets, level);
   return context_->plan.NewWriter(std::bind_front(NextPath(), settings.file_prefix),
                                   settings.targets);
 }
@@ -77,9 +79,25 @@ void BucketRewrite::Move(DataFileMeta file) {
 }
 
 Status BucketRewrite::Write(size_t layer, const BatchPtr& rows) {
+  return WriteTo(writers_, layer, rows);
+}
+
+Status BucketRewrite::WriteMasked(const BatchPtr& records) {
+  for (const RowKind kind : KindsOf(*records)) {
+    if (IsRetraction(kind)) retraction_positions_.Push(record_count_);
+    ++record_count_;
+  }
+  return Write(0, records);
+}
+
+Status BucketRewrite::WriteApart(const BatchPtr& records) {
+  return WriteTo(apart_writers_, 0, records);
+}
+
+Status BucketRewrite::WriteTo(LayerWriters& writers, size_t layer, const BatchPtr& rows) {
   ARROW_RETURN_NOT_OK(CheckStoredValuesFit(rows, context_->table().schema.fields, limits_,
                                            context_->keyed ? &context_->keyed->rules() : nullptr));
-  if (rows->num_rows() > 0) ARROW_RETURN_NOT_OK(writers_.Write(layer, *rows));
+  if (rows->num_rows() > 0) ARROW_RETURN_NOT_OK(writers.Write(layer, *rows));
   return StayWithinBudget();
 }
 
@@ -96,9 +114,10 @@ Status BucketRewrite::StayWithinBudget() {
   const int64_t share_bytes = context_->settings.budget.CompactionShareBytes(
       context_->table().environment.pool->thread_count());
   const int64_t changelog_bytes = changelog_ ? changelog_->load().memory_bytes : 0;
-  const int64_t data_bytes = writers_.load().memory_bytes;
+  const int64_t data_bytes = writers_.load().memory_bytes + apart_writers_.load().memory_bytes;
   if (changelog_bytes + data_bytes <= share_bytes) return Status::OK();
-  return changelog_bytes > data_bytes ? changelog_->Flush() : writers_.Flush();
+  return changelog_bytes > data_bytes ? changelog_->Flush()
+                                      : writers_.Flush() & apart_writers_.Flush();
 }
 
 void BucketRewrite::AddToChange(std::vector<WrittenFile> files, int32_t level,
@@ -114,15 +133,38 @@ void BucketRewrite::AddToChange(std::vector<WrittenFile> files, int32_t level,
   for (WrittenFile& file : files) result_.files.push_back(std::move(file));
 }
 
-// Lower levels hold newer records, so each further layer lies one level lower.
 Status BucketRewrite::EndFiles(int64_t first_sequence_number) {
-  ARROW_RETURN_NOT_OK(writers_.Finish());
-  for (size_t layer = 0; layer < writers_.layer_count(); ++layer) {
+  const size_t first = result_.change.added.size();
+  ARROW_RETURN_NOT_OK(EndFilesOf(writers_, level_, first_sequence_number));
+  if (std::exchange(record_count_, 0) > 0)
+    ARROW_RETURN_NOT_OK(MaskRetractionsIn(std::span(result_.change.added).subspan(first)));
+  return EndFilesOf(apart_writers_, /*level=*/0, first_sequence_number);
+}
+
+// Lower levels hold newer records, so each further layer lies one level lower.
+Status BucketRewrite::EndFilesOf(LayerWriters& writers, int32_t level,
+                                 int64_t first_sequence_number) {
+  ARROW_RETURN_NOT_OK(writers.Finish());
+  for (size_t layer = 0; layer < writers.layer_count(); ++layer) {
     std::vector<WrittenFile> files;
-    writers_.MoveFilesTo(layer, files);
-    AddToChange(std::move(files), std::max(level_ - static_cast<int32_t>(layer), 0),
+    writers.MoveFilesTo(layer, files);
+    AddToChange(std::move(files), std::max(level - static_cast<int32_t>(layer), 0),
                 first_sequence_number);
   }
+  return Status::OK();
+}
+
+Status BucketRewrite::MaskRetractionsIn(std::span<DataFileMeta> run) {
+  int64_t* next = retraction_positions_.data();
+  int64_t file_start = 0;
+  for (DataFileMeta& file : run) {
+    const std::span positions(next, std::exchange(file.delete_row_count, 0).value());
+    for (int64_t& position : positions) position -= file_start;
+    if (!positions.empty()) ARROW_RETURN_NOT_OK(deletions_.Delete(file.file_name, positions));
+    next += positions.size();
+    file_start += file.row_count;
+  }
+  retraction_positions_.Truncate(0);
   return Status::OK();
 }
 

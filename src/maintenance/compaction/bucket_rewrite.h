@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/ids.h"
+#include "base/pod_vector.h"
 #include "index/bucket_deletions.h"
 #include "maintenance/compaction/context.h"
 #include "read/column_source.h"
@@ -31,6 +33,12 @@ class BucketRewrite {
   void Move(DataFileMeta file);
   /// Takes rows of an append table or else records, of which each layer is a sorted run.
   Status Write(size_t layer, const BatchPtr& rows);
+  /// Takes records of layer 0, and marks their retractions in the deletion vectors of the new
+  /// files. The manifest counts none of those, so that other engines still read the files without a
+  /// merge.
+  Status WriteMasked(const BatchPtr& records);
+  /// Takes records for a sorted run of their own at level 0.
+  Status WriteApart(const BatchPtr& records);
   Status WriteChangelog(const arrow::RecordBatch& records);
   /// Ends the files that are open, so that later rows go to other files. The number is where the
   /// sequence numbers of an append table's files start.
@@ -39,7 +47,10 @@ class BucketRewrite {
 
  private:
   KeyedPlan::NextPath NextPath();
-  std::unique_ptr<FileWriter> NewWriter();
+  std::unique_ptr<FileWriter> NewWriter(int32_t level);
+  Status WriteTo(LayerWriters& writers, size_t layer, const BatchPtr& rows);
+  Status EndFilesOf(LayerWriters& writers, int32_t level, int64_t first_sequence_number);
+  Status MaskRetractionsIn(std::span<DataFileMeta> run);
   Status StayWithinBudget();
   void AddToChange(std::vector<WrittenFile> files, int32_t level, int64_t first_sequence_number);
 
@@ -52,6 +63,10 @@ class BucketRewrite {
   StoredSchemas stored_schemas_;
   BucketDeletions deletions_;
   LayerWriters writers_;
+  LayerWriters apart_writers_;
+  // What WriteMasked has had since files were last ended, and where the retractions are in that.
+  int64_t record_count_ = 0;
+  PodVector<int64_t> retraction_positions_;
   std::unique_ptr<FileWriter> changelog_;  // Null until there are changes.
 };
 

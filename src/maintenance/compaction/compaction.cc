@@ -50,6 +50,13 @@ bool CatchesUp(const CompactionOptions& options, int64_t identifier) {
 
 bool IsAtLevelZero(const ManifestEntry* entry) { return entry->file.level == 0; }
 
+// Whether the file has the deletes that a full compaction has logged, and kept out of the top
+// level.
+bool HasLoggedDeletes(const TableOptions& options, const DataFileMeta& file) {
+  return options.changelog_producer == ChangelogProducer::kFullCompaction && file.level == 0 &&
+         file.file_source == kCompactedFileSource && file.delete_row_count == file.row_count;
+}
+
 // Whether Java's readers would bring back a value that a delete has removed.
 bool HasDeletesToCompact(const MergeRules& rules, const EntryViews& files) {
   const auto has_deletes = [](const ManifestEntry* entry) {
@@ -72,7 +79,8 @@ std::optional<CompactionGoal> GoalFor(const CompactionContext& context, const En
   const int64_t last_number =
       occasion.is_retry && is_written ? written->second : std::numeric_limits<int64_t>::max();
   const bool has_work = std::ranges::any_of(files, [&](const ManifestEntry* entry) {
-    return entry->file.level < wanted_level && entry->file.min_sequence_number <= last_number;
+    return entry->file.level < wanted_level && entry->file.min_sequence_number <= last_number &&
+           !HasLoggedDeletes(context.table().options, entry->file);
   });
   if (!has_work) return std::nullopt;
   if (is_full || HasDeletesToCompact(rules, files)) return CompactionGoal::kFewestRuns;
@@ -201,16 +209,15 @@ Result<CompactionSummary> CompactOnce(const TableContext& handle, const Occasion
 Result<CompactionSummary> Compact(const TableContext& table, Occasion occasion,
                                   const InterruptCheck& interrupt_check,
                                   CompactionSummary total = {}) {
-  for (int attempts_left = kMaxLostCompactions;;) {
+  while (true) {
     bool leaves_work = false;
-    const Result<CompactionSummary> step =
-        CatchExceptions([&] { return CompactOnce(table, occasion, interrupt_check, leaves_work); });
-    occasion.is_retry = !step.ok() && KindOf(step.status()) == ErrorKind::kCommitConflict;
-    if (occasion.is_retry && attempts_left-- > 0) continue;
-    ARROW_RETURN_NOT_OK(step);
-    if (step->snapshot_id) total.snapshot_id = step->snapshot_id;
-    total.removed_file_count += step->removed_file_count;
-    total.added_file_count += step->added_file_count;
+    ARROW_ASSIGN_OR_RAISE(const CompactionSummary step, RepeatWhileItLoses([&](bool has_lost) {
+                            occasion.is_retry = has_lost;
+                            return CompactOnce(table, occasion, interrupt_check, leaves_work);
+                          }));
+    if (step.snapshot_id) total.snapshot_id = step.snapshot_id;
+    total.removed_file_count += step.removed_file_count;
+    total.added_file_count += step.added_file_count;
     if (!leaves_work) return total;
   }
 }
@@ -220,6 +227,16 @@ bool CompactsByItself(const TableContext& table) {
 }
 
 }  // namespace
+
+Result<CompactionSummary> RepeatWhileItLoses(
+    const std::function<Result<CompactionSummary>(bool has_lost)>& attempt) {
+  constexpr int kMaxLosses = 100;
+  for (int loss_count = 0;; ++loss_count) {
+    Result<CompactionSummary> outcome = CatchExceptions([&] { return attempt(loss_count > 0); });
+    const bool has_lost = !outcome.ok() && KindOf(outcome.status()) == ErrorKind::kCommitConflict;
+    if (!has_lost || loss_count == kMaxLosses) return outcome;
+  }
+}
 
 Result<TableView> LatestViewOf(const TableContext& table) {
   ARROW_ASSIGN_OR_RAISE(std::optional<SnapshotFile> snapshot, table.LatestSnapshot());

@@ -14,15 +14,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "headrace/maintenance.h"
 #include "metadata/bucket_change.h"
 #include "read/table_view.h"
 
 namespace headrace {
-
-/// How often a compaction is planned again after it has lost to another commit.
-inline constexpr int kMaxLostCompactions = 100;
 
 /// Table::Compact states the contract.
 Result<CompactionSummary> CompactTable(const TableContext& table,
@@ -36,6 +34,11 @@ Status CompactAfterCommit(const TableContext& table, const BucketChanges& change
 /// Makes any compaction that readers wait for, in any bucket: after postponed records are placed,
 /// and for a commit that is repeated, since the first may have failed in it.
 Status CompactWhatReadersNeed(const TableContext& table, int64_t identifier);
+
+/// Makes an attempt at a compaction, and another each time that it loses to a commit, up to a
+/// limit.
+Result<CompactionSummary> RepeatWhileItLoses(
+    const std::function<Result<CompactionSummary>(bool has_lost)>& attempt);
 
 /// The table's latest snapshot under its latest schema. Under an older schema than its files have,
 /// a compaction would drop their new columns.

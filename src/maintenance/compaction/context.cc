@@ -1,7 +1,8 @@
 #include "maintenance/compaction/context.h"
 
-#include <numeric>
 #include <utility>
+
+#include "types/fields.h"
 
 namespace headrace {
 
@@ -12,9 +13,7 @@ Result<CompactionContext> CompactionContext::Of(TableView view,
   ARROW_ASSIGN_OR_RAISE(context.settings, WriteSettings::Of(table.options));
   ARROW_ASSIGN_OR_RAISE(const CompactionOptions options, table.options.compaction);
   context.policy = {options};
-  std::vector<int> columns(table.schema.fields.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  ARROW_ASSIGN_OR_RAISE(context.plan, FilePlan::Make(table, {std::move(columns)}));
+  ARROW_ASSIGN_OR_RAISE(context.plan, FilePlan::Make(table, {PositionsOf(table.schema.fields)}));
   if (table.has_primary_key()) {
     ARROW_ASSIGN_OR_RAISE(context.keyed, KeyedPlan::Make(table));
   }

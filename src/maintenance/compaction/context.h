@@ -30,6 +30,8 @@ struct CompactionContext {
   std::optional<RowExpiry> expiry = {};
   /// Whether the table's changelog comes from compactions, and this one is to add to it.
   bool logs_changes = false;
+  /// False if the result goes into a commit message, which cannot carry deletion vectors.
+  bool may_write_vectors = true;
   InterruptCheck interrupt_check = {};  ///< May be called on any thread.
 };
 

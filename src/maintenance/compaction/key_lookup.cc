@@ -12,6 +12,7 @@
 #include "columns/row_builder.h"
 #include "merge/folded_records.h"
 #include "merge/key_order.h"
+#include "merge/sorted_records.h"
 
 namespace headrace {
 namespace {
@@ -26,6 +27,22 @@ std::vector<int> ColumnsBesideKey(const RecordReader& reader) {
   std::vector<int> columns = reader.columns();
   for (const int column : reader.rules().key.indices) std::erase(columns, column);
   return columns;
+}
+
+Status KeepThoseThatCount(const Bitmap& deleted_rows, KeyLookup::Matches& matches) {
+  const std::span<const RowKind> kinds = KindsOf(*matches.records);
+  const auto counts = [&](int64_t i) {
+    return IsRetraction(kinds[i]) || !deleted_rows.Contains(matches.positions[i]);
+  };
+  KeyLookup::Matches kept = {matches.file};
+  for (int64_t i = 0; i < std::ssize(kinds); ++i) {
+    if (!counts(i)) continue;
+    kept.rows.Push(matches.rows[i]);
+    kept.positions.Push(matches.positions[i]);
+  }
+  ARROW_ASSIGN_OR_RAISE(kept.records, KeepRows(matches.records, counts));
+  matches = std::move(kept);
+  return Status::OK();
 }
 
 // Looks rising keys up in one file.
@@ -183,13 +200,17 @@ class KeyLookup::RunCursor {
   Status FindInFile(const arrow::RecordBatch& records, const arrow::ArrayDataVector& keys,
                     std::span<const uint32_t> rows, std::vector<Matches>& found) {
     if (!cursor_) cursor_.emplace(*reader_, *files_[file_], directory_);
-    ARROW_ASSIGN_OR_RAISE(
-        Matches matches, cursor_->Find(keys, rows, deletions_->VectorOf(files_[file_]->file_name)));
-    if (matches.rows.empty()) return Status::OK();
-    if (reads_values_) {
+    const Bitmap* deleted_rows = deletions_->VectorOf(files_[file_]->file_name);
+    // Only its kind tells a masked retraction from a row that was replaced.
+    const bool may_mask_retractions =
+        deleted_rows != nullptr && reads_values_ && !reader_->rules().MayForget(RowKind::kDelete);
+    ARROW_ASSIGN_OR_RAISE(Matches matches,
+                          cursor_->Find(keys, rows, may_mask_retractions ? nullptr : deleted_rows));
+    if (reads_values_ && !matches.rows.empty()) {
       ARROW_ASSIGN_OR_RAISE(matches.records, cursor_->RecordsOf(matches, records));
+      if (may_mask_retractions) ARROW_RETURN_NOT_OK(KeepThoseThatCount(*deleted_rows, matches));
     }
-    found.push_back(std::move(matches));
+    if (!matches.rows.empty()) found.push_back(std::move(matches));
     return Status::OK();
   }
 

@@ -30,7 +30,8 @@ class KeyLookup {
   };
 
   /// `runs` are above level 0, the newest first, and their files lie in `directory`. The rows that
-  /// `deletions` marks are passed over. That and `reader` must outlive the lookup.
+  /// `deletions` marks are passed over, but not the retractions that it masks. That and `reader`
+  /// must outlive the lookup.
   static Result<KeyLookup> Open(const RecordReader& reader, const std::vector<LevelRun>& runs,
                                 const std::string& directory, const BucketDeletions& deletions,
                                 bool reads_values);

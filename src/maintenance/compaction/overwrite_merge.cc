@@ -58,7 +58,7 @@ Status MergeIntoOneRun(const CompactionContext& context, PreparedChange& change)
     for (const DataFileMeta& file : change.files.added)
       entries.push_back(change.files.EntryOf(ManifestEntry::kAdd, file));
     ARROW_ASSIGN_OR_RAISE(BucketCompaction step, CompactRuns(context, {GroupByBucket(entries)[0]},
-                                                             CompactionGoal::kRowsAlone));
+                                                             CompactionGoal::kFewestRuns));
     leaves_work = step.leaves_work;
     ARROW_RETURN_NOT_OK(Apply(std::move(step), change));
   }
@@ -70,6 +70,7 @@ Status MergeAll(const std::vector<PreparedChange*>& hidden) {
   ARROW_ASSIGN_OR_RAISE(CompactionContext context,
                         CompactionContext::Of(TableView::OfSchema(table), {}));
   context.logs_changes = false;  // As in Java, an overwrite has no changelog.
+  context.may_write_vectors = false;
   return table->environment.pool->ParallelFor(
       hidden.size(), [&](size_t i) { return MergeIntoOneRun(context, *hidden[i]); });
 }

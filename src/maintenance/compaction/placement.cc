@@ -117,12 +117,8 @@ Result<CompactionSummary> PlaceOnce(const TableContext& handle,
 Result<CompactionSummary> PlacePostponedRecords(
     const TableContext& table, const std::optional<std::set<std::string>>& partitions,
     const InterruptCheck& interrupt_check) {
-  for (int attempts_left = kMaxLostCompactions;; --attempts_left) {
-    Result<CompactionSummary> placed =
-        CatchExceptions([&] { return PlaceOnce(table, partitions, interrupt_check); });
-    if (placed.ok() || KindOf(placed.status()) != ErrorKind::kCommitConflict || attempts_left == 0)
-      return placed;
-  }
+  return RepeatWhileItLoses(
+      [&](bool /*has_lost*/) { return PlaceOnce(table, partitions, interrupt_check); });
 }
 
 Status SpreadNewPartitions(NewChanges& changes, const WriteRequest& request) {

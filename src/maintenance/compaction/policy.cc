@@ -107,7 +107,10 @@ Result<std::optional<CompactionPolicy::Pick>> CompactionPolicy::PickIfCrowded(
   }
   std::ranges::stable_sort(
       uncompacted, {}, [](const ManifestEntry* entry) { return entry->file.min_sequence_number; });
-  ARROW_ASSIGN_OR_RAISE(size_t count, CountThatCrowds(uncompacted, rules.key.fields));
+  if (uncompacted.empty()) return std::nullopt;
+  // The newest file is left, so that merged deletes cannot pass for a full compaction's.
+  ARROW_ASSIGN_OR_RAISE(size_t count, CountThatCrowds({uncompacted.begin(), uncompacted.end() - 1},
+                                                      rules.key.fields));
   if (count == 0) return std::nullopt;
   picked.insert(picked.end(), uncompacted.begin(), uncompacted.begin() + count);
   if (!rules.folds()) return Pick{std::move(picked), 0, /*has_oldest=*/false};

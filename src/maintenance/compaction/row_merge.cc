@@ -32,7 +32,7 @@ RowMerge::RowMerge(BucketRewrite& output, Plan plan)
       context_(&output.context()),
       rules_(&context_->keyed->rules()),
       plan_(std::move(plan)),
-      reader_(output.scan_context(), *rules_, AllColumnsOf(*rules_)),
+      reader_(output.scan_context(), *rules_, PositionsOf(rules_->fields)),
       key_reader_(output.scan_context(), *rules_, {}) {}
 
 bool RowMerge::IsSettled(const DataFileMeta& file) const {
@@ -41,7 +41,7 @@ bool RowMerge::IsSettled(const DataFileMeta& file) const {
 
 bool RowMerge::LeavesAsItIs(const DataFileMeta& file) const {
   const bool has_retractions = file.delete_row_count != 0;
-  if (has_retractions && plan_.drops_retractions) return false;
+  if (has_retractions && plan_.retractions != Retractions::kAmongRows) return false;
   if (IsSettled(file)) return true;
   if (has_retractions && rules_->folds()) return false;
   return plan_.older_runs.empty() || rules_->takes_last_written();
@@ -68,10 +68,7 @@ Status RowMerge::Merge(const FileGroup& section, const RecordReader& reader, boo
     const bool is_untouched =
         keys.is_of_one_file && (records.levels.empty() || records.levels[0] > 0);
     if (is_untouched && !plan_.drops_expired_rows) {
-      ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, plan_.drops_retractions
-                                                     ? WithoutRetractions(records.batch)
-                                                     : records.batch);
-      ARROW_RETURN_NOT_OK(output_->Write(0, kept));
+      ARROW_RETURN_NOT_OK(Store(records.batch));
       continue;
     }
     ARROW_ASSIGN_OR_RAISE(const auto sorted, WithOlderRows(std::move(records)));
@@ -126,13 +123,23 @@ Status RowMerge::Write(const MergedRows& merged, bool writes_rows) {
     ARROW_RETURN_NOT_OK(output_->WriteChangelog(*changes));
   }
   if (!writes_rows) return Status::OK();
+  if (is_expired.empty()) return Store(merged.after);
   const std::span<const RowKind> kinds = KindsOf(*merged.after);
-  const auto is_kept = [&](int64_t row) {
-    if (IsRetraction(kinds[row])) return !plan_.drops_retractions;
-    return is_expired.empty() || !is_expired[row];
-  };
+  const auto is_kept = [&](int64_t row) { return IsRetraction(kinds[row]) || !is_expired[row]; };
   ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, KeepRows(merged.after, is_kept));
-  return output_->Write(0, kept);
+  return Store(kept);
+}
+
+Status RowMerge::Store(const BatchPtr& records) {
+  if (plan_.retractions == Retractions::kAmongRows) return output_->Write(0, records);
+  if (plan_.retractions == Retractions::kMasked) return output_->WriteMasked(records);
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, WithoutRetractions(records));
+  ARROW_RETURN_NOT_OK(output_->Write(0, rows));
+  if (plan_.retractions == Retractions::kDropped) return Status::OK();
+  const std::span<const RowKind> kinds = KindsOf(*records);
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr retractions,
+                        KeepRows(records, [&](int64_t row) { return IsRetraction(kinds[row]); }));
+  return output_->WriteApart(retractions);
 }
 
 }  // namespace headrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -17,12 +18,21 @@ namespace headrace {
 /// changelog, and drops expired rows.
 class RowMerge {
  public:
+  /// What becomes of a key whose merge gives a retraction. Unless it is dropped, that goes on to
+  /// act on the key's later records, such as a row that is older by `sequence.field`.
+  enum class Retractions : uint8_t {
+    kDropped,
+    kAmongRows,
+    kMasked,    ///< Among the rows, but marked in the deletion vector of its own file.
+    kSetApart,  ///< In files of their own at level 0.
+  };
+
   struct Plan {
     /// The runs that are older than those being merged. Only a table that looks keys up has any.
     std::vector<LevelRun> older_runs = {};
     /// The records from this level on are the rows that streaming readers have been told of.
     std::optional<int32_t> first_settled_level = {};
-    bool drops_retractions = false;
+    Retractions retractions = Retractions::kAmongRows;
     bool drops_expired_rows = false;
   };
 
@@ -42,6 +52,7 @@ class RowMerge {
   Status Merge(const FileGroup& section, const RecordReader& reader, bool writes_rows);
   Result<std::unique_ptr<SortedRecords>> WithOlderRows(LeveledRecords records);
   Status Write(const MergedRows& merged, bool writes_rows);
+  Status Store(const BatchPtr& records);
 
   BucketRewrite* output_;
   const CompactionContext* context_;

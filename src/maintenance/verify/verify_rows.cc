@@ -188,20 +188,21 @@ class RowChecker {
   }
 
   // The next writer numbers on from the manifest's highest, and Java reads a file as it is if the
-  // manifest counts no delete in it.
+  // manifest counts no delete in it. Whether a deletion vector masks one depends on the snapshot.
   Status CheckKindsAndNumbers(const arrow::RecordBatch& rows) const {
     const auto number_column = rows.GetColumnByName(SequenceNumberField().name);
     const auto kind_column = rows.GetColumnByName(RowKindField().name);
     if (!number_column || !kind_column) return Error(ErrorKind::kCorruptTable, "it has no records");
     const auto& numbers = static_cast<const arrow::Int64Array&>(*number_column);
     const auto& kinds = static_cast<const arrow::Int8Array&>(*kind_column);
+    const bool may_be_masked = table_->options.has_deletion_vectors && entry_->file.level > 0;
     for (int64_t row = 0; row < rows.num_rows(); ++row) {
       std::string_view fault;
       if (numbers.Value(row) > entry_->file.max_sequence_number) {
         fault = "has a higher sequence number than its manifest gives";
       } else if (kinds.Value(row) < 0 || kinds.Value(row) > static_cast<int>(RowKind::kDelete)) {
         fault = "is of no known kind";
-      } else if (entry_->file.delete_row_count == 0 &&
+      } else if (entry_->file.delete_row_count == 0 && !may_be_masked &&
                  IsRetraction(static_cast<RowKind>(kinds.Value(row)))) {
         fault = "is a delete, but its manifest counts none";
       } else {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "encoding/binary_row.h"
 #include "encoding/bucket_function.h"
+#include "index/deletion_file.h"
 #include "index/hash_file.h"
 #include "maintenance/verify/verify_rows.h"
 #include "merge/sorted_runs.h"
@@ -20,6 +21,7 @@
 #include "read/keyed_groups.h"
 #include "read/keyed_scan.h"
 #include "read/scan.h"
+#include "types/fields.h"
 
 namespace headrace {
 namespace {
@@ -75,8 +77,7 @@ class BucketVerifier {
 
   // A lone file of the view's own schema is read as it is, and has been decoded already.
   Status CheckCanBeRead() const {
-    std::vector<int> columns(context_.view->fields.size());
-    std::iota(columns.begin(), columns.end(), 0);
+    const std::vector<int> columns = PositionsOf(context_.view->fields);
     const auto scan = !table_->has_primary_key() ? ScanGroup : ScanSection;
     for (const FileGroup& group : split_->groups) {
       if (group.files.size() > 1 || group.files[0].schema_id != context_.view->schema_id ||
@@ -100,6 +101,20 @@ class BucketVerifier {
     return Status::OK();
   }
 
+  // A reader that does not merge takes for a row whatever a file's vector leaves.
+  Result<int64_t> CountUnmaskedRows(const DataFileMeta& meta, const FileGroup& alone) const {
+    const FileGroup::File& file = alone.files[0];
+    ARROW_ASSIGN_OR_RAISE(const int64_t row_count,
+                          CountRows(ScanSection(context_, alone, {}, nullptr)));
+    ARROW_ASSIGN_OR_RAISE(
+        const Bitmap masked,
+        file.deletions ? ReadDeletionVector(*table_, *file.deletions, meta.row_count) : Bitmap());
+    if (meta.delete_row_count != 0 || row_count + masked.size() == meta.row_count) return row_count;
+    return Error(ErrorKind::kCorruptTable,
+                 "{}: it has a delete that its manifest does not count, nor its vector mask",
+                 file.path);
+  }
+
   // Such files are read without a merge, so a merge of what their vectors leave must drop nothing.
   Status CheckVectorsLeaveEachKeyOnce(const MergeRules& rules) const {
     std::map<std::string_view, const FileGroup*> lone_files;
@@ -107,24 +122,23 @@ class BucketVerifier {
     EntryViews shown = *entries_;
     std::erase_if(shown, [](const ManifestEntry* entry) { return entry->file.level == 0; });
     ARROW_ASSIGN_OR_RAISE(const auto sections, SectionsOf(shown, rules.key.fields));
-    const auto count = [&](const FileGroup& group) {
-      return CountRows(ScanRecords(context_, rules, group, {}, nullptr));
-    };
     for (const Section& section : sections) {
-      if (section.size() == 1) continue;
       FileGroup group = GroupOfSection(section, directory_);
-      int64_t record_count = 0;
-      for (FileGroup::File& file : group.files) {
-        const FileGroup& alone = *lone_files.at(file.path);
-        file.deletions = alone.files[0].deletions;
-        ARROW_ASSIGN_OR_RAISE(const int64_t of_file, count(alone));
-        record_count += of_file;
+      int64_t row_count = 0;
+      auto file = group.files.begin();
+      for (const ManifestEntry* entry : section | std::views::join) {
+        const FileGroup& alone = *lone_files.at(file->path);
+        (file++)->deletions = alone.files[0].deletions;
+        ARROW_ASSIGN_OR_RAISE(const int64_t of_file, CountUnmaskedRows(entry->file, alone));
+        row_count += of_file;
       }
-      ARROW_ASSIGN_OR_RAISE(const int64_t key_count, count(group));
-      if (key_count == record_count) continue;
+      if (section.size() == 1) continue;
+      ARROW_ASSIGN_OR_RAISE(const int64_t key_count,
+                            CountRows(ScanSection(context_, group, {}, nullptr)));
+      if (key_count == row_count) continue;
       return Error(ErrorKind::kCorruptTable,
                    "{}: its deletion vectors leave {} rows for {} keys, so some keys show twice",
-                   directory_, record_count, key_count);
+                   directory_, row_count, key_count);
     }
     return Status::OK();
   }
@@ -186,10 +200,7 @@ class SnapshotVerifier {
   Status Run(const SnapshotFile& snapshot, std::vector<Status>& faults) {
     ARROW_ASSIGN_OR_RAISE(const Splits splits, PlanSplits(*view_, std::nullopt));
     for (const auto& split : splits) splits_[{split->partition_row, split->bucket}] = split.get();
-    ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(*table_, snapshot));
-    for (const IndexEntry& index : indexes) {
-      if (index.type == kHashIndex) hash_indexes_[index.partition_row].push_back(&index);
-    }
+    ARROW_ASSIGN_OR_RAISE(hash_indexes_, ReadHashIndexes(*table_, snapshot));
     ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(*table_, snapshot));
     std::map<std::string_view, std::vector<EntryViews>> partitions;
     for (EntryViews& bucket : GroupByBucket(entries))
@@ -208,9 +219,9 @@ class SnapshotVerifier {
     ARROW_ASSIGN_OR_RAISE(const List partition,
                           DeserializeRow(table_->partitions.key().fields, row));
     HashPlaces places;
-    for (const IndexEntry* index : hash_indexes_[row]) {
-      ARROW_ASSIGN_OR_RAISE(const auto hashes, ReadHashIndex(*table_, partition, *index));
-      for (const int32_t hash : hashes.span()) places.emplace_back(hash, index->bucket);
+    for (const IndexEntry& index : hash_indexes_[std::string(row)]) {
+      ARROW_ASSIGN_OR_RAISE(const auto hashes, ReadHashIndex(*table_, partition, index));
+      for (const int32_t hash : hashes.span()) places.emplace_back(hash, index.bucket);
     }
     std::ranges::sort(places);
 
@@ -234,7 +245,7 @@ class SnapshotVerifier {
   InterruptCheck interrupt_check_;
   // By partition row, and only while Run lasts.
   std::map<std::pair<std::string_view, int32_t>, const BucketFiles*> splits_;
-  std::map<std::string_view, std::vector<const IndexEntry*>> hash_indexes_;
+  HashIndexes hash_indexes_;
 };
 
 }  // namespace

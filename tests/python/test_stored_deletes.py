@@ -1,0 +1,167 @@
+"""A delete goes on hiding older rows, also where each commit merges its keys into whole rows."""
+
+import pyarrow as pa
+import pytest
+
+import headrace
+from headrace import SchemaChange
+
+VECTORS = {"deletion-vectors.enabled": True}
+FULL = {"changelog-producer": "full-compaction"}
+LAYOUTS = {
+    "plain": {},
+    "vectors": VECTORS,
+    "vectors-lookup": VECTORS | {"changelog-producer": "lookup"},
+    "vectors-small-files": VECTORS | {"target-file-row-num": 3},
+    "vectors-postponed": VECTORS | {"bucket": -2},
+    "lookup": {"changelog-producer": "lookup"},
+    "full": FULL,
+    "full-two-levels": FULL | {"num-levels": 2, "target-file-row-num": 3},
+    "full-forced": FULL | {"force-lookup": True},
+}
+BY_FIELD = {"sequence.field": "s"}
+PARTIAL = {"merge-engine": "partial-update"}
+SUM = {"merge-engine": "aggregation", "fields.v.aggregate-function": "sum"}
+BY_GROUP = PARTIAL | {
+    "fields.s.sequence-group": "v",
+    "partial-update.remove-record-on-sequence-group": "s",
+}
+ENGINES = {
+    "deduplicate": BY_FIELD,
+    "partial": BY_FIELD | PARTIAL | {"partial-update.remove-record-on-delete": True},
+    "groups": BY_GROUP,
+    "aggregation": BY_FIELD | SUM | {"aggregation.remove-record-on-delete": True},
+}
+every_layout = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+every_engine = pytest.mark.parametrize("engine", ENGINES.values(), ids=ENGINES)
+
+
+def upsert(path, keys, s, **arguments):
+    rows = {"k": list(keys), "s": [s] * len(keys), "v": [s] * len(keys)}
+    headrace.write(path, rows, **arguments)
+
+
+def delete(path, keys, s):
+    headrace.open_table(path).delete({"k": list(keys), "s": [s] * len(keys)})
+
+
+def values_of(path, **options):
+    rows = headrace.open_table(path).copy(options).to_arrow().to_pylist()
+    values = {row["k"]: row["v"] for row in rows}
+    assert len(values) == len(rows)
+    return values
+
+
+@every_layout
+@every_engine
+def test_only_a_newer_row_undoes_a_delete(path, layout, engine):
+    upsert(path, range(20), 1, primary_keys=["k"], options=layout | engine)
+    deleted = [0, 2, 3, 4, 11, 19, 50]
+    delete(path, deleted, 9)
+    rows = {k: 1 for k in range(20) if k not in deleted}
+    for k in range(100, 112):  # The deletes pass through merges of some runs and of all.
+        upsert(path, [k], 1)
+        upsert(path, deleted[k % 2 :: 2], 5)
+        rows[k] = 1
+        assert values_of(path) == rows
+
+    upsert(path, [3, 50], 10)
+    assert values_of(path) == rows | {3: 10, 50: 10}
+    assert headrace.open_table(path).verify().problems == []
+
+
+@every_layout
+def test_a_bucket_of_nothing_but_deletes_keeps_them_until_it_is_compacted(path, layout):
+    upsert(path, [1], 1, primary_keys=["k"], options=layout | BY_FIELD)
+    delete(path, [1], 9)
+    upsert(path, [1], 5)
+    assert values_of(path) == {}
+
+    headrace.open_table(path).compact()
+    upsert(path, [1], 5)
+    assert values_of(path) == {1: 5}
+
+
+@every_layout
+def test_the_deletes_of_an_overwrite_stay(path, layout):
+    rows = {"k": [1, 2], "s": [9, 9], "v": [9, 9], "kind": ["-D", "+I"]}
+    options = layout | BY_FIELD | {"rowkind.field": "kind"}
+    headrace.write(path, rows, mode="overwrite", primary_keys=["k"], options=options)
+    assert values_of(path) == {2: 9}
+    headrace.write(path, {"k": [1], "s": [5], "v": [5], "kind": ["+I"]})
+    assert values_of(path) == {2: 9}
+
+
+@every_layout
+def test_a_retraction_that_comes_first_counts_in_the_sum(path, layout):
+    options = layout | SUM | {"rowkind.field": "kind", "fields.kind.ignore-retract": True}
+    headrace.write(path, {"k": [1], "v": [5], "kind": ["-U"]}, primary_keys=["k"], options=options)
+    headrace.write(path, {"k": [1], "v": [7], "kind": ["+I"]})
+    assert values_of(path) == {1: 2}
+
+
+def test_a_masked_delete_hides_a_late_row_that_waits_at_level_zero(path):
+    upsert(path, [1, 2], 1, primary_keys=["k"], options=VECTORS | BY_FIELD)
+    delete(path, [1], 9)
+    upsert(path, [1, 2], 5, options={"write-only": True})
+    assert values_of(path, **{"deletion-vectors.merge-on-read": True}) == {2: 5}
+
+
+@pytest.mark.parametrize("layout", [{}, VECTORS, FULL], ids=["plain", "vectors", "full"])
+def test_a_key_that_crosses_partitions_cannot_get_around_its_delete(path, layout):
+    def upsert_in(part, k, s):
+        rows = {"k": [k], "part": [part], "s": [s], "v": [s]}
+        options = layout | BY_GROUP | {"dynamic-bucket.target-row-num": 1}
+        headrace.write(path, rows, primary_keys=["k"], partition_keys=["part"], options=options)
+
+    upsert_in("a", 1, 1)
+    delete(path, [1], 8)
+    delete(path, [1], 9)
+    upsert_in("a", 2, 1)  # It fills the bucket of the deleted key.
+    upsert_in("a", 1, 5)
+    with pytest.raises(headrace.InvalidStateError, match="part=a.*compact"):
+        upsert_in("b", 1, 5)
+    assert values_of(path) == {2: 1}
+
+    headrace.open_table(path).compact()
+    upsert_in("b", 1, 10)
+    assert values_of(path) == {1: 10, 2: 1}
+
+
+def test_a_column_is_not_made_nullable_over_masked_deletes(path):
+    schema = pa.schema([("k", pa.int64()), ("s", pa.int64()), pa.field("v", pa.int64(), False)])
+    rows = pa.table({"k": [1, 2], "s": [1, 1], "v": [1, 1]}, schema)
+    headrace.write(path, rows, primary_keys=["k"], options=VECTORS | ENGINES["partial"])
+    table = headrace.open_table(path)
+    table.delete({"k": [1], "s": [9], "v": [7]})
+    change = [SchemaChange.update_column_nullability("v", True)]
+    with pytest.raises(headrace.HeadraceError, match="compact the table first"):
+        table.alter(change)
+
+    table.compact()
+    table.alter(change)
+    headrace.write(path, {"k": [1], "s": [10]})
+    assert values_of(path) == {1: None, 2: 1}
+
+
+def test_stored_deletes_give_a_full_compaction_no_work(path):
+    options = FULL | BY_FIELD | {"full-compaction.delta-commits": 2}
+    upsert(path, [1, 2], 1, primary_keys=["k"], options=options)
+    delete(path, [1], 9)
+    table = headrace.open_table(path)
+    snapshot_id = table.new_stream_write_builder().new_commit().commit([], 2)
+    assert table.snapshot_manager().get_latest_snapshot().id == snapshot_id
+
+
+@pytest.mark.parametrize(("before", "after"), [("input", "lookup"), ("none", "input")])
+def test_rows_prepared_for_another_changelog_are_not_committed(path, before, after):
+    upsert(path, [1], 1, primary_keys=["k"], options={"changelog-producer": before})
+    table = headrace.open_table(path)
+    builder = table.new_batch_write_builder()
+    with builder.new_write() as writer:
+        writer.write_row([1, 2, 2])
+        messages = writer.prepare_commit()
+    table.alter([SchemaChange.set_option("changelog-producer", after)])
+    with pytest.raises(headrace.CommitConflictError, match="changelog-producer"):
+        builder.new_commit().commit(messages)
+    assert values_of(path) == {1: 1}
