@@ -54,7 +54,9 @@ Result<RowKind> KeyFold::Fold(std::span<const uint32_t> rows) {
   for (size_t i = 0; i < held_.size(); ++i) {
     if (rules_->is_constant[i]) held_[i] = {rows.back()};
   }
-  return is_removed_ || !has_insert ? RowKind::kDelete : RowKind::kInsert;
+  if (is_removed_) return RowKind::kDelete;
+  // Stored as a delete, retractions that have removed nothing would remove the key's next row.
+  return has_insert ? RowKind::kInsert : RowKind::kUpdateBefore;
 }
 
 std::optional<uint32_t> KeyFold::NewestInGroupOf(int column) const {

@@ -16,7 +16,8 @@ class KeyFold {
   /// Both must outlive this.
   KeyFold(const MergeRules& rules, const arrow::RecordBatch& records);
 
-  /// Folds the records of one key, the oldest first, and returns the kind of the result.
+  /// Folds the records of one key, the oldest first, and returns the kind of the result: an
+  /// insert, a delete if they remove the row, or an UPDATE_BEFORE if they only retract.
   Result<RowKind> Fold(std::span<const uint32_t> rows);
 
   /// Whether folds keep the nested rows beyond a `count-limit`. That is for a record which a reader

@@ -318,6 +318,10 @@ Result<BatchPtr> WithoutRetractions(const BatchPtr& records) {
   return WithoutKinds(records, IsRetraction);
 }
 
+Result<BatchPtr> RetractionsAmong(const BatchPtr& records) {
+  return WithoutKinds(records, std::not_fn(IsRetraction));
+}
+
 Result<BatchPtr> WithEmptyDeletes(const MergeRules& rules, const BatchPtr& records) {
   if (!rules.folds() || std::ranges::none_of(KindsOf(*records), IsRetraction)) return records;
   const RecordGrouping grouping(rules, *records, /*are_oldest=*/false);

@@ -98,6 +98,7 @@ class SortedRecords {
 std::span<const RowKind> KindsOf(const arrow::RecordBatch& records);
 /// The records that are no retractions.
 Result<BatchPtr> WithoutRetractions(const BatchPtr& records);
+Result<BatchPtr> RetractionsAmong(const BatchPtr& records);
 
 /// The same records in the same order, but each delete that removes a folded row is without values.
 Result<BatchPtr> WithEmptyDeletes(const MergeRules& rules, const BatchPtr& records);

@@ -7,13 +7,10 @@
 #include "encoding/binary_row.h"
 
 namespace headrace {
-namespace {
 
 bool KeyLess(const List& left, const List& right) {
   return std::ranges::lexicographical_compare(left, right, ValueLess);
 }
-
-}  // namespace
 
 Result<List> KeyOfRow(const std::string& row, const std::vector<DataField>& key) {
   ARROW_ASSIGN_OR_RAISE(List values, DeserializeRow(key, row));

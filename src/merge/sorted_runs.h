@@ -14,6 +14,8 @@ using SortedRun = std::vector<const ManifestEntry*>;
 /// Runs whose keys no other section's touch, so that it can be merged by itself.
 using Section = std::vector<SortedRun>;
 
+bool KeyLess(const List& left, const List& right);
+
 /// The values of a file's lowest or highest key, from the serialized row in its manifest entry.
 Result<List> KeyOfRow(const std::string& row, const std::vector<DataField>& key);
 

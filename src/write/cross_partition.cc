@@ -64,7 +64,8 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
   const auto key_text = [&] { return Value(rules_->KeyAt(rows, row)).ToString(); };
   Entry entry = places_->Get(keys, row);
   const bool is_replaced = request_->overwrite && entry.is_stored;
-  if (is_replaced && entry.state != kDeleted && !old_partitions_.contains(entry.place.partition))
+  if (is_replaced && !entry.is_stored_retraction() &&
+      !old_partitions_.contains(entry.place.partition))
     old_partitions_[entry.place.partition] = key_text();
   if (is_replaced) entry = {};
 
@@ -94,15 +95,16 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
     steps.push_back({row, entry.place});
     return Status::OK();
   }
-  if (entry.state == kDeleted && entry.is_stored && IsRetraction(kind)) {
+  if (entry.is_stored_retraction() && IsRetraction(kind)) {
     steps.push_back({row, entry.place});
     return Status::OK();
   }
-  if (entry.state == kDeleted && entry.is_stored && names_another) {
+  if (entry.is_stored_retraction() && (names_another || entry.state == kDeletedTwice)) {
     return Error(ErrorKind::kInvalidState,
-                 "the key {} has a delete or retraction in the partition {}, which might outdate "
-                 "its row in another; compact the table once no older row can come",
-                 key_text(), NameOf(places_->PartitionRowOf(entry.place.partition)));
+                 "the key {} has a delete or retraction in another place, which might outdate its "
+                 "row in the partition {}; compact the table once no older row can come, and use a "
+                 "new writer",
+                 key_text(), NameOf(places_->PartitionRowOf(named)));
   }
   if (entry.state == kLive && rules_->ignores_deletes) {
     return Error(ErrorKind::kInvalidState,

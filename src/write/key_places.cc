@@ -16,7 +16,7 @@ namespace headrace {
 namespace {
 
 // The code of an entry is the number of its place, whether it is stored, and its state.
-constexpr int kStateBits = 2;
+constexpr int kStateBits = 3;
 constexpr uint32_t kStoredBit = 1 << kStateBits;
 constexpr int kPlaceShift = kStateBits + 1;
 
@@ -68,16 +68,16 @@ Status KeyPlaces::AddStored(BucketKey bucket, const arrow::RecordBatch& records,
   for (size_t row = 0; row < kinds.size(); ++row) {
     const Entry::State known =
         batch.codes[row] == Map::kAbsent ? kUnknown : Decode(batch.codes[row]).state;
+    const bool has_row = known == kLive || known == kRepeated;
     const auto set = [&](Entry::State state) {
       map_.Set(batch.keys[row], Encode({state, place, /*is_stored=*/true}));
     };
     // Where no row is ever removed, a lone retraction is the start of one.
     if (!removes_rows || !IsRetraction(kinds[row])) {
-      set(known == kUnknown || known == kDeleted ? kLive : kRepeated);
+      set(has_row ? kRepeated : kLive);
       ++live_count;
-    } else if (known == kUnknown && !rules.SurelyRemovesRow(kinds[row]) &&
-               !rules.MayForget(kinds[row])) {
-      set(kDeleted);
+    } else if (!has_row && !rules.SurelyRemovesRow(kinds[row]) && !rules.MayForget(kinds[row])) {
+      set(known == kUnknown ? kDeleted : kDeletedTwice);
     }
   }
   CountKeys(place, live_count);

@@ -32,9 +32,16 @@ class KeyPlaces {
     enum class State : uint8_t {
       kUnknown,
       kLive,
-      kDeleted,   ///< The place is where the key was. If stored, later rows must meet it there.
-      kRepeated,  ///< Another writer has left the key in several places.
+      kDeleted,       ///< The place is where the key was. If stored, later rows must meet it there.
+      kDeletedTwice,  ///< Several places have stored retractions of it, and no row can meet them
+                      ///< all.
+      kRepeated,      ///< Another writer has left the key in several places.
     };
+
+    bool is_stored_retraction() const {
+      return is_stored && (state == State::kDeleted || state == State::kDeletedTwice);
+    }
+
     State state = State::kUnknown;
     Place place = {};
     bool is_stored = false;  ///< The table had it there before any row was placed.

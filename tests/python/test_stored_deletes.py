@@ -1,6 +1,7 @@
 """A delete goes on hiding older rows, also where each commit merges its keys into whole rows."""
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import headrace
@@ -100,6 +101,16 @@ def test_a_retraction_that_comes_first_counts_in_the_sum(path, layout):
     assert values_of(path) == {1: 2}
 
 
+@every_layout
+@pytest.mark.parametrize("second", [("-U", 4), ("-D", 1)])
+def test_retractions_that_remove_no_row_do_not_become_a_delete(path, layout, second):
+    options = layout | BY_GROUP | {"rowkind.field": "kind"}
+    for kind, s in [("-U", 3), second, ("+I", 2)]:
+        rows = {"k": [1], "s": [s], "v": [s], "kind": [kind]}
+        headrace.write(path, rows, primary_keys=["k"], options=options)
+    assert values_of(path) == {1: None}
+
+
 def test_a_masked_delete_hides_a_late_row_that_waits_at_level_zero(path):
     upsert(path, [1, 2], 1, primary_keys=["k"], options=VECTORS | BY_FIELD)
     delete(path, [1], 9)
@@ -107,25 +118,46 @@ def test_a_masked_delete_hides_a_late_row_that_waits_at_level_zero(path):
     assert values_of(path, **{"deletion-vectors.merge-on-read": True}) == {2: 5}
 
 
+def upserter_across_partitions(path, layout):
+    def upsert_in(part, k, s, mode="append"):
+        headrace.write(
+            path,
+            {"k": [k], "part": [part], "s": [s], "v": [s]},
+            mode=mode,
+            primary_keys=["k"],
+            partition_keys=["part"],
+            options=layout | BY_GROUP | {"dynamic-bucket.target-row-num": 1},
+        )
+
+    return upsert_in
+
+
 @pytest.mark.parametrize("layout", [{}, VECTORS, FULL], ids=["plain", "vectors", "full"])
 def test_a_key_that_crosses_partitions_cannot_get_around_its_delete(path, layout):
-    def upsert_in(part, k, s):
-        rows = {"k": [k], "part": [part], "s": [s], "v": [s]}
-        options = layout | BY_GROUP | {"dynamic-bucket.target-row-num": 1}
-        headrace.write(path, rows, primary_keys=["k"], partition_keys=["part"], options=options)
-
+    upsert_in = upserter_across_partitions(path, layout)
     upsert_in("a", 1, 1)
     delete(path, [1], 8)
     delete(path, [1], 9)
     upsert_in("a", 2, 1)  # It fills the bucket of the deleted key.
     upsert_in("a", 1, 5)
-    with pytest.raises(headrace.InvalidStateError, match="part=a.*compact"):
+    with pytest.raises(headrace.InvalidStateError, match=r"part=b.*compact"):
         upsert_in("b", 1, 5)
     assert values_of(path) == {2: 1}
 
     headrace.open_table(path).compact()
     upsert_in("b", 1, 10)
     assert values_of(path) == {1: 10, 2: 1}
+
+
+@pytest.mark.parametrize("part", "ab")
+def test_a_key_that_is_deleted_in_two_partitions_takes_no_row(path, part):
+    upsert_in = upserter_across_partitions(path, {})
+    upsert_in("a", 1, 1)
+    delete(path, [1], 2)
+    upsert_in("b", 1, 10, mode="overwrite")
+    delete(path, [1], 20)
+    with pytest.raises(headrace.InvalidStateError, match="compact"):
+        upsert_in(part, 1, 15)
 
 
 def test_a_column_is_not_made_nullable_over_masked_deletes(path):
@@ -151,6 +183,22 @@ def test_stored_deletes_give_a_full_compaction_no_work(path):
     table = headrace.open_table(path)
     snapshot_id = table.new_stream_write_builder().new_commit().commit([], 2)
     assert table.snapshot_manager().get_latest_snapshot().id == snapshot_id
+
+
+def test_a_full_compaction_rewrites_no_file_for_lying_between_stored_deletes(path):
+    options = FULL | BY_FIELD | {"target-file-row-num": 10, "compaction.small-file-ratio": 1e-7}
+    upsert(path, range(0, 100, 2), 1, primary_keys=["k"], options=options)
+    delete(path, [2, 96], 9)
+    before = set(path.glob("bucket-0/data-*"))
+    upsert(path, [2, 5], 5, options={"write-only": True})
+    upsert(path, [45], 5, options={"write-only": True})
+    upsert(path, [95], 5)
+
+    written = set(path.glob("bucket-0/data-*")) - before
+    keys = {k for file in written for k in pq.read_table(file)["k"].to_pylist()}
+    assert keys.isdisjoint({*range(22, 41), *range(62, 81)})
+    assert sorted(values_of(path)) == sorted({*range(0, 100, 2), 5, 45, 95} - {2, 96})
+    assert headrace.open_table(path).verify().problems == []
 
 
 @pytest.mark.parametrize(("before", "after"), [("input", "lookup"), ("none", "input")])

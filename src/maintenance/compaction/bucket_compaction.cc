@@ -88,8 +88,35 @@ class RunMerge {
         keeps_rows_alone_(keeps_rows_alone) {}
 
   Status MergeSections() {
-    ARROW_ASSIGN_OR_RAISE(const std::vector<Section> sections,
-                          SectionsOf(pick_->files, rules_->key.fields));
+    EntryViews files = pick_->files;
+    if (rows_) ARROW_RETURN_NOT_OK(LeaveOutUntouched(files));
+    ARROW_ASSIGN_OR_RAISE(const auto sections, SectionsOf(files, rules_->key.fields));
+    ARROW_ASSIGN_OR_RAISE(const std::vector<bool> stays, WhichStay(sections));
+    for (size_t i = 0; i < sections.size(); ++i)
+      ARROW_RETURN_NOT_OK(stays[i] ? Move(sections[i]) : Rewrite(sections[i]));
+    return Status::OK();
+  }
+
+  // Logged deletes can span the whole top level, and would have it rewritten by every commit.
+  Status LeaveOutUntouched(EntryViews& files) {
+    EntryViews others = files;
+    const auto has_logged_deletes = [&](const ManifestEntry* entry) {
+      return context_->HasLoggedDeletes(entry->file);
+    };
+    if (!pick_->has_oldest || std::erase_if(others, has_logged_deletes) == 0) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto sections, SectionsOf(others, rules_->key.fields));
+    ARROW_ASSIGN_OR_RAISE(const std::vector<bool> stays, WhichStay(sections));
+    for (size_t i = 0; i < sections.size(); ++i) {
+      const ManifestEntry* entry = sections[i][0][0];
+      if (!stays[i] || entry->file.level != pick_->output_level) continue;
+      ARROW_RETURN_NOT_OK(rows_->KeepClearOf(entry->file));
+      std::erase(files, entry);
+    }
+    return Status::OK();
+  }
+
+  // A small file is joined with its neighbours, unless those all stay.
+  Result<std::vector<bool>> WhichStay(const std::vector<Section>& sections) const {
     std::vector<bool> may_stay;
     for (const Section& section : sections) {
       ARROW_ASSIGN_OR_RAISE(const bool stays, section.size() == 1 && section[0].size() == 1
@@ -101,11 +128,10 @@ class RunMerge {
       return i >= sections.size() || (may_stay[i] && sections[i][0][0]->file.file_size_bytes >=
                                                          context_->policy.small_file_bytes);
     };
-    for (size_t i = 0; i < sections.size(); ++i) {
-      const bool stays = is_large(i) || (may_stay[i] && is_large(i - 1) && is_large(i + 1));
-      ARROW_RETURN_NOT_OK(stays ? Move(sections[i]) : Rewrite(sections[i]));
-    }
-    return Status::OK();
+    std::vector<bool> stays(sections.size());
+    for (size_t i = 0; i < sections.size(); ++i)
+      stays[i] = is_large(i) || (may_stay[i] && is_large(i - 1) && is_large(i + 1));
+    return stays;
   }
 
   // Whether a file that overlaps no other in the pick need not be rewritten.

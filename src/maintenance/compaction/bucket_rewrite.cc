@@ -136,9 +136,8 @@ void BucketRewrite::AddToChange(std::vector<WrittenFile> files, int32_t level,
 Status BucketRewrite::EndFiles(int64_t first_sequence_number) {
   const size_t first = result_.change.added.size();
   ARROW_RETURN_NOT_OK(EndFilesOf(writers_, level_, first_sequence_number));
-  if (std::exchange(record_count_, 0) > 0)
-    ARROW_RETURN_NOT_OK(MaskRetractionsIn(std::span(result_.change.added).subspan(first)));
-  return EndFilesOf(apart_writers_, /*level=*/0, first_sequence_number);
+  if (std::exchange(record_count_, 0) == 0) return Status::OK();
+  return MaskRetractionsIn(std::span(result_.change.added).subspan(first));
 }
 
 // Lower levels hold newer records, so each further layer lies one level lower.
@@ -170,6 +169,7 @@ Status BucketRewrite::MaskRetractionsIn(std::span<DataFileMeta> run) {
 
 Result<BucketCompaction> BucketRewrite::Finish() {
   ARROW_RETURN_NOT_OK(EndFiles());
+  ARROW_RETURN_NOT_OK(EndFilesOf(apart_writers_, /*level=*/0, /*first_sequence_number=*/0));
   if (changelog_) {
     ARROW_RETURN_NOT_OK(changelog_->Finish());
     std::vector<WrittenFile> files;

@@ -37,7 +37,7 @@ class BucketRewrite {
   /// files. The manifest counts none of those, so that other engines still read the files without a
   /// merge.
   Status WriteMasked(const BatchPtr& records);
-  /// Takes records for a sorted run of their own at level 0.
+  /// Takes records for a sorted run of their own at level 0, which only Finish ends.
   Status WriteApart(const BatchPtr& records);
   Status WriteChangelog(const arrow::RecordBatch& records);
   /// Ends the files that are open, so that later rows go to other files. The number is where the

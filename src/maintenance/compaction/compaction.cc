@@ -50,13 +50,6 @@ bool CatchesUp(const CompactionOptions& options, int64_t identifier) {
 
 bool IsAtLevelZero(const ManifestEntry* entry) { return entry->file.level == 0; }
 
-// Whether the file has the deletes that a full compaction has logged, and kept out of the top
-// level.
-bool HasLoggedDeletes(const TableOptions& options, const DataFileMeta& file) {
-  return options.changelog_producer == ChangelogProducer::kFullCompaction && file.level == 0 &&
-         file.file_source == kCompactedFileSource && file.delete_row_count == file.row_count;
-}
-
 // Whether Java's readers would bring back a value that a delete has removed.
 bool HasDeletesToCompact(const MergeRules& rules, const EntryViews& files) {
   const auto has_deletes = [](const ManifestEntry* entry) {
@@ -80,7 +73,7 @@ std::optional<CompactionGoal> GoalFor(const CompactionContext& context, const En
       occasion.is_retry && is_written ? written->second : std::numeric_limits<int64_t>::max();
   const bool has_work = std::ranges::any_of(files, [&](const ManifestEntry* entry) {
     return entry->file.level < wanted_level && entry->file.min_sequence_number <= last_number &&
-           !HasLoggedDeletes(context.table().options, entry->file);
+           !context.HasLoggedDeletes(entry->file);
   });
   if (!has_work) return std::nullopt;
   if (is_full || HasDeletesToCompact(rules, files)) return CompactionGoal::kFewestRuns;

@@ -27,4 +27,10 @@ Result<CompactionContext> CompactionContext::Of(TableView view,
   return context;
 }
 
+bool CompactionContext::HasLoggedDeletes(const DataFileMeta& file) const {
+  return table().options.changelog_producer == ChangelogProducer::kFullCompaction &&
+         file.level == 0 && file.file_source == kCompactedFileSource &&
+         file.delete_row_count == file.row_count;
+}
+
 }  // namespace headrace

@@ -21,6 +21,9 @@ struct CompactionContext {
   static Result<CompactionContext> Of(TableView view, const InterruptCheck& interrupt_check);
 
   const TableContext& table() const { return *view.table; }
+  /// Whether the file has the deletes that a full compaction has logged and set apart. None of its
+  /// keys is at the top level.
+  bool HasLoggedDeletes(const DataFileMeta& file) const;
 
   TableView view;
   WriteSettings settings = {};

@@ -51,7 +51,7 @@ Status Apply(BucketCompaction step, PreparedChange& change) {
   return DeletePreparedFiles(*files.table, {&merged_away});
 }
 
-Status MergeIntoOneRun(const CompactionContext& context, PreparedChange& change) {
+Status MergeFiles(const CompactionContext& context, PreparedChange& change) {
   for (bool leaves_work = true; leaves_work && !change.files.added.empty();) {
     std::vector<ManifestEntry> entries;
     entries.reserve(change.files.added.size());
@@ -72,7 +72,7 @@ Status MergeAll(const std::vector<PreparedChange*>& hidden) {
   context.logs_changes = false;  // As in Java, an overwrite has no changelog.
   context.may_write_vectors = false;
   return table->environment.pool->ParallelFor(
-      hidden.size(), [&](size_t i) { return MergeIntoOneRun(context, *hidden[i]); });
+      hidden.size(), [&](size_t i) { return MergeFiles(context, *hidden[i]); });
 }
 
 }  // namespace

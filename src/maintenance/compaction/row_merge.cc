@@ -1,6 +1,7 @@
 #include "maintenance/compaction/row_merge.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/error.h"
@@ -45,6 +46,10 @@ bool RowMerge::LeavesAsItIs(const DataFileMeta& file) const {
   if (IsSettled(file)) return true;
   if (has_retractions && rules_->folds()) return false;
   return plan_.older_runs.empty() || rules_->takes_last_written();
+}
+
+Status RowMerge::KeepClearOf(const DataFileMeta& file) {
+  return KeyOfRow(file.min_key_row, rules_->key.fields).Value(&fences_.emplace_back());
 }
 
 Status RowMerge::Rewrite(const FileGroup& section) {
@@ -134,12 +139,25 @@ Status RowMerge::Store(const BatchPtr& records) {
   if (plan_.retractions == Retractions::kAmongRows) return output_->Write(0, records);
   if (plan_.retractions == Retractions::kMasked) return output_->WriteMasked(records);
   ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, WithoutRetractions(records));
-  ARROW_RETURN_NOT_OK(output_->Write(0, rows));
+  ARROW_RETURN_NOT_OK(StoreBetweenFences(rows));
   if (plan_.retractions == Retractions::kDropped) return Status::OK();
-  const std::span<const RowKind> kinds = KindsOf(*records);
-  ARROW_ASSIGN_OR_RAISE(const BatchPtr retractions,
-                        KeepRows(records, [&](int64_t row) { return IsRetraction(kinds[row]); }));
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr retractions, RetractionsAmong(records));
   return output_->WriteApart(retractions);
+}
+
+Status RowMerge::StoreBetweenFences(BatchPtr rows) {
+  for (; !fences_.empty(); fences_.pop_front()) {
+    const auto all = std::views::iota(int64_t{0}, rows->num_rows());
+    const auto is_before = [&](int64_t row) {
+      return KeyLess(rules_->KeyAt(*rows, row), fences_.front());
+    };
+    const int64_t count = std::ranges::partition_point(all, is_before) - all.begin();
+    if (count == rows->num_rows()) break;
+    ARROW_RETURN_NOT_OK(output_->Write(0, rows->Slice(0, count)));
+    ARROW_RETURN_NOT_OK(output_->EndFiles());
+    rows = rows->Slice(count);
+  }
+  return output_->Write(0, rows);
 }
 
 }  // namespace headrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -42,6 +43,9 @@ class RowMerge {
 
   /// Whether the merge of a file that overlaps no other in it gives that file's own records.
   bool LeavesAsItIs(const DataFileMeta& file) const;
+  /// Has no new file span that one, which stays at their level and has none of the keys that are
+  /// merged. Such files must come in the order of their keys, and before any section.
+  Status KeepClearOf(const DataFileMeta& file);
   /// Merges a section into new files. Sections must come in the order of their keys.
   Status Rewrite(const FileGroup& section);
   /// Does all that Rewrite does but write the rows, for a file that stays as it is.
@@ -53,6 +57,7 @@ class RowMerge {
   Result<std::unique_ptr<SortedRecords>> WithOlderRows(LeveledRecords records);
   Status Write(const MergedRows& merged, bool writes_rows);
   Status Store(const BatchPtr& records);
+  Status StoreBetweenFences(BatchPtr rows);
 
   BucketRewrite* output_;
   const CompactionContext* context_;
@@ -61,6 +66,7 @@ class RowMerge {
   RecordReader reader_;
   RecordReader key_reader_;          // It reads only the columns that order records.
   std::optional<KeyLookup> lookup_;  // Unset if nothing depends on the older rows.
+  std::deque<List> fences_;  // The lowest key of each file to keep clear of that is still ahead.
 };
 
 }  // namespace headrace
