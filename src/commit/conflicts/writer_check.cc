@@ -46,8 +46,10 @@ class WriterCheck final : public RequirementCheck {
   }
 
   Status CheckOwnWriters() override {
-    if (second_writer_ != nullptr)
-      return WriterConflict(*second_writer_, "another writer of this commit");
+    if (second_writer_ != nullptr) {
+      return BucketConflict(*second_writer_, "another writer of this commit",
+                            "a commit takes one writer for each bucket, so write the rows again");
+    }
     for (const KeysHaveOneBucket* placement : placements_)
       ARROW_RETURN_NOT_OK(CheckIndexesAreDisjoint(placement->changes));
     return Status::OK();
