@@ -55,6 +55,21 @@ KeyPlaces::Place CrossPartitionRouter::PlaceOfDelete(const Entry& entry, uint32_
   return request_->overwrite ? first : places_->UsedPlaceNear(named).value_or(first);
 }
 
+// Returns false if the retraction is placed as a row is.
+bool CrossPartitionRouter::PlaceRetraction(const KeyPlaces::Batch& keys, int64_t row, RowKind kind,
+                                           const Entry& entry, uint32_t named,
+                                           std::vector<Step>& steps) {
+  if (!rules_->SurelyRemovesRow(kind)) {
+    if (entry.is_stored_retraction()) steps.push_back({row, entry.place});
+    return entry.is_stored_retraction();
+  }
+  const KeyPlaces::Place place = PlaceOfDelete(entry, named);
+  if (entry.state == Entry::State::kLive) places_->CountKeys(place, -1);
+  places_->Set(keys, row, {Entry::State::kDeleted, place});
+  steps.push_back({row, place});
+  return true;
+}
+
 // `named` is the partition that the row names.
 Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyPlaces::Batch& keys,
                                       int64_t row, uint32_t named, std::vector<Step>& steps) {
@@ -81,21 +96,12 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
                  (*table_)->path, key_text());
   }
 
-  if (rules_->SurelyRemovesRow(kind)) {
-    const KeyPlaces::Place place = PlaceOfDelete(entry, named);
-    if (entry.state == kLive) places_->CountKeys(place, -1);
-    places_->Set(keys, row, {kDeleted, place});
-    steps.push_back({row, place});
+  if (IsRetraction(kind) && PlaceRetraction(keys, row, kind, entry, named, steps))
     return Status::OK();
-  }
 
   const bool names_another = entry.state != kUnknown && entry.place.partition != named;
   if (entry.state == kLive && (!names_another || rules_->engine != MergeEngine::kDeduplicate)) {
     has_kept_old_partitions_ |= names_another;
-    steps.push_back({row, entry.place});
-    return Status::OK();
-  }
-  if (entry.is_stored_retraction() && IsRetraction(kind)) {
     steps.push_back({row, entry.place});
     return Status::OK();
   }

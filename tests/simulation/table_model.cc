@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 namespace headrace::testing {
@@ -39,8 +40,8 @@ void TableModel::Settle(int extra_version) {
   if (!is_ordered_by_time_ || engine_ == Engine::kDeduplicate) return;
   std::vector<Record> settled = Rows(extra_version);
   std::ranges::stable_sort(records_, {}, &Record::time);
-  for (auto record = records_.rbegin(); record != records_.rend(); ++record) {
-    if (std::ranges::count(settled, record->id, &Record::id) == 0) settled.push_back(*record);
+  for (const Record& record : std::views::reverse(records_)) {
+    if (std::ranges::count(settled, record.id, &Record::id) == 0) settled.push_back(record);
   }
   records_ = std::move(settled);
 }
