@@ -79,7 +79,8 @@ def test_two_java_writers_of_a_key_are_committed_one_after_the_other(newest_java
     table = new_table(newest_java, SCHEMAS[mode])
     version, first = newest_java.prepare(table, accounts([1], "first"))
     _, second = newest_java.prepare(table, accounts([1], "second"))
-    with pytest.raises(headrace.CommitConflictError, match=r"one writer|another bucket"):
+    conflict = r"takes one writer for each bucket|another bucket"
+    with pytest.raises(headrace.CommitConflictError, match=conflict):
         commit(table, version, first + second)
     commit(table, version, first)
     commit(table, version, second)
