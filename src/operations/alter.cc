@@ -205,15 +205,14 @@ class Alteration {
   }
 
   // A manifest does not count the deletes that a deletion vector masks.
-  Result<bool> MayHaveDeletes(const MergeRules& rules,
+  Result<bool> MayHaveDeletes(const MergeRules& rules, const SnapshotFile& snapshot,
                               const std::vector<ManifestEntry>& entries) const {
     const auto has_deletes = [](const ManifestEntry& entry) {
       return entry.file.delete_row_count > 0;
     };
     if (std::ranges::any_of(entries, has_deletes)) return true;
-    ARROW_ASSIGN_OR_RAISE(const auto snapshot, table_->LatestSnapshot());
-    if (!snapshot || rules.MayForget(RowKind::kDelete)) return false;
-    ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(*table_, *snapshot));
+    if (rules.MayForget(RowKind::kDelete)) return false;
+    ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(*table_, snapshot));
     return std::ranges::any_of(
         indexes, [](const IndexEntry& index) { return index.type == kDeletionVectorIndex; });
   }
@@ -232,8 +231,10 @@ class Alteration {
     const bool loosens = rules.folds() && !old.type.nullable() && field.type.nullable();
     if (!needs_one_run && !loosens) return Status::OK();
 
-    ARROW_ASSIGN_OR_RAISE(const auto entries, LiveEntries());
-    ARROW_ASSIGN_OR_RAISE(const bool may_have_deletes, MayHaveDeletes(rules, entries));
+    ARROW_ASSIGN_OR_RAISE(const auto snapshot, table_->LatestSnapshot());
+    if (!snapshot) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(*table_, *snapshot));
+    ARROW_ASSIGN_OR_RAISE(const bool may_have_deletes, MayHaveDeletes(rules, *snapshot, entries));
     if (!may_have_deletes && (!needs_one_run || HasOneRunInEachBucket(entries)))
       return Status::OK();
     return Error(
