@@ -55,19 +55,18 @@ KeyPlaces::Place CrossPartitionRouter::PlaceOfDelete(const Entry& entry, uint32_
   return request_->overwrite ? first : places_->UsedPlaceNear(named).value_or(first);
 }
 
-// Returns false if the retraction is placed as a row is.
-bool CrossPartitionRouter::PlaceRetraction(const KeyPlaces::Batch& keys, int64_t row, RowKind kind,
-                                           const Entry& entry, uint32_t named,
-                                           std::vector<Step>& steps) {
-  if (!rules_->SurelyRemovesRow(kind)) {
-    if (entry.is_stored_retraction()) steps.push_back({row, entry.place});
-    return entry.is_stored_retraction();
-  }
+// Returns nothing for a row, and for a retraction that is placed as a row is.
+std::optional<KeyPlaces::Place> CrossPartitionRouter::PlaceRetraction(const KeyPlaces::Batch& keys,
+                                                                      int64_t row, RowKind kind,
+                                                                      const Entry& entry,
+                                                                      uint32_t named) {
+  if (!IsRetraction(kind)) return std::nullopt;
+  if (!rules_->SurelyRemovesRow(kind))
+    return entry.is_stored_retraction() ? std::optional(entry.place) : std::nullopt;
   const KeyPlaces::Place place = PlaceOfDelete(entry, named);
   if (entry.state == Entry::State::kLive) places_->CountKeys(place, -1);
   places_->Set(keys, row, {Entry::State::kDeleted, place});
-  steps.push_back({row, place});
-  return true;
+  return place;
 }
 
 // `named` is the partition that the row names.
@@ -96,8 +95,10 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
                  (*table_)->path, key_text());
   }
 
-  if (IsRetraction(kind) && PlaceRetraction(keys, row, kind, entry, named, steps))
+  if (const auto place = PlaceRetraction(keys, row, kind, entry, named)) {
+    steps.push_back({row, *place});
     return Status::OK();
+  }
 
   const bool names_another = entry.state != kUnknown && entry.place.partition != named;
   if (entry.state == kLive && (!names_another || rules_->engine != MergeEngine::kDeduplicate)) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,8 +51,8 @@ class CrossPartitionRouter {
 
   Status Open(const TableStart& start);
   KeyPlaces::Place PlaceOfDelete(const Entry& entry, uint32_t named) const;
-  bool PlaceRetraction(const KeyPlaces::Batch& keys, int64_t row, RowKind kind, const Entry& entry,
-                       uint32_t named, std::vector<Step>& steps);
+  std::optional<KeyPlaces::Place> PlaceRetraction(const KeyPlaces::Batch& keys, int64_t row,
+                                                  RowKind kind, const Entry& entry, uint32_t named);
   Status PlaceRow(const arrow::RecordBatch& rows, const KeyPlaces::Batch& keys, int64_t row,
                   uint32_t named, std::vector<Step>& steps);
   Result<BatchPtr> Rewrite(const arrow::RecordBatch& rows, const std::vector<Step>& steps) const;
