@@ -34,7 +34,7 @@ LEVELS = [
 
 # A public header belongs to the lowest folder that may use it. The others belong to `api`.
 PUBLIC_HEADERS = {
-    "base": ["error", "options", "version"],
+    "base": ["error", "log", "options", "version"],
     "types": [
         "date_order",
         "identifier",
@@ -52,7 +52,7 @@ PUBLIC_HEADERS = {
     "format": ["format_plugin"],
     "metadata": ["snapshot"],
     "merge": ["sketch_plugin"],
-    "maintenance": ["maintenance"],
+    "maintenance": ["compaction", "maintenance"],
     "ingest": ["headrace", "load"],
 }
 

@@ -1,4 +1,4 @@
-// What Table::Compact, ExpireSnapshots, RemoveOrphanFiles and Verify take and give.
+// What Table::ExpireSnapshots, RemoveOrphanFiles and Verify take and give.
 #pragma once
 
 #include <cstdint>
@@ -7,17 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "headrace/compaction.h"
 #include "headrace/error.h"
 
 namespace headrace {
-
-/// What a compaction did.
-struct CompactionSummary {
-  /// Absent if there was nothing to do.
-  std::optional<int64_t> snapshot_id;
-  int64_t removed_file_count = 0;
-  int64_t added_file_count = 0;
-};
 
 /// A member that is not set comes from the table's `snapshot.num-retained.*` and
 /// `snapshot.time-retained`.

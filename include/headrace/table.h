@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/compaction.h"
+#include "headrace/edit.h"
 #include "headrace/error.h"
 #include "headrace/maintenance.h"
 #include "headrace/read.h"
@@ -14,6 +16,7 @@
 #include "headrace/schema_change.h"
 #include "headrace/snapshot.h"
 #include "headrace/stream.h"
+#include "headrace/stream_read.h"
 #include "headrace/write.h"
 
 namespace headrace {
@@ -80,6 +83,8 @@ class Table {
   /// with a lower `sequence.field` is no longer held off. It is refused beside another engine's
   /// running stream.
   Result<CompactionSummary> Compact(const InterruptCheck& interrupt_check = {}) const;
+  Result<CompactionSummary> Compact(const CompactOptions& options,
+                                    const InterruptCheck& interrupt_check = {}) const;
   /// How many records of the latest snapshot readers do not see until the table is compacted.
   Result<int64_t> CountHiddenRows() const;
 
@@ -97,7 +102,11 @@ class Table {
   BatchWriteBuilder NewBatchWriteBuilder() const;
   /// Each builder starts with a new commit user of its own.
   Result<StreamWriteBuilder> NewStreamWriteBuilder() const;
+  /// For deleting, updating and merging rows, each as one snapshot.
+  RowEditor NewRowEditor() const;
   ReadBuilder NewReadBuilder() const;
+  /// For following the table's changes, one snapshot after another.
+  StreamReadBuilder NewStreamReadBuilder() const;
 
  private:
   friend struct TableAccess;

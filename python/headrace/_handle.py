@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Self
 
 from . import _native
-from ._arguments import OptionValues, option_texts
+from ._arguments import OptionValues, option_texts, warn_caller
 from ._schema import PyarrowFieldParser, Schema, schema_from_json
 from ._types import DataField
 
@@ -67,3 +67,11 @@ class TableHandle:
     def copy(self, options: OptionValues) -> Self:
         """A handle on the same table with some options overridden. Nothing is stored."""
         return type(self)(self._native.copy(option_texts(options)), self._storage_options)
+
+    def _warn_of_options(self) -> None:
+        for warning in self._native.warnings():
+            warn_caller(warning)
+
+    def _new_write_builder(self) -> _native.WriteBuilder:
+        self._warn_of_options()
+        return self._native.new_write_builder()

@@ -10,12 +10,8 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._arguments import (
     Location,
-    Mode,
     OptionValues,
-    column_names,
-    is_overwrite,
     option_texts,
-    warn_caller,
 )
 from ._blob import TableUriReader, UriReader
 from ._changes import SchemaChange, native_changes
@@ -25,12 +21,9 @@ from ._errors import (
     TagAlreadyExistException,
     TagNotExistException,
 )
-from ._handle import TableHandle
 from ._identifier import Identifier
-from ._input import Data
 from ._maintenance import (
     CleanupSummary,
-    CompactionSummary,
     Duration,
     Paths,
     VerifyReport,
@@ -39,14 +32,13 @@ from ._maintenance import (
     path_texts,
     verify_report,
 )
-from ._messages import CommitSummary
-from ._read import ReadBuilder, batch_reader_of
 from ._schema import Schema
-from ._transaction import Transaction
+from ._table_reads import TableReads
+from ._table_rows import TableRows
 from ._write import BatchWriteBuilder, StreamWriteBuilder
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    pass
 
 
 class SnapshotManager:
@@ -61,7 +53,7 @@ class SnapshotManager:
         return None if native is None else snapshot_of(native)
 
 
-class Table(TableHandle):
+class Table(TableReads, TableRows):
     """A table, with the schema it had when it was opened. It is also an Arrow stream of its rows.
 
     Get one from `open_table` or a catalog. It can be pickled, with its options and its storage
@@ -132,27 +124,6 @@ class Table(TableHandle):
         """The table's snapshots."""
         return SnapshotManager(self._native)
 
-    def transaction(self, *, mode: Mode = "append") -> Transaction:
-        """Begins one snapshot, to be filled by any number of writes. `mode` is as in `write`."""
-        builder = self._new_write_builder()
-        if is_overwrite(mode):
-            builder.overwrite({})
-        return Transaction(self, builder.new_transaction())
-
-    def delete(self, keys: Data) -> CommitSummary:
-        """Deletes the rows whose primary keys are in a frame or stream, as one snapshot."""
-        with self.transaction() as tx:
-            tx.delete(keys)
-            return tx.commit()
-
-    def compact(self) -> CompactionSummary:
-        """Merges each bucket of a keyed table into one run, or joins an append table's small files.
-
-        Rows that wait in postponed buckets get real ones first. The old files stay for older
-        snapshots.
-        """
-        return CompactionSummary(*self._native.compact())
-
     def expire_snapshots(
         self,
         *,
@@ -222,61 +193,12 @@ class Table(TableHandle):
         builder = self._new_write_builder().with_postponement(_native.Postponement.NEVER)
         return BatchWriteBuilder(self, builder)
 
-    def new_read_builder(self) -> ReadBuilder:
-        """For planning and reading in separate steps."""
-        return ReadBuilder(self, self._native.new_read_builder())
-
-    def to_arrow_batch_reader(
-        self,
-        columns: Iterable[str] | None = None,
-        snapshot_id: int | None = None,
-        *,
-        tag_name: str | None = None,
-    ) -> pa.RecordBatchReader:
-        """Streams those columns, or all, of that snapshot or tag, or the latest."""
-        return batch_reader_of(self._read(columns, snapshot_id, tag_name))
-
-    def to_arrow(
-        self,
-        columns: Iterable[str] | None = None,
-        snapshot_id: int | None = None,
-        *,
-        tag_name: str | None = None,
-    ) -> pa.Table:
-        """The rows that `to_arrow_batch_reader` would give, all at once."""
-        return self.to_arrow_batch_reader(columns, snapshot_id, tag_name=tag_name).read_all()
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        return self._read(None, None, None).__arrow_c_stream__()
-
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle_table, (self._native.serialize(), self._storage_options)
 
     def __repr__(self) -> str:
         columns = ", ".join(f"{field.name} {field.type}" for field in self.fields)
         return f"<Table {self.table_path} ({columns})>"
-
-    def _warn_of_options(self) -> None:
-        for warning in self._native.warnings():
-            warn_caller(warning)
-
-    def _new_write_builder(self) -> _native.WriteBuilder:
-        self._warn_of_options()
-        return self._native.new_write_builder()
-
-    def _read(
-        self, columns: Iterable[str] | None, snapshot_id: int | None, tag_name: str | None
-    ) -> _native.ArrowStream:
-        if snapshot_id is not None and tag_name is not None:
-            raise InvalidArgumentError("give snapshot_id or tag_name, not both")
-        builder = self._native.new_read_builder()
-        if columns is not None:
-            builder = builder.with_projection(column_names(columns))
-        if snapshot_id is not None:
-            builder = builder.with_snapshot(snapshot_id)
-        if tag_name is not None:
-            builder = builder.with_tag(tag_name)
-        return builder.read(builder.plan())
 
 
 def open_table(table: Location, *, storage_options: OptionValues | None = None) -> Table:

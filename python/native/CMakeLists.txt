@@ -1,9 +1,8 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOSTRIP
-  alter.cc arrow_bridge.cc blob.cc commit.cc errors.cc load.cc messages.cc module.cc plugins.cc
-  read.cc table.cc values.cc write.cc)
+file(GLOB native_sources CONFIGURE_DEPENDS *.cc)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS NOSTRIP ${native_sources})
 headrace_configure_target(_native)
 headrace_compile_by_folder(_native)
 target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR}/python)

@@ -38,4 +38,5 @@ NB_MODULE(_native, module) {
   BindLoad(module);
   BindCommit(module);
   BindTable(module);
+  BindCompaction(module);
 }

@@ -112,12 +112,6 @@ void BindTable(nb::module_& module) {
               const std::optional<std::string>& time_retained) {
              Unlocked([&] { return self.CreateTag(name, {snapshot_id, time_retained}); });
            })
-      .def("compact",
-           [](const Table& self) {
-             const CompactionSummary summary = Unlocked([&] { return self.Compact(CheckSignals); });
-             return nb::make_tuple(summary.snapshot_id, summary.removed_file_count,
-                                   summary.added_file_count);
-           })
       .def("expire_snapshots",
            [](const Table& self, std::optional<int64_t> min, std::optional<int64_t> max,
               const std::optional<std::string>& older_than, bool dry_run,

@@ -79,7 +79,12 @@ Result<std::vector<std::string>> Table::ListTags() const { return context_->stor
 Status Table::DeleteTag(std::string_view name) const { return context_->store->DeleteTag(name); }
 
 Result<CompactionSummary> Table::Compact(const InterruptCheck& interrupt_check) const {
-  return CompactTable(*context_, interrupt_check);
+  return Compact(CompactOptions(), interrupt_check);
+}
+
+Result<CompactionSummary> Table::Compact(const CompactOptions& options,
+                                         const InterruptCheck& interrupt_check) const {
+  return CompactTable(*context_, options, interrupt_check);
 }
 
 Result<int64_t> Table::CountHiddenRows() const {

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "maintenance/deletion.h"
 #include "options/quantities.h"
+#include "options/retention_options.h"
 
 namespace headrace {
 namespace {

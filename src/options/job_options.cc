@@ -1,6 +1,5 @@
 #include "options/job_options.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -21,22 +20,6 @@ void CheckFilePrefix(OptionReader& reader, std::string_view key) {
 }
 
 }  // namespace
-
-ScanOptions ScanOptions::Parse(const Options& options) {
-  OptionReader reader(options);
-  TableVersion version;
-  if (reader.IsSet("scan.snapshot-id")) {
-    version = reader.Integer("scan.snapshot-id", 1, OptionReader::kMaxLong);
-    if (reader.IsSet("scan.tag-name"))
-      reader.Refuse("scan.tag-name", "unset beside 'scan.snapshot-id'");
-  } else if (reader.IsSet("scan.tag-name")) {
-    version = reader.Text("scan.tag-name");
-  }
-  const bool merges_level_zero = reader.Flag("deletion-vectors.merge-on-read");
-  const bool merges_postponed = reader.Flag("postpone.merge-on-read");
-  return {reader.Checked(std::move(version)), reader.TextIfSet("scan.fallback-branch"),
-          merges_level_zero, merges_postponed};
-}
 
 Result<BlobOptions> BlobOptions::Parse(const Options& options) {
   OptionReader reader(options);
@@ -112,30 +95,6 @@ Result<CommitOptions> CommitOptions::Parse(const Options& options) {
   commit.manifest_merge_min_count = reader.Integer("manifest.merge-min-count", 0);
   commit.manifest_full_merge_bytes = reader.SizeBytes("manifest.full-compaction-threshold-size");
   return reader.Checked(std::move(commit));
-}
-
-Result<RetentionOptions> RetentionOptions::Parse(Options options, const Given& given) {
-  const std::string min_key = "snapshot.num-retained.min";
-  const std::string max_key = "snapshot.num-retained.max";
-  const std::string time_key = "snapshot.time-retained";
-  if (given.min_count) options[min_key] = std::to_string(*given.min_count);
-  if (given.max_count) options[max_key] = std::to_string(*given.max_count);
-  if (given.millis) options[time_key] = std::to_string(*given.millis);
-
-  OptionReader reader(options);
-  const int64_t min_count = reader.Integer(min_key, 1);
-  const int64_t max_count = reader.Integer(max_key, given.min_count ? min_count : 1);
-  const RetentionOptions retention = {std::min(min_count, max_count), max_count,
-                                      reader.DurationMillis(time_key)};
-  ARROW_RETURN_NOT_OK(reader.status());
-  for (const char* key :
-       {"changelog.num-retained.min", "changelog.num-retained.max", "changelog.time-retained"}) {
-    if (reader.IsSet(key)) {
-      return Error(ErrorKind::kUnsupported, "expiring a table with option {} is not supported",
-                   Quote(key));
-    }
-  }
-  return retention;
 }
 
 }  // namespace headrace

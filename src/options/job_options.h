@@ -1,10 +1,9 @@
-// The options that tune one kind of work on a table: reading, writing, committing and expiring.
+// The options that tune one kind of work on a table: writing and committing.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 
 #include "headrace/error.h"
 #include "headrace/schema.h"
@@ -13,19 +12,6 @@
 namespace headrace {
 
 class OptionReader;
-
-/// Which state of a table a read shows: the latest snapshot, the one of that id, or that of a tag.
-using TableVersion = std::variant<std::monostate, int64_t, std::string>;
-
-/// What makes a read show other rows than the latest of the table's own branch.
-struct ScanOptions {
-  static ScanOptions Parse(const Options& options);
-
-  Result<TableVersion> version = TableVersion();
-  std::optional<std::string> fallback_branch = {};
-  bool merges_level_zero = false;  ///< `deletion-vectors.merge-on-read`.
-  bool merges_postponed = false;   ///< `postpone.merge-on-read`.
-};
 
 /// What the caller allows a blob descriptor to name, and how bytes that look like one are taken.
 struct BlobOptions {
@@ -78,22 +64,6 @@ struct CommitOptions {
   int64_t manifest_target_bytes = 0;
   int64_t manifest_merge_min_count = 0;
   int64_t manifest_full_merge_bytes = 0;
-};
-
-/// Which snapshots an expiry keeps.
-struct RetentionOptions {
-  /// What the caller of one expiry gives in place of the table's options.
-  struct Given {
-    std::optional<int64_t> min_count;
-    std::optional<int64_t> max_count;
-    std::optional<int64_t> millis;
-  };
-
-  static Result<RetentionOptions> Parse(Options options, const Given& given);
-
-  int64_t min_count = 0;
-  int64_t max_count = 0;
-  int64_t millis = 0;
 };
 
 }  // namespace headrace

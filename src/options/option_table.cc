@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "options/foreign_options.h"
+#include "options/history_option_table.h"
+#include "options/read_option_table.h"
 
 namespace headrace {
 namespace {
@@ -288,13 +290,6 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
      "With the strategy `specific-fs`, the scheme of the external paths to use."},
     {"data-file.external-paths.weights", kHonoured, kText, "",
      "With the strategy `weight-robin`, a weight for each external path."},
-    {"snapshot.num-retained.min", kHonoured, kInt, "10",
-     "An [expiry](maintenance.md) keeps at least this many snapshots, whatever their age."},
-    {"snapshot.num-retained.max", kHonoured, kInt, "2147483647",
-     "An expiry keeps at most this many snapshots."},
-    {"snapshot.time-retained", kHonoured, kDuration, "1 h",
-     "Between the minimum and the maximum count, an expiry keeps the snapshots that are younger "
-     "than this."},
     {"commit.max-retries", kHonoured, kInt, "",
      "Retries after a lost race, with or without a rebase. Unset means 1000, where Java's is 10."},
     {"commit.timeout", kHonoured, kDuration, "", "A commit starts no retry after this long."},
@@ -310,11 +305,7 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"dynamic-partition-overwrite", kHonoured, kFlag, "true",
      "An overwrite replaces only the partitions that get rows."},
 
-    // Reads, values and schema changes.
-    {"scan.snapshot-id", kHonoured, kLong, "", "The snapshot that reads see."},
-    {"scan.tag-name", kHonoured, kText, "", "The tag that reads see."},
-    {"scan.fallback-branch", kHonoured, kText, "",
-     "Reads take the partitions that the table lacks from this branch."},
+    // Values and schema changes.
     {"headrace.time-zone", kHonoured, kText, "",
      "Stands in where Java uses its JVM's zone: in casts, where unset means the zone of the "
      "process, and for [zoned timestamps in ORC](types.md#orc)."},
@@ -335,7 +326,6 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"type", kNoAccess,
      OneOf("table format-table materialized-table object-table lance-table iceberg-table"),
      "table"},
-    {"branch", kNoAccess, kText, "main"},
     {"chain-table.enabled", kNoAccess, kFlag, "false"},
     {"pk-clustering-override", kNoAccess, kFlag, "false"},
     {"primary-key.nullable", kNoAccess, kFlag, "false"},
@@ -343,32 +333,6 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"query-auth.enabled", kNoAccess, kFlag, "false"},
     {"blob-view-field", kNoAccess, kText},
     {"data-evolution.nested-field.enabled", kNoAccess, kFlag, "false"},
-    {"scan.mode", kNoReading,
-     OneOf("default latest-full full latest latest-delta compacted-full from-timestamp "
-           "from-creation-timestamp from-file-creation-time from-snapshot from-snapshot-full "
-           "incremental"),
-     "default"},
-    {"log.scan", kNoReading,
-     OneOf("default latest-full full latest latest-delta compacted-full from-timestamp "
-           "from-creation-timestamp from-file-creation-time from-snapshot from-snapshot-full "
-           "incremental"),
-     "default"},
-    {"stream-scan-mode", kNoReading, OneOf("none compact-bucket-table file-monitor"), "none"},
-    {"batch-scan-mode", kNoReading, OneOf("none compact"), "none"},
-    {"scan.primary-branch", kNoReading, kText},
-    {"scan.version", kNoReading, kText},
-    {"scan.timestamp", kNoReading, kText},
-    {"scan.timestamp-millis", kNoReading, kLong},
-    {"log.scan.timestamp-millis", kNoReading, kLong},
-    {"scan.watermark", kNoReading, kLong},
-    {"scan.bucket", kNoReading, kInt},
-    {"scan.creation-time-millis", kNoReading, kLong},
-    {"scan.file-creation-time-millis", kNoReading, kLong},
-    {"scan.ignore-corrupt-files", kNoReading, kFlag, "false"},
-    {"scan.ignore-lost-files", kNoReading, kFlag, "false"},
-    {"incremental-between", kNoReading, kText},
-    {"incremental-between-timestamp", kNoReading, kText},
-    {"incremental-to-auto-tag", kNoReading, kText},
     {"primary-key", kNoWriting, kText},
     {"partition", kNoWriting, kText},
     {"upsert-key", kNoWriting, kText},
@@ -383,13 +347,11 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"commit.callbacks", kNoWriting, kText},
     {"commit.last-safe-snapshot", kNoWriting, kLong},
     {"commit.strict-mode.last-safe-snapshot", kNoWriting, kLong},
-    {"tag.automatic-creation", kNoWriting, OneOf("none process-time watermark batch"), "none"},
     {"metastore.partitioned-table", kNoWriting, kFlag, "false"},
     {"metastore.tag-to-partition", kNoWriting, kText},
     {"metadata.iceberg.storage", kNoWriting,
      OneOf("disabled table-location hadoop-catalog hive-catalog rest-catalog"), "disabled"},
     {"partition.end-input-to-done", kNoWriting, kFlag, "false"},
-    {"partition.timestamp-format.strict", kNoWriting, kFlag, "false"},
     {"visibility-callback.enabled", kNoWriting, kFlag, "false"},
     {"write.sequence-number-init-mode", kNoWriting, OneOf("scan snapshot"), "scan"},
     {"lock.enabled", kNoWriting, kFlag, "false"},
@@ -417,6 +379,8 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
 std::span<const OptionSpec> KnownOptions() {
   static const std::vector<OptionSpec> kAll = [] {
     std::vector<OptionSpec> all(kOptions.begin(), kOptions.end());
+    for (const std::span<const OptionSpec> rows : {ReadOptionRows(), HistoryOptionRows()})
+      all.insert(all.end(), rows.begin(), rows.end());
     for (const ForeignOption& option : ForeignOptions())
       all.push_back({option.key, kHarmless, option.syntax});
     return all;

@@ -20,6 +20,7 @@
 #include "options/job_options.h"
 #include "options/layout_options.h"
 #include "options/merge_options.h"
+#include "options/scan_options.h"
 #include "options/time_zone_options.h"
 
 namespace headrace {

@@ -239,8 +239,10 @@ Result<TableView> LatestViewOf(const TableContext& table) {
   return view;
 }
 
-Result<CompactionSummary> CompactTable(const TableContext& table,
+Result<CompactionSummary> CompactTable(const TableContext& table, const CompactOptions& options,
                                        const InterruptCheck& interrupt_check) {
+  if (options.dry_run || options.only_if_due || !options.order_by.empty())
+    return Error(ErrorKind::kUnsupported, "only a plain compaction is supported");
   ARROW_ASSIGN_OR_RAISE(const CompactionSummary placed,
                         table.options.bucket_mode == BucketMode::kPostponed
                             ? PlacePostponedRecords(table, std::nullopt, interrupt_check)

@@ -16,14 +16,14 @@
 #include <cstdint>
 #include <functional>
 
-#include "headrace/maintenance.h"
+#include "headrace/compaction.h"
 #include "metadata/bucket_change.h"
 #include "read/table_view.h"
 
 namespace headrace {
 
 /// Table::Compact states the contract.
-Result<CompactionSummary> CompactTable(const TableContext& table,
+Result<CompactionSummary> CompactTable(const TableContext& table, const CompactOptions& options,
                                        const InterruptCheck& interrupt_check);
 
 /// Once new files are committed as that snapshot, compacts those of their buckets that are due.

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace headrace {
+
+class RowEditor;
+
+}  // namespace headrace

@@ -1,0 +1,16 @@
+#include <headrace/table.h>
+
+#include "native/bindings.h"
+#include "native/errors.h"
+
+namespace headrace::python {
+
+void BindCompaction(nb::module_& module) {
+  module.def("compact", [](const Table& table) {
+    const CompactionSummary summary = Unlocked([&] { return table.Compact(CheckSignals); });
+    return nb::make_tuple(summary.snapshot_id, summary.removed_file_count,
+                          summary.added_file_count);
+  });
+}
+
+}  // namespace headrace::python
