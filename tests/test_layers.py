@@ -50,7 +50,7 @@ PUBLIC_HEADERS = {
     "expression": ["predicate"],
     "encoding": ["blob_descriptor"],
     "format": ["format_plugin"],
-    "metadata": ["snapshot"],
+    "metadata": ["history", "partition", "snapshot"],
     "merge": ["sketch_plugin"],
     "maintenance": ["compaction", "maintenance"],
     "ingest": ["headrace", "load"],

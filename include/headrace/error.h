@@ -37,6 +37,8 @@ enum class ErrorKind : uint8_t {
   kColumnExists,
   kTagNotFound,
   kTagExists,
+  kBranchNotFound,
+  kBranchExists,
 };
 
 /// The kind of `error`, which must not be OK.

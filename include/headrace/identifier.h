@@ -8,6 +8,9 @@ namespace headrace {
 struct Identifier {
   std::string database;
   std::string table;
+  /// A branch of the table, which only Catalog::GetTable takes. `table` may name it instead, as in
+  /// "orders$branch_audit".
+  std::string branch = {};
 };
 
 }  // namespace headrace

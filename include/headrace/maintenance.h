@@ -1,4 +1,4 @@
-// What Table::ExpireSnapshots, RemoveOrphanFiles and Verify take and give.
+// What Table::Maintain, ExpireSnapshots, RemoveOrphanFiles and Verify take and give.
 #pragma once
 
 #include <cstdint>
@@ -51,6 +51,31 @@ struct CleanupSummary {
   /// The files and external paths that were kept because they might belong to someone else, each
   /// with the reason.
   std::map<std::string, std::string> kept;
+  /// How many changelogs expired that had outlasted their snapshots.
+  int64_t changelog_count = 0;
+};
+
+struct MaintainOptions {
+  /// Changes nothing. The summary then lacks the snapshots that would expire only because a
+  /// compaction or an expiry of partitions adds newer ones.
+  bool dry_run = false;
+  InterruptCheck interrupt_check = {};
+  /// As in ExpireOptions.
+  std::vector<std::string> external_paths = {};
+};
+
+/// What Table::Maintain did or, in a dry run, would do.
+struct MaintenanceSummary {
+  std::vector<std::string> created_tags;
+  std::vector<std::string> expired_partitions;  ///< As Partition::name spells them.
+  /// The partitions that cannot expire, since their values do not read as a time.
+  std::vector<std::string> undated_partitions;
+  CompactionSummary compaction;
+  std::vector<std::string> expired_consumers;
+  std::vector<std::string> expired_tags;
+  /// The expired snapshots and changelogs, and the files that only they and the expired tags
+  /// needed.
+  CleanupSummary cleanup;
 };
 
 struct VerifyReport {

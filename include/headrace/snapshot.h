@@ -19,9 +19,10 @@ struct Snapshot {
 };
 
 struct TagOptions {
-  /// The snapshot to tag. By default it is the latest.
+  /// The snapshot to tag. By default it is the latest. If it has expired, a tag of it serves.
   std::optional<int64_t> snapshot_id = {};
-  /// Such as "7 d". After that long, Paimon's own jobs delete the tag.
+  /// Such as "7 d". After that long, Table::Maintain and Paimon's own jobs delete the tag. By
+  /// default it is the table's `tag.default-time-retained`, or else the tag stays.
   std::optional<std::string> time_retained = {};
 };
 

@@ -80,5 +80,13 @@ class TagAlreadyExistException(CatalogException, ValueError):
     """The table has a tag of that name already."""
 
 
+class BranchNotExistException(CatalogException, ValueError):
+    """The table has no such branch."""
+
+
+class BranchAlreadyExistException(CatalogException, ValueError):
+    """The table has a branch of that name already."""
+
+
 class SnapshotNotExistException(CatalogException, ValueError):
     """The table has no such snapshot, or has it no longer."""

@@ -47,6 +47,10 @@ const char* ClassNameOf(ErrorKind kind) {
       return "TagNotExistException";
     case ErrorKind::kTagExists:
       return "TagAlreadyExistException";
+    case ErrorKind::kBranchNotFound:
+      return "BranchNotExistException";
+    case ErrorKind::kBranchExists:
+      return "BranchAlreadyExistException";
     case ErrorKind::kSnapshotNotFound:
       return "SnapshotNotExistException";
     case ErrorKind::kCorruptTable:
