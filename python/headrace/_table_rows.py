@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from . import _native
 from ._arguments import (
     Mode,
+    column_names,
     is_overwrite,
 )
 from ._handle import TableHandle
@@ -37,10 +39,13 @@ class TableRows(TableHandle):
             tx.delete(keys)
             return tx.commit()
 
-    def compact(self) -> CompactionSummary:
+    def compact(self, *, order_by: Iterable[str] = ()) -> CompactionSummary:
         """Merges each bucket of a keyed table into one run, or joins an append table's small files.
 
-        Rows that wait in postponed buckets get real ones first. The old files stay for older
-        snapshots.
+        Deleted rows leave the files, and row ids stay. Rows that wait in postponed buckets get real
+        ones first. The old files stay for older snapshots.
+
+        Args:
+            order_by: Rewrites all of an append table, with each partition sorted by these columns.
         """
-        return CompactionSummary(*_native.compact(self._native))
+        return CompactionSummary(*_native.compact(self._native, column_names(order_by)))

@@ -6,8 +6,9 @@
 namespace headrace::python {
 
 void BindCompaction(nb::module_& module) {
-  module.def("compact", [](const Table& table) {
-    const CompactionSummary summary = Unlocked([&] { return table.Compact(CheckSignals); });
+  module.def("compact", [](const Table& table, const std::vector<std::string>& order_by) {
+    const CompactionSummary summary =
+        Unlocked([&] { return table.Compact({.order_by = order_by}, CheckSignals); });
     return nb::make_tuple(summary.snapshot_id, summary.removed_file_count,
                           summary.added_file_count);
   });

@@ -77,6 +77,7 @@ Result<std::shared_ptr<arrow::RecordBatch>> KeyNormalizer::Normalize(
     std::shared_ptr<arrow::RecordBatch> rows, int64_t first_row_number) const {
   for (const Column& column : columns_) {
     const std::shared_ptr<arrow::Array> given = rows->column(column.position);
+    if (given->type_id() == arrow::Type::NA) continue;
     const TypeKind kind = column.field.type.kind();
     ARROW_ASSIGN_OR_RAISE(const auto normal,
                           kind == TypeKind::kChar    ? Padded(column, given, first_row_number)

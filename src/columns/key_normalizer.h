@@ -25,7 +25,8 @@ class KeyNormalizer {
  public:
   static Result<KeyNormalizer> Of(const Schema& schema, const TableOptions& options);
 
-  /// Takes canonical rows of the table. Messages give the first the number `first_row_number`.
+  /// Takes canonical rows of the table, and passes over columns of the null type. Messages give the
+  /// first the number `first_row_number`.
   Result<std::shared_ptr<arrow::RecordBatch>> Normalize(std::shared_ptr<arrow::RecordBatch> rows,
                                                         int64_t first_row_number) const;
   Status NormalizeRow(List& row) const;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "commit/conflicts/conflict_detector.h"
 #include "commit/conflicts/new_files_check.h"
 #include "commit/new_files.h"
@@ -21,6 +22,15 @@ std::optional<std::string> AnyWrittenFileOf(const TableChange& change) {
     if (const auto files = bucket->WrittenFiles(); !files.empty()) return files[0]->file_name;
   }
   return std::nullopt;
+}
+
+void LogCommit(const TableContext& table, const TableChange& change, const Snapshot& snapshot,
+               const Stopwatch& stopwatch) {
+  size_t added_count = 0;
+  for (const BucketChange* bucket : change.buckets) added_count += bucket->added.size();
+  Log(LogLevel::kInfo, "Committed snapshot {} of {} in {}: {}, {} new data files, {:+} records",
+      snapshot.id, table.branch_directory(), stopwatch.Elapsed(), snapshot.commit_kind, added_count,
+      snapshot.delta_record_count);
 }
 
 }  // namespace
@@ -50,6 +60,7 @@ Result<std::optional<Snapshot>> Committer::Commit(const TableChange& change, int
   assert(is_of_stream() == (identifier != kBatchIdentifier) ||
          change.operation == Operation::kCompact);
   assert(change.operation == Operation::kOverwrite || !change.replaces);
+  const Stopwatch stopwatch;
   const bool needs_snapshot = NeedsSnapshot(change);
   if (adds_columns_) ARROW_RETURN_NOT_OK(CheckSchemaIsNext(*table_));
   // A schema cannot be taken back, so new columns wait until the snapshot is all but published.
@@ -67,6 +78,7 @@ Result<std::optional<Snapshot>> Committer::Commit(const TableChange& change, int
   for (const TableChange* current = &change;;) {
     ARROW_ASSIGN_OR_RAISE(Outcome outcome,
                           PublishWithRetries(*current, identifier, keep_files, rebase, retries));
+    if (outcome.snapshot) LogCommit(*table_, *current, *outcome.snapshot, stopwatch);
     if (outcome.rebased == nullptr) return std::move(outcome.snapshot);
     current = outcome.rebased;
     ARROW_RETURN_NOT_OK(MakeDurable(*current));
@@ -83,7 +95,7 @@ Status Committer::MakeDurable(const TableChange& change) const {
 }
 
 bool Committer::NeedsSnapshot(const TableChange& change) const {
-  if (!change.buckets.empty() || change.replaces) return true;
+  if (!change.buckets.empty() || change.replaces || change.rewrites_manifests) return true;
   return change.operation == Operation::kAppend &&
          (stream_ ? options_.keeps_empty_stream_commits : options_.keeps_empty_batch_commits);
 }
@@ -169,6 +181,8 @@ Result<Committer::Outcome> Committer::PublishWithRetries(const TableChange& chan
     // To be overtaken is to lose a race too, so the rebase comes after a wait, on what is then the
     // latest.
     if (is_overtaken && has_waited) {
+      Log(LogLevel::kInfo, "Rebasing a commit to {} after {} ms, since others wrote to its buckets",
+          table_->branch_directory(), retries.age_millis());
       ARROW_ASSIGN_OR_RAISE(const TableChange* rebased,
                             rebase(conflicts.overtaking(), latest, retries.age_millis()));
       return Outcome{.rebased = rebased};
@@ -179,11 +193,14 @@ Result<Committer::Outcome> Committer::PublishWithRetries(const TableChange& chan
                                       : PublishResult{PublishOutcome::kAlreadyExists};
     if (result.outcome == PublishOutcome::kFailed) return result.error;
     if (!next || result.outcome == PublishOutcome::kAlreadyExists) {
+      Log(LogLevel::kInfo, "Retrying a commit to {} after {} ms, since another came first",
+          table_->branch_directory(), retries.age_millis());
       ARROW_RETURN_NOT_OK(retries.WaitForNextAttempt());
       continue;
     }
     builder.Release();
     keep_files(result.outcome);
+    numbered_entries_ = std::move(builder.numbered_entries());
     if (result.outcome == PublishOutcome::kPublished) return Outcome{*next};
     return Error(ErrorKind::kCommitUnknown,
                  "snapshot {} of {} may or may not be published; its commit user is {}: {}",

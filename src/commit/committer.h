@@ -59,6 +59,9 @@ class Committer {
   Result<std::optional<Snapshot>> Commit(const TableChange& change, int64_t identifier,
                                          const KeepFiles& keep_files, const Rebase& rebase = {});
 
+  /// With row tracking, the entries of the last snapshot that this published, with their row ids.
+  const std::vector<ManifestEntry>& numbered_entries() const { return numbered_entries_; }
+
  private:
   // How the attempts with one change end: with its snapshot, as a replay, or with a rebased change.
   struct Outcome {
@@ -90,6 +93,7 @@ class Committer {
   ManifestWriter manifests_;
   InterruptCheck interrupt_check_;
   std::optional<StreamHistory> stream_;
+  std::vector<ManifestEntry> numbered_entries_;
   bool adds_columns_;  // The table exists, and the handle's schema is yet to be stored.
 };
 

@@ -70,9 +70,10 @@ void CancelPairs(std::vector<ManifestEntry>& entries, bool has_older) {
 Result<std::vector<ManifestFileMeta>> MergeManifests(const TableContext& table,
                                                      const CommitOptions& options,
                                                      std::vector<ManifestFileMeta> manifests,
-                                                     ManifestWriter& writer,
+                                                     bool merges_all, ManifestWriter& writer,
                                                      std::vector<PendingFile>& owners) {
-  for (const Run run : RunsToMerge(manifests, options)) {
+  const Run all = {0, std::ssize(manifests)};
+  for (const Run run : merges_all ? std::vector{all} : RunsToMerge(manifests, options)) {
     const auto begin = manifests.begin() + run.begin;
     const auto end = manifests.begin() + run.end;
     ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(table, {begin, end}));

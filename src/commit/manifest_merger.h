@@ -7,12 +7,12 @@
 
 namespace headrace {
 
-/// Returns manifests of the same live files in the same order, fewer of them if that is due. The
-/// owners of new ones are added to `owners`.
+/// Returns manifests of the same live files in the same order, fewer of them if that is due or
+/// `merges_all`. The owners of new ones are added to `owners`.
 Result<std::vector<ManifestFileMeta>> MergeManifests(const TableContext& table,
                                                      const CommitOptions& options,
                                                      std::vector<ManifestFileMeta> manifests,
-                                                     ManifestWriter& writer,
+                                                     bool merges_all, ManifestWriter& writer,
                                                      std::vector<PendingFile>& owners);
 
 }  // namespace headrace

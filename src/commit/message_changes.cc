@@ -45,6 +45,18 @@ TableChange ChangeThatAdds(const PreparedChanges& messages, Operation operation)
 
 }  // namespace
 
+// Messages from other processes each bring a claim of their own, which is of every key.
+void RequireKeyClaims(const PreparedChanges& messages, TableChange& change) {
+  std::set<const KeyClaim*> claims;
+  std::set<SnapshotRef> bases_of_whole_claims;
+  for (const PreparedChange* message : messages) {
+    const KeyClaim* claim = message->key_claim.get();
+    if (claim != nullptr && (claim->may_be_in ? claims.insert(claim).second
+                                              : bases_of_whole_claims.insert(claim->base).second))
+      change.requirements.emplace_back(KeysAreUntouched{claim});
+  }
+}
+
 Result<TableChange> AppendOf(const TableContext& table, const PreparedChanges& messages) {
   TableChange change = ChangeThatAdds(messages, Operation::kAppend);
   std::vector<Requirement>& required = change.requirements;
@@ -52,14 +64,20 @@ Result<TableChange> AppendOf(const TableContext& table, const PreparedChanges& m
     const BucketChange* files = &message->files;
     if (files->bucket.number != kPostponedBucket) required.emplace_back(BucketCountHolds{files});
     if (message->operation == Operation::kUpdate) {
-      change.operation = Operation::kUpdate;
+      change.operation = std::max(change.operation, Operation::kUpdate);
       required.emplace_back(RowsAreUntouched{files, message->updated_row_ids});
+    } else if (message->operation == Operation::kEdit) {
+      change.operation = Operation::kEdit;
+      required.emplace_back(FilesAreAsRead{files});
+      if (table.options.bucket_mode != BucketMode::kUnaware)
+        required.emplace_back(NoStreamCompacts());
     }
     if (NeedsBucketToItself(*message)) required.emplace_back(ClaimOf(*message));
     if (HasDynamicBucket(*message) && table.options.has_hash_index() &&
         (!files->hash_index || files->inherited_hash_count > 0))
       required.emplace_back(HashIndexRemains{files});
   }
+  RequireKeyClaims(messages, change);
   if (table.has_primary_key() && !messages.empty()) {
     ARROW_ASSIGN_OR_RAISE(const MergeRules rules, MergeRules::Of(table.schema, table.options));
     if (!rules.ToleratesOtherWriters()) required.emplace_back(NoStreamWrites());
@@ -110,8 +128,10 @@ FilesAreNew NewnessOf(const PreparedChanges& messages) {
     const FileFate& fate = *message->fate;
     const BucketChange& files = message->files;
     known.may_be_committed |= fate.has_copies || fate.may_be_published;
-    if (fate.is_published && !files.added.empty() && !known.committed_file)
-      known.committed_file = files.added[0].file_name;
+    if (fate.is_published && !known.committed_file) {
+      if (files.deletion_vectors) known.committed_file = files.deletion_vectors->file_name;
+      if (!files.added.empty()) known.committed_file = files.added[0].file_name;
+    }
     if (message->writer.is_presumed)
       known.claimed_base_id = std::max(known.claimed_base_id.value_or(0), files.base.id);
   }

@@ -9,8 +9,11 @@
 
 namespace headrace {
 
-/// Adds the files of the messages to what the table has. Some may be those of updates.
+/// Adds the files of the messages to what the table has. Some may be those of updates and edits.
 Result<TableChange> AppendOf(const TableContext& table, const PreparedChanges& messages);
+
+/// Makes `change` require the key claims of the messages.
+void RequireKeyClaims(const PreparedChanges& messages, TableChange& change);
 
 /// Puts the files of the messages in the place of all others in the `replaced` partitions. `shown`
 /// is the snapshot that the handle shows instead of the latest, if there is one.

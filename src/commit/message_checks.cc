@@ -60,12 +60,12 @@ const BucketChange* FindSecondWriter(const PreparedChanges& messages) {
 
 bool NeedsBucketToItself(const PreparedChange& message) {
   const TableOptions& options = message.files.table->options;
-  return options.has_primary_key &&
+  return options.has_primary_key && message.operation != Operation::kEdit &&
          (message.files.bucket.number != kPostponedBucket || options.crosses_partitions);
 }
 
 bool HasDynamicBucket(const PreparedChange& message) {
-  return message.files.table->has_primary_key() && message.files.bucket.total_buckets == -1;
+  return NeedsBucketToItself(message) && message.files.bucket.total_buckets == -1;
 }
 
 Status CheckBelongTo(const TableContext& table, const PreparedChanges& messages) {
@@ -97,7 +97,8 @@ Status CheckFitTogether(const PreparedChanges& messages, Operation operation) {
       fault = "is given twice";
     } else if (message->operation == Operation::kOverwrite && !overwrites) {
       fault = "was written for an overwrite, but this commit appends";
-    } else if (message->operation == Operation::kUpdate && overwrites) {
+    } else if (overwrites && (message->operation == Operation::kUpdate ||
+                              message->operation == Operation::kEdit || message->key_claim)) {
       fault = "updates rows that this commit overwrites";
     } else if (message->operation == Operation::kAppend && overwrites &&
                message->files.table->options.crosses_partitions) {

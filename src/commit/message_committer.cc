@@ -7,6 +7,7 @@
 #include "commit/message_changes.h"
 #include "commit/message_checks.h"
 #include "commit/new_files.h"
+#include "commit/row_ids.h"
 
 namespace headrace {
 
@@ -60,7 +61,10 @@ Result<CommittedMessages> MessageCommitter::Publish(const TableChange& change,
   ARROW_ASSIGN_OR_RAISE(const std::optional<Snapshot> snapshot,
                         committer_.Commit(change, identifier, keep_files, rebase));
   is_used_up_ = !committer_.is_of_stream();
-  return CommittedMessages{snapshot, snapshot ? current.rebased() : NewChanges()};
+  if (!snapshot) return CommittedMessages();
+  return CommittedMessages{snapshot, table().options.tracks_rows
+                                         ? WithRowIds(messages, committer_.numbered_entries())
+                                         : current.rebased()};
 }
 
 Status MessageCommitter::Abort(const PreparedChanges& messages) const {

@@ -23,7 +23,8 @@ struct OverwriteScope {
 /// What a commit of messages has published.
 struct CommittedMessages {
   std::optional<Snapshot> snapshot;
-  /// If the commit was rebased, the messages that the snapshot has in place of the given ones.
+  /// The messages that the snapshot has, if a rebase or new row ids make them differ from the given
+  /// ones.
   NewChanges rebased = {};
 };
 

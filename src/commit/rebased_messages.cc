@@ -61,6 +61,7 @@ Result<const TableChange*> RebasedMessages::Rebase(const Overtaking& overtaking,
   const FilesAreNew newness = NewnessOf(given_);
   for (const auto& message : rebased_) message->fate->has_copies = newness.may_be_committed;
   ARROW_ASSIGN_OR_RAISE(TableChange change, AppendOf(*table_, ViewsOf(rebased_)));
+  RequireKeyClaims(given_, change);
   for (const PreparedChange* message : given_) {
     if (!message->files.added.empty())
       change.rebased_files.push_back(message->files.added[0].file_name);

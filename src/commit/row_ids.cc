@@ -4,6 +4,9 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
+
+#include "types/system_fields.h"
 
 namespace headrace {
 
@@ -19,6 +22,13 @@ int64_t AssignRowIds(std::vector<ManifestEntry>& entries, int64_t snapshot_id,
   std::map<std::optional<std::vector<std::string>>, int64_t> rows_of_series;
   for (ManifestEntry& entry : entries) {
     DataFileMeta& file = entry.file;
+    if (entry.kind == ManifestEntry::kDelete || file.file_source == kCompactedFileSource) continue;
+    if (file.write_columns && file.Lists(RowIdField().name)) {
+      // Its rows have ids already. A zero stands for this snapshot, in which some were changed.
+      if (file.min_sequence_number == 0) file.min_sequence_number = snapshot_id;
+      if (file.max_sequence_number == 0) file.max_sequence_number = snapshot_id;
+      continue;
+    }
     file.min_sequence_number = file.max_sequence_number =
         std::max(snapshot_id, file.min_sequence_number);
     if (file.first_row_id) continue;
@@ -32,6 +42,28 @@ int64_t AssignRowIds(std::vector<ManifestEntry>& entries, int64_t snapshot_id,
     rows_before += file.row_count;
   }
   return next_row_id;
+}
+
+NewChanges WithRowIds(const PreparedChanges& messages, const std::vector<ManifestEntry>& entries) {
+  std::unordered_map<std::string_view, const DataFileMeta*> numbered;
+  for (const ManifestEntry& entry : entries) numbered[entry.file.file_name] = &entry.file;
+  const auto take_numbers = [&](auto& file) {
+    const DataFileMeta& committed = *numbered.at(file.file_name);
+    file.first_row_id = committed.first_row_id;
+    file.min_sequence_number = committed.min_sequence_number;
+    file.max_sequence_number = committed.max_sequence_number;
+  };
+  NewChanges copies;
+  for (const PreparedChange* message : messages) {
+    PreparedChange& copy = *copies.emplace_back(std::make_shared<PreparedChange>(
+        PreparedChange{message->operation, message->files, message->writer, message->descriptions,
+                       message->updated_row_ids}));
+    std::ranges::for_each(copy.files.added, take_numbers);
+    std::ranges::for_each(copy.descriptions, take_numbers);
+    copy.fate->may_be_published = true;
+    copy.fate->is_published = true;
+  }
+  return copies;
 }
 
 }  // namespace headrace

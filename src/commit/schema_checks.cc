@@ -17,14 +17,21 @@ bool LogsInput(const Schema& schema) {
   return TableOptions::Parse(schema).changelog_producer == ChangelogProducer::kInput;
 }
 
+bool HasVectors(const Schema& schema) { return TableOptions::Parse(schema).has_deletion_vectors; }
+
 // Files of an older schema are read like any others, but for a few changes.
-Status CheckRowsStillFit(const Schema& used, const Schema& latest, std::string_view file_format) {
+Status CheckRowsStillFit(const Schema& used, const Schema& latest, std::string_view file_format,
+                         bool writes_vectors) {
   std::optional<std::string> key = ChangedLayoutOption(used, latest);
   if (file_format == "orc" && OrcTimestampsDiffer(used.options, latest.options))
     key = kOrcLegacyOption;
   // Rows that bring their changelog would be logged twice, and those that lack it never.
   if (!used.primary_keys.empty() && LogsInput(used) != LogsInput(latest))
     key = "changelog-producer";
+  // Records that no lookup follows would be hidden.
+  if (!used.primary_keys.empty() && HasVectors(used) != HasVectors(latest))
+    key = kDeletionVectorsOption;
+  if (writes_vectors && !HasVectors(latest)) key = kDeletionVectorsOption;
   if (key) {
     return Error(ErrorKind::kCommitConflict, "option {} has changed since the table was opened",
                  Quote(*key));
@@ -80,6 +87,9 @@ Status CheckTableIsTheSame(const TableContext& table, const TableChange& change)
     };
     if (std::ranges::none_of(writers, is_alike)) writers.push_back(&theirs);
   }
+  const bool writes_vectors = std::ranges::any_of(change.buckets, [](const BucketChange* bucket) {
+    return bucket->deletion_vectors.has_value();
+  });
   for (const TableContext* writer : writers) {
     const TableSchema& used = writer->schema;
     ARROW_ASSIGN_OR_RAISE(const TableSchema stored,
@@ -90,7 +100,8 @@ Status CheckTableIsTheSame(const TableContext& table, const TableChange& change)
       ARROW_ASSIGN_OR_RAISE(const TableSchema latest, table.store->ReadSchema(*latest_id));
       ARROW_RETURN_NOT_OK(CheckUpdatedColumnsAreKept(change, latest));
       ARROW_RETURN_NOT_OK(
-          Annotate(CheckRowsStillFit(stored, latest, writer->options.file_format), table.path));
+          Annotate(CheckRowsStillFit(stored, latest, writer->options.file_format, writes_vectors),
+                   table.path));
     }
   }
   return Status::OK();

@@ -17,6 +17,7 @@ namespace {
 
 const char* CommitKindOf(Operation operation) {
   switch (operation) {
+    case Operation::kEdit:
     case Operation::kOverwrite:
       return "OVERWRITE";
     case Operation::kCompact:
@@ -55,12 +56,16 @@ Status SnapshotBuilder::WriteAdditions() {
   std::vector<ManifestEntry> entries;
   std::vector<ManifestEntry> changelog;
   for (const BucketChange* bucket : change_->buckets) {
-    assert(bucket->removed.empty() || change_->operation == Operation::kCompact);
+    assert(bucket->removed.empty() || change_->operation == Operation::kCompact ||
+           change_->operation == Operation::kEdit);
     added_row_count_ -= AddEntries(*bucket, ManifestEntry::kDelete, bucket->removed, entries);
     added_row_count_ += AddEntries(*bucket, ManifestEntry::kAdd, bucket->added, entries);
     changelog_row_count_ += AddEntries(*bucket, ManifestEntry::kAdd, bucket->changelog, changelog);
-    if (bucket->replaces_deletion_vectors)
-      deletion_vectors_[bucket->bucket.key()] = &bucket->deletion_vectors;
+    if (bucket->replaces_deletion_vectors) {
+      for (const IndexEntry& index : bucket->known_deletion_vectors)
+        removed_vector_files_.insert(index.file_name);
+      if (bucket->deletion_vectors) added_vector_files_.push_back(*bucket->deletion_vectors);
+    }
     if (const std::optional<IndexEntry>& index = bucket->hash_index) {
       // Of several indexes from one stream, the largest has every hash that the others have.
       IndexEntry& kept = hash_indexes_[{index->partition_row, index->bucket}];
@@ -96,7 +101,8 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   if (latest) {
     ARROW_ASSIGN_OR_RAISE(base, ReadManifestsOf(*table_, *latest));
     ARROW_ASSIGN_OR_RAISE(
-        base, MergeManifests(*table_, *options_, std::move(base), *manifests_, proposal_files_));
+        base, MergeManifests(*table_, *options_, std::move(base), change_->rewrites_manifests,
+                             *manifests_, proposal_files_));
     ARROW_ASSIGN_OR_RAISE(deletions, DeletionsIn(*latest));
   }
   ARROW_ASSIGN_OR_RAISE(auto delta, manifests_->WriteManifests(deletions, proposal_files_));
@@ -107,7 +113,7 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
 
   // The index manifest, the watermark, the next row id and our own properties are inherited.
   SnapshotFile snapshot = latest.value_or(SnapshotFile());
-  if (snapshot.schema_id != *schema_id) snapshot.statistics.reset();
+  if (snapshot.schema_id != *schema_id || change_->rewrites_manifests) snapshot.statistics.reset();
   snapshot.id += 1;
   StreamHistory::HandOn(snapshot);
   NoteRebasedFiles(change_->rebased_files, snapshot);
@@ -132,18 +138,18 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
 }
 
 Status SnapshotBuilder::UpdateIndexManifest(SnapshotFile& snapshot) {
-  if (hash_indexes_.empty() && deletion_vectors_.empty() && !change_->replaces) return Status::OK();
+  if (hash_indexes_.empty() && removed_vector_files_.empty() && added_vector_files_.empty() &&
+      !change_->replaces)
+    return Status::OK();
   ARROW_ASSIGN_OR_RAISE(std::vector<IndexEntry> indexes, ReadIndexManifest(*table_, snapshot));
   std::erase_if(indexes, [&](const IndexEntry& index) {
     const BucketKey bucket = {index.partition_row, index.bucket};
     return (change_->replaces && change_->replaces(index.partition_row)) ||
            (index.type == kHashIndex && hash_indexes_.contains(bucket)) ||
-           (index.type == kDeletionVectorIndex && deletion_vectors_.contains(bucket));
+           removed_vector_files_.contains(index.file_name);
   });
   for (const auto& [bucket, index] : hash_indexes_) indexes.push_back(index);
-  for (const auto& [bucket, index] : deletion_vectors_) {
-    if (*index) indexes.push_back(**index);
-  }
+  indexes.insert(indexes.end(), added_vector_files_.begin(), added_vector_files_.end());
   snapshot.index_manifest.reset();
   return indexes.empty() ? Status::OK()
                          : manifests_->WriteIndexManifest(indexes, proposal_files_)
@@ -152,9 +158,11 @@ Status SnapshotBuilder::UpdateIndexManifest(SnapshotFile& snapshot) {
 
 Status SnapshotBuilder::AddWithRowIds(SnapshotFile& snapshot,
                                       std::vector<ManifestFileMeta>& delta) {
-  std::vector<ManifestEntry> entries = awaiting_row_ids_;
-  snapshot.next_row_id = AssignRowIds(entries, snapshot.id, snapshot.next_row_id.value_or(0));
-  ARROW_ASSIGN_OR_RAISE(const auto added, manifests_->WriteManifests(entries, proposal_files_));
+  numbered_entries_ = awaiting_row_ids_;
+  snapshot.next_row_id =
+      AssignRowIds(numbered_entries_, snapshot.id, snapshot.next_row_id.value_or(0));
+  ARROW_ASSIGN_OR_RAISE(const auto added,
+                        manifests_->WriteManifests(numbered_entries_, proposal_files_));
   delta.insert(delta.end(), added.begin(), added.end());
   return Status::OK();
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,6 +32,9 @@ class SnapshotBuilder {
   /// files of the previous proposal, which must therefore have lost its race.
   Result<SnapshotFile> Propose(const std::optional<SnapshotFile>& latest);
 
+  /// With row tracking, the entries of the last proposal's delta, which have their row ids.
+  std::vector<ManifestEntry>& numbered_entries() { return numbered_entries_; }
+
   /// Keeps the files of the last proposal, which is published or may be.
   void Release();
 
@@ -50,10 +54,11 @@ class SnapshotBuilder {
 
   std::vector<ManifestFileMeta> additions_;
   std::vector<ManifestEntry> awaiting_row_ids_;
+  std::vector<ManifestEntry> numbered_entries_;
   int64_t added_row_count_ = 0;
   std::map<BucketKey, IndexEntry> hash_indexes_;
-  // The buckets whose deletion vectors are replaced, and the file that takes their place, if any.
-  std::map<BucketKey, const std::optional<IndexEntry>*> deletion_vectors_;
+  std::set<std::string_view> removed_vector_files_;
+  std::vector<IndexEntry> added_vector_files_;
   std::optional<FileReference> changelog_list_;
   int64_t changelog_row_count_ = 0;
   std::vector<PendingFile> addition_files_;

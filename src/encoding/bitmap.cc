@@ -2,6 +2,7 @@
 
 #include <roaring/roaring.h>
 
+#include <algorithm>
 #include <bit>
 #include <new>
 #include <utility>
@@ -101,6 +102,21 @@ void Bitmap::AddAll(const Bitmap& other) {
 
 bool Bitmap::Contains(uint32_t number) const {
   return roaring_bitmap_contains(bitmap_.get(), number);
+}
+
+PodVector<uint32_t> Bitmap::Between(int64_t begin, int64_t end) const {
+  const auto count_below = [&](int64_t bound) -> size_t {
+    return bound <= 0
+               ? 0
+               : roaring_bitmap_rank(bitmap_.get(), std::min<int64_t>(bound - 1, UINT32_MAX));
+  };
+  PodVector<uint32_t> numbers;
+  const size_t skipped = count_below(begin);
+  const size_t count = std::max(count_below(end), skipped) - skipped;
+  if (count > 0 &&
+      !roaring_bitmap_range_uint32_array(bitmap_.get(), skipped, count, numbers.Extend(count)))
+    throw std::bad_alloc();
+  return numbers;
 }
 
 int64_t Bitmap::size() const {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/pod_vector.h"
+
 struct roaring_bitmap_s;  // NOLINT(readability-identifier-naming): CRoaring names it.
 
 namespace headrace {
@@ -29,6 +31,8 @@ class Bitmap {
   void Add(uint32_t number);
   void AddAll(const Bitmap& other);
   bool Contains(uint32_t number) const;
+  /// The numbers from `begin` up to but not including `end`, in ascending order.
+  PodVector<uint32_t> Between(int64_t begin, int64_t end) const;
   int64_t size() const;
   bool empty() const;
   /// The highest number of a bitmap that is not empty.

@@ -29,13 +29,19 @@ class KeyIndex {
     }
   }
 
-  /// Finds a key that is the value itself, rather than a hash of it.
-  std::optional<uint32_t> Find(uint64_t key) const {
+  /// The number of the entry that has `key` and satisfies `matches(number)`, if there is one.
+  template <typename Matches>
+  std::optional<uint32_t> Find(uint64_t key, const Matches& matches) const {
     if (size_ == 0) return std::nullopt;
     for (size_t i = HomeOf(key); slots_[i].number != kFree; i = (i + 1) & (slots_.size() - 1)) {
-      if (slots_[i].key == key) return uint32_t{slots_[i].number};
+      if (slots_[i].key == key && matches(slots_[i].number)) return uint32_t{slots_[i].number};
     }
     return std::nullopt;
+  }
+
+  /// Finds a key that is the value itself, rather than a hash of it.
+  std::optional<uint32_t> Find(uint64_t key) const {
+    return Find(key, [](uint32_t /*number*/) { return true; });
   }
 
   size_t size() const { return size_; }

@@ -10,6 +10,14 @@
 #include "index/deletion_vector.h"
 
 namespace headrace {
+namespace {
+
+Status CheckFitsVector(const std::string& file_name, int64_t position) {
+  if (position <= std::numeric_limits<int32_t>::max()) return Status::OK();
+  return Error(ErrorKind::kUnsupported, "{} has too many rows for a deletion vector", file_name);
+}
+
+}  // namespace
 
 Result<BucketDeletions> BucketDeletions::Read(const TableContext& table, const List& partition,
                                               std::vector<IndexEntry> indexes,
@@ -33,10 +41,16 @@ const Bitmap* BucketDeletions::VectorOf(const std::string& file_name) const {
 }
 
 Status BucketDeletions::Delete(const std::string& file_name, std::span<const int64_t> positions) {
-  if (positions.back() > std::numeric_limits<int32_t>::max())
-    return Error(ErrorKind::kUnsupported, "{} has too many rows for a deletion vector", file_name);
+  ARROW_RETURN_NOT_OK(CheckFitsVector(file_name, positions.back()));
   Bitmap& rows = vectors_[file_name];
   for (const int64_t position : positions) rows.Add(position);
+  has_changed_ = true;
+  return Status::OK();
+}
+
+Status BucketDeletions::Set(const std::string& file_name, Bitmap rows) {
+  ARROW_RETURN_NOT_OK(CheckFitsVector(file_name, rows.max()));
+  vectors_[file_name] = std::move(rows);
   has_changed_ = true;
   return Status::OK();
 }

@@ -13,13 +13,15 @@
 
 namespace headrace {
 
-/// All deletion vectors of one bucket with a primary key, while a compaction changes them. Java
-/// keeps them in one index file, which each change replaces:
+/// The deletion vectors in some index files of one bucket, while a compaction or an edit changes
+/// them. If any changes, one new file replaces all of those:
 ///
 ///   01, and then a block for each data file, as deletion_vector.h describes it
 class BucketDeletions {
  public:
-  /// `indexes` are the bucket's entries of deletion vectors, and `files` its live data files.
+  /// `indexes` are entries of deletion vectors, and `files` the bucket's live data files. With a
+  /// primary key or fixed buckets Java expects one index file, so `indexes` must be all that it
+  /// has.
   static Result<BucketDeletions> Read(const TableContext& table, const List& partition,
                                       std::vector<IndexEntry> indexes, const EntryViews& files);
 
@@ -30,6 +32,9 @@ class BucketDeletions {
 
   /// Takes rising positions, at least one.
   Status Delete(const std::string& file_name, std::span<const int64_t> positions);
+  /// Gives a data file a vector that is not empty, in place of any that it has.
+  Status Set(const std::string& file_name, Bitmap rows);
+
   /// Drops the vector of a data file that is rewritten.
   void Forget(const std::string& file_name);
 

@@ -8,8 +8,9 @@
 
 namespace headrace {
 
-/// Refuses rows that were read from a table's files, and that its new files could not hold. `rules`
-/// is null without a primary key, and `limits` has an entry for each of `fields`.
+/// Refuses rows, which may be sparse, that were read from a table's files, and that its new files
+/// could not hold. `rules` is null without a primary key, and `limits` has an entry for each of
+/// `fields`.
 Status CheckStoredValuesFit(const BatchPtr& rows, const std::vector<DataField>& fields,
                             const std::vector<RowLimits>& limits, const MergeRules* rules);
 

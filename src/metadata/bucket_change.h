@@ -45,7 +45,10 @@ struct BucketChange {
   std::optional<IndexEntry> hash_index = {};
   /// So many of its first hashes are known to be those that the bucket had in the base snapshot.
   int64_t inherited_hash_count = 0;
-  /// Of a compaction: the bucket's index files of deletion vectors in the base snapshot.
+  /// The names of files that stay, and whose rows the change has deleted or moved.
+  std::vector<std::string> read_files = {};
+  /// The index files of deletion vectors that the change relies on. With a primary key or fixed
+  /// buckets, those are all that the bucket has in the base snapshot.
   std::vector<IndexEntry> known_deletion_vectors = {};
   /// Whether those are removed, and the one file that then takes their place, if any.
   bool replaces_deletion_vectors = false;

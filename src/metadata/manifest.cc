@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "columns/column_stats.h"
 #include "encoding/binary_row.h"
+#include "types/system_fields.h"
 
 namespace headrace {
 
@@ -48,13 +49,30 @@ std::vector<ColumnStats> DataFileMeta::ValueStats(const std::vector<DataField>& 
   std::vector<DataField> kept_fields;
   for (const std::string& name : *names) {
     const std::optional<int> position = FindField(fields, name);
-    if (!position) return stats;
-    positions.push_back(*position);
-    kept_fields.push_back(fields[*position]);
+    // A file that stores row ids has its two system columns last.
+    if (!position && name != RowIdField().name && name != SequenceNumberField().name) return stats;
+    if (position) positions.push_back(*position);
+    kept_fields.push_back(position ? fields[*position] : RowIdField());
+    if (position && positions.size() < kept_fields.size()) return stats;
   }
   std::vector<ColumnStats> kept = value_stats.Columns(kept_fields);
-  for (size_t i = 0; i < kept.size(); ++i) stats[positions[i]] = std::move(kept[i]);
+  for (size_t i = 0; i < positions.size(); ++i) stats[positions[i]] = std::move(kept[i]);
   return stats;
+}
+
+DataFile DataFileMeta::Describe(const std::vector<DataField>& fields) const {
+  return {.file_name = file_name,
+          .size_bytes = file_size_bytes,
+          .row_count = row_count,
+          .min_sequence_number = min_sequence_number,
+          .max_sequence_number = max_sequence_number,
+          .schema_id = schema_id,
+          .level = level,
+          .stats = ValueStats(fields),
+          .write_columns = write_columns.value_or(std::vector<std::string>()),
+          .first_row_id = first_row_id,
+          .extra_files = extra_files,
+          .external_path = external_path};
 }
 
 bool DataFileMeta::Lists(const std::string& column) const {

@@ -52,6 +52,9 @@ struct DataFileMeta {
   /// The statistics of each of `fields`, the columns of the file's schema.
   std::vector<ColumnStats> ValueStats(const std::vector<DataField>& fields) const;
 
+  /// The file as a caller sees it. `fields` are the columns of its schema.
+  DataFile Describe(const std::vector<DataField>& fields) const;
+
   std::string file_name;
   int64_t file_size_bytes = 0;
   int64_t row_count = 0;

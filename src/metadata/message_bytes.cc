@@ -13,14 +13,14 @@
 namespace headrace {
 namespace {
 
-constexpr std::string_view kMark = "headrace message 4";
+constexpr std::string_view kMark = "headrace message 5";
 constexpr int32_t kInnerVersion = 14;
 
 // Lists what Java's bytes have no place for. Writing and reading both go by this list.
 void ForEachOwnPart(Is<PreparedChange> auto& change, auto& wire) {
   wire(change.operation, change.writer.id, change.writer.assigner_id, change.writer.is_presumed,
        change.files.base.id, change.files.base.identity, change.consumer_owns_blobs,
-       change.files.inherited_hash_count, change.has_kept_old_partitions);
+       change.files.inherited_hash_count, change.has_kept_old_partitions, change.files.read_files);
 }
 
 // An abort deletes the files that a message names, so they must be in the table's own places.
@@ -54,17 +54,21 @@ Status CheckFiles(const TableContext& table, const JavaMessage::Changes& changes
   return Status::OK();
 }
 
-Status CheckOnlyAdds(const JavaMessage& message) {
+// Java's bytes do not say which files an edit has read, without which it cannot be checked.
+Status CheckCanBeCommitted(const JavaMessage& message, bool may_edit) {
   const JavaMessage::Changes& written = message.written;
+  const auto is_known_index = [&](const IndexEntry& index) {
+    return index.type == kHashIndex || (may_edit && index.type == kDeletionVectorIndex);
+  };
   std::string_view fault;
   if (!message.compacted.empty()) {
     fault = "holds a compaction; write with 'write-only' = 'true'";
-  } else if (!written.removed.empty() || !written.removed_indexes.empty()) {
+  } else if (!may_edit && (!written.removed.empty() || !written.removed_indexes.empty())) {
     fault = "removes files";
   } else if (written.added_indexes.size() > 1 ||
-             (!written.added_indexes.empty() && written.added_indexes[0].type != kHashIndex)) {
+             !std::ranges::all_of(written.added_indexes, is_known_index)) {
     fault = "has other indexes than the hash index of its bucket";
-  } else if (std::ranges::any_of(written.added, [&](const DataFileMeta& file) {
+  } else if (!may_edit && std::ranges::any_of(written.added, [&](const DataFileMeta& file) {
                return file.schema_id != written.added[0].schema_id;
              })) {
     fault = "has files of several schemas";
@@ -76,24 +80,12 @@ Status CheckOnlyAdds(const JavaMessage& message) {
 
 // The table as the writer of `files` saw it.
 Result<TablePtr> UnderSchemaOf(TablePtr table, const std::vector<DataFileMeta>& files) {
-  if (files.empty() || files[0].schema_id == table->schema.id) return table;
-  ARROW_ASSIGN_OR_RAISE(TableSchema schema, table->store->ReadSchema(files[0].schema_id));
+  if (files.empty()) return table;
+  // Pieces of an old blob file keep its schema.
+  const int64_t id = std::ranges::max_element(files, {}, &DataFileMeta::schema_id)->schema_id;
+  if (id == table->schema.id) return table;
+  ARROW_ASSIGN_OR_RAISE(TableSchema schema, table->store->ReadSchema(id));
   return table->With({std::move(schema)});
-}
-
-DataFile Describe(const DataFileMeta& meta, const std::vector<DataField>& fields) {
-  return {.file_name = meta.file_name,
-          .size_bytes = meta.file_size_bytes,
-          .row_count = meta.row_count,
-          .min_sequence_number = meta.min_sequence_number,
-          .max_sequence_number = meta.max_sequence_number,
-          .schema_id = meta.schema_id,
-          .level = meta.level,
-          .stats = meta.ValueStats(fields),
-          .write_columns = meta.write_columns.value_or(std::vector<std::string>()),
-          .first_row_id = meta.first_row_id,
-          .extra_files = meta.extra_files,
-          .external_path = meta.external_path};
 }
 
 // Only the files of an update have row ids before their commit.
@@ -123,9 +115,10 @@ Result<Bucket> BucketOf(const TableContext& table, const JavaMessage& message) {
 }
 
 // Java's bytes name no operation, so this takes them for an update or an append by their files.
-Result<std::shared_ptr<PreparedChange>> ChangeOf(TablePtr table, JavaMessage message) {
+Result<std::shared_ptr<PreparedChange>> ChangeOf(TablePtr table, JavaMessage message,
+                                                 bool may_edit) {
   JavaMessage::Changes& written = message.written;
-  ARROW_RETURN_NOT_OK(CheckOnlyAdds(message));
+  ARROW_RETURN_NOT_OK(CheckCanBeCommitted(message, may_edit));
   ARROW_RETURN_NOT_OK(CheckFiles(*table, written));
   ARROW_ASSIGN_OR_RAISE(table, UnderSchemaOf(std::move(table), written.added));
   ARROW_ASSIGN_OR_RAISE(Bucket bucket, BucketOf(*table, message));
@@ -136,11 +129,16 @@ Result<std::shared_ptr<PreparedChange>> ChangeOf(TablePtr table, JavaMessage mes
                      .files = {.table = table, .base = {}, .bucket = std::move(bucket)},
                      .updated_row_ids = updated_rows.value_or(Run())});
   for (const DataFileMeta& file : written.added)
-    change->descriptions.push_back(Describe(file, table->schema.fields));
+    change->descriptions.push_back(file.Describe(table->schema.fields));
   change->files.added = std::move(written.added);
   change->files.changelog = std::move(written.changelog);
-  if (!written.added_indexes.empty())
-    change->files.hash_index = std::move(written.added_indexes[0]);
+  change->files.removed = std::move(written.removed);
+  for (IndexEntry& index : written.added_indexes)
+    (index.type == kHashIndex ? change->files.hash_index : change->files.deletion_vectors) =
+        std::move(index);
+  change->files.known_deletion_vectors = std::move(written.removed_indexes);
+  change->files.replaces_deletion_vectors =
+      change->files.deletion_vectors || !change->files.known_deletion_vectors.empty();
   change->fate->has_copies = true;
   return change;
 }
@@ -154,7 +152,12 @@ Result<std::string> ToJavaBytes(const PreparedChange& change, int32_t version) {
   message.written.added = files.added;
   message.written.changelog = files.changelog;
   if (files.hash_index) message.written.added_indexes = {*files.hash_index};
-  if (change.operation == Operation::kUpdate) message.checked_from_snapshot_id = files.base.id;
+  message.written.removed = files.removed;
+  if (files.deletion_vectors) message.written.added_indexes = {*files.deletion_vectors};
+  if (files.replaces_deletion_vectors)
+    message.written.removed_indexes = files.known_deletion_vectors;
+  if (change.operation == Operation::kUpdate || change.operation == Operation::kEdit)
+    message.checked_from_snapshot_id = files.base.id;
   return message.Encode(version);
 }
 
@@ -166,7 +169,8 @@ Result<std::shared_ptr<PreparedChange>> FromJavaBytes(TablePtr table, int32_t ve
   ARROW_ASSIGN_OR_RAISE(JavaMessage message, JavaMessage::Decode(version, bytes));
   const int64_t base = base_snapshot_id.value_or(message.checked_from_snapshot_id.value_or(0));
   if (base < 0) return Error(ErrorKind::kInvalidArgument, "there is no snapshot {}", base);
-  ARROW_ASSIGN_OR_RAISE(auto change, ChangeOf(std::move(table), std::move(message)));
+  ARROW_ASSIGN_OR_RAISE(auto change,
+                        ChangeOf(std::move(table), std::move(message), /*may_edit=*/false));
   change->writer = {.id = change->files.table->environment.new_uuid(),
                     .assigner_id = Format("unknown writers from snapshot {}", base),
                     .is_presumed = true};
@@ -182,6 +186,8 @@ std::string SerializeChange(const PreparedChange& change) {
   wire(std::string(kMark), change.files.table->path, *ToJavaBytes(change, kInnerVersion), preceding,
        change.fate->may_be_published.load(), change.fate->is_published.load());
   ForEachOwnPart(change, wire);
+  const SnapshotRef claim_base = change.key_claim ? change.key_claim->base : SnapshotRef();
+  wire(change.key_claim != nullptr, claim_base.id, claim_base.identity);
   return wire.Finish();
 }
 
@@ -204,12 +210,21 @@ Result<std::shared_ptr<PreparedChange>> DeserializeChange(TablePtr table, std::s
                  table->path);
   }
   ARROW_ASSIGN_OR_RAISE(JavaMessage message, JavaMessage::Decode(kInnerVersion, java_bytes));
-  ARROW_ASSIGN_OR_RAISE(auto change, ChangeOf(std::move(table), std::move(message)));
+  ARROW_ASSIGN_OR_RAISE(auto change,
+                        ChangeOf(std::move(table), std::move(message), /*may_edit=*/true));
   const bool has_row_ids = change->operation == Operation::kUpdate;
   ForEachOwnPart(*change, wire);
-  if (!wire.is_exact() || change->files.base.id < 0 || change->files.inherited_hash_count < 0 ||
-      change->operation > Operation::kOverwrite ||
-      has_row_ids != (change->operation == Operation::kUpdate))
+  bool has_claim = false;
+  SnapshotRef claim_base;
+  wire(has_claim, claim_base.id, claim_base.identity);
+  if (has_claim) change->key_claim = std::make_shared<KeyClaim>(KeyClaim{claim_base});
+  const BucketChange& files = change->files;
+  const bool fits_operation = change->operation == Operation::kEdit ||
+                              (files.removed.empty() && !files.replaces_deletion_vectors &&
+                               has_row_ids == (change->operation == Operation::kUpdate));
+  if (!wire.is_exact() ||
+      std::min({files.base.id, claim_base.id, files.inherited_hash_count}) < 0 ||
+      change->operation > Operation::kOverwrite || !fits_operation)
     return refusal();
   if (!preceding.empty()) {
     change->writer.preceding_files =

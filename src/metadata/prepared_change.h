@@ -52,6 +52,8 @@ struct PreparedChange {
   std::vector<DataFile> descriptions = {};
   /// Of an update: the ids of the rows whose new values the files hold.
   Run updated_row_ids = {};
+  /// Of an edit that relies on keys. All of its messages share the claim.
+  std::shared_ptr<const KeyClaim> key_claim = {};
   /// A blob consumer was told where the blobs are, so an abort spares the blob files.
   bool consumer_owns_blobs = false;
   /// Its postponed partition is new, and got one bucket before its size was known.

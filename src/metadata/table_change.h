@@ -23,6 +23,8 @@ namespace headrace {
 enum class Operation : uint8_t {
   kAppend,     ///< Adds rows or, in a table with a primary key, records that merge with older ones.
   kUpdate,     ///< Adds files with new values for some columns of rows that the table has.
+  kEdit,       ///< Deletes or changes rows, by replacing their files or marking them in deletion
+               ///< vectors.
   kOverwrite,  ///< Removes every file of some partitions, and may add others. Truncation is one.
   kCompact,    ///< Replaces files with others that give the same rows.
 };
@@ -84,6 +86,26 @@ struct NoOtherCompaction {
   const BucketChange* change;
 };
 
+/// The files that the change removes or has read are live, with the deletion vectors that it knew,
+/// and no other file has got values for their row ids.
+struct FilesAreAsRead {
+  const BucketChange* change;
+};
+
+/// The keys of the rows that an edit has changed or inserted.
+struct KeyClaim {
+  SnapshotRef base;  ///< The snapshot in which the edit looked for its rows.
+  /// Whether the file of an entry may have one of the keys. If this is unset, every file may.
+  std::function<Result<bool>(const ManifestEntry&)> may_be_in = {};
+};
+
+/// No commit after the claim's base, but for compactions, has written one of its keys or removed a
+/// record of one. Unlike NoOtherWriter, no rebase mends this: the edit went by the rows as they
+/// were.
+struct KeysAreUntouched {
+  const KeyClaim* claim;
+};
+
 /// The rows with these ids are still in the files where the update read them, and no later commit
 /// has updated any of the same columns there.
 struct RowsAreUntouched {
@@ -105,8 +127,8 @@ struct NoStreamCompacts {};
 
 using Requirement =
     std::variant<FilesAreNew, BucketCountHolds, NoOtherWriter, OneWriterEach, HashIndexRemains,
-                 KeysHaveOneBucket, NoOtherCompaction, RowsAreUntouched, ReplacedRowsAreAsShown,
-                 NoStreamWrites, NoStreamCompacts>;
+                 KeysHaveOneBucket, NoOtherCompaction, FilesAreAsRead, KeysAreUntouched,
+                 RowsAreUntouched, ReplacedRowsAreAsShown, NoStreamWrites, NoStreamCompacts>;
 
 /// Takes a partition as a serialized binary row.
 using PartitionTest = std::function<bool(const std::string&)>;
@@ -130,6 +152,8 @@ struct TableChange {
   /// If the change was rebased, a data file of each message as it was first given. A second commit
   /// of those messages must find that they are committed, though under other names.
   std::vector<std::string> rebased_files = {};
+  /// The snapshot gets new manifests, which say nothing of the files that are no longer live.
+  bool rewrites_manifests = false;
 };
 
 }  // namespace headrace

@@ -68,6 +68,7 @@ class Alteration {
     ARROW_RETURN_NOT_OK(TableView::Of(altered, {}));
     ARROW_RETURN_NOT_OK(CheckFallback(*altered));
     ARROW_RETURN_NOT_OK(CheckMergeOrder(*altered));
+    ARROW_RETURN_NOT_OK(CheckSwitchOfVectors(*altered));
     ARROW_RETURN_NOT_OK(CheckLevelsKeepTheirMeaning(*altered));
 
     // The values that count are the latest of this branch, whatever the table shows by default. Of
@@ -190,6 +191,34 @@ class Alteration {
     return Status::OK();
   }
 
+  // Without the option, readers show the rows that vectors mask. With it and a primary key, they
+  // skip level 0, and take every other record for a row.
+  Status CheckSwitchOfVectors(const TableContext& altered) const {
+    const bool turns_on = altered.options.has_deletion_vectors;
+    if (history_.empty() || turns_on == table_->options.has_deletion_vectors) return Status::OK();
+    ARROW_RETURN_NOT_OK(CheckMaySwitchVectors(before().options, altered.schema.options));
+    ARROW_ASSIGN_OR_RAISE(const auto snapshot, table_->LatestSnapshot());
+    if (!snapshot || (turns_on && !altered.has_primary_key())) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(*table_, *snapshot));
+    ARROW_ASSIGN_OR_RAISE(const bool has_vectors, HasDeletionVectors(*snapshot));
+    const auto is_unsettled = [](const ManifestEntry& entry) {
+      return entry.file.level == 0 || entry.file.delete_row_count != 0;
+    };
+    if (turns_on ? HasOneRunInEachBucket(entries) && std::ranges::none_of(entries, is_unsettled)
+                 : !has_vectors)
+      return Status::OK();
+    return Error(ErrorKind::kInvalidArgument,
+                 "turning option {} {} would change the rows that readers see{}",
+                 Quote(kDeletionVectorsOption), turns_on ? "on" : "off",
+                 altered.options.has_data_evolution ? "" : "; compact the table first");
+  }
+
+  Result<bool> HasDeletionVectors(const SnapshotFile& snapshot) const {
+    ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(*table_, snapshot));
+    return std::ranges::any_of(
+        indexes, [](const IndexEntry& index) { return index.type == kDeletionVectorIndex; });
+  }
+
   // With lookups a compacted record is its key's whole row, and without them it is folded with the
   // older ones. So a switch would drop the older records of a key, or count them twice.
   Status CheckLevelsKeepTheirMeaning(const TableContext& altered) const {
@@ -211,10 +240,7 @@ class Alteration {
       return entry.file.delete_row_count > 0;
     };
     if (std::ranges::any_of(entries, has_deletes)) return true;
-    if (rules.MayForget(RowKind::kDelete)) return false;
-    ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(*table_, snapshot));
-    return std::ranges::any_of(
-        indexes, [](const IndexEntry& index) { return index.type == kDeletionVectorIndex; });
+    return rules.MayForget(RowKind::kDelete) ? false : HasDeletionVectors(snapshot);
   }
 
   // Records that are yet to be merged hold more than the rows show: nulls that another record

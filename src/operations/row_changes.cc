@@ -10,10 +10,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "columns/column_buffer.h"
 #include "columns/data_size.h"
 #include "read/group_scan.h"
 #include "types/arrow_mapping.h"
-#include "write/column_buffer.h"
 
 namespace headrace {
 namespace {

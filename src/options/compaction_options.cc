@@ -45,7 +45,6 @@ void ReadKeyedCompaction(OptionReader& reader, const Schema& schema,
   } else if (SettingOf(schema.options, "changelog-producer") == "full-compaction") {
     compaction.commits_per_full_compaction = 1;
   }
-  compaction.has_64_bit_vectors = reader.Flag("deletion-vectors.bitmap64");
   compaction.changelog = ReadChangelog(reader, schema);
   compaction.row_lifetime = ReadRowLifetime(reader, schema);
 }
@@ -65,7 +64,14 @@ Result<CompactionOptions> CompactionOptions::Parse(const Schema& schema) {
   const double ratio = reader.Fraction("compaction.small-file-ratio");
   compaction.small_file_bytes = static_cast<int64_t>(
       std::min(ratio * static_cast<double>(ReadTargetFileBytes(reader, schema)), kMaxFileBytes));
-  if (!schema.primary_keys.empty()) ReadKeyedCompaction(reader, schema, compaction);
+  compaction.has_64_bit_vectors = reader.Flag("deletion-vectors.bitmap64");
+  compaction.compacts_blobs = reader.Flag("blob-compaction.enabled");
+  if (schema.primary_keys.empty()) {
+    compaction.min_small_file_count = reader.Integer("compaction.min.file-num", 0);
+    compaction.max_deleted_share = reader.Fraction("compaction.delete-ratio-threshold");
+  } else {
+    ReadKeyedCompaction(reader, schema, compaction);
+  }
   return reader.Checked(std::move(compaction));
 }
 

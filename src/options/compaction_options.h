@@ -32,12 +32,17 @@ struct CompactionOptions {
   int64_t max_amplification_percent = 0;
   int64_t size_ratio_percent = 0;
   int64_t small_file_bytes = 0;  ///< A smaller file is worth rewriting with its neighbours.
+  bool has_64_bit_vectors = false;
+  bool compacts_blobs = false;
+
+  // These are set only for a table without a primary key.
+  int64_t min_small_file_count = 0;  ///< Fewer small files are not due to be joined.
+  double max_deleted_share = 0;      ///< A file with more deleted rows is due to be rewritten.
 
   // The members from here on are set only for a table with a primary key.
   bool empties_level_zero = false;  ///< `compaction.force-up-level-0`.
   /// If set, batch commits are compacted fully, and each so-manyth commit of a stream.
   std::optional<int64_t> commits_per_full_compaction = {};
-  bool has_64_bit_vectors = false;
   ChangelogOptions changelog = {};
   std::optional<RowLifetime> row_lifetime = {};
 };

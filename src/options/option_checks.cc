@@ -48,9 +48,7 @@ Status CheckSupported(const Options& options, bool has_primary_key, Access acces
                    Quote(key), Quote(value));
     }
     if (spec == nullptr || ActsAsDefault(*spec, value)) continue;
-    // An append table is read without the rest, but not without its deletion vectors.
-    if (spec->support == Support::kKeyed && !has_primary_key &&
-        (access == Access::kWrite || key == "deletion-vectors.enabled")) {
+    if (spec->support == Support::kKeyed && !has_primary_key && access == Access::kWrite) {
       return Error(ErrorKind::kUnsupported,
                    "option {} = {} is supported only in a table with a primary key", Quote(key),
                    Quote(value));

@@ -11,6 +11,7 @@
 namespace headrace {
 
 inline constexpr std::string_view kOrcLegacyOption = "orc.timestamp-ltz.legacy.type";
+inline constexpr std::string_view kDeletionVectorsOption = "deletion-vectors.enabled";
 inline constexpr std::string_view kTimeZoneOption = "headrace.time-zone";
 inline constexpr std::string_view kBlobSourcesOption = "headrace.blob-sources";
 inline constexpr std::string_view kDescriptorsAsContentOption = "headrace.descriptors-as-content";

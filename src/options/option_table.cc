@@ -124,9 +124,13 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"full-compaction.delta-commits", kHonoured, kInt, "",
      "A batch commit compacts its buckets fully, and so does a stream's commit whose identifier is "
      "a multiple of this. Unset means 1 with `changelog-producer=full-compaction`."},
-    {"deletion-vectors.enabled", kKeyed, kFlag, "false",
-     "Each commit marks the rows that it replaces in [deletion "
-     "vectors](compaction.md#lookups), so that readers merge nothing."},
+    {"deletion-vectors.enabled", kLayout, kFlag, "false",
+     "Deleted and replaced rows are marked in [deletion vectors](editing.md#how-rows-are-changed), "
+     "rather than rewritten or merged away by each reader."},
+    {"deletion-vectors.modifiable", kHonoured, kFlag, "false",
+     "Lets an alteration [switch "
+     "`deletion-vectors.enabled`](editing.md#turning-deletion-vectors-on) in a table that has "
+     "rows."},
     {"deletion-vectors.bitmap64", kHonoured, kFlag, "false",
      "Deletion vectors are written in the form that has 64-bit positions."},
     {"deletion-vectors.merge-on-read", kHonoured, kFlag, "false",
@@ -183,6 +187,13 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
      "of the oldest one's size."},
     {"compaction.small-file-ratio", kHonoured, kReal, "0.7",
      "A compaction rewrites a file that is below this share of `target-file-size`."},
+    {"compaction.min.file-num", kHonoured, kInt, "5",
+     "Without a primary key, upkeep joins small files once there are this many."},
+    {"compaction.delete-ratio-threshold", kHonoured, kReal, "0.2",
+     "Without a primary key, upkeep rewrites a file once more than this share of its rows is "
+     "deleted."},
+    {"blob-compaction.enabled", kHonoured, kFlag, "false",
+     "A compaction also joins small blob files, and drops the blobs that updates have replaced."},
     {"dynamic-bucket.target-row-num", kHonoured, kLong, "2000000",
      "How many keys a dynamic bucket takes."},
     {"dynamic-bucket.max-buckets", kHonoured, kInt, "-1",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -19,12 +20,17 @@ namespace {
 
 class BlobScan final : public ColumnSource {
  public:
-  BlobScan(const TableContext& table, const FileGroup& group, const DataField& field)
+  BlobScan(const TableContext& table, const FileGroup& group, const DataField& field, BlobForm form,
+           Run rows, bool adds_marks)
       : table_(&table),
         field_(&field),
-        form_(ShowsDescriptors(field, table.options) ? BlobForm::kDescriptor : BlobForm::kContent),
-        row_count_(group.row_count),
-        rows_({field}) {
+        form_(form),
+        adds_marks_(adds_marks),
+        next_row_(rows.begin),
+        end_row_(rows.end),
+        rows_(adds_marks
+                  ? std::vector<DataField>{Nullable(field), {"", *DataType::Parse("BOOLEAN")}}
+                  : std::vector{field}) {
     for (const FileGroup::File& file : group.files) {
       if (file.Has(field)) waiting_.push_back(&file);
     }
@@ -32,11 +38,13 @@ class BlobScan final : public ColumnSource {
   }
 
   Result<BatchPtr> Next() override {
-    for (int64_t size_bytes = 0; next_row_ < row_count_ && rows_.row_count() < kMaxBatchRows &&
-                                 size_bytes < kReadBatchBytes;
+    for (int64_t size_bytes = 0;
+         next_row_ < end_row_ && rows_.row_count() < kMaxBatchRows && size_bytes < kReadBatchBytes;
          ++next_row_) {
+      ARROW_ASSIGN_OR_RAISE(std::optional<Value> value, ValueOf(next_row_));
       List row(1);
-      ARROW_ASSIGN_OR_RAISE(row[0], ValueOf(next_row_));
+      if (value) row[0] = std::move(*value);
+      if (adds_marks_) row.emplace_back(!value);
       size_bytes += DataBytes(row[0]);
       ARROW_RETURN_NOT_OK(rows_.Append(row));
     }
@@ -45,13 +53,19 @@ class BlobScan final : public ColumnSource {
   }
 
  private:
-  Result<Value> ValueOf(int64_t row) {
+  static DataField Nullable(DataField field) {
+    field.type = field.type.WithNullable(true);
+    return field;
+  }
+
+  // Nothing if no file has a value of its own for the row.
+  Result<std::optional<Value>> ValueOf(int64_t row) {
     ARROW_RETURN_NOT_OK(OpenFilesOf(row));
     for (const auto& [file, blobs] : open_) {
       if (!blobs->IsUnchanged(row - file->rows.begin))
         return Annotate(blobs->Read(row - file->rows.begin), file->path);
     }
-    return Value();
+    return std::nullopt;
   }
 
   // Opens the files that have that row, and closes the others.
@@ -76,8 +90,9 @@ class BlobScan final : public ColumnSource {
   const TableContext* table_;
   const DataField* field_;
   BlobForm form_;
-  int64_t row_count_;
-  int64_t next_row_ = 0;
+  bool adds_marks_;
+  int64_t next_row_;
+  int64_t end_row_;
   RowBuilder rows_;
   // The files that are not open yet. The next one to start is last.
   std::vector<const FileGroup::File*> waiting_;
@@ -91,7 +106,17 @@ Result<std::unique_ptr<ColumnSource>> ScanBlobs(const ScanContext& context, cons
                                                 int column) {
   const DataField& field = context.view->fields[column];
   ARROW_RETURN_NOT_OK(Annotate(CheckIsBlobColumn(field.type), "column " + Quote(field.name)));
-  return std::make_unique<BlobScan>(*context.view->table, group, field);
+  const TableContext& table = *context.view->table;
+  const BlobForm form =
+      ShowsDescriptors(field, table.options) ? BlobForm::kDescriptor : BlobForm::kContent;
+  return std::make_unique<BlobScan>(table, group, field, form, Run{0, group.row_count},
+                                    /*adds_marks=*/false);
+}
+
+std::unique_ptr<ColumnSource> ScanBlobLayers(const TableContext& table, const FileGroup& layers,
+                                             const DataField& field, Run rows) {
+  return std::make_unique<BlobScan>(table, layers, field, BlobForm::kDescriptor, rows,
+                                    /*adds_marks=*/true);
 }
 
 }  // namespace headrace

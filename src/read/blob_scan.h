@@ -13,4 +13,9 @@ namespace headrace {
 Result<std::unique_ptr<ColumnSource>> ScanBlobs(const ScanContext& context, const FileGroup& group,
                                                 int column);
 
+/// As ScanBlobs, for just the `rows` of some of a column's files, and with every blob as a
+/// descriptor. A second column marks the rows that all of those files leave to older ones.
+std::unique_ptr<ColumnSource> ScanBlobLayers(const TableContext& table, const FileGroup& layers,
+                                             const DataField& field, Run rows);
+
 }  // namespace headrace

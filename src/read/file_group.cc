@@ -41,6 +41,18 @@ std::vector<FileGroup::Segment> FileGroup::SegmentsOf(const DataField& field) co
   return segments;
 }
 
+const FileGroup::File* FileGroup::Anchor() const {
+  const auto age_of = [](const File& file) {
+    return std::pair(file.max_sequence_number, FileNameOf(file.path));
+  };
+  const File* anchor = nullptr;
+  for (const File& file : files) {
+    if (file.role == FileRole::kNormal && (anchor == nullptr || age_of(file) < age_of(*anchor)))
+      anchor = &file;
+  }
+  return anchor;
+}
+
 void FileGroup::FindDeletionVectors(const DeletionVectorPlaces& places, const TableContext& table,
                                     const List& partition) {
   for (File& file : files) file.deletions = places.Of(table, partition, FileNameOf(file.path));

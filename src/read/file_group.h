@@ -51,6 +51,10 @@ struct FileGroup {
   /// it are left out.
   std::vector<Segment> SegmentsOf(const DataField& field) const;
 
+  /// Without a primary key: the file whose deletion vector counts for the whole group. It is the
+  /// oldest normal one, and null if the group has only sidecars.
+  const File* Anchor() const;
+
   /// Gives each file its deletion vector, if it has one.
   void FindDeletionVectors(const DeletionVectorPlaces& places, const TableContext& table,
                            const List& partition);

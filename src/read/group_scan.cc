@@ -11,7 +11,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "read/blob_scan.h"
-#include "read/file_scan.h"
 #include "schema/placement.h"
 #include "types/arrow_mapping.h"
 #include "types/system_fields.h"
@@ -63,7 +62,7 @@ class SeriesScan final : public ColumnSource {
 };
 
 // Sets the columns of several sources side by side.
-class GroupScan final : public ColumnSource {
+class GroupScan final : public FileSource {
  public:
   GroupScan(const ScanContext& context, const FileGroup& group, std::vector<int> columns)
       : context_(context),
@@ -76,6 +75,12 @@ class GroupScan final : public ColumnSource {
     std::map<Segments, std::vector<int>> series;
     for (const int column : columns_) {
       const DataField& field = context_.view->fields[column];
+      // Even a null vector takes its whole width, and one that no file stores has no reader to set
+      // the pace.
+      if (field.type.kind() == TypeKind::kVector) {
+        const int64_t row_bytes = field.type.length() * int64_t{sizeof(float)};
+        max_batch_rows_ = std::clamp<int64_t>(context_.batch_bytes / row_bytes, 1, max_batch_rows_);
+      }
       if (IsInBlobSidecar(PlacementOf(field, context_.view->table->options.sidecars))) {
         ARROW_ASSIGN_OR_RAISE(auto blobs, ScanBlobs(context_, *group_, column));
         inputs_.push_back({{column}, std::move(blobs), nullptr});
@@ -96,7 +101,7 @@ class GroupScan final : public ColumnSource {
 
   Result<BatchPtr> Next() override {
     if (rows_left_ == 0) return nullptr;
-    int64_t row_count = std::min(rows_left_, kMaxBatchRows);
+    int64_t row_count = std::min(rows_left_, max_batch_rows_);
     for (Input& input : inputs_) {
       if (!input.rows || input.rows->num_rows() == 0) {
         ARROW_ASSIGN_OR_RAISE(input.rows, input.source->Next());
@@ -121,6 +126,8 @@ class GroupScan final : public ColumnSource {
     rows_left_ -= row_count;
     return arrow::RecordBatch::Make(schema_, row_count, std::move(arrays));
   }
+
+  int64_t position() const override { return group_->row_count - rows_left_; }
 
  private:
   struct Input {
@@ -152,13 +159,14 @@ class GroupScan final : public ColumnSource {
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<Input> inputs_;
   int64_t rows_left_;
+  int64_t max_batch_rows_ = kMaxBatchRows;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<ColumnSource>> ScanGroup(const ScanContext& context, const FileGroup& group,
-                                                const std::vector<int>& columns,
-                                                const Filter* filter) {
+Result<std::unique_ptr<FileSource>> ScanGroup(const ScanContext& context, const FileGroup& group,
+                                              const std::vector<int>& columns,
+                                              const Filter* filter) {
   // Only rows that all come from one file can be skipped there, since files are zipped by position.
   for (size_t i = 0; i < group.files.size(); ++i) {
     const auto is_only_there = [&](int column) {

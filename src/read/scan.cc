@@ -31,19 +31,37 @@ class BranchScan {
         is_of_fallback_(is_of_fallback),
         evolves_(table_->options.has_data_evolution) {}
 
-  /// Leaves out the partitions in `seen`, and adds its own to them.
-  Status AddSplits(std::set<std::string>& seen, Splits& splits) {
-    if (!view_->snapshot) return Status::OK();
+  Result<std::vector<ManifestEntry>> LiveEntries() const {
+    if (!view_->snapshot) return std::vector<ManifestEntry>();
     ARROW_ASSIGN_OR_RAISE(auto manifests, ReadManifestsOf(*table_, *view_->snapshot));
     std::erase_if(manifests, [&](const ManifestFileMeta& manifest) { return !MayMatch(manifest); });
     ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*table_, manifests));
-    entries = LiveEntriesAmong(std::move(entries));
+    return LiveEntriesAmong(std::move(entries));
+  }
 
+  /// Adds the splits of the view's snapshot, as AddSplitsOf does.
+  Status AddSplits(std::set<std::string>& seen, Splits& splits) {
+    if (!view_->snapshot) return Status::OK();
+    const SnapshotFile& snapshot = *view_->snapshot;
+    ARROW_ASSIGN_OR_RAISE(auto entries, LiveEntries());
+    if (table_->has_primary_key()) {
+      ARROW_RETURN_NOT_OK(AdoptVectorsOptionOf(snapshot));
+      ARROW_RETURN_NOT_OK(LeaveOutUncompacted(snapshot, entries));
+    }
+    // An append table may have got its first vectors since this handle was opened.
+    const bool may_have_vectors = !table_->has_primary_key() || options().has_deletion_vectors;
+    ARROW_ASSIGN_OR_RAISE(auto indexes, may_have_vectors ? ReadIndexManifest(*table_, snapshot)
+                                                         : std::vector<IndexEntry>());
+    return AddSplitsOf(entries, std::move(indexes), seen, splits);
+  }
+
+  /// Leaves out the partitions in `seen`, and adds its own to them.
+  Status AddSplitsOf(const std::vector<ManifestEntry>& entries, std::vector<IndexEntry> indexes,
+                     std::set<std::string>& seen, Splits& splits) {
     if (table_->has_primary_key()) {
       ARROW_ASSIGN_OR_RAISE(rules_, MergeRulesOf(*view_));
-      ARROW_RETURN_NOT_OK(LeaveOutUncompacted(*view_->snapshot, entries));
     }
-
+    deletions_ = DeletionVectorPlaces(std::move(indexes));
     std::vector<EntryViews> buckets = GroupByBucket(entries);
     std::erase_if(
         buckets, [&](const EntryViews& bucket) { return seen.contains(bucket[0]->partition_row); });
@@ -57,6 +75,7 @@ class BranchScan {
   }
 
  private:
+  const TableOptions& options() const { return other_options_ ? *other_options_ : table_->options; }
   const std::vector<DataField>& key() const { return table_->partitions.key().fields; }
 
   std::optional<size_t> KeyPositionOf(int column) const {
@@ -172,25 +191,30 @@ class BranchScan {
     for (const EntryViews& of_group : Grouped(entries)) {
       ARROW_ASSIGN_OR_RAISE(FileGroup group, MakeGroup(of_group, directory));
       ARROW_ASSIGN_OR_RAISE(const bool may_match, MayMatch(split.partition, group, of_group));
-      if (may_match) split.groups.push_back(std::move(group));
+      if (may_match) AddGroup(std::move(group), split);
     }
     return split;
   }
 
-  // As in Java, some rows are not there until a compaction has placed them or looked their keys up.
-  Status LeaveOutUncompacted(const SnapshotFile& snapshot, std::vector<ManifestEntry>& entries) {
-    const TableOptions& options = table_->options;
-    std::erase_if(entries, [&](const ManifestEntry& entry) {
-      return options.Hides(entry.bucket, entry.file.level);
-    });
-    ARROW_RETURN_NOT_OK(SortPostponedByArrival(*table_, snapshot, entries));
-    if (!options.has_deletion_vectors) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(auto indexes, ReadIndexManifest(*table_, snapshot));
-    deletions_ = DeletionVectorPlaces(std::move(indexes));
+  // What the levels of a snapshot mean depends on whether its table had deletion vectors then.
+  Status AdoptVectorsOptionOf(const SnapshotFile& snapshot) {
+    if (snapshot.schema_id == table_->schema.id) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const Schema* schema, stored_schemas_.Of(*table_, snapshot.schema_id));
+    const bool had_vectors = TableOptions::Parse(*schema).has_deletion_vectors;
+    if (had_vectors != table_->options.has_deletion_vectors)
+      other_options_.emplace(table_->options).has_deletion_vectors = had_vectors;
     return Status::OK();
   }
 
-  void AddKeyedGroup(FileGroup group, BucketFiles& split) const {
+  // As in Java, some rows are not there until a compaction has placed them or looked their keys up.
+  Status LeaveOutUncompacted(const SnapshotFile& snapshot, std::vector<ManifestEntry>& entries) {
+    std::erase_if(entries, [&](const ManifestEntry& entry) {
+      return options().Hides(entry.bucket, entry.file.level);
+    });
+    return SortPostponedByArrival(*table_, snapshot, entries);
+  }
+
+  void AddGroup(FileGroup group, BucketFiles& split) const {
     group.FindDeletionVectors(deletions_, *table_, split.partition);
     split.groups.push_back(std::move(group));
   }
@@ -206,7 +230,7 @@ class BranchScan {
     ARROW_ASSIGN_OR_RAISE(FileGroup group,
                           GroupOfPostponedPartition(*table_, rules, split.partition, entries));
     split.bucket = kPostponedBucket;
-    AddKeyedGroup(std::move(group), split);
+    AddGroup(std::move(group), split);
     return Status::OK();
   }
 
@@ -219,7 +243,7 @@ class BranchScan {
                       by_key_alone ? &rules : nullptr);
     };
     const bool has_each_key_once =
-        table_->options.has_each_key_once() &&
+        options().has_each_key_once() &&
         std::ranges::all_of(entries, [](const auto* entry) { return entry->file.level > 0; });
     EntryViews kept;
     std::vector<Section> sections;
@@ -235,7 +259,7 @@ class BranchScan {
       ARROW_ASSIGN_OR_RAISE(
           const bool is_wanted,
           group.files.size() > 1 ? true : may_match(section[0][0], /*by_key_alone=*/false));
-      if (is_wanted) AddKeyedGroup(std::move(group), split);
+      if (is_wanted) AddGroup(std::move(group), split);
     }
     return Status::OK();
   }
@@ -247,9 +271,9 @@ class BranchScan {
   bool evolves_;
   StoredSchemas stored_schemas_;
 
-  // Set if the table has a primary key.
-  std::optional<MergeRules> rules_;
   DeletionVectorPlaces deletions_;
+  std::optional<MergeRules> rules_;            // Set if the table has a primary key.
+  std::optional<TableOptions> other_options_;  // Set if the handle's do not fit the snapshot.
 };
 
 }  // namespace
@@ -269,6 +293,21 @@ Result<Splits> PlanSplits(const TableView& view, const std::optional<Filter>& fi
     ARROW_RETURN_NOT_OK(
         BranchScan(*fallback, filter, /*is_of_fallback=*/true).AddSplits(partitions, splits));
   }
+  return splits;
+}
+
+Result<std::vector<ManifestEntry>> ReadLiveEntriesMatching(const TableView& view,
+                                                           const std::optional<Filter>& filter) {
+  return BranchScan(view, filter, /*is_of_fallback=*/false).LiveEntries();
+}
+
+Result<Splits> SplitsOfEntries(const TableView& view, const std::optional<Filter>& filter,
+                               const std::vector<ManifestEntry>& entries,
+                               std::vector<IndexEntry> indexes) {
+  std::set<std::string> partitions;
+  Splits splits;
+  ARROW_RETURN_NOT_OK(BranchScan(view, filter, /*is_of_fallback=*/false)
+                          .AddSplitsOf(entries, std::move(indexes), partitions, splits));
   return splits;
 }
 

@@ -28,4 +28,15 @@ using Splits = std::vector<std::shared_ptr<const BucketFiles>>;
 /// partitions that the table lacks. Files that cannot match `filter` are left out.
 Result<Splits> PlanSplits(const TableView& view, const std::optional<Filter>& filter);
 
+/// The live files of the view's snapshot, less those in manifests that cannot match `filter`. Files
+/// that readers do not see yet are among them.
+Result<std::vector<ManifestEntry>> ReadLiveEntriesMatching(const TableView& view,
+                                                           const std::optional<Filter>& filter);
+
+/// The splits of just those files, whatever their level, with the deletion vectors among `indexes`.
+/// Postponed files must be in the order of their arrival. It does not look at the view's snapshot.
+Result<Splits> SplitsOfEntries(const TableView& view, const std::optional<Filter>& filter,
+                               const std::vector<ManifestEntry>& entries,
+                               std::vector<IndexEntry> indexes);
+
 }  // namespace headrace

@@ -12,8 +12,8 @@
 
 #include "base/error.h"
 #include "read/blob_resolver.h"
-#include "read/group_scan.h"
 #include "read/keyed_scan.h"
+#include "read/live_rows.h"
 #include "types/arrow_mapping.h"
 
 namespace headrace {
@@ -63,7 +63,7 @@ class TableReader final : public arrow::RecordBatchReader {
     if (!scan_) {
       const ScanContext context{split.is_of_fallback ? fallback_.get() : &view_, &split.partition,
                                 &stored_schemas_, split.is_of_fallback ? nullptr : &map_keys_};
-      const auto scan = context.view->table->has_primary_key() ? ScanSection : ScanGroup;
+      const auto scan = context.view->table->has_primary_key() ? ScanSection : ScanLiveRows;
       ARROW_ASSIGN_OR_RAISE(scan_, scan(context, split.groups[group_], needed_,
                                         query_.filter ? &*query_.filter : nullptr));
     }

@@ -83,6 +83,13 @@ Status CheckMayForbidNulls(const Options& options) {
   return Error(ErrorKind::kInvalidArgument, "option {} is not 'false'", Quote(kKey));
 }
 
+Status CheckMaySwitchVectors(const Options& before, const Options& after) {
+  constexpr std::string_view kKey = "deletion-vectors.modifiable";
+  if (SettingOf(before, kKey) == "true" || SettingOf(after, kKey) == "true") return Status::OK();
+  return Error(ErrorKind::kInvalidArgument, "{}, unless option {} is 'true'",
+               FixedByRows(before, kDeletionVectorsOption).message(), Quote(kKey));
+}
+
 bool IsLaidOutAlike(const Schema& one, const Schema& other) {
   return one.partition_keys == other.partition_keys && one.primary_keys == other.primary_keys &&
          CheckOverrides(one.options, other.options).ok() &&

@@ -36,6 +36,10 @@ void TakeIgnoreDeleteFrom(const Options& other, Options& options);
 /// Fails unless the options allow a nullable column to become NOT NULL.
 Status CheckMayForbidNulls(const Options& options);
 
+/// For a table that has rows: fails unless either options allow a switch of
+/// `deletion-vectors.enabled`.
+Status CheckMaySwitchVectors(const Options& before, const Options& after);
+
 /// Whether the two put rows in the same places: they have the same keys, and each could override
 /// the options of the other.
 bool IsLaidOutAlike(const Schema& one, const Schema& other);

@@ -119,7 +119,9 @@ std::optional<std::string> ChangedColumnOption(const Schema& before, const DataF
 std::optional<std::string> ChangedLayoutOption(const Schema& before, const Schema& after) {
   if (BucketKeyIds(before) != BucketKeyIds(after)) return "bucket-key";
   for (const OptionSpec& spec : KnownOptions()) {
-    if (!IsFixed(spec) || spec.key == "bucket-key" || spec.key == kOrcLegacyOption) continue;
+    if (!IsFixed(spec) || spec.key == "bucket-key" || spec.key == kOrcLegacyOption ||
+        spec.key == kDeletionVectorsOption)
+      continue;
     const std::string old_value = SettingOf(before.options, spec.key);
     const std::string new_value = SettingOf(after.options, spec.key);
     // A partition keeps its count of buckets until it is overwritten.

@@ -8,8 +8,8 @@
 #include <arrow/type_fwd.h>
 
 #include "base/work_queue.h"
+#include "columns/column_buffer.h"
 #include "format/file_writer.h"
-#include "write/column_buffer.h"
 #include "write/spilled_rows.h"
 #include "write/write_settings.h"
 

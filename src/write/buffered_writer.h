@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "columns/column_buffer.h"
 #include "format/file_writer.h"
-#include "write/column_buffer.h"
 
 namespace headrace {
 

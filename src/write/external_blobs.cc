@@ -1,13 +1,17 @@
 #include "write/external_blobs.h"
 
+#include <algorithm>
 #include <set>
 
 #include <arrow/array.h>
+#include <arrow/array/util.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/nested_items.h"
+#include "columns/sparse_rows.h"
 #include "encoding/blob_value.h"
 #include "format/blob/writer.h"
 #include "format/rolling_writer.h"
@@ -119,6 +123,16 @@ Result<BatchPtr> ExternalBlobs::Store(BatchPtr rows, const InterruptCheck& inter
   return rows;
 }
 
+Result<std::string> ExternalBlobs::Copy(const std::string& column, const BlobDescriptor& source) {
+  Column& series =
+      **std::ranges::find_if(columns_, [&](const auto& one) { return one->field.name == column; });
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr cell,
+                        arrow::MakeArrayFromScalar(arrow::BinaryScalar(BlobOfSource(source)), 1));
+  ARROW_RETURN_NOT_OK(series.files->Write(*SparseRows({cell}, 1)));
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr descriptor, series.descriptors.Finish());
+  return static_cast<const arrow::BinaryArray&>(*descriptor).GetString(0);
+}
+
 // The commit syncs the table's own directory, and with it the name of the directory of packs.
 Status ExternalBlobs::Finish() {
   std::set<std::string> directories;
@@ -141,6 +155,12 @@ void ExternalBlobs::HandOverPacksTo(const NewChanges& changes) {
   if (packs->paths.empty() || has_consumer_) return;
   packs->user_count = std::ssize(changes);
   for (const auto& change : changes) change->blob_packs = packs;
+}
+
+void ExternalBlobs::MovePacksTo(std::vector<WrittenFile>& out) {
+  for (const auto& column : columns_) {
+    if (column->is_packed) column->files->MoveFilesTo(out);
+  }
 }
 
 void ExternalBlobs::Column::ReleaseFinishedFiles(std::vector<std::string>* paths) const {

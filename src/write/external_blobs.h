@@ -36,10 +36,15 @@ class ExternalBlobs {
   /// their seals. After a failure, rows are lost.
   Result<BatchPtr> Store(BatchPtr rows, const InterruptCheck& interrupt_check);
 
+  /// Copies one blob of a column that has packs, and returns the descriptor of the copy.
+  Result<std::string> Copy(const std::string& column, const BlobDescriptor& source);
+
   /// Makes the files and their names durable. May be retried, as in FileWriter.
   Status Finish();
   /// Gives the packs to the messages whose rows point into them, with no I/O. Call it after Finish.
   void HandOverPacksTo(const NewChanges& changes);
+  /// As HandOverPacksTo, for an owner that has no messages.
+  void MovePacksTo(std::vector<WrittenFile>& out);
 
  private:
   struct Column {

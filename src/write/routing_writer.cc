@@ -117,7 +117,7 @@ std::vector<RowLimits> RoutingWriter::limits() const {
 
 Status RoutingWriter::Write(RoutedBatch batch) {
   // Records that are replayed have the descriptors of their copies already.
-  if (!request_.replay) {
+  if (!request_.replay && !request_.has_stored_blobs) {
     ARROW_ASSIGN_OR_RAISE(batch.rows, external_->Store(batch.rows, request_.interrupt_check));
   }
   ARROW_ASSIGN_OR_RAISE(const std::span<const uint32_t> destinations, Assign(batch));

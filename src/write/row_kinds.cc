@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "columns/array_values.h"
 #include "columns/row_builder.h"
+#include "columns/zero_value.h"
 #include "options/option_keys.h"
 #include "types/arrow_mapping.h"
 #include "types/system_fields.h"
@@ -18,20 +19,6 @@ namespace headrace {
 namespace {
 
 constexpr std::array<std::string_view, 4> kKindNames = {"+i", "-u", "+u", "-d"};
-
-Value ZeroOf(const DataType& type) {
-  const TypeKind kind = type.kind();
-  if (IsText(kind) || IsBinary(kind)) return ItemValue(std::string_view(), type, 0);
-  if (IsFloating(kind)) return 0.0;
-  if (IsScalar(kind)) return ItemValue(int64_t{0}, type, 1);
-  if (kind == TypeKind::kMap || kind == TypeKind::kMultiset) return Entries();
-  if (kind == TypeKind::kVector) return List(type.length(), ZeroOf(type.children()[0].type));
-  List fields;
-  for (const DataField& field : type.children()) {
-    if (kind != TypeKind::kArray) fields.push_back(ZeroOf(field.type));
-  }
-  return fields;
-}
 
 Result<BatchPtr> WithKinds(const arrow::RecordBatch& rows, PodVector<RowKind> kinds) {
   return rows.AddColumn(rows.num_columns(), RowKindField().name,

@@ -8,6 +8,14 @@
 
 namespace headrace {
 
+/// Puts a batch in the scratch file. Returns nothing if there is no room.
+Result<std::optional<ScratchFile::Extent>> SpillBatch(ScratchFile& scratch,
+                                                      const arrow::RecordBatch& rows);
+
+/// Reads a batch back, and gives its space back.
+Result<BatchPtr> TakeSpilledBatch(ScratchFile& scratch, const ScratchFile::Extent& extent,
+                                  const std::shared_ptr<arrow::Schema>& schema);
+
 /// Rows of one bucket that wait on disk until there are enough of them to be worth a row group.
 class SpilledRows {
  public:

@@ -51,6 +51,9 @@ struct WriteRequest {
   /// in the partition that it names.
   KeyScan scan_keys = {};
   std::optional<Replay> replay = {};
+  /// Blobs that belong in packs or external storage are there already, and the rows have their
+  /// descriptors.
+  bool has_stored_blobs = false;
   /// The writer is opened to see that the table's options can be honoured, and gets no rows.
   bool only_checks_table = false;
 

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "commit/conflicts/bucket_checks.h"
+#include "commit/conflicts/files_check.h"
+#include "commit/conflicts/keys_check.h"
 #include "commit/conflicts/new_files_check.h"
 #include "commit/conflicts/overwrite_check.h"
 #include "commit/conflicts/update_check.h"
@@ -16,9 +18,11 @@ ConflictDetector::ConflictDetector(const TableContext& table, const TableChange&
   std::array checks = {MakeOverwriteCheck(table, change),
                        MakeNewFilesCheck(table, change),
                        MakeUpdateCheck(table, change),
+                       MakeKeysCheck(table, change),
                        MakeBucketCountCheck(table, change, overtaking_),
                        MakeWriterCheck(table, change, overtaking_),
-                       MakeCompactionCheck(table, change)};
+                       MakeCompactionCheck(table, change),
+                       MakeFilesCheck(table, change)};
   for (CheckPtr& check : checks) {
     if (check) checks_.push_back({std::move(check)});
   }

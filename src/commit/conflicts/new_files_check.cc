@@ -28,6 +28,8 @@ class NewFilesCheck final : public RequirementCheck {
         names_.insert(file->file_name);
         if (file->external_path) external_name_ = file->file_name;
       }
+      if (change->deletion_vectors && may_be_committed_)
+        index_names_.insert(change->deletion_vectors->file_name);
     }
     for (const std::string& name : rebased_files) names_.insert(name);
     if (known.committed_file) Found(*known.committed_file);
@@ -39,6 +41,7 @@ class NewFilesCheck final : public RequirementCheck {
                     const std::vector<ManifestEntry>& delta) override {
     LookAmongRebased(snapshot);
     LookAmong(delta);
+    ARROW_RETURN_NOT_OK(LookAmongIndexes(snapshot));
     return verdict_;
   }
 
@@ -68,7 +71,7 @@ class NewFilesCheck final : public RequirementCheck {
       const auto look = [&](const SnapshotFile& snapshot, const auto& delta) {
         LookAmongRebased(snapshot);
         LookAmong(delta);
-        return Status::OK();
+        return LookAmongIndexes(snapshot);
       };
       ARROW_ASSIGN_OR_RAISE(const auto gap,
                             LaterSnapshots(*table_, BasesOf(changes)).CatchUpTo(*latest, look));
@@ -89,6 +92,16 @@ class NewFilesCheck final : public RequirementCheck {
     for (const ManifestEntry& entry : entries) {
       if (names_.contains(entry.file.file_name)) Found(entry.file.file_name);
     }
+  }
+
+  // A message that only marks rows as deleted has no data file to be known by.
+  Status LookAmongIndexes(const SnapshotFile& snapshot) {
+    if (index_names_.empty()) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto indexes, ReadIndexManifest(*table_, snapshot));
+    for (const IndexEntry& index : indexes) {
+      if (index_names_.contains(index.file_name)) Found(index.file_name);
+    }
+    return Status::OK();
   }
 
   void LookAmongRebased(const SnapshotFile& snapshot) {
@@ -161,6 +174,7 @@ class NewFilesCheck final : public RequirementCheck {
   Status LookIn(const Result<SnapshotFile>& snapshot) {
     ARROW_RETURN_NOT_OK(snapshot);
     LookAmongRebased(*snapshot);
+    ARROW_RETURN_NOT_OK(LookAmongIndexes(*snapshot));
     ARROW_ASSIGN_OR_RAISE(auto manifests, ReadManifestsOf(*table_, *snapshot));
     std::erase_if(manifests, [&](const ManifestFileMeta& manifest) {
       return manifests_read_.contains(manifest.file_name);
@@ -176,6 +190,7 @@ class NewFilesCheck final : public RequirementCheck {
   // Is reset once the history before it has been searched.
   std::optional<int64_t> claimed_base_id_;
   std::unordered_set<std::string_view> names_;
+  std::unordered_set<std::string_view> index_names_;
   std::unordered_map<std::string, std::string_view> names_by_mark_;  // Empty until it is needed.
   // The name of one added file that is on an external path, if there is any.
   std::string_view external_name_;

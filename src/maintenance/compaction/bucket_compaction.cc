@@ -192,18 +192,6 @@ std::optional<Pick> PickFor(CompactionGoal goal, const CompactionContext& contex
   return due || goal == CompactionGoal::kFewRuns ? due : policy.PickLevelZero(files);
 }
 
-Status CopyRows(const DataFileMeta& meta, BucketRewrite& output) {
-  const std::vector<int> columns = PositionsOf(output.context().table().schema.fields);
-  const auto file = FileGroup::File::Of(meta, output.directory());
-  ARROW_ASSIGN_OR_RAISE(const auto scan, ScanFile(output.scan_context(), file, columns));
-  output.Replace(meta);
-  while (true) {
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, scan->Next());
-    if (!rows) return Status::OK();
-    ARROW_RETURN_NOT_OK(output.Write(0, rows));
-  }
-}
-
 }  // namespace
 
 Result<BucketCompaction> CompactRuns(const CompactionContext& context, const BucketState& bucket,
@@ -221,29 +209,15 @@ Result<BucketCompaction> CompactRuns(const CompactionContext& context, const Buc
   return RunMerge::Run(context, bucket, *pick, goal == CompactionGoal::kRowsAlone);
 }
 
-Result<BucketCompaction> JoinSmallFiles(const CompactionContext& context, EntryViews files) {
-  const auto is_small = [&](const ManifestEntry* entry) {
-    return entry->file.file_size_bytes < context.policy.small_file_bytes &&
-           entry->file.row_count < context.settings.targets.row_count;
+int64_t CountFilesToCompact(const CompactionContext& context, const BucketState& bucket,
+                            CompactionGoal goal) {
+  const std::optional<Pick> pick = PickFor(goal, context, bucket.files);
+  const auto is_in_place = [&](const ManifestEntry* entry) {
+    return entry->file.level == pick->output_level;
   };
-  ARROW_ASSIGN_OR_RAISE(const auto output, BucketRewrite::Open(context, {files}, /*level=*/0));
-  // Fixed buckets keep the order of their rows. Any other files can all be neighbours.
-  if (files[0]->total_buckets > 0) {
-    std::ranges::stable_sort(
-        files, {}, [](const ManifestEntry* entry) { return entry->file.min_sequence_number; });
-  } else {
-    std::erase_if(files, std::not_fn(is_small));
-  }
-  for (auto first = files.begin(); first != files.end();) {
-    const auto end = std::find_if_not(first, files.end(), is_small);
-    if (end - first > 1) {
-      for (auto entry = first; entry != end; ++entry)
-        ARROW_RETURN_NOT_OK(CopyRows((*entry)->file, *output));
-      ARROW_RETURN_NOT_OK(output->EndFiles((*first)->file.min_sequence_number));
-    }
-    first = std::max(end, first + 1);
-  }
-  return output->Finish();
+  if (!pick || (bucket.deletion_vectors.empty() && std::ranges::all_of(pick->files, is_in_place)))
+    return 0;
+  return std::ssize(pick->files);
 }
 
 }  // namespace headrace

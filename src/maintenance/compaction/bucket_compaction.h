@@ -18,7 +18,8 @@ enum class CompactionGoal : uint8_t {
 Result<BucketCompaction> CompactRuns(const CompactionContext& context, const BucketState& bucket,
                                      CompactionGoal goal);
 
-/// Joins neighbouring small files among all those of a bucket of an append table.
-Result<BucketCompaction> JoinSmallFiles(const CompactionContext& context, EntryViews files);
+/// How many files CompactRuns would pick. Some of them may only change their level.
+int64_t CountFilesToCompact(const CompactionContext& context, const BucketState& bucket,
+                            CompactionGoal goal);
 
 }  // namespace headrace

@@ -38,18 +38,12 @@ BucketRewrite::BucketRewrite(const CompactionContext& context, BucketChange chan
       result_{std::move(change)},
       directory_(result_.change.Directory()),
       namer_(context.table().environment.new_uuid()),
-      limits_(context.keyed
-                  ? std::vector(context.table().schema.fields.size(), context.keyed->limits())
-                  : context.plan.limits()),
+      limits_(context.table().schema.fields.size(), context.keyed->limits()),
       writers_([this] { return NewWriter(level_); }),
       apart_writers_([this] { return NewWriter(0); }) {}
 
 ScanContext BucketRewrite::scan_context() {
-  const int thread_count = context_->table().environment.pool->thread_count();
-  return {.view = &context_->view,
-          .partition = &result_.change.bucket.partition,
-          .stored_schemas = &stored_schemas_,
-          .batch_bytes = context_->settings.budget.CompactionReadBytes(thread_count)};
+  return context_->ScanContextFor(result_.change.bucket, stored_schemas_);
 }
 
 KeyedPlan::NextPath BucketRewrite::NextPath() {
@@ -60,10 +54,7 @@ KeyedPlan::NextPath BucketRewrite::NextPath() {
 }
 
 std::unique_ptr<FileWriter> BucketRewrite::NewWriter(int32_t level) {
-  const WriteSettings& settings = context_->settings;
-  if (context_->keyed) return context_->keyed->NewRunWriter(NextPath(), settings.targets, level);
-  return context_->plan.NewWriter(std::bind_front(NextPath(), settings.file_prefix),
-                                  settings.targets);
+  return context_->keyed->NewRunWriter(NextPath(), context_->settings.targets, level);
 }
 
 void BucketRewrite::Replace(const DataFileMeta& file) {
@@ -96,7 +87,7 @@ Status BucketRewrite::WriteApart(const BatchPtr& records) {
 
 Status BucketRewrite::WriteTo(LayerWriters& writers, size_t layer, const BatchPtr& rows) {
   ARROW_RETURN_NOT_OK(CheckStoredValuesFit(rows, context_->table().schema.fields, limits_,
-                                           context_->keyed ? &context_->keyed->rules() : nullptr));
+                                           &context_->keyed->rules()));
   if (rows->num_rows() > 0) ARROW_RETURN_NOT_OK(writers.Write(layer, *rows));
   return StayWithinBudget();
 }
@@ -111,20 +102,17 @@ Status BucketRewrite::WriteChangelog(const arrow::RecordBatch& records) {
 
 Status BucketRewrite::StayWithinBudget() {
   ARROW_RETURN_NOT_OK(Poll(context_->interrupt_check));
-  const int64_t share_bytes = context_->settings.budget.CompactionShareBytes(
-      context_->table().environment.pool->thread_count());
   const int64_t changelog_bytes = changelog_ ? changelog_->load().memory_bytes : 0;
   const int64_t data_bytes = writers_.load().memory_bytes + apart_writers_.load().memory_bytes;
-  if (changelog_bytes + data_bytes <= share_bytes) return Status::OK();
+  if (changelog_bytes + data_bytes <= context_->thread_share_bytes()) return Status::OK();
   return changelog_bytes > data_bytes ? changelog_->Flush()
                                       : writers_.Flush() & apart_writers_.Flush();
 }
 
-void BucketRewrite::AddToChange(std::vector<WrittenFile> files, int32_t level,
-                                int64_t first_sequence_number) {
+void BucketRewrite::AddToChange(std::vector<WrittenFile> files, int32_t level) {
   BucketChange& change = result_.change;
   const size_t first = change.added.size();
-  std::ranges::move(AddFiles(files, context_->settings, {first_sequence_number}, change),
+  std::ranges::move(AddFiles(files, context_->settings, {}, change),
                     std::back_inserter(result_.descriptions));
   for (DataFileMeta& meta : std::span(change.added).subspan(first)) {
     meta.level = level;
@@ -133,22 +121,20 @@ void BucketRewrite::AddToChange(std::vector<WrittenFile> files, int32_t level,
   for (WrittenFile& file : files) result_.files.push_back(std::move(file));
 }
 
-Status BucketRewrite::EndFiles(int64_t first_sequence_number) {
+Status BucketRewrite::EndFiles() {
   const size_t first = result_.change.added.size();
-  ARROW_RETURN_NOT_OK(EndFilesOf(writers_, level_, first_sequence_number));
+  ARROW_RETURN_NOT_OK(EndFilesOf(writers_, level_));
   if (std::exchange(record_count_, 0) == 0) return Status::OK();
   return MaskRetractionsIn(std::span(result_.change.added).subspan(first));
 }
 
 // Lower levels hold newer records, so each further layer lies one level lower.
-Status BucketRewrite::EndFilesOf(LayerWriters& writers, int32_t level,
-                                 int64_t first_sequence_number) {
+Status BucketRewrite::EndFilesOf(LayerWriters& writers, int32_t level) {
   ARROW_RETURN_NOT_OK(writers.Finish());
   for (size_t layer = 0; layer < writers.layer_count(); ++layer) {
     std::vector<WrittenFile> files;
     writers.MoveFilesTo(layer, files);
-    AddToChange(std::move(files), std::max(level - static_cast<int32_t>(layer), 0),
-                first_sequence_number);
+    AddToChange(std::move(files), std::max(level - static_cast<int32_t>(layer), 0));
   }
   return Status::OK();
 }
@@ -169,12 +155,12 @@ Status BucketRewrite::MaskRetractionsIn(std::span<DataFileMeta> run) {
 
 Result<BucketCompaction> BucketRewrite::Finish() {
   ARROW_RETURN_NOT_OK(EndFiles());
-  ARROW_RETURN_NOT_OK(EndFilesOf(apart_writers_, /*level=*/0, /*first_sequence_number=*/0));
+  ARROW_RETURN_NOT_OK(EndFilesOf(apart_writers_, /*level=*/0));
   if (changelog_) {
     ARROW_RETURN_NOT_OK(changelog_->Finish());
     std::vector<WrittenFile> files;
     changelog_->MoveFilesTo(files);
-    AddToChange(std::move(files), /*level=*/0, /*first_sequence_number=*/0);
+    AddToChange(std::move(files), /*level=*/0);
   }
   ARROW_ASSIGN_OR_RAISE(
       std::optional<WrittenFile> index,

@@ -14,7 +14,8 @@
 
 namespace headrace {
 
-/// The output of one bucket's compaction: it writes the new files, and lists what they replace.
+/// The output of a compaction of one bucket with a primary key: it writes the new files, and lists
+/// what they replace.
 class BucketRewrite {
  public:
   /// New files go to `level`. `context` must outlive the rewrite.
@@ -31,7 +32,7 @@ class BucketRewrite {
   void Replace(const DataFileMeta& file);
   /// Moves a file to the level of the new ones as it is.
   void Move(DataFileMeta file);
-  /// Takes rows of an append table or else records, of which each layer is a sorted run.
+  /// Takes records, of which each layer is a sorted run.
   Status Write(size_t layer, const BatchPtr& rows);
   /// Takes records of layer 0, and marks their retractions in the deletion vectors of the new
   /// files. The manifest counts none of those, so that other engines still read the files without a
@@ -40,19 +41,18 @@ class BucketRewrite {
   /// Takes records for a sorted run of their own at level 0, which only Finish ends.
   Status WriteApart(const BatchPtr& records);
   Status WriteChangelog(const arrow::RecordBatch& records);
-  /// Ends the files that are open, so that later rows go to other files. The number is where the
-  /// sequence numbers of an append table's files start.
-  Status EndFiles(int64_t first_sequence_number = 0);
+  /// Ends the files that are open, so that later rows go to other files.
+  Status EndFiles();
   Result<BucketCompaction> Finish();
 
  private:
   KeyedPlan::NextPath NextPath();
   std::unique_ptr<FileWriter> NewWriter(int32_t level);
   Status WriteTo(LayerWriters& writers, size_t layer, const BatchPtr& rows);
-  Status EndFilesOf(LayerWriters& writers, int32_t level, int64_t first_sequence_number);
+  Status EndFilesOf(LayerWriters& writers, int32_t level);
   Status MaskRetractionsIn(std::span<DataFileMeta> run);
   Status StayWithinBudget();
-  void AddToChange(std::vector<WrittenFile> files, int32_t level, int64_t first_sequence_number);
+  void AddToChange(std::vector<WrittenFile> files, int32_t level);
 
   const CompactionContext* context_;
   int32_t level_;

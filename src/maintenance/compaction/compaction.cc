@@ -9,13 +9,17 @@
 #include <arrow/util/logging.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "commit/committer.h"
+#include "maintenance/compaction/append_compaction.h"
 #include "maintenance/compaction/bucket_compaction.h"
 #include "maintenance/compaction/placement.h"
+#include "maintenance/compaction/purge.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/partition_files.h"
 #include "metadata/running_streams.h"
+#include "types/type_traits.h"
 #include "write/hand_over.h"
 
 namespace headrace {
@@ -27,6 +31,10 @@ using BucketPlace = std::pair<std::string, int32_t>;  // A partition's row, and 
 struct Occasion {
   // The caller asked for the compaction: every bucket is merged down to its rows.
   bool is_asked_for = false;
+  // What the caller has asked for, if anything. With `only_if_due`, every bucket counts as written.
+  CompactOptions options = {};
+  // The buckets are compacted already, and now their blobs are to be repacked.
+  bool repacks = false;
   // Otherwise it follows the commit of this identifier.
   int64_t identifier = kBatchIdentifier;
   // The highest sequence number that the commit added to each bucket. Those buckets are compacted
@@ -67,10 +75,11 @@ std::optional<CompactionGoal> GoalFor(const CompactionContext& context, const En
   const bool is_full = IsFullCompactionDue(context.policy, occasion.identifier);
   const int32_t wanted_level = is_full ? context.policy.PickAll(files).output_level : 1;
   const auto written = occasion.written.find({files[0]->partition_row, files[0]->bucket});
-  const bool is_written = written != occasion.written.end();
+  const bool is_written = written != occasion.written.end() || occasion.options.only_if_due;
   // What later commits have added is for their own compactions, or one commit could go on forever.
-  const int64_t last_number =
-      occasion.is_retry && is_written ? written->second : std::numeric_limits<int64_t>::max();
+  const int64_t last_number = occasion.is_retry && written != occasion.written.end()
+                                  ? written->second
+                                  : std::numeric_limits<int64_t>::max();
   const bool has_work = std::ranges::any_of(files, [&](const ManifestEntry* entry) {
     return entry->file.level < wanted_level && entry->file.min_sequence_number <= last_number &&
            !context.HasLoggedDeletes(entry->file);
@@ -118,6 +127,8 @@ Result<std::map<BucketPlace, std::vector<IndexEntry>>> DeletionVectorsOf(const T
 
 Result<std::vector<BucketCompaction>> CompactBuckets(const CompactionContext& context,
                                                      const Occasion& occasion) {
+  if (!context.keyed) return CompactAppendTable(context, occasion.options);
+  if (occasion.repacks) return RepackBlobs(context);
   ARROW_ASSIGN_OR_RAISE(const auto entries, FilesInScope(context, occasion));
   std::vector<BucketState> buckets;
   std::vector<CompactionGoal> goals;
@@ -134,16 +145,17 @@ Result<std::vector<BucketCompaction>> CompactBuckets(const CompactionContext& co
   for (BucketState& bucket : buckets)
     bucket.deletion_vectors = vectors[{bucket.files[0]->partition_row, bucket.files[0]->bucket}];
   ARROW_RETURN_NOT_OK(context.table().environment.pool->ParallelFor(buckets.size(), [&](size_t i) {
-    return (context.keyed ? CompactRuns(context, buckets[i], goals[i])
-                          : JoinSmallFiles(context, buckets[i].files))
-        .Value(&results[i]);
+    if (!occasion.options.dry_run)
+      return CompactRuns(context, buckets[i], goals[i]).Value(&results[i]);
+    results[i].change.removed.resize(CountFilesToCompact(context, buckets[i], goals[i]));
+    return Status::OK();
   }));
   return results;
 }
 
 Result<CompactionSummary> Publish(const CompactionContext& context,
                                   std::vector<BucketCompaction>& buckets, int64_t identifier,
-                                  const InterruptCheck& interrupt_check) {
+                                  bool is_dry_run, const InterruptCheck& interrupt_check) {
   CompactionSummary summary;
   TableChange change = {.operation = Operation::kCompact, .requirements = {NoStreamCompacts()}};
   for (const BucketCompaction& bucket : buckets) {
@@ -152,10 +164,11 @@ Result<CompactionSummary> Publish(const CompactionContext& context,
     summary.removed_file_count += std::ssize(files->removed);
     summary.added_file_count += std::ssize(files->added);
     change.buckets.push_back(files);
-    change.requirements.insert(change.requirements.end(),
-                               {NoOtherCompaction{files}, BucketCountHolds{files}});
+    change.requirements.push_back(context.keyed ? Requirement(NoOtherCompaction{files})
+                                                : FilesAreAsRead{files});
+    change.requirements.emplace_back(BucketCountHolds{files});
   }
-  if (change.buckets.empty()) return summary;
+  if (change.buckets.empty() || is_dry_run) return summary;
 
   ARROW_ASSIGN_OR_RAISE(Committer committer, Committer::Open(context.view.table, interrupt_check));
   const auto keep_files = [&](PublishOutcome /*outcome*/) {
@@ -171,10 +184,6 @@ Result<CompactionSummary> CompactOnce(const TableContext& handle, const Occasion
                                       const InterruptCheck& interrupt_check, bool& leaves_work) {
   ARROW_ASSIGN_OR_RAISE(TableView view, LatestViewOf(handle));
   ARROW_RETURN_NOT_OK(view.table->options.write_support);
-  if (view.table->options.tracks_rows) {
-    return Error(ErrorKind::kUnsupported,
-                 "compacting a table with 'row-tracking.enabled' is not supported");
-  }
   ARROW_ASSIGN_OR_RAISE(const CompactionContext context,
                         CompactionContext::Of(std::move(view), interrupt_check));
   if (!context.view.snapshot) return CompactionSummary();
@@ -195,7 +204,13 @@ Result<CompactionSummary> CompactOnce(const TableContext& handle, const Occasion
   const bool is_between_full_ones = context.policy.commits_per_full_compaction &&
                                     !IsFullCompactionDue(context.policy, occasion.identifier);
   return Publish(context, results, is_between_full_ones ? occasion.identifier : kBatchIdentifier,
-                 interrupt_check);
+                 occasion.options.dry_run, interrupt_check);
+}
+
+void AddStep(const CompactionSummary& step, CompactionSummary& total) {
+  if (step.snapshot_id) total.snapshot_id = step.snapshot_id;
+  total.removed_file_count += step.removed_file_count;
+  total.added_file_count += step.added_file_count;
 }
 
 // Whoever wins a race has done some of the work, so the next attempt has less. It adds to `total`.
@@ -203,16 +218,47 @@ Result<CompactionSummary> Compact(const TableContext& table, Occasion occasion,
                                   const InterruptCheck& interrupt_check,
                                   CompactionSummary total = {}) {
   while (true) {
+    const Stopwatch stopwatch;
     bool leaves_work = false;
     ARROW_ASSIGN_OR_RAISE(const CompactionSummary step, RepeatWhileItLoses([&](bool has_lost) {
                             occasion.is_retry = has_lost;
                             return CompactOnce(table, occasion, interrupt_check, leaves_work);
                           }));
-    if (step.snapshot_id) total.snapshot_id = step.snapshot_id;
-    total.removed_file_count += step.removed_file_count;
-    total.added_file_count += step.added_file_count;
+    if (step.snapshot_id) {
+      Log(LogLevel::kInfo, "Compacted {} files of {} into {} in {}", step.removed_file_count,
+          table.branch_directory(), step.added_file_count, stopwatch.Elapsed());
+    }
+    AddStep(step, total);
     if (!leaves_work) return total;
   }
+}
+
+Status CheckCanSort(const TableContext& table) {
+  if (table.has_primary_key())
+    return Error(
+        ErrorKind::kInvalidArgument,
+        "`order_by` is for append tables; a primary key decides the order of its own table");
+  if (!table.options.has_data_evolution) return Status::OK();
+  return Error(ErrorKind::kInvalidArgument,
+               "`order_by` would change the row ids of a table with 'data-evolution.enabled', "
+               "which are the places of its rows");
+}
+
+Result<CompactionSummary> PlaceIfPostponed(const TableContext& table, const CompactOptions& options,
+                                           const InterruptCheck& interrupt_check) {
+  if (table.options.bucket_mode != BucketMode::kPostponed) return CompactionSummary();
+  if (options.dry_run) {
+    ARROW_ASSIGN_OR_RAISE(const auto latest, table.LatestSnapshot());
+    ARROW_ASSIGN_OR_RAISE(const auto entries,
+                          latest ? ReadLiveEntries(table, *latest) : std::vector<ManifestEntry>());
+    return CompactionSummary{.removed_file_count = std::ranges::count(entries, kPostponedBucket,
+                                                                      &ManifestEntry::bucket)};
+  }
+  Result<CompactionSummary> placed = PlacePostponedRecords(table, std::nullopt, interrupt_check);
+  // A streaming job that places the records does what is due.
+  const bool is_left_to_job =
+      !placed.ok() && options.only_if_due && KindOf(placed.status()) == ErrorKind::kInvalidState;
+  return is_left_to_job ? CompactionSummary() : placed;
 }
 
 bool CompactsByItself(const TableContext& table) {
@@ -241,13 +287,26 @@ Result<TableView> LatestViewOf(const TableContext& table) {
 
 Result<CompactionSummary> CompactTable(const TableContext& table, const CompactOptions& options,
                                        const InterruptCheck& interrupt_check) {
-  if (options.dry_run || options.only_if_due || !options.order_by.empty())
-    return Error(ErrorKind::kUnsupported, "only a plain compaction is supported");
-  ARROW_ASSIGN_OR_RAISE(const CompactionSummary placed,
-                        table.options.bucket_mode == BucketMode::kPostponed
-                            ? PlacePostponedRecords(table, std::nullopt, interrupt_check)
-                            : CompactionSummary());
-  return Compact(table, {.is_asked_for = true}, interrupt_check, placed);
+  if (!options.order_by.empty()) ARROW_RETURN_NOT_OK(CheckCanSort(table));
+  const bool is_whole = !options.only_if_due && !options.dry_run;
+  ARROW_ASSIGN_OR_RAISE(
+      const bool purges,
+      is_whole ? CatchExceptions([&] { return MayHaveTracesOfDeletes(table); }) : false);
+  ARROW_ASSIGN_OR_RAISE(CompactionSummary total, PlaceIfPostponed(table, options, interrupt_check));
+  Occasion occasion = {.is_asked_for = !options.only_if_due, .options = options};
+  ARROW_ASSIGN_OR_RAISE(total, Compact(table, occasion, interrupt_check, total));
+
+  ARROW_ASSIGN_OR_RAISE(const CompactionOptions policy, table.options.compaction);
+  occasion.repacks = is_whole && table.has_primary_key() && (purges || policy.compacts_blobs) &&
+                     ContainsKind(table.schema.fields, TypeKind::kBlob);
+  if (occasion.repacks) {
+    ARROW_ASSIGN_OR_RAISE(total, Compact(table, occasion, interrupt_check, total));
+  }
+  if (!purges) return total;
+  ARROW_ASSIGN_OR_RAISE(const CompactionSummary rewritten,
+                        CatchExceptions([&] { return RewriteManifests(table, interrupt_check); }));
+  AddStep(rewritten, total);
+  return total;
 }
 
 // The compaction cannot be interrupted, since the caller would take the error for a commit that

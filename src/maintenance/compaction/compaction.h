@@ -10,7 +10,9 @@
 // once with the older rows of their keys, which yields its deletion vectors and its changelog. One
 // with `changelog-producer=full-compaction` has its buckets merged whole.
 //
-// An append table has no runs. Its small files are joined, and only when the caller asks.
+// An append table has no runs. Its small files are joined and its deleted rows dropped, and only
+// when the caller asks. purge.h removes the last traces of deleted rows from a table of either
+// kind.
 #pragma once
 
 #include <cstdint>

@@ -35,6 +35,12 @@ struct CompactionPolicy : CompactionOptions {
   Result<std::optional<Pick>> PickIfCrowded(const std::vector<const ManifestEntry*>& files,
                                             const MergeRules& rules) const;
 
+  /// Whether a file of an append table is to be rewritten for its deleted rows.
+  bool HasManyDeletedRows(int64_t deleted_count, int64_t row_count, bool only_if_due) const {
+    return static_cast<double>(deleted_count) >
+           (only_if_due ? max_deleted_share * static_cast<double>(row_count) : 0);
+  }
+
  private:
   size_t ExtendBySize(std::span<const LevelRun> runs, size_t count) const;
   Pick PickNewest(const EntryViews& files, std::span<const LevelRun> runs, size_t count) const;

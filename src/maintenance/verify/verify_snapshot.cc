@@ -17,9 +17,9 @@
 #include "merge/sorted_runs.h"
 #include "metadata/manifest_reader.h"
 #include "read/file_scan.h"
-#include "read/group_scan.h"
 #include "read/keyed_groups.h"
 #include "read/keyed_scan.h"
+#include "read/live_rows.h"
 #include "read/scan.h"
 #include "types/fields.h"
 
@@ -78,7 +78,7 @@ class BucketVerifier {
   // A lone file of the view's own schema is read as it is, and has been decoded already.
   Status CheckCanBeRead() const {
     const std::vector<int> columns = PositionsOf(context_.view->fields);
-    const auto scan = !table_->has_primary_key() ? ScanGroup : ScanSection;
+    const auto scan = !table_->has_primary_key() ? ScanLiveRows : ScanSection;
     for (const FileGroup& group : split_->groups) {
       if (group.files.size() > 1 || group.files[0].schema_id != context_.view->schema_id ||
           group.files[0].field_ids)

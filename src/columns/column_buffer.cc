@@ -1,4 +1,4 @@
-#include "write/column_buffer.h"
+#include "columns/column_buffer.h"
 
 #include <utility>
 #include <vector>
@@ -227,9 +227,9 @@ class Children {
   std::vector<std::unique_ptr<ColumnBuffer>> children_;
 };
 
-class Lists {
+class ListBuffer {
  public:
-  explicit Lists(const arrow::DataType& type) : elements_(type) {}
+  explicit ListBuffer(const arrow::DataType& type) : elements_(type) {}
 
   void Append(const arrow::ArrayData& array, const Selection& rows) {
     const auto* offsets = array.GetValues<int32_t>(1);
@@ -282,7 +282,7 @@ std::unique_ptr<ColumnBuffer> ColumnBuffer::Make(const ArrowTypePtr& type) {
       return MakeBuffer<Strings>(type);
     case arrow::Type::LIST:
     case arrow::Type::MAP:
-      return MakeBuffer<Lists>(type);
+      return MakeBuffer<ListBuffer>(type);
     case arrow::Type::FIXED_SIZE_LIST:
       return MakeBuffer<Vectors>(type);
     case arrow::Type::STRUCT:
