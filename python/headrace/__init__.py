@@ -20,6 +20,8 @@ from ._commit import (
 )
 from ._descriptor import BlobConsumer, BlobDescriptor, VideoFrameDescriptor
 from ._errors import (
+    BranchAlreadyExistException,
+    BranchNotExistException,
     CatalogException,
     ColumnAlreadyExistException,
     ColumnNotExistException,
@@ -41,15 +43,19 @@ from ._errors import (
     TagNotExistException,
     UnsupportedError,
 )
+from ._history import FastForwardSummary, GetTagResponse, Instant, RollbackSummary, Tag
 from ._identifier import Identifier
 from ._load import Progress, write, write_files
-from ._maintenance import CleanupSummary, CompactionSummary, VerifyReport
+from ._maintenance import CleanupSummary, CompactionSummary, MaintenanceSummary, VerifyReport
 from ._messages import CommitMessage, CommitSummary, DataFileMeta, SimpleStats
+from ._paging import PagedList
+from ._partitions import Partition
 from ._predicate import Predicate, PredicateBuilder
 from ._read import Plan, ReadBuilder, Split, TableRead, TableScan
 from ._row import GenericRow, RowKind
 from ._schema import PyarrowFieldParser, Schema
-from ._table import SnapshotManager, Table, open_table
+from ._table import Table, open_table
+from ._table_history import BranchManager, SnapshotManager, TagManager
 from ._transaction import Transaction
 from ._types import (
     ArrayType,
@@ -86,6 +92,9 @@ __all__ = [
     "BlobData",
     "BlobDescriptor",
     "BlobRef",
+    "BranchAlreadyExistException",
+    "BranchManager",
+    "BranchNotExistException",
     "Catalog",
     "CatalogException",
     "CatalogFactory",
@@ -108,22 +117,29 @@ __all__ = [
     "DatabaseAlreadyExistException",
     "DatabaseNotEmptyException",
     "DatabaseNotExistException",
+    "FastForwardSummary",
     "FileStoreTable",
     "GenericRow",
+    "GetTagResponse",
     "HeadraceError",
     "Identifier",
+    "Instant",
     "InvalidArgumentError",
     "InvalidDataError",
     "InvalidStateError",
+    "MaintenanceSummary",
     "MapType",
     "Move",
     "MultisetType",
+    "PagedList",
+    "Partition",
     "Plan",
     "Predicate",
     "PredicateBuilder",
     "Progress",
     "PyarrowFieldParser",
     "ReadBuilder",
+    "RollbackSummary",
     "RowKind",
     "RowType",
     "Schema",
@@ -142,7 +158,9 @@ __all__ = [
     "TableNotExistException",
     "TableRead",
     "TableScan",
+    "Tag",
     "TagAlreadyExistException",
+    "TagManager",
     "TagNotExistException",
     "Transaction",
     "UnsupportedError",

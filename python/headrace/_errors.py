@@ -1,5 +1,7 @@
 """One exception class for each kind of failure."""
 
+import contextlib
+
 
 class HeadraceError(Exception):
     """The base of every error that Headrace raises."""
@@ -75,18 +77,30 @@ class ColumnAlreadyExistException(CatalogException):
 class TagNotExistException(CatalogException, ValueError):
     """The table has no such tag."""
 
+    tag: str | None = None
+
 
 class TagAlreadyExistException(CatalogException, ValueError):
     """The table has a tag of that name already."""
+
+    tag: str | None = None
 
 
 class BranchNotExistException(CatalogException, ValueError):
     """The table has no such branch."""
 
+    branch: str | None = None
+
 
 class BranchAlreadyExistException(CatalogException, ValueError):
     """The table has a branch of that name already."""
 
+    branch: str | None = None
+
 
 class SnapshotNotExistException(CatalogException, ValueError):
     """The table has no such snapshot, or has it no longer."""
+
+
+def ignoring(error: type[Exception], ignore: bool) -> contextlib.AbstractContextManager[None]:
+    return contextlib.suppress(error) if ignore else contextlib.nullcontext()

@@ -72,7 +72,8 @@ def write(
     )
     load.vector_columns = column_names(vector_columns)
     try:
-        table_schema = open_table(table, storage_options=storage_options).arrow_schema
+        found = open_table(table, storage_options=storage_options)
+        table_schema = found.branch(load.options.get("branch", found.current_branch())).arrow_schema
     except TableNotExistException:
         table_schema = None
     rows = to_input(data, table_schema, column_names(blob_columns), add_columns)

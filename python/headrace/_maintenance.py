@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 
 #: Text is in Paimon's spelling, such as `"30 min"` or `"7 d"`.
 Duration = str | timedelta
@@ -44,13 +45,49 @@ class CleanupSummary:
     paths: list[str]
     size_bytes: int
     kept: dict[str, str] = field(default_factory=dict)
+    changelog_count: int = 0
 
 
 def cleanup_summary(
-    snapshot_count: int, paths: list[bytes], size_bytes: int, kept: dict[bytes, bytes]
+    snapshot_count: int,
+    paths: list[bytes],
+    size_bytes: int,
+    kept: dict[bytes, bytes],
+    changelog_count: int,
 ) -> CleanupSummary:
     reasons = {os.fsdecode(path): os.fsdecode(reason) for path, reason in kept.items()}
-    return CleanupSummary(snapshot_count, list(map(os.fsdecode, paths)), size_bytes, reasons)
+    texts = list(map(os.fsdecode, paths))
+    return CleanupSummary(snapshot_count, texts, size_bytes, reasons, changelog_count)
+
+
+@dataclass(frozen=True)
+class MaintenanceSummary:
+    """What `maintain` did or, in a dry run, would do.
+
+    `undated_partitions` cannot expire, since their values do not read as a time. `cleanup` has the
+    expired snapshots and changelogs, and the files that only they and the expired tags needed.
+    """
+
+    created_tags: list[str]
+    expired_partitions: list[str]
+    undated_partitions: list[str]
+    compaction: CompactionSummary
+    expired_consumers: list[str]
+    expired_tags: list[str]
+    cleanup: CleanupSummary
+
+
+def maintenance_summary(*members: Any) -> MaintenanceSummary:
+    created, expired, undated, compaction, consumers, tags, cleanup = members
+    return MaintenanceSummary(
+        created,
+        expired,
+        undated,
+        CompactionSummary(*compaction),
+        consumers,
+        tags,
+        cleanup_summary(*cleanup),
+    )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _native
 from ._arguments import (
@@ -15,45 +15,31 @@ from ._arguments import (
 )
 from ._blob import TableUriReader, UriReader
 from ._changes import SchemaChange, native_changes
-from ._commit import Snapshot, snapshot_of
 from ._errors import (
     InvalidArgumentError,
-    TagAlreadyExistException,
-    TagNotExistException,
 )
 from ._identifier import Identifier
 from ._maintenance import (
     CleanupSummary,
     Duration,
+    MaintenanceSummary,
     Paths,
     VerifyReport,
     cleanup_summary,
     duration_text,
+    maintenance_summary,
     path_texts,
     verify_report,
 )
+from ._partitions import Partition
 from ._schema import Schema
+from ._table_history import TableHistory
 from ._table_reads import TableReads
 from ._table_rows import TableRows
 from ._write import BatchWriteBuilder, StreamWriteBuilder
 
-if TYPE_CHECKING:
-    pass
 
-
-class SnapshotManager:
-    """The snapshots of a table."""
-
-    def __init__(self, table: _native.Table) -> None:
-        self._table = table
-
-    def get_latest_snapshot(self) -> Snapshot | None:
-        """The latest snapshot, or `None` before the first commit."""
-        native = self._table.latest_snapshot()
-        return None if native is None else snapshot_of(native)
-
-
-class Table(TableReads, TableRows):
+class Table(TableReads, TableRows, TableHistory):
     """A table, with the schema it had when it was opened. It is also an Arrow stream of its rows.
 
     Get one from `open_table` or a catalog. It can be pickled, with its options and its storage
@@ -69,7 +55,9 @@ class Table(TableReads, TableRows):
     def identifier(self) -> Identifier:
         """The table's name, from the last two directories of its path."""
         parent, table = os.path.split(self.table_path)
-        return Identifier(os.path.basename(parent).removesuffix(".db"), table)
+        return Identifier(
+            os.path.basename(parent).removesuffix(".db"), table, self.current_branch()
+        )
 
     @cached_property
     def file_io(self) -> UriReader:
@@ -90,39 +78,27 @@ class Table(TableReads, TableRows):
         altered._warn_of_options()
         return altered
 
-    def create_tag(
-        self,
-        tag_name: str,
-        snapshot_id: int | None = None,
-        ignore_if_exists: bool = False,
-        time_retained: Duration | None = None,
-    ) -> None:
-        """Names that snapshot, or the latest, and keeps its files when it expires.
+    def list_partitions(self) -> list[Partition]:
+        """The partitions that have a file in the latest snapshot. It reads no data file."""
+        return [
+            Partition(name, {key: values[key] for key in self.partition_keys}, *counts)
+            for name, values, *counts in _native.list_partitions(self._native)
+        ]
 
-        After `time_retained`, such as `"7 d"`, Paimon's own jobs delete the tag.
+    def maintain(self, *, external_paths: Paths = (), dry_run: bool = False) -> MaintenanceSummary:
+        """Does all that the table's options ask for.
+
+        It makes the automatic tags that are due, expires partitions, compacts where that is due,
+        and expires consumers, tags, snapshots and changelogs. If one step fails, the others still
+        run, and its error is raised.
+
+        Args:
+            external_paths: As in `expire_snapshots`.
+            dry_run: Changes nothing.
         """
-        lifetime = None if time_retained is None else duration_text(time_retained)
-        try:
-            self._native.create_tag(tag_name, snapshot_id, lifetime)
-        except TagAlreadyExistException:
-            if not ignore_if_exists:
-                raise
-
-    def list_tags(self) -> list[str]:
-        """The names of the tags, sorted."""
-        return self._native.list_tags()
-
-    def delete_tag(self, tag_name: str) -> bool:
-        """Returns whether there was such a tag. It deletes no data file."""
-        try:
-            self._native.delete_tag(tag_name)
-        except TagNotExistException:
-            return False
-        return True
-
-    def snapshot_manager(self) -> SnapshotManager:
-        """The table's snapshots."""
-        return SnapshotManager(self._native)
+        return maintenance_summary(
+            *_native.maintain(self._native, dry_run, path_texts(external_paths))
+        )
 
     def expire_snapshots(
         self,
@@ -133,7 +109,7 @@ class Table(TableReads, TableRows):
         external_paths: Paths = (),
         dry_run: bool = False,
     ) -> CleanupSummary:
-        """Deletes old snapshots, and the files that only they need.
+        """Deletes old snapshots and changelogs, and the files that only they need.
 
         It spares what tags, branches and consumers need. Defaults come from the table's options.
 
@@ -148,7 +124,7 @@ class Table(TableReads, TableRows):
         age = None if older_than is None else duration_text(older_than)
         paths = path_texts(external_paths)
         return cleanup_summary(
-            *self._native.expire_snapshots(retain_min, retain_max, age, dry_run, paths)
+            *_native.expire_snapshots(self._native, retain_min, retain_max, age, dry_run, paths)
         )
 
     def remove_orphan_files(
@@ -170,12 +146,12 @@ class Table(TableReads, TableRows):
         """
         age, paths = duration_text(older_than), path_texts(external_paths)
         return cleanup_summary(
-            *self._native.remove_orphan_files(age, dry_run, paths, writers_stopped)
+            *_native.remove_orphan_files(self._native, age, dry_run, paths, writers_stopped)
         )
 
     def verify(self) -> VerifyReport:
         """Reads every file that a snapshot, tag or branch needs, and reports what is wrong."""
-        return verify_report(*self._native.verify())
+        return verify_report(*_native.verify(self._native))
 
     def new_stream_write_builder(self) -> StreamWriteBuilder:
         """For one writer that commits again and again."""
@@ -198,11 +174,14 @@ class Table(TableReads, TableRows):
 
     def __repr__(self) -> str:
         columns = ", ".join(f"{field.name} {field.type}" for field in self.fields)
-        return f"<Table {self.table_path} ({columns})>"
+        branch = "" if self.current_branch() == "main" else f"$branch_{self.current_branch()}"
+        return f"<Table {self.table_path}{branch} ({columns})>"
 
 
 def open_table(table: Location, *, storage_options: OptionValues | None = None) -> Table:
     """Opens the table in that directory, such as `"warehouse/shop.db/orders"` or an `s3://` URI.
+
+    A path that ends as in `orders$branch_audit` opens a branch.
 
     `storage_options`, such as `s3.endpoint`, say how to reach it and are never stored.
     """

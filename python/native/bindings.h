@@ -24,6 +24,8 @@ void BindArrow(nb::module_& module);
 void BindBlob(nb::module_& module);
 void BindCommit(nb::module_& module);
 void BindCompaction(nb::module_& module);
+void BindHistory(nb::module_& module);
+void BindMaintenance(nb::module_& module);
 void BindMessages(nb::module_& module);
 void BindPlugins(nb::module_& module);
 void BindRead(nb::module_& module);

@@ -39,4 +39,6 @@ NB_MODULE(_native, module) {
   BindCommit(module);
   BindTable(module);
   BindCompaction(module);
+  BindHistory(module);
+  BindMaintenance(module);
 }

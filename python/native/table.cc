@@ -9,19 +9,6 @@ namespace {
 
 using Name = const std::string&;
 
-// File names need not be UTF-8.
-nb::list BytesOf(const std::vector<std::string>& texts) {
-  nb::list list;
-  for (const std::string& text : texts) list.append(ToBytes(text));
-  return list;
-}
-
-nb::tuple TupleOf(const CleanupSummary& summary) {
-  nb::dict kept;
-  for (const auto& [path, reason] : summary.kept) kept[ToBytes(path)] = ToBytes(reason);
-  return nb::make_tuple(summary.snapshot_count, BytesOf(summary.paths), summary.size_bytes, kept);
-}
-
 // Schemas cross as JSON, in Paimon's own form.
 void BindSchema(nb::module_& module) {
   module.def("schema_from_arrow", [](nb::handle schema) {
@@ -88,10 +75,13 @@ void BindTable(nb::module_& module) {
                     return Unlocked([&] { return Table::Open(location, storage); });
                   })
       .def_prop_ro("path", &Table::path)
+      .def_prop_ro("branch", &Table::branch)
       .def_prop_ro("schema_json", [](const Table& self) { return self.schema().ToJson(); })
       .def("warnings", &Table::Warnings)
       .def("copy",
-           [](const Table& self, const Options& options) { return Unwrap(self.Copy(options)); })
+           [](const Table& self, const Options& options) {
+             return Unlocked([&] { return self.Copy(options); });
+           })
       .def("with_limits",
            [](const Table& self, int32_t thread_count, std::optional<int64_t> buffer_bytes) {
              return Unwrap(self.WithLimits({thread_count, buffer_bytes}));
@@ -107,42 +97,11 @@ void BindTable(nb::module_& module) {
            [](const Table& self, const std::vector<SchemaChange>& changes) {
              return Unlocked([&] { return self.Alter(changes); });
            })
-      .def("create_tag",
-           [](const Table& self, Name name, std::optional<int64_t> snapshot_id,
-              const std::optional<std::string>& time_retained) {
-             Unlocked([&] { return self.CreateTag(name, {snapshot_id, time_retained}); });
-           })
-      .def("expire_snapshots",
-           [](const Table& self, std::optional<int64_t> min, std::optional<int64_t> max,
-              const std::optional<std::string>& older_than, bool dry_run,
-              const std::vector<std::string>& external_paths) {
-             return TupleOf(Unlocked([&] {
-               return self.ExpireSnapshots(
-                   {min, max, older_than, dry_run, CheckSignals, external_paths});
-             }));
-           })
-      .def("remove_orphan_files",
-           [](const Table& self, Name older_than, bool dry_run,
-              const std::vector<std::string>& external_paths, bool writers_stopped) {
-             return TupleOf(Unlocked([&] {
-               return self.RemoveOrphanFiles(
-                   {older_than, dry_run, CheckSignals, external_paths, writers_stopped});
-             }));
-           })
-      .def("verify",
-           [](const Table& self) {
-             const VerifyReport report = Unlocked([&] { return self.Verify(CheckSignals); });
-             return nb::make_tuple(report.file_count, BytesOf(report.problems),
-                                   BytesOf(report.skipped));
-           })
       .def("new_stream_write_builder",
            [](const Table& self) -> StreamWriteBuilder {
              return Unlocked([&] { return self.NewStreamWriteBuilder(); })
                  .WithInterruptCheck(CheckSignals);
            })
-      .def("list_tags", [](const Table& self) { return Unlocked([&] { return self.ListTags(); }); })
-      .def("delete_tag",
-           [](const Table& self, Name name) { Unlocked([&] { return self.DeleteTag(name); }); })
       .def("new_read_builder", &Table::NewReadBuilder)
       .def("new_write_builder", [](const Table& self) -> BatchWriteBuilder {
         return self.NewBatchWriteBuilder().WithInterruptCheck(CheckSignals);

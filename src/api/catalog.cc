@@ -3,7 +3,10 @@
 #include <utility>
 
 #include "api/table_access.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "catalog/catalog_backend.h"
+#include "metadata/nested_tables.h"
 #include "operations/create_table.h"
 #include "operations/open_table.h"
 
@@ -39,8 +42,17 @@ Result<Table> Catalog::CreateTable(const Identifier& identifier, Schema schema) 
 }
 
 Result<Table> Catalog::GetTable(const Identifier& identifier) const {
-  ARROW_ASSIGN_OR_RAISE(TableHome home, backend_->FindTable(identifier));
-  ARROW_ASSIGN_OR_RAISE(const TablePtr table, OpenTable(std::move(home)));
+  const BranchOfTable name = BranchOfTable::NamedBy(identifier.table)
+                                 .value_or(BranchOfTable{identifier.table, identifier.branch});
+  if (!identifier.branch.empty() && identifier.branch != name.branch) {
+    return Error(ErrorKind::kInvalidArgument, "{} names another branch than {}",
+                 Quote(identifier.table), Quote(identifier.branch));
+  }
+  ARROW_ASSIGN_OR_RAISE(TableHome home, backend_->FindTable({identifier.database, name.table}));
+  ARROW_ASSIGN_OR_RAISE(TablePtr table, OpenTable(std::move(home)));
+  if (!name.branch.empty()) {
+    ARROW_ASSIGN_OR_RAISE(table, OnBranch(table, name.branch));
+  }
   return TableAccess::Wrap(WithOverrides(table, table_overrides_));
 }
 

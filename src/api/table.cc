@@ -12,8 +12,9 @@
 #include "operations/alter.h"
 #include "operations/create_table.h"
 #include "operations/hidden_rows.h"
-#include "operations/history.h"
 #include "operations/open_table.h"
+#include "operations/partitions.h"
+#include "operations/upkeep/maintain.h"
 #include "options/option_checks.h"
 
 namespace headrace {
@@ -34,6 +35,8 @@ Result<Table> Table::Create(std::string_view location, Schema schema,
 }
 
 const std::string& Table::path() const { return context_->path; }
+
+std::string Table::branch() const { return std::string(NameOfBranch(context_->branch)); }
 
 const Schema& Table::schema() const { return *schema_; }
 
@@ -61,22 +64,19 @@ Result<Table> Table::Alter(const std::vector<SchemaChange>& changes) const {
   return TableAccess::Wrap(AlterTable(*context_, changes));
 }
 
-Result<std::optional<Snapshot>> Table::LatestSnapshot() const {
-  ARROW_ASSIGN_OR_RAISE(auto latest, context_->LatestSnapshot());
-  return std::optional<Snapshot>(std::move(latest));
+Result<std::vector<Partition>> Table::ListPartitions() const {
+  return CatchExceptions([&] { return headrace::ListPartitions(*context_); });
 }
 
-Result<std::vector<Snapshot>> Table::ListSnapshots() const {
-  return headrace::ListSnapshots(*context_);
+Result<std::optional<int64_t>> Table::DropPartitions(
+    const std::vector<PartitionSpec>& partitions) const {
+  ARROW_ASSIGN_OR_RAISE(BatchTableCommit commit, NewBatchWriteBuilder().NewCommit());
+  return commit.TruncatePartitions(partitions);
 }
 
-Status Table::CreateTag(std::string_view name, const TagOptions& options) const {
-  return headrace::CreateTag(*context_, name, options);
+Result<MaintenanceSummary> Table::Maintain(const MaintainOptions& options) const {
+  return CatchExceptions([&] { return headrace::Maintain(*context_, options); });
 }
-
-Result<std::vector<std::string>> Table::ListTags() const { return context_->store->TagNames(); }
-
-Status Table::DeleteTag(std::string_view name) const { return context_->store->DeleteTag(name); }
 
 Result<CompactionSummary> Table::Compact(const InterruptCheck& interrupt_check) const {
   return Compact(CompactOptions(), interrupt_check);

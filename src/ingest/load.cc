@@ -31,7 +31,9 @@ Status CheckKeys(const std::vector<std::string>& given, const std::vector<std::s
                JoinText(given, ", "), JoinText(stored, ", "));
 }
 
-Result<Table> Adapt(Table table, const LoadOptions& options, const DescribeInput& describe) {
+Result<Table> Adapt(const Table& found, const LoadOptions& options, const DescribeInput& describe) {
+  ARROW_ASSIGN_OR_RAISE(Table table, TableAccess::Wrap(OnBranchAmong(TableAccess::ContextOf(found),
+                                                                     options.options)));
   ARROW_RETURN_NOT_OK(
       CheckKeys(options.partition_keys, table.schema().partition_keys, "partition"));
   ARROW_RETURN_NOT_OK(CheckKeys(options.primary_keys, table.schema().primary_keys, "primary"));

@@ -3,14 +3,11 @@
 #include <utility>
 
 #include "base/error.h"
+#include "write/pack_references.h"
 
 namespace headrace {
 
 Status CheckIsWhole(const FileInventory& needed) {
-  if (const std::optional<std::string>& directory = needed.lasting_changelogs()) {
-    return Error(ErrorKind::kUnsupported,
-                 "{}: changelogs that outlast their snapshots are not supported", *directory);
-  }
   if (needed.faults().empty()) return Status::OK();
   return Annotate(needed.faults()[0], "cannot tell which files are needed");
 }
@@ -31,10 +28,14 @@ Result<std::set<std::string>> ResolveExternalPaths(const std::vector<std::string
   return paths;
 }
 
-CleanupSummary SortOut(std::vector<OwnFile> files, const std::set<std::string_view>& needed_names) {
+CleanupSummary SortOut(std::vector<OwnFile> files, const FileInventory& needed) {
+  const std::set<std::string_view> needed_names = needed.Names();
+  const std::optional<std::string>& unlisted = needed.file_without_pack_list();
   CleanupSummary summary;
   for (OwnFile& file : files) {
     if (needed_names.contains(FileNameOf(file.path))) continue;
+    if (unlisted && file.path.ends_with(kPackSuffix))
+      file.doubt = Format("{} does not list the packs of blobs that it needs", *unlisted);
     if (file.doubt.empty()) {
       summary.size_bytes += file.size_bytes;
       summary.paths.push_back(std::move(file.path));

@@ -8,7 +8,6 @@
 
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "headrace/maintenance.h"
@@ -28,7 +27,7 @@ Status CheckIsWhole(const FileInventory& needed);
 Result<std::set<std::string>> ResolveExternalPaths(const std::vector<std::string>& given);
 
 /// Sorts the `files` that are not needed into those to delete and those that are kept for a doubt.
-CleanupSummary SortOut(std::vector<OwnFile> files, const std::set<std::string_view>& needed_names);
+CleanupSummary SortOut(std::vector<OwnFile> files, const FileInventory& needed);
 
 Status DeleteFiles(const TableContext& table, const std::vector<std::string>& paths,
                    const InterruptCheck& interrupt_check);

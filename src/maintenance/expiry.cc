@@ -1,13 +1,12 @@
 #include "maintenance/expiry.h"
 
 #include <algorithm>
-#include <span>
-
-#include <arrow/buffer.h>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/log.h"
 #include "maintenance/deletion.h"
+#include "maintenance/expiry_plan.h"
+#include "metadata/consumers.h"
 #include "options/quantities.h"
 #include "options/retention_options.h"
 
@@ -22,46 +21,7 @@ Result<RetentionOptions> RetentionOf(const TableContext& table, const ExpireOpti
   return RetentionOptions::Parse(table.options.settings, given);
 }
 
-// The lowest snapshot that a streaming reader has yet to read, or `limit` if that is lower.
-Result<int64_t> FirstUnconsumed(const TableContext& table, int64_t limit) {
-  const std::string directory = table.branch_directory() + "/consumer";
-  ARROW_ASSIGN_OR_RAISE(const auto names, table.storage().List(directory));
-  for (const std::string& name : names) {
-    if (!name.starts_with("consumer-")) continue;
-    const std::string path = Format("{}/{}", directory, name);
-    const auto next_of = [](const Json& json) -> Result<int64_t> {
-      return json.at("nextSnapshot").get<int64_t>();
-    };
-    ARROW_ASSIGN_OR_RAISE(const auto text, table.storage().ReadAll(path));
-    ARROW_ASSIGN_OR_RAISE(
-        const int64_t next,
-        Annotate(ReadJson(std::string_view(*text), ErrorKind::kCorruptTable, next_of), path));
-    limit = std::min(limit, next);
-  }
-  return limit;
-}
-
-// How many of the oldest snapshots expire. A snapshot counts as old from the time of the next one,
-// since a reader may have begun on it until then.
-Result<size_t> ExpiredCount(const TableContext& table, std::span<const int64_t> ids,
-                            const RetentionOptions& retention) {
-  if (ids.empty()) return 0;
-  ARROW_ASSIGN_OR_RAISE(const int64_t end_id,
-                        FirstUnconsumed(table, ids.back() - retention.min_count + 1));
-  const int64_t cutoff_millis = table.environment.clock->NowMillis() - retention.millis;
-  size_t count = 0;
-  for (; ids[count] < end_id; ++count) {
-    if (ids[count] <= ids.back() - retention.max_count) continue;
-    const Result<SnapshotFile> next = table.store->ReadSnapshot(ids[count + 1]);
-    // Another expiry has gone further already.
-    if (!next.ok() && KindOf(next.status()) == ErrorKind::kSnapshotNotFound) continue;
-    ARROW_RETURN_NOT_OK(next);
-    if (next->time_millis > cutoff_millis) break;
-  }
-  return count;
-}
-
-// The files that the expired snapshots name. Those in an external path that is not vouched for are
+// The files of all that expires. Those in an external path that is not vouched for are
 // known only from the manifests.
 Result<std::vector<OwnFile>> FilesOfExpired(const TableContext& table, const FileInventory& expired,
                                             const std::set<std::string>& external_paths) {
@@ -83,24 +43,35 @@ Result<std::vector<OwnFile>> FilesOfExpired(const TableContext& table, const Fil
   return files;
 }
 
-Status DeleteSnapshots(MetadataStore& store, std::span<const int64_t> ids,
-                       const InterruptCheck& interrupt_check) {
+// A tag that was pointed at another snapshot meanwhile has a new lifetime.
+Status DeleteExpiredTag(MetadataStore& store, const std::string& name, const TagFile& expired) {
+  const Result<TagFile> tag = store.ReadTagFile(name);
+  if (tag.ok() && (tag->json != expired.json || tag->lifetime != expired.lifetime))
+    return Status::OK();
+  const Status deleted = tag.ok() ? store.DeleteTag(name) : tag.status();
+  return deleted.ok() || KindOf(deleted) == ErrorKind::kTagNotFound ? Status::OK() : deleted;
+}
+
+Status DeleteHistory(MetadataStore& store, const ExpiryPlan& plan, const ExpiryExtras& extras,
+                     const InterruptCheck& interrupt_check) {
   ARROW_RETURN_NOT_OK(store.SyncSnapshots());
-  for (const int64_t id : ids) {
+  ARROW_RETURN_NOT_OK(store.DeleteChangelogs(plan.changelogs));
+  ARROW_RETURN_NOT_OK(store.KeepChangelogs(plan.new_changelogs));
+  for (const int64_t id : plan.snapshots) {
     ARROW_RETURN_NOT_OK(Poll(interrupt_check));
-    // The latest snapshot must never go. That a next one exists proves that this is not the latest,
-    // but another expiry may have taken the next one already.
-    ARROW_ASSIGN_OR_RAISE(const bool has_next, store.HasSnapshot(id + 1));
-    ARROW_ASSIGN_OR_RAISE(const auto later_id,
-                          has_next ? std::optional(id + 1) : store.LatestSnapshotId());
-    if (later_id <= id) {
-      return Error(ErrorKind::kCommitConflict,
-                   "the table was rolled back while its snapshots expired; {} stays",
-                   store.NameOfSnapshot(id));
-    }
     ARROW_RETURN_NOT_OK(store.DeleteSnapshot(id));
   }
+  if (!plan.snapshots.empty()) store.NoteEarliestSnapshot(plan.first_kept_snapshot_id);
+  for (const auto& [name, tag] : extras.tags)
+    ARROW_RETURN_NOT_OK(DeleteExpiredTag(store, name, tag));
   return Status::OK();
+}
+
+bool IsWorthExpiring(const ExpiryPlan& plan, const ExpiryExtras& extras) {
+  constexpr int64_t kKeptPerExpired = 10;
+  const auto count = static_cast<int64_t>(std::max(plan.snapshots.size(), plan.changelogs.size()));
+  const int64_t min_count = extras.waits_for_batch ? plan.kept_snapshot_count / kKeptPerExpired : 0;
+  return !extras.tags.empty() || (count > 0 && count >= min_count);
 }
 
 }  // namespace
@@ -108,37 +79,62 @@ Status DeleteSnapshots(MetadataStore& store, std::span<const int64_t> ids,
 // Snapshots go before their files, so each that exists is whole, and a crash leaves only orphans.
 // A writer is safe at any age: its new files are in no expired snapshot, and it inherits only those
 // of the latest.
-Result<CleanupSummary> ExpireSnapshots(const TablePtr& table, const ExpireOptions& options) {
+Result<CleanupSummary> ExpireSnapshots(const TablePtr& table, const ExpireOptions& options,
+                                       const ExpiryExtras& extras) {
+  const Stopwatch stopwatch;
   ARROW_ASSIGN_OR_RAISE(const RetentionOptions retention, RetentionOf(*table, options));
   ARROW_ASSIGN_OR_RAISE(const auto external_paths, ResolveExternalPaths(options.external_paths));
   ARROW_RETURN_NOT_OK(CheckCanBeMaintained(*table));
-  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, table->store->SnapshotIds());
-  ARROW_ASSIGN_OR_RAISE(const size_t count, ExpiredCount(*table, ids, retention));
-  if (count == 0) return CleanupSummary();
-  const std::span<const int64_t> expired_ids = std::span(ids).first(count);
+  for (const std::string& id : extras.consumers) {
+    if (!options.dry_run) ARROW_RETURN_NOT_OK(DeleteConsumer(*table, id));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto plan, ExpiryPlan::Of(*table, retention, extras.consumers));
+  if (!IsWorthExpiring(plan, extras)) return CleanupSummary();
 
+  FileInventory::Omissions expiring = {.first_snapshot_id = plan.first_kept_snapshot_id,
+                                       .changelogs = plan.changelogs};
+  for (const auto& [name, tag] : extras.tags) expiring.tags.push_back(name);
   FileInventory needed(table, options.interrupt_check);
-  ARROW_RETURN_NOT_OK(needed.AddSnapshotsFrom(ids[count]));
-  ARROW_RETURN_NOT_OK(needed.AddTagsAndBranches());
+  ARROW_RETURN_NOT_OK(needed.AddAllBut(expiring));
+  for (const StoredSnapshot& snapshot : plan.new_changelogs)
+    ARROW_RETURN_NOT_OK(needed.AddChangesOf(snapshot));
   ARROW_RETURN_NOT_OK(CheckIsWhole(needed));
-  // If some manifests of the expired snapshots cannot be read, their files are left as orphans.
+  // If some manifests of what expires cannot be read, their files are left as orphans.
   FileInventory expired(table, options.interrupt_check);
-  ARROW_RETURN_NOT_OK(expired.AddSnapshots(expired_ids));
+  ARROW_RETURN_NOT_OK(expired.AddSnapshots(plan.snapshots));
+  ARROW_RETURN_NOT_OK(expired.AddChangelogs(plan.changelogs));
+  ARROW_RETURN_NOT_OK(expired.AddTags(expiring.tags));
   ARROW_ASSIGN_OR_RAISE(std::vector<OwnFile> files,
                         FilesOfExpired(*table, expired, external_paths));
 
   if (!options.dry_run) {
-    ARROW_RETURN_NOT_OK(DeleteSnapshots(*table->store, expired_ids, options.interrupt_check));
-    table->store->NoteEarliestSnapshot(ids[count]);
+    ARROW_RETURN_NOT_OK(DeleteHistory(*table->store, plan, extras, options.interrupt_check));
     // Meanwhile, a new tag or a rollback may have taken up one of the expired snapshots.
     ARROW_RETURN_NOT_OK(needed.AddEverything());
     ARROW_RETURN_NOT_OK(CheckIsWhole(needed));
   }
-  CleanupSummary summary = SortOut(std::move(files), needed.Names());
-  summary.snapshot_count = static_cast<int64_t>(count);
-  if (!options.dry_run)
-    ARROW_RETURN_NOT_OK(DeleteFiles(*table, summary.paths, options.interrupt_check));
+  CleanupSummary summary = SortOut(std::move(files), needed);
+  summary.snapshot_count = std::ssize(plan.snapshots);
+  summary.changelog_count = std::ssize(plan.changelogs);
+  if (options.dry_run) return summary;
+  ARROW_RETURN_NOT_OK(DeleteFiles(*table, summary.paths, options.interrupt_check));
+  Log(LogLevel::kInfo,
+      "{}: expired {} snapshots, {} changelogs and {} tags in {}, deleting {} files of {} bytes",
+      table->branch_directory(), summary.snapshot_count, summary.changelog_count,
+      extras.tags.size(), stopwatch.Elapsed(), summary.paths.size(), summary.size_bytes);
   return summary;
+}
+
+Result<std::vector<std::string>> IdleConsumers(const TableContext& table) {
+  ARROW_ASSIGN_OR_RAISE(const auto retention, RetentionOptions::Parse(table.options.settings, {}));
+  std::vector<std::string> ids;
+  if (!retention.consumer_millis) return ids;
+  const int64_t cutoff_millis = table.environment.clock->NowMillis() - *retention.consumer_millis;
+  ARROW_ASSIGN_OR_RAISE(const auto moves, LastMovesOfConsumers(table));
+  for (const auto& [id, millis] : moves) {
+    if (millis < cutoff_millis) ids.push_back(id);
+  }
+  return ids;
 }
 
 }  // namespace headrace

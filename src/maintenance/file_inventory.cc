@@ -6,9 +6,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "encoding/binary_row.h"
+#include "maintenance/pack_list.h"
 #include "metadata/file_names.h"
 #include "metadata/manifest_reader.h"
-#include "metadata/numbered_files.h"
+#include "metadata/stored_paths.h"
+#include "schema/placement.h"
 
 namespace headrace {
 namespace {
@@ -16,6 +18,13 @@ namespace {
 bool IsGone(const Result<SnapshotFile>& read) {
   return !read.ok() && (KindOf(read.status()) == ErrorKind::kSnapshotNotFound ||
                         KindOf(read.status()) == ErrorKind::kTagNotFound);
+}
+
+Result<std::string> PathOfEntry(const TableContext& branch, const ManifestEntry& entry) {
+  ARROW_ASSIGN_OR_RAISE(const List partition,
+                        DeserializeRow(branch.partitions.key().fields, entry.partition_row));
+  return entry.file.external_path.value_or(branch.BucketDirectory(partition, entry.bucket) + "/" +
+                                           entry.file.file_name);
 }
 
 }  // namespace
@@ -34,30 +43,76 @@ Status FileInventory::AddSnapshots(std::span<const int64_t> ids) {
   return Status::OK();
 }
 
-Status FileInventory::AddSnapshotsFrom(int64_t first_id) {
-  return Note(AddHistoryOf(table_, first_id));
-}
-
-Status FileInventory::AddEverything() {
-  ARROW_RETURN_NOT_OK(AddSnapshotsFrom(0));
-  return AddTagsAndBranches();
-}
-
-// A branch starts from a tag. With tags read first, a branch that is being created is seen as one
-// or the other.
-Status FileInventory::AddTagsAndBranches() {
-  ARROW_RETURN_NOT_OK(Note(AddTagsOf(table_)));
-  const auto names = table_->BranchNames();
-  if (!names.ok()) return Note(names.status());
-  for (const std::string& name : *names) ARROW_RETURN_NOT_OK(Note(AddBranch(name)));
+Status FileInventory::AddChangelogs(std::span<const int64_t> ids) {
+  for (const int64_t id : ids) ARROW_RETURN_NOT_OK(AddLastingChangelogOf(table_, id));
   return Status::OK();
 }
 
-Status FileInventory::AddBranch(const std::string& name) {
+Status FileInventory::AddTags(std::span<const std::string> names) {
+  for (const std::string& name : names) ARROW_RETURN_NOT_OK(AddTagOf(table_, name));
+  return Status::OK();
+}
+
+Status FileInventory::AddChangesOf(const SnapshotFile& snapshot) {
+  const Status added = AddChanges(table_, snapshot);
+  if (!added.ok() && IsGone(table_->store->ReadSnapshot(snapshot.id))) return Status::OK();
+  return Note(Annotate(added, Format("snapshot {}", snapshot.id)));
+}
+
+// A snapshot can move while we look: to a tag of another name, by a rollback from a tag to the
+// history, or by a fast-forward from one branch to another. It is copied before its source goes. So
+// if no tag or branch has gone during a pass, the pass has missed nothing.
+Status FileInventory::AddAllBut(const Omissions& omissions) {
+  constexpr int kMaxPasses = 20;
+  const size_t earlier_fault_count = faults_.size();
+  Result<std::set<std::string>> before = NamesOfTagsAndBranches();
+  for (int pass = 0; pass < kMaxPasses; ++pass) {
+    faults_.resize(earlier_fault_count);
+    branches_.clear();
+    ARROW_RETURN_NOT_OK(Note(AddWholeBranch(table_, omissions)));
+    const auto names = table_->BranchNames();
+    if (!names.ok()) return Note(names.status());
+    for (const std::string& name : *names) ARROW_RETURN_NOT_OK(Note(AddOtherBranch(name)));
+
+    Result<std::set<std::string>> after = NamesOfTagsAndBranches();
+    if (!before.ok() || !after.ok()) return Note(before.status() & after.status());
+    if (std::ranges::includes(*after, *before)) return Status::OK();
+    before = std::move(after);
+  }
+  return Note(
+      Error(ErrorKind::kCommitConflict, "the tags and branches of {} keep changing", table_->path));
+}
+
+Result<std::set<std::string>> FileInventory::NamesOfTagsAndBranches() const {
+  ARROW_ASSIGN_OR_RAISE(std::vector<std::string> branches, table_->BranchNames());
+  branches.push_back(table_->branch);
+  std::set<std::string> names(branches.begin(), branches.end());
+  for (const std::string& branch : branches) {
+    ARROW_ASSIGN_OR_RAISE(const auto tags, table_->catalog->StoreOf(*table_, branch)->TagNames());
+    for (const std::string& tag : tags) names.insert(Format("{}/{}", branch, tag));
+  }
+  return names;
+}
+
+Status FileInventory::AddOtherBranch(const std::string& name) {
   ARROW_ASSIGN_OR_RAISE(const TablePtr branch, table_->OpenBranch(name));
   branches_[name] = branch;
-  ARROW_RETURN_NOT_OK(AddHistoryOf(branch, 0));
-  return AddTagsOf(branch);
+  return AddWholeBranch(branch, Omissions());
+}
+
+// Tags and changelogs are made from snapshots before those expire, so they are read last.
+Status FileInventory::AddWholeBranch(const TablePtr& branch, const Omissions& omissions) {
+  ARROW_RETURN_NOT_OK(Note(AddHistoryOf(branch, omissions.first_snapshot_id)));
+  ARROW_ASSIGN_OR_RAISE(const auto names, branch->store->TagNames());
+  for (const std::string& name : names) {
+    if (std::ranges::count(omissions.tags, name) == 0) ARROW_RETURN_NOT_OK(AddTagOf(branch, name));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto ids, branch->store->ChangelogIds());
+  for (const int64_t id : ids) {
+    if (!std::ranges::binary_search(omissions.changelogs, id))
+      ARROW_RETURN_NOT_OK(AddLastingChangelogOf(branch, id));
+  }
+  return Status::OK();
 }
 
 // Later snapshots need only new files and those of the last one that is listed. So if that one has
@@ -88,33 +143,44 @@ Result<bool> FileInventory::AddSnapshotOf(const TablePtr& branch, int64_t id) {
   return true;
 }
 
-Status FileInventory::AddTagsOf(const TablePtr& branch) {
-  ARROW_ASSIGN_OR_RAISE(const auto names, branch->store->TagNames());
-  for (const std::string& name : names) {
-    const Result<SnapshotFile> tag = branch->store->ReadTag(name);
-    const Status added = tag.ok() ? Add(branch, *tag) : tag.status();
-    if (added.ok() || !IsGone(branch->store->ReadTag(name)))
-      ARROW_RETURN_NOT_OK(Note(Annotate(added, "tag " + name)));
-  }
-  return AddLastingChangelogsOf(branch);
+Status FileInventory::AddTagOf(const TablePtr& branch, const std::string& name) {
+  const Result<SnapshotFile> tag = branch->store->ReadTag(name);
+  const Status added = tag.ok() ? Add(branch, *tag) : tag.status();
+  if (!added.ok() && IsGone(branch->store->ReadTag(name))) return Status::OK();
+  return Note(Annotate(added, "tag " + name));
 }
 
-Status FileInventory::AddLastingChangelogsOf(const TablePtr& branch) {
-  Storage& storage = branch->storage();
-  const std::string directory = branch->branch_directory() + "/changelog";
-  ARROW_ASSIGN_OR_RAISE(const auto ids, NumberedFiles(storage, directory, "changelog-"));
-  for (const int64_t id : ids) {
-    lasting_changelogs_ = directory;
-    const std::string path = Format("{}/changelog-{}", directory, id);
-    const auto add = [&]() -> Status {
-      ARROW_ASSIGN_OR_RAISE(const SnapshotFile file, SnapshotFile::Read(storage, path));
-      const std::optional<FileReference>& list = file.changelog_manifest_list;
-      return list ? AddChangelog(branch, *list) : Status::OK();
-    };
-    const Status added = add();
-    if (added.ok() || storage.FileSize(path).ValueOr(0).has_value())
-      ARROW_RETURN_NOT_OK(Note(Annotate(added, Format("changelog {}", id))));
+Status FileInventory::AddLastingChangelogOf(const TablePtr& branch, int64_t id) {
+  const Result<SnapshotFile> changelog = branch->store->ReadChangelog(id);
+  const Status added = changelog.ok() ? AddChanges(branch, *changelog) : changelog.status();
+  if (!added.ok() && IsGone(branch->store->ReadChangelog(id))) return Status::OK();
+  return Note(Annotate(added, Format("changelog {}", id)));
+}
+
+// Without a producer of changelogs, the changes of a commit are the data files that its delta
+// names. Java keeps those, but for the ones that a compaction wrote.
+Status FileInventory::AddChanges(const TablePtr& branch, const SnapshotFile& snapshot) {
+  const FileReference& delta = snapshot.delta_manifest_list;
+  if (whole_changes_.contains(delta.name)) return Status::OK();
+  if (snapshot.changelog_manifest_list) {
+    ARROW_RETURN_NOT_OK(AddChangelog(branch, *snapshot.changelog_manifest_list));
+  } else if (branch->options.changelog_producer == ChangelogProducer::kNone) {
+    ARROW_ASSIGN_OR_RAISE(const auto size_bytes,
+                          table_->storage().FileSize(table_->ManifestPath(delta.name)));
+    if (!size_bytes) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto manifests, AddList(branch, delta));
+    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadEntries(*branch, manifests));
+    for (const ManifestEntry& entry : entries) {
+      if (entry.file.file_source == kCompactedFileSource) continue;
+      ARROW_ASSIGN_OR_RAISE(const std::string path, PathOfEntry(*branch, entry));
+      files_.try_emplace(
+          path, File{.content = Unchecked(), .is_external = entry.file.external_path.has_value()});
+      // What the commit removed may have expired before changelogs were kept.
+      if (entry.kind == ManifestEntry::kAdd)
+        ARROW_RETURN_NOT_OK(AddExtraFiles(*branch, entry.file, path));
+    }
   }
+  whole_changes_.insert(delta.name);
   return Status::OK();
 }
 
@@ -139,7 +205,8 @@ Status FileInventory::Add(const TablePtr& branch, const SnapshotFile& snapshot) 
     ARROW_ASSIGN_OR_RAISE(const bool is_own, table_->store->HasSnapshot(snapshot.id));
     ARROW_ASSIGN_OR_RAISE(const auto size,
                           table_->storage().FileSize(table_->ManifestPath(list->name)));
-    if (size || (is_own && branch == table_)) ARROW_RETURN_NOT_OK(AddChangelog(branch, *list));
+    if (size || (is_own && branch == table_ && branch->branch == kMainBranch))
+      ARROW_RETURN_NOT_OK(AddChangelog(branch, *list));
   }
   whole_snapshots_.insert(snapshot.delta_manifest_list.name);
   return Status::OK();
@@ -152,7 +219,7 @@ void FileInventory::AddProperties(const SnapshotFile& snapshot) {
   };
   for (auto [key, value] : snapshot.properties) {
     if (key == "row-id-reassign.plan" && IsFileName(value))
-      files_.try_emplace(table_->ManifestPath(value), File{.content = ReassignmentPlan()});
+      files_.try_emplace(table_->ManifestPath(value), File{.content = Unchecked()});
     property_words_.emplace(FileNameOf(value));
     std::ranges::replace_if(value, is_separator, '/');
     for (std::string& word : SplitText(value, '/')) property_words_.insert(std::move(word));
@@ -182,13 +249,9 @@ Status FileInventory::AddDataFiles(const TablePtr& branch,
   ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*branch, manifests));
   for (ManifestEntry& entry : LiveEntriesAmong(std::move(entries))) {
     const DataFileMeta& meta = entry.file;
-    ARROW_ASSIGN_OR_RAISE(const List partition,
-                          DeserializeRow(branch->partitions.key().fields, entry.partition_row));
-    const std::string path = meta.external_path.value_or(
-        branch->BucketDirectory(partition, entry.bucket) + "/" + meta.file_name);
+    ARROW_ASSIGN_OR_RAISE(const std::string path, PathOfEntry(*branch, entry));
     const bool is_external = meta.external_path.has_value();
-    for (const std::string& name : meta.extra_files)
-      files_[ParentOf(path) + "/" + name].is_external = is_external;
+    ARROW_RETURN_NOT_OK(AddExtraFiles(*branch, meta, path));
 
     if (const auto part = are_changelogs ? CompactedChangelog::At(path) : std::nullopt) {
       File& file = files_[part->file_path];
@@ -202,6 +265,37 @@ Status FileInventory::AddDataFiles(const TablePtr& branch,
     }
   }
   return Status::OK();
+}
+
+Status FileInventory::AddExtraFiles(const TableContext& branch, const DataFileMeta& file,
+                                    const std::string& path) {
+  bool lists_packs = false;
+  for (const std::string& name : file.extra_files) {
+    const std::string extra_path = ParentOf(path) + "/" + name;
+    lists_packs |= name.ends_with(".blobref");
+    if (name.ends_with(".blobref") && !files_.contains(extra_path)) {
+      ARROW_ASSIGN_OR_RAISE(const std::string location, ResolveStoredPath(branch, extra_path));
+      ARROW_ASSIGN_OR_RAISE(const auto packs, ReadPackList(branch.storage(), location));
+      for (const std::string& pack : packs) files_.try_emplace(pack, File{.content = Unchecked()});
+    }
+    files_[extra_path].is_external = file.external_path.has_value();
+  }
+  if (lists_packs || !branch.has_primary_key()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const bool may_use_packs, HasPackedColumns(branch, file.schema_id));
+  if (may_use_packs) file_without_pack_list_ = path;
+  return Status::OK();
+}
+
+Result<bool> FileInventory::HasPackedColumns(const TableContext& branch, int64_t schema_id) {
+  const std::pair key(branch.branch, schema_id);
+  if (!has_packed_columns_.contains(key)) {
+    ARROW_ASSIGN_OR_RAISE(const TableSchema schema, branch.store->ReadSchema(schema_id));
+    const SidecarOptions sidecars = TableOptions::Parse(schema).sidecars;
+    has_packed_columns_[key] = std::ranges::any_of(schema.fields, [&](const DataField& field) {
+      return PlacementOf(field, sidecars) == Placement::kPack;
+    });
+  }
+  return has_packed_columns_.at(key);
 }
 
 Status FileInventory::AddIndexes(const TablePtr& branch, const SnapshotFile& snapshot) {

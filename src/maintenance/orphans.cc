@@ -53,9 +53,9 @@ Result<CleanupSummary> RemoveOrphanFiles(const TablePtr& table,
   ARROW_RETURN_NOT_OK(CheckIsWhole(needed));
   // Reading the history may have taken long, and a slow writer may have committed old files
   // meanwhile.
-  ARROW_RETURN_NOT_OK(needed.AddSnapshotsFrom(latest_id.value_or(0)));
+  ARROW_RETURN_NOT_OK(needed.AddAllBut({.first_snapshot_id = latest_id.value_or(0)}));
   ARROW_RETURN_NOT_OK(CheckIsWhole(needed));
-  CleanupSummary summary = SortOut(std::move(own.files), needed.Names());
+  CleanupSummary summary = SortOut(std::move(own.files), needed);
   for (const std::string& path : own.unlisted_paths) summary.kept.emplace(path, kExternalPathDoubt);
   if (!options.dry_run)
     ARROW_RETURN_NOT_OK(DeleteFiles(*table, summary.paths, options.interrupt_check));

@@ -8,6 +8,7 @@
 #include "metadata/file_names.h"
 #include "metadata/nested_tables.h"
 #include "metadata/schema_file.h"
+#include "write/pack_references.h"
 
 namespace headrace {
 namespace {
@@ -24,7 +25,8 @@ bool IsScratchOrDraft(Names names) {
   if (names.size() >= 4 && names[0] == "branch") names = names.subspan(2);
   if (names.size() == 3) return names[0] == "headrace" && IsTemporaryFileName(names[2]);
   return names.size() == 2 && IsTemporaryFileName(names[1]) &&
-         (names[0] == "snapshot" || names[0] == "schema" || names[0] == "tag");
+         (names[0] == "snapshot" || names[0] == "schema" || names[0] == "tag" ||
+          names[0] == "changelog" || names[0] == "consumer");
 }
 
 bool IsInMetadataDirectory(Names names) {
@@ -140,6 +142,9 @@ Status AddFilesOf(const TableContext& table, const Layout& layout, const std::st
       file.has_known_name = true;
     } else if (root == table.path && IsInMetadataDirectory(names)) {
       file.has_known_name = IsMetadataFileName(name) || IsTemporaryFileName(name);
+    } else if (root == table.path && names.size() == 2 && names[0] == "blob") {
+      if (!name.ends_with(kPackSuffix)) continue;
+      file.has_known_name = IsBucketFileName(name, layout.prefixes);
     } else if (IsInBucketOf(layout.buckets, root, file.path)) {
       file.has_known_name = IsBucketFileName(name, layout.prefixes) || IsTemporaryFileName(name);
       // The table's own directory can be its external path, and so that of its copies.

@@ -26,7 +26,7 @@ struct OwnFiles {
   std::set<std::string> unlisted_paths;
 };
 
-/// Every file that lies where Paimon keeps what snapshots name, or is one of its temporary files,
+/// Every file that lies where Paimon keeps what snapshots need, or is one of its temporary files,
 /// behind no symbolic link. It looks in the table's directory, and in the `external_paths` that the
 /// caller vouches for, as ResolvePath gives them.
 ///

@@ -35,12 +35,11 @@ std::optional<std::string_view> BeforeUuidAndNumber(std::string_view text) {
   return BeforeUuid(text.substr(0, dash));
 }
 
-// The extensions of formats, codecs and sidecars. That of managed blobs is left out, since no
-// manifest names such a file.
+// The extensions of formats, codecs and sidecars.
 bool IsKnownExtension(std::string_view extension) {
   return IsOneOf(extension,
                  {"parquet", "orc", "avro", "lance", "vortex", "blob", "video", "vector", "row",
-                  "index", "blobref", "zst", "gz", "snappy", "lz4", "zlib", "deflate"});
+                  "index", "blobref", "managed", "zst", "gz", "snappy", "lz4", "zlib", "deflate"});
 }
 
 }  // namespace

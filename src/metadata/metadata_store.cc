@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/error.h"
+
 namespace headrace {
 
 // The latest snapshot can expire between the two steps. If the same one is missing twice, the error
@@ -15,6 +17,31 @@ Result<std::optional<SnapshotFile>> MetadataStore::LatestSnapshot() const {
         std::exchange(missing, id) == id)
       return snapshot;
   }
+}
+
+Result<bool> MetadataStore::HasInHistory(const SnapshotRef& snapshot) const {
+  const Result<SnapshotFile> found = ReadSnapshot(snapshot.id);
+  if (found.ok()) return snapshot.Names(*found);
+  if (KindOf(found.status()) == ErrorKind::kSnapshotNotFound) return false;
+  return found.status();
+}
+
+PublishResult MetadataStore::Publish(const SnapshotRef& expected, const SnapshotFile& next) {
+  const Result<StoredSnapshot> stored =
+      CatchExceptions([&]() -> Result<StoredSnapshot> { return StoredSnapshot::Of(next); });
+  if (!stored.ok()) return {PublishOutcome::kFailed, stored.status()};
+  return PublishStored(expected, *stored);
+}
+
+Result<std::map<std::string, TagFile>> MetadataStore::ReadAllTags() const {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, TagNames());
+  std::map<std::string, TagFile> tags;
+  for (const std::string& name : names) {
+    Result<TagFile> tag = ReadTagFile(name);
+    if (!tag.ok() && KindOf(tag.status()) == ErrorKind::kTagNotFound) continue;
+    ARROW_ASSIGN_OR_RAISE(tags[name], std::move(tag));
+  }
+  return tags;
 }
 
 Result<std::vector<TableSchema>> MetadataStore::ReadAllSchemas() const {

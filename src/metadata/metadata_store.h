@@ -13,25 +13,21 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "io/storage.h"
 #include "metadata/snapshot_file.h"
+#include "metadata/stored_snapshot.h"
 #include "metadata/table_directory.h"
 #include "schema/table_schema.h"
-#include "types/time_zone.h"
 
 namespace headrace {
-
-/// Java's jobs delete a tag once it is `retained_millis` old, by the wall clock of `zone`.
-struct TagLifetime {
-  int64_t retained_millis = 0;
-  TimeZone zone = {};
-};
 
 /// What a store keeps in place while one commit is under way. Destroying it ends the commit.
 class CommitScope {
@@ -51,7 +47,10 @@ class MetadataStore {
   virtual Result<std::vector<int64_t>> SnapshotIds() const = 0;
   virtual Result<bool> HasSnapshot(int64_t id) const = 0;
   /// Fails with kSnapshotNotFound if there is no snapshot of that id.
-  virtual Result<SnapshotFile> ReadSnapshot(int64_t id) const = 0;
+  virtual Result<StoredSnapshot> ReadStoredSnapshot(int64_t id) const = 0;
+  Result<SnapshotFile> ReadSnapshot(int64_t id) const { return ReadStoredSnapshot(id); }
+  /// Whether that very snapshot is there, rather than none or another of its id.
+  Result<bool> HasInHistory(const SnapshotRef& snapshot) const;
   /// Nothing if the branch has no snapshot. Fails with kCorruptTable if a later one is lost.
   virtual Result<std::optional<int64_t>> LatestSnapshotId() const = 0;
   /// Reads the snapshot that LatestSnapshotId names.
@@ -71,13 +70,32 @@ class MetadataStore {
   /// With kPublished, `next` is durable and part of the history. With kAlreadyExists, another
   /// commit has won. With kFailed, nothing has changed. With kUnknown, `next` may be published now
   /// or later, so the files that it names must be kept.
-  virtual PublishResult Publish(const SnapshotRef& expected, const SnapshotFile& next) = 0;
+  virtual PublishResult PublishStored(const SnapshotRef& expected, const StoredSnapshot& next) = 0;
+  PublishResult Publish(const SnapshotRef& expected, const SnapshotFile& next);
   /// Makes the snapshots that can be seen durable, and the deletions of those that cannot.
   virtual Status SyncSnapshots() { return Status::OK(); }
-  /// Durable when it returns, so that a crash leaves no gap among the ids.
+  /// For an expiry. Durable when it returns, so that a crash leaves no gap among the ids. Fails
+  /// with kCommitConflict rather than delete the latest snapshot, which a rollback can have made
+  /// it.
   virtual Status DeleteSnapshot(int64_t id) = 0;
   /// Is told which snapshot an expiry has left as the earliest.
   virtual void NoteEarliestSnapshot(int64_t /*id*/) {}
+  /// The reverse of Publish: durably deletes `latest`, only if it is the latest snapshot and there
+  /// is an earlier one. Returns whether it did.
+  virtual Result<bool> Withdraw(const SnapshotRef& latest) = 0;
+  /// Makes `other`, of any id, the whole history, only if `only` is that now. If it returns false
+  /// or fails, the history may have both.
+  virtual Result<bool> ReplaceHistory(const SnapshotRef& only, const StoredSnapshot& other) = 0;
+
+  /// The ids of the long-lived changelogs, in ascending order. Each is a copy of an expired
+  /// snapshot, of which only the changes can still be read.
+  virtual Result<std::vector<int64_t>> ChangelogIds() const = 0;
+  /// Fails with kSnapshotNotFound if there is no changelog of that id.
+  virtual Result<SnapshotFile> ReadChangelog(int64_t id) const = 0;
+  /// Durably stores the snapshots as changelogs, in the place of any of the same ids.
+  virtual Status KeepChangelogs(std::span<const StoredSnapshot> snapshots) = 0;
+  /// Deletes them durably, in the given order.
+  virtual Status DeleteChangelogs(std::span<const int64_t> ids) = 0;
 
   /// In ascending order.
   virtual Result<std::vector<int64_t>> SchemaIds() const = 0;
@@ -89,20 +107,35 @@ class MetadataStore {
   virtual Status CheckHasSchema(int64_t id) const { return ReadSchema(id).status(); }
   /// Stores `schema` durably under its id. Returns false if that id is taken.
   virtual Result<bool> PublishSchema(const TableSchema& schema) = 0;
+  /// Durable when it returns. REQUIRES: it is the latest, and no snapshot or tag needs it.
+  virtual Status DeleteSchema(int64_t id) = 0;
 
   /// The names of the tags, sorted.
   virtual Result<std::vector<std::string>> TagNames() const = 0;
   /// Fails with kTagNotFound if there is no tag of that name.
-  virtual Result<SnapshotFile> ReadTag(std::string_view name) const = 0;
-  /// Durable when it returns. Fails with kTagExists if the name is taken, and with
-  /// kSnapshotNotFound if the snapshot is gone before an expiry could see the tag.
-  virtual Status CreateTag(std::string_view name, int64_t snapshot_id,
-                           const std::optional<TagLifetime>& lifetime) = 0;
-  /// Fails with kTagNotFound if there is no tag of that name.
+  virtual Result<TagFile> ReadTagFile(std::string_view name) const = 0;
+  Result<SnapshotFile> ReadTag(std::string_view name) const { return ReadTagFile(name); }
+  /// Every tag by its name, less those that are deleted meanwhile.
+  Result<std::map<std::string, TagFile>> ReadAllTags() const;
+  /// Durable when it returns. Fails with kTagExists if the name is taken.
+  virtual Status CreateTag(std::string_view name, const TagFile& tag) = 0;
+  /// The same, but takes the place of any tag of that name in one step.
+  virtual Status ReplaceTag(std::string_view name, const TagFile& tag) = 0;
+  /// Leaves a sign for schedulers that the tag is there, until the tag is deleted.
+  virtual Status MarkTagSuccess(std::string_view /*name*/) { return Status::OK(); }
+  /// Durable when it returns. Fails with kTagNotFound if there is no tag of that name.
   virtual Status DeleteTag(std::string_view name) = 0;
 
   /// Every schema that the branch has had, the oldest first.
   Result<std::vector<TableSchema>> ReadAllSchemas() const;
+};
+
+/// What a new branch starts with.
+struct BranchStart {
+  std::vector<TableSchema> schemas;  ///< From the first on.
+  /// The branch gets this tag, and the same snapshot as its only one.
+  std::optional<TagFile> tag = {};
+  std::string tag_name = {};
 };
 
 /// What a table needs of the catalog that it came from. Thread-safe.
@@ -115,6 +148,15 @@ class TableCatalog {
                                                  std::string_view branch) const = 0;
   /// The names of the table's branches other than its main one, sorted.
   virtual Result<std::vector<std::string>> BranchesOf(const TableDirectory& table) const = 0;
+
+  // A branch that one of these two leaves unfinished is listed, but lacks its first schema.
+  /// Fails with kBranchExists if the name is taken.
+  virtual Status CreateBranch(const TableDirectory& table, std::string_view branch,
+                              const BranchStart& start) const = 0;
+  virtual Status DropBranch(const TableDirectory& table, std::string_view branch) const = 0;
+  /// REQUIRES: `new_name` is free.
+  virtual Status RenameBranch(const TableDirectory& table, std::string_view branch,
+                              std::string_view new_name) const = 0;
 };
 
 /// Where a table is, or is to be: the directory of its files, and the catalog that has its history.

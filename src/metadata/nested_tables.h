@@ -11,6 +11,14 @@
 
 namespace headrace {
 
+struct BranchOfTable {
+  /// Nothing unless the name is of the form `<table>$branch_<branch>`.
+  static std::optional<BranchOfTable> NamedBy(std::string_view table_name);
+
+  std::string table;
+  std::string branch;
+};
+
 /// Refuses a name with `$`, by which Paimon means a branch or a system table.
 Status CheckIsNoBranchOrSystemTable(std::string_view table_name);
 

@@ -1,7 +1,5 @@
 #include "metadata/snapshot_file.h"
 
-#include <arrow/buffer.h>
-
 #include "base/error.h"
 #include "base/json.h"
 #include "headrace/version.h"
@@ -80,10 +78,8 @@ Json SnapshotToJson(const SnapshotFile& snapshot) {
 
 }  // namespace
 
-Result<SnapshotFile> SnapshotFile::Read(Storage& storage, const std::string& path) {
-  ARROW_ASSIGN_OR_RAISE(const auto json, storage.ReadAll(path));
-  return Annotate(ReadJson(std::string_view(*json), ErrorKind::kCorruptTable, SnapshotFromJson),
-                  path);
+Result<SnapshotFile> SnapshotFile::FromJson(std::string_view json) {
+  return ReadJson(json, ErrorKind::kCorruptTable, SnapshotFromJson);
 }
 
 std::string SnapshotFile::ToJson() const { return PrintJson(SnapshotToJson(*this)); }

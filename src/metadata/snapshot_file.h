@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "headrace/error.h"
 #include "headrace/snapshot.h"
@@ -20,7 +21,7 @@ struct FileReference {
 
 /// The members of Paimon's snapshot JSON that Headrace uses. A tag has the same members.
 struct SnapshotFile : Snapshot {
-  static Result<SnapshotFile> Read(Storage& storage, const std::string& path);
+  static Result<SnapshotFile> FromJson(std::string_view json);
   std::string ToJson() const;
 
   bool is_compaction() const { return commit_kind == "COMPACT"; }

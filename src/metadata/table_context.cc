@@ -1,5 +1,6 @@
 #include "metadata/table_context.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
@@ -43,10 +44,28 @@ TablePtr TableContext::ShowingLatestRows() const {
   return plain;
 }
 
+Result<std::vector<std::string>> TableContext::BranchNames() const {
+  ARROW_ASSIGN_OR_RAISE(std::vector<std::string> names, catalog->BranchesOf(*this));
+  names.emplace(names.begin(), kMainBranch);
+  std::erase(names, branch);
+  return names;
+}
+
 Result<TablePtr> TableContext::OpenBranch(std::string_view name) const {
   const std::shared_ptr<MetadataStore> other = catalog->StoreOf(*this, name);
-  ARROW_ASSIGN_OR_RAISE(const auto id, IsFileName(name) ? other->LatestSchemaId() : std::nullopt);
-  if (!id) return Error(ErrorKind::kInvalidArgument, "{} has no branch {}", path, Quote(name));
+  const bool may_exist = name == kMainBranch || IsFileName(name);
+  ARROW_ASSIGN_OR_RAISE(const auto id, may_exist ? other->LatestSchemaId() : std::nullopt);
+  if (!id) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> listed, catalog->BranchesOf(*this));
+    return Error(ErrorKind::kBranchNotFound, "{} has no branch {}{}", path,
+                 Quote(NameOfBranch(name)),
+                 std::ranges::count(listed, name) > 0 ? ", only the remains of one; drop it" : "");
+  }
+  if (name != kMainBranch) {
+    ARROW_RETURN_NOT_OK(Annotate(
+        other->CheckHasSchema(0),
+        Format("the branch {} is damaged, or only partly created or dropped", Quote(name))));
+  }
   ARROW_ASSIGN_OR_RAISE(TableSchema latest, other->ReadSchema(*id));
   return Make(home(), name, {std::move(latest), OptionsForEveryBranch(options.settings)});
 }

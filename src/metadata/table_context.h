@@ -40,9 +40,9 @@ struct TableContext : TableDirectory, SchemaInUse {
   /// A context whose reads show the latest rows of this branch, whatever its `scan.*` options say.
   TablePtr ShowingLatestRows() const;
 
-  /// The names of the table's branches other than its main one, sorted.
-  Result<std::vector<std::string>> BranchNames() const { return catalog->BranchesOf(*this); }
-  /// One of those branches, under its own latest schema.
+  /// Every branch of the table but this one. If this is not the main branch, kMainBranch is first.
+  Result<std::vector<std::string>> BranchNames() const;
+  /// Any branch of the table, under its own latest schema. Fails with kBranchNotFound.
   Result<TablePtr> OpenBranch(std::string_view name) const;
 
   TableHome home() const { return {*this, catalog}; }

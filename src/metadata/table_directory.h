@@ -9,6 +9,15 @@ namespace headrace {
 
 /// The name that stands for a table's main branch. It is empty, so no other branch can have it.
 inline constexpr std::string_view kMainBranch;
+/// What users call that branch.
+inline constexpr std::string_view kMainBranchName = "main";
+
+inline std::string_view BranchNamed(std::string_view name) {
+  return name == kMainBranchName ? kMainBranch : name;
+}
+inline std::string_view NameOfBranch(std::string_view branch) {
+  return branch == kMainBranch ? kMainBranchName : branch;
+}
 
 /// Where a table's files are. All of its branches share its manifests, data files and indexes.
 struct TableDirectory : Location {

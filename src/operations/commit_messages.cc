@@ -11,6 +11,7 @@
 #include "maintenance/compaction/placement.h"
 #include "maintenance/record_replay.h"
 #include "operations/rebase.h"
+#include "operations/upkeep/maintain.h"
 #include "read/keyed_scan.h"
 #include "read/table_view.h"
 
@@ -111,6 +112,7 @@ Result<std::optional<int64_t>> CommitAndCompact(
       committer.table(), FilesOf(rebased.empty() ? messages : ViewsOf(rebased)), *snapshot);
   on_snapshot(*snapshot, rebased);
   ARROW_RETURN_NOT_OK(compacted);
+  TendAfterCommit(committer.table(), *snapshot);
   return snapshot->id;
 }
 
@@ -119,6 +121,7 @@ Result<Snapshot> TruncatePartitions(MessageCommitter& committer,
   ARROW_ASSIGN_OR_RAISE(const auto filter, PartitionFilter::Make(committer.table(), partitions));
   ARROW_ASSIGN_OR_RAISE(const std::optional<Snapshot> snapshot,
                         CatchExceptions([&] { return committer.Truncate(filter); }));
+  TendAfterCommit(committer.table(), snapshot.value());
   return snapshot.value();
 }
 

@@ -26,6 +26,11 @@ Result<TablePtr> OpenTable(TableHome home) {
   const std::shared_ptr<MetadataStore> store = home.catalog->StoreOf(directory, kMainBranch);
   ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> id, store->LatestSchemaId());
   if (!id) {
+    if (const auto named = BranchOfTable::NamedBy(FileNameOf(directory.path))) {
+      home.directory.path = Format("{}/{}", ParentOf(directory.path), named->table);
+      ARROW_ASSIGN_OR_RAISE(const TablePtr table, OpenTable(std::move(home)));
+      return OnBranch(table, named->branch);
+    }
     ARROW_RETURN_NOT_OK(CheckIsNoBranchOrSystemTable(FileNameOf(directory.path)));
     return Error(ErrorKind::kTableNotFound, "there is no table at {}", directory.path);
   }
@@ -33,7 +38,24 @@ Result<TablePtr> OpenTable(TableHome home) {
   return TableContext::Make(std::move(home), kMainBranch, {std::move(schema)});
 }
 
-Result<TablePtr> WithOverrides(const TablePtr& table, const Options& overrides) {
+Result<TablePtr> OnBranch(const TablePtr& table, std::string_view name) {
+  if (Trim(name).empty())
+    return Error(ErrorKind::kInvalidArgument, "{} cannot be the name of a branch", Quote(name));
+  if (BranchNamed(name) == table->branch) return table;
+  ARROW_ASSIGN_OR_RAISE(const TablePtr branch, table->OpenBranch(BranchNamed(name)));
+  return WithOverrides(branch, table->overrides);
+}
+
+Result<TablePtr> OnBranchAmong(const TablePtr& table, Options options) {
+  const std::optional<std::string> name = TakeBranchOption(options);
+  return name ? OnBranch(table, *name) : table;
+}
+
+Result<TablePtr> WithOverrides(const TablePtr& table, Options overrides) {
+  if (const std::optional<std::string> name = TakeBranchOption(overrides)) {
+    ARROW_ASSIGN_OR_RAISE(const TablePtr branch, OnBranch(table, *name));
+    return WithOverrides(branch, std::move(overrides));
+  }
   if (overrides.empty()) return table;
   for (const auto& [key, value] : overrides) ARROW_RETURN_NOT_OK(CheckIsNoSecret(key, value));
   ARROW_RETURN_NOT_OK(CheckOverrides(table->options.settings, overrides));

@@ -8,6 +8,7 @@
 #include "options/option_keys.h"
 #include "options/option_reader.h"
 #include "options/option_table.h"
+#include "options/retention_options.h"
 
 namespace headrace {
 namespace {
@@ -45,6 +46,7 @@ Status ReadKindOfTable(const Schema& schema, TableOptions& options) {
   options.is_write_only = reader.Flag(KeyInUse(schema.options, "write-only"));
   options.keeps_indexes_with_data = reader.Flag("index-file-in-data-file-dir");
   options.stream_writer_has_stopped = reader.Flag(kStreamStoppedOption) && reader.status().ok();
+  options.maintains_after_commit = reader.Flag("headrace.maintain-after-commit");
   return reader.status();
 }
 
@@ -63,6 +65,14 @@ Status CheckKeyedTable(const Schema& schema, const TableOptions& options) {
   if (options.crosses_partitions && reader.IsSet("sequence.field"))
     reader.Refuse("sequence.field", "unset, as the primary key lacks a partition key");
   return CheckMergeOptionsAreUsed(schema, options.merge_engine) & reader.status();
+}
+
+// A commit does not fail for its upkeep, so options that would stop that must refuse the writer.
+Status CheckUpkeepOptions(const Options& settings, const TableOptions& options) {
+  ARROW_RETURN_NOT_OK(options.auto_tags);
+  if (!options.maintains_after_commit) return Status::OK();
+  return options.tags.status() & options.partition_expiry.status() &
+         RetentionOptions::Parse(settings, {}).status();
 }
 
 }  // namespace
@@ -97,6 +107,11 @@ TableOptions TableOptions::Parse(Schema stored, const Options& overrides) {
   options.write = keyed_fault.ok() ? WriteOptions::Parse(schema) : keyed_fault;
   options.commit = CommitOptions::Parse(settings);
   options.compaction = CompactionOptions::Parse(schema);
+  options.tags = TagRules::Parse(settings);
+  options.auto_tags = AutoTagOptions::Parse(settings);
+  options.partition_expiry = PartitionExpiryOptions::Parse(settings);
+  options.read_support &= CheckHasNoBranchOption(settings);
+  options.write_support &= CheckHasNoBranchOption(settings) & CheckUpkeepOptions(settings, options);
 
   options.data_files = DataFileOptions::Parse(schema);
   options.level_files = DataFileOptions::ParseForLevels(schema);

@@ -17,6 +17,7 @@
 #include "headrace/schema.h"
 #include "options/compaction_options.h"
 #include "options/data_file_options.h"
+#include "options/history_options.h"
 #include "options/job_options.h"
 #include "options/layout_options.h"
 #include "options/merge_options.h"
@@ -74,6 +75,7 @@ struct TableOptions {
   bool keeps_indexes_with_data = false;
   bool reads_blob_descriptors = false;
   bool stream_writer_has_stopped = false;
+  bool maintains_after_commit = false;
 
   FilePlaces places;
   SidecarOptions sidecars;
@@ -90,6 +92,9 @@ struct TableOptions {
   Result<WriteOptions> write;
   Result<CommitOptions> commit;
   Result<CompactionOptions> compaction;
+  Result<TagRules> tags;
+  Result<AutoTagOptions> auto_tags;
+  Result<PartitionExpiryOptions> partition_expiry;
 
   Result<DataFileOptions> data_files;
   Result<std::map<int32_t, DataFileOptions>> level_files;  ///< The levels that differ from that.

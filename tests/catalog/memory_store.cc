@@ -41,7 +41,7 @@ class MemoryStore : public MetadataStore {
     return snapshots_.contains(id);
   }
 
-  Result<SnapshotFile> ReadSnapshot(int64_t id) const override {
+  Result<StoredSnapshot> ReadStoredSnapshot(int64_t id) const override {
     const std::scoped_lock lock(mutex_);
     return ItemAt(snapshots_, id, ErrorKind::kSnapshotNotFound);
   }
@@ -53,18 +53,51 @@ class MemoryStore : public MetadataStore {
 
   std::string NameOfSnapshot(int64_t id) const override { return Format("snapshot {}", id); }
 
-  PublishResult Publish(const SnapshotRef& expected, const SnapshotFile& next) override {
+  PublishResult PublishStored(const SnapshotRef& expected, const StoredSnapshot& next) override {
     const std::scoped_lock lock(mutex_);
-    const bool is_as_expected =
-        snapshots_.empty() ? expected.id == 0 : expected.Names(snapshots_.rbegin()->second);
-    if (!is_as_expected) return {PublishOutcome::kAlreadyExists};
+    if (!IsLatest(expected)) return {PublishOutcome::kAlreadyExists};
     snapshots_[next.id] = next;
     return {PublishOutcome::kPublished};
   }
 
   Status DeleteSnapshot(int64_t id) override {
     const std::scoped_lock lock(mutex_);
+    if (LastKeyOf(snapshots_) == id) return Error(ErrorKind::kCommitConflict, "{} stays", id);
     snapshots_.erase(id);
+    return Status::OK();
+  }
+
+  Result<bool> Withdraw(const SnapshotRef& latest) override {
+    const std::scoped_lock lock(mutex_);
+    return snapshots_.size() > 1 && IsLatest(latest) && snapshots_.erase(latest.id) > 0;
+  }
+
+  Result<bool> ReplaceHistory(const SnapshotRef& only, const StoredSnapshot& other) override {
+    const std::scoped_lock lock(mutex_);
+    if (snapshots_.size() > 1 || !IsLatest(only)) return false;
+    snapshots_ = {{other.id, other}};
+    return true;
+  }
+
+  Result<std::vector<int64_t>> ChangelogIds() const override {
+    const std::scoped_lock lock(mutex_);
+    return KeysOf(changelogs_);
+  }
+
+  Result<SnapshotFile> ReadChangelog(int64_t id) const override {
+    const std::scoped_lock lock(mutex_);
+    return ItemAt(changelogs_, id, ErrorKind::kSnapshotNotFound);
+  }
+
+  Status KeepChangelogs(std::span<const StoredSnapshot> snapshots) override {
+    const std::scoped_lock lock(mutex_);
+    for (const StoredSnapshot& snapshot : snapshots) changelogs_[snapshot.id] = snapshot;
+    return Status::OK();
+  }
+
+  Status DeleteChangelogs(std::span<const int64_t> ids) override {
+    const std::scoped_lock lock(mutex_);
+    for (const int64_t id : ids) changelogs_.erase(id);
     return Status::OK();
   }
 
@@ -88,23 +121,32 @@ class MemoryStore : public MetadataStore {
     return schemas_.emplace(schema.id, schema).second;
   }
 
+  Status DeleteSchema(int64_t id) override {
+    const std::scoped_lock lock(mutex_);
+    schemas_.erase(id);
+    return Status::OK();
+  }
+
   Result<std::vector<std::string>> TagNames() const override {
     const std::scoped_lock lock(mutex_);
     return KeysOf(tags_);
   }
 
-  Result<SnapshotFile> ReadTag(std::string_view name) const override {
+  Result<TagFile> ReadTagFile(std::string_view name) const override {
     const std::scoped_lock lock(mutex_);
     return ItemAt(tags_, std::string(name), ErrorKind::kTagNotFound);
   }
 
-  Status CreateTag(std::string_view name, int64_t snapshot_id,
-                   const std::optional<TagLifetime>& /*lifetime*/) override {
+  Status CreateTag(std::string_view name, const TagFile& tag) override {
     const std::scoped_lock lock(mutex_);
-    ARROW_ASSIGN_OR_RAISE(SnapshotFile snapshot,
-                          ItemAt(snapshots_, snapshot_id, ErrorKind::kSnapshotNotFound));
-    if (tags_.emplace(name, std::move(snapshot)).second) return Status::OK();
+    if (tags_.emplace(name, tag).second) return Status::OK();
     return Error(ErrorKind::kTagExists, "tag {} exists", name);
+  }
+
+  Status ReplaceTag(std::string_view name, const TagFile& tag) override {
+    const std::scoped_lock lock(mutex_);
+    tags_[std::string(name)] = tag;
+    return Status::OK();
   }
 
   Status DeleteTag(std::string_view name) override {
@@ -114,10 +156,15 @@ class MemoryStore : public MetadataStore {
   }
 
  private:
+  bool IsLatest(const SnapshotRef& snapshot) const {
+    return snapshots_.empty() ? snapshot.id == 0 : snapshot.Names(snapshots_.rbegin()->second);
+  }
+
   mutable std::mutex mutex_;
-  std::map<int64_t, SnapshotFile> snapshots_;
+  std::map<int64_t, StoredSnapshot> snapshots_;
+  std::map<int64_t, StoredSnapshot> changelogs_;
   std::map<int64_t, TableSchema> schemas_;
-  std::map<std::string, SnapshotFile> tags_;
+  std::map<std::string, TagFile> tags_;
 };
 
 class MemoryCatalog : public TableCatalog {
@@ -138,6 +185,38 @@ class MemoryCatalog : public TableCatalog {
       if (schema_id && name != kMainBranch) names.push_back(name);
     }
     return names;
+  }
+
+  Status CreateBranch(const TableDirectory& table, std::string_view branch,
+                      const BranchStart& start) const override {
+    const auto store = std::make_shared<MemoryStore>();
+    for (const TableSchema& schema : start.schemas)
+      ARROW_RETURN_NOT_OK(store->PublishSchema(schema));
+    if (start.tag) {
+      ARROW_RETURN_NOT_OK(store->CreateTag(start.tag_name, *start.tag));
+      ARROW_RETURN_NOT_OK(store->ReplaceHistory({}, *start.tag));
+    }
+    const std::scoped_lock lock(mutex_);
+    auto& place = stores_[table.path][std::string(branch)];
+    if (place && place->CheckHasSchema(0).ok())
+      return Error(ErrorKind::kBranchExists, "branch {} exists", branch);
+    place = store;
+    return Status::OK();
+  }
+
+  Status DropBranch(const TableDirectory& table, std::string_view branch) const override {
+    const std::scoped_lock lock(mutex_);
+    stores_[table.path].erase(std::string(branch));
+    return Status::OK();
+  }
+
+  Status RenameBranch(const TableDirectory& table, std::string_view branch,
+                      std::string_view new_name) const override {
+    const std::scoped_lock lock(mutex_);
+    auto& stores = stores_[table.path];
+    stores[std::string(new_name)] = std::exchange(stores[std::string(branch)], nullptr);
+    stores.erase(std::string(branch));
+    return Status::OK();
   }
 
  private:

@@ -102,7 +102,7 @@ TEST_F(StreamReplayTest, AStalledCopyWhoseSnapshotIdHasExpiredKeepsTheNoteOfTheO
   const auto commit_nothing = [](const Table& handle) {
     return Ok(Ok(handle.NewStreamWriteBuilder()).WithCommitUser("job").NewCommit()).Commit({}, 1);
   };
-  StallAt("sync directory", "/manifest", [&] {
+  StallAt("publish", "/snapshot-2", [&] {
     Ok(commit_nothing(rival));
     Ok(CommitAsJob(rival, 2));
     ExpireAllButLatest(rival);

@@ -149,6 +149,7 @@ def test_only_files_with_paimons_names_are_orphans(path):
         f"bucket-0/part-{UUID}-7.zst.orc",
         f"bucket-0/data-{UUID}-0.parquet.index",
         f"bucket-0/data-{UUID}-0.vector.lance",
+        f"bucket-0/data-{UUID}-0.managed.blob",
         f"bucket-0/changelog-{UUID}-0.avro",
         f"bucket-0/compacted-changelog-{UUID}$0-10.cc-parquet",
         f"bucket-postpone/part--u-{UUID}-s-0-w-{UUID}-0.avro",
@@ -160,7 +161,7 @@ def test_only_files_with_paimons_names_are_orphans(path):
         path,
         f"{ORPHAN}.bak",
         f"bucket-0/copy of data-{UUID}-0.parquet",
-        f"bucket-0/data-{UUID}-0.managed.blob",
+        "blob/mine.managed.blob",
         "bucket-0/data-mine.parquet",
         "index/README",
         f"manifest/manifest-{UUID}-0.future",
@@ -219,7 +220,7 @@ def test_maintenance_with_no_age_beside_a_writer_loses_nothing(path, keys):
     assert table.verify().problems == []
 
 
-def test_lasting_changelogs_stop_the_deleting_verbs_and_are_no_damage(path, files_in):
+def test_a_lasting_changelog_keeps_its_file_and_verify_looks_for_it(path):
     for key in range(2):
         headrace.write(
             path, {"v": [key]}, primary_keys="v", options={"changelog-producer": "input"}
@@ -232,11 +233,9 @@ def test_lasting_changelogs_stop_the_deleting_verbs_and_are_no_damage(path, file
     headrace.write(path, {"v": [2]})
     (path / "changelog").mkdir()
     (path / "snapshot/snapshot-1").rename(path / "changelog/changelog-1")
-    table, before = headrace.open_table(path), files_in(path)
-    for verb in (lambda: table.expire_snapshots(retain_max=1), table.remove_orphan_files):
-        with pytest.raises(headrace.UnsupportedError, match="outlast their snapshots"):
-            verb()
-    assert (files_in(path), table.verify().problems) == (before, [])
+    table = headrace.open_table(path)
+    table.remove_orphan_files(older_than="0 s", writers_stopped=True)
+    assert table.verify().problems == []
     first.unlink()
     assert table.verify().problems == [f"{first}: it is missing"]
 

@@ -17,11 +17,8 @@ def catalog(path):
     return headrace.CatalogFactory.create({"warehouse": path.parents[1]})
 
 
-@pytest.mark.parametrize(
-    ("suffix", "noun"),
-    [("$branch_audit", "branch"), ("$snapshots", "system table"), ("$branch_a$files", "branch")],
-)
-def test_the_name_of_a_branch_or_system_table_is_refused(path, catalog, suffix, noun):
+@pytest.mark.parametrize("suffix", ["$snapshots", "$branch_a$files"])
+def test_the_name_of_a_system_table_is_refused(path, catalog, suffix):
     named = path.with_name(f"orders{suffix}")
     for attempt in (
         lambda: headrace.write(named, {"id": [2]}),
@@ -30,7 +27,20 @@ def test_the_name_of_a_branch_or_system_table_is_refused(path, catalog, suffix, 
         lambda: catalog.get_table(f"shop.{named.name}"),
         lambda: catalog.rename_table("shop.orders", f"shop.{named.name}"),
     ):
-        with pytest.raises(headrace.InvalidArgumentError, match=f"a {noun} of the table 'orders'"):
+        with pytest.raises(
+            headrace.InvalidArgumentError, match="system table of the table 'orders'"
+        ):
+            attempt()
+    assert os.listdir(path.parent) == ["orders"]
+
+
+def test_no_table_gets_the_name_of_a_branch(path, catalog):
+    for attempt in (
+        lambda: catalog.create_table("shop.orders$branch_audit", SCHEMA),
+        lambda: catalog.rename_table("shop.orders", "shop.orders$branch_audit"),
+        lambda: headrace.write(path.with_name("other$branch_audit"), {"id": [2]}),
+    ):
+        with pytest.raises(headrace.InvalidArgumentError, match="a branch of the table"):
             attempt()
     assert os.listdir(path.parent) == ["orders"]
 

@@ -186,7 +186,12 @@ Status SimulatedDisk::MoveDirectory(const std::string& source, const std::string
 }
 
 Status SimulatedDisk::DeleteTree(const std::string& directory) {
-  return Error(ErrorKind::kUnsupported, "no simulation drops {}", directory);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<StoredFile> files, ListTree(directory));
+  for (const StoredFile& file : files) {
+    ARROW_RETURN_NOT_OK(Delete(file.path));
+    ARROW_RETURN_NOT_OK(SyncDirectory(ParentOf(file.path)));
+  }
+  return Status::OK();
 }
 
 }  // namespace headrace::testing

@@ -13,7 +13,7 @@
 
 namespace headrace::testing {
 
-/// Shows each call to a hook first, which may fail it. Deletions always go through.
+/// Shows each call to a hook first, which may fail it. Deletions are shown only on request.
 class WatchedStorage final : public Storage {
  public:
   using Hook = std::function<Status(std::string_view call, const std::string& path)>;
@@ -38,6 +38,7 @@ class WatchedStorage final : public Storage {
     hook_ = std::move(hook);
   }
 
+  void ShowDeletions() { shows_deletions_ = true; }
   void AroundNextPublish(PublishHook hook) { publish_hook_ = std::move(hook); }
 
   Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) override {
@@ -85,8 +86,14 @@ class WatchedStorage final : public Storage {
   Status MoveDirectory(const std::string& source, const std::string& target) override {
     return real_->MoveDirectory(source, target);
   }
-  Status Delete(const std::string& path) override { return real_->Delete(path); }
-  Status DeleteTree(const std::string& directory) override { return real_->DeleteTree(directory); }
+  Status Delete(const std::string& path) override {
+    if (shows_deletions_) ARROW_RETURN_NOT_OK(Before("delete", path));
+    return real_->Delete(path);
+  }
+  Status DeleteTree(const std::string& directory) override {
+    if (shows_deletions_) ARROW_RETURN_NOT_OK(Before("delete", directory));
+    return real_->DeleteTree(directory);
+  }
 
  private:
   class Stream final : public arrow::io::OutputStream {
@@ -120,6 +127,7 @@ class WatchedStorage final : public Storage {
   std::mutex mutex_;
   Hook hook_;
   PublishHook publish_hook_;
+  bool shows_deletions_ = false;
 };
 
 }  // namespace headrace::testing

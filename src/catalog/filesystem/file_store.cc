@@ -2,10 +2,13 @@
 
 #include <utility>
 
+#include "catalog/filesystem/branch_directories.h"
+#include "catalog/filesystem/changelog_directory.h"
 #include "catalog/filesystem/first_commit_mark.h"
 #include "catalog/filesystem/publication.h"
 #include "catalog/filesystem/schema_directory.h"
 #include "catalog/filesystem/snapshot_directory.h"
+#include "catalog/filesystem/snapshot_removal.h"
 #include "catalog/filesystem/tag_directory.h"
 
 namespace headrace {
@@ -17,14 +20,17 @@ class FileStore final : public MetadataStore {
       : table_(std::move(table)),
         snapshots_(table_, branch_path),
         schemas_(table_.storage(), branch_path),
-        tags_(snapshots_, branch_path) {}
+        tags_(table_, branch_path),
+        changelogs_(table_.storage(), branch_path) {}
   FileStore(const FileStore&) = delete;
   FileStore& operator=(const FileStore&) = delete;
   ~FileStore() override = default;
 
   Result<std::vector<int64_t>> SnapshotIds() const override { return snapshots_.Ids(); }
   Result<bool> HasSnapshot(int64_t id) const override { return snapshots_.Exists(id); }
-  Result<SnapshotFile> ReadSnapshot(int64_t id) const override { return snapshots_.Read(id); }
+  Result<StoredSnapshot> ReadStoredSnapshot(int64_t id) const override {
+    return snapshots_.Read(id);
+  }
   Result<std::optional<int64_t>> LatestSnapshotId() const override { return snapshots_.LatestId(); }
   Status CheckHistory() const override { return snapshots_.CheckHistory(); }
   std::string NameOfSnapshot(int64_t id) const override { return snapshots_.PathOf(id); }
@@ -37,12 +43,25 @@ class FileStore final : public MetadataStore {
     ARROW_RETURN_NOT_OK(schemas_.Sync());
     return FirstCommitMark::PlaceIfFirst(snapshots_);
   }
-  PublishResult Publish(const SnapshotRef& expected, const SnapshotFile& next) override {
+  PublishResult PublishStored(const SnapshotRef& expected, const StoredSnapshot& next) override {
     return PublishSnapshot(snapshots_, expected, next);
   }
   Status SyncSnapshots() override { return snapshots_.Sync(); }
-  Status DeleteSnapshot(int64_t id) override { return snapshots_.Delete(id); }
+  Status DeleteSnapshot(int64_t id) override { return DeleteExpiredSnapshot(snapshots_, id); }
   void NoteEarliestSnapshot(int64_t id) override { snapshots_.HintEarliest(id); }
+  Result<bool> Withdraw(const SnapshotRef& latest) override {
+    return WithdrawSnapshot(snapshots_, latest);
+  }
+  Result<bool> ReplaceHistory(const SnapshotRef& only, const StoredSnapshot& other) override {
+    return ReplaceOnlySnapshot(snapshots_, only, other);
+  }
+
+  Result<std::vector<int64_t>> ChangelogIds() const override { return changelogs_.Ids(); }
+  Result<SnapshotFile> ReadChangelog(int64_t id) const override { return changelogs_.Read(id); }
+  Status KeepChangelogs(std::span<const StoredSnapshot> snapshots) override {
+    return changelogs_.Keep(snapshots);
+  }
+  Status DeleteChangelogs(std::span<const int64_t> ids) override { return changelogs_.Delete(ids); }
 
   Result<std::vector<int64_t>> SchemaIds() const override { return schemas_.Ids(); }
   Result<std::optional<int64_t>> LatestSchemaId() const override { return schemas_.LatestId(); }
@@ -51,13 +70,17 @@ class FileStore final : public MetadataStore {
   Result<bool> PublishSchema(const TableSchema& schema) override {
     return schemas_.Publish(schema);
   }
+  Status DeleteSchema(int64_t id) override { return schemas_.Delete(id); }
 
   Result<std::vector<std::string>> TagNames() const override { return tags_.Names(); }
-  Result<SnapshotFile> ReadTag(std::string_view name) const override { return tags_.Read(name); }
-  Status CreateTag(std::string_view name, int64_t snapshot_id,
-                   const std::optional<TagLifetime>& lifetime) override {
-    return tags_.Create(name, snapshot_id, lifetime);
+  Result<TagFile> ReadTagFile(std::string_view name) const override { return tags_.Read(name); }
+  Status CreateTag(std::string_view name, const TagFile& tag) override {
+    return tags_.Create(name, tag);
   }
+  Status ReplaceTag(std::string_view name, const TagFile& tag) override {
+    return tags_.Replace(name, tag);
+  }
+  Status MarkTagSuccess(std::string_view name) override { return tags_.MarkSuccess(name); }
   Status DeleteTag(std::string_view name) override { return tags_.Delete(name); }
 
  private:
@@ -65,6 +88,7 @@ class FileStore final : public MetadataStore {
   SnapshotDirectory snapshots_;
   SchemaDirectory schemas_;
   TagDirectory tags_;
+  ChangelogDirectory changelogs_;
 };
 
 class FileStores final : public TableCatalog {
@@ -75,11 +99,19 @@ class FileStores final : public TableCatalog {
   }
 
   Result<std::vector<std::string>> BranchesOf(const TableDirectory& table) const override {
-    constexpr std::string_view kPrefix = "branch-";
-    ARROW_ASSIGN_OR_RAISE(auto names, table.storage().List(table.path + "/branch"));
-    std::erase_if(names, [&](const std::string& name) { return !name.starts_with(kPrefix); });
-    for (std::string& name : names) name.erase(0, kPrefix.size());
-    return names;
+    return ListBranchDirectories(table);
+  }
+  Status CreateBranch(const TableDirectory& table, std::string_view branch,
+                      const BranchStart& start) const override {
+    return CreateBranchDirectory(table, branch, start);
+  }
+  Status DropBranch(const TableDirectory& table, std::string_view branch) const override {
+    return DeleteBranchDirectory(table, branch);
+  }
+  Status RenameBranch(const TableDirectory& table, std::string_view branch,
+                      std::string_view new_name) const override {
+    return table.storage().MoveDirectory(table.BranchDirectory(branch),
+                                         table.BranchDirectory(new_name));
   }
 };
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "catalog/filesystem/snapshot_removal.h"
 #include "metadata/manifest_reader.h"
 
 namespace headrace {
@@ -25,32 +26,44 @@ Result<std::optional<std::string>> AnyNewFileOf(const TableDirectory& table,
   return std::nullopt;
 }
 
-// An id is also free once its snapshot has expired. A committer that stalled for so long would put
-// its snapshot behind the history, where nothing ever builds on it. Expiry takes the oldest first,
-// so the snapshot that it built on is then gone too.
-Result<bool> IsInHistory(const SnapshotDirectory& snapshots, const SnapshotRef& expected,
-                         const SnapshotFile& snapshot) {
-  const Result<SnapshotFile> before = snapshots.Read(expected.id);
-  if (before.ok() && SnapshotRef::Of(*before) == expected) return true;
-  if (!before.ok() && KindOf(before.status()) != ErrorKind::kSnapshotNotFound)
-    return before.status();
+enum class Placement : uint8_t { kInHistory, kBehindHistory, kBeyondHistory };
+
+// An id is also free once its snapshot has expired, or been rolled back. A committer that stalled
+// for so long would put its snapshot behind the history, where nothing ever builds on it, or beyond
+// its end, where it would bring back what was rolled back. Either way, the snapshot that it built
+// on is gone too.
+Result<Placement> PlacementOf(const SnapshotDirectory& snapshots, const SnapshotRef& expected,
+                              const SnapshotFile& snapshot) {
+  using enum Placement;
+  ARROW_ASSIGN_OR_RAISE(const bool has_base, snapshots.Holds(expected));
+  if (has_base) return kInHistory;
 
   ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
-  if (!ids.empty() && ids.back() == snapshot.id) return true;
+  if (!ids.empty() && ids.back() == snapshot.id) {
+    // An expiry takes the oldest first, so it leaves nothing up to the id of the base.
+    const bool has_expired =
+        ids.front() > expected.id || snapshots.HintedEarliestId() > expected.id;
+    return has_expired ? kInHistory : kBeyondHistory;
+  }
   const Result<SnapshotFile> next = snapshots.Read(snapshot.id + 1);
   if (!next.ok() && KindOf(next.status()) != ErrorKind::kSnapshotNotFound) return next.status();
   ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> own_file,
                         next.ok() ? AnyNewFileOf(snapshots.table(), snapshot) : std::nullopt);
   if (own_file) {
     ARROW_ASSIGN_OR_RAISE(const auto entries, ReadBaseEntries(snapshots.table(), *next));
-    return std::ranges::any_of(
+    const bool is_built_on = std::ranges::any_of(
         entries, [&](const ManifestEntry& entry) { return entry.file.file_name == *own_file; });
+    return is_built_on ? kInHistory : kBehindHistory;
   }
-  ARROW_ASSIGN_OR_RAISE(const bool remains, snapshots.Exists(snapshot.id));
-  if (!remains) return Error(ErrorKind::kStorage, "snapshots expired while it was being published");
+  ARROW_ASSIGN_OR_RAISE(const bool remains, snapshots.Holds(SnapshotRef::Of(snapshot)));
+  if (!remains) {
+    return Error(ErrorKind::kStorage,
+                 "snapshots expired or were rolled back while it was being published");
+  }
   // With no file of its own to look for, the count of rows has to tell.
-  return next.ok() &&
-         next->total_record_count - next->delta_record_count == snapshot.total_record_count;
+  const bool is_built_on = next.ok() && next->total_record_count - next->delta_record_count ==
+                                            snapshot.total_record_count;
+  return is_built_on ? kInHistory : kBehindHistory;
 }
 
 // Storage that repeats a request can report "exists" for our own file, so any answer short of a
@@ -58,29 +71,42 @@ Result<bool> IsInHistory(const SnapshotDirectory& snapshots, const SnapshotRef& 
 Result<PublishOutcome> Settle(const SnapshotDirectory& snapshots, const SnapshotRef& expected,
                               const SnapshotFile& snapshot, PublishOutcome answer) {
   if (answer == PublishOutcome::kFailed) return answer;
+  const SnapshotRef ours = SnapshotRef::Of(snapshot);
   if (answer != PublishOutcome::kPublished) {
     ARROW_ASSIGN_OR_RAISE(const SnapshotFile stored, snapshots.Read(snapshot.id));
-    if (stored.uuid != snapshot.uuid) return PublishOutcome::kAlreadyExists;
+    if (!ours.Names(stored)) return PublishOutcome::kAlreadyExists;
     ARROW_RETURN_NOT_OK(snapshots.Sync());
   }
-  ARROW_ASSIGN_OR_RAISE(const bool is_in_history, IsInHistory(snapshots, expected, snapshot));
-  if (is_in_history) return PublishOutcome::kPublished;
-  ARROW_RETURN_NOT_OK(snapshots.Delete(snapshot.id));
-  return PublishOutcome::kAlreadyExists;
+  ARROW_ASSIGN_OR_RAISE(const Placement placement, PlacementOf(snapshots, expected, snapshot));
+  if (placement == Placement::kInHistory) return PublishOutcome::kPublished;
+  if (placement == Placement::kBehindHistory) {
+    ARROW_ASSIGN_OR_RAISE(const bool remains, snapshots.Holds(ours));
+    ARROW_RETURN_NOT_OK(remains ? snapshots.Delete(ours.id) : snapshots.Sync());
+    return PublishOutcome::kAlreadyExists;
+  }
+  ARROW_ASSIGN_OR_RAISE(const bool is_withdrawn, WithdrawSnapshot(snapshots, ours));
+  if (is_withdrawn) return PublishOutcome::kAlreadyExists;
+  return Error(ErrorKind::kStorage, "the table was rolled back while it was being published");
 }
 
 }  // namespace
 
 PublishResult PublishSnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& expected,
-                              const SnapshotFile& next) {
+                              const StoredSnapshot& next) {
   assert(next.id == expected.id + 1);
-  // A crash must not keep our snapshot and drop the one before, which its writer may not have
-  // synced yet.
-  Status error = CatchExceptions([&] { return snapshots.Sync(); });
-  if (!error.ok()) return {PublishOutcome::kFailed, error};
+  const Result<bool> has_base = CatchExceptions([&]() -> Result<bool> {
+    // A crash must not keep our snapshot and drop the one before, which its writer may not have
+    // synced yet.
+    ARROW_RETURN_NOT_OK(snapshots.Sync());
+    // Others can see a snapshot before it is taken back, so it is better not to create it.
+    return expected.id == 0 ? true : snapshots.Holds(expected);
+  });
+  if (!has_base.ok()) return {PublishOutcome::kFailed, has_base.status()};
+  if (!*has_base) return {PublishOutcome::kAlreadyExists};
 
+  Status error;
   const Result<PublishOutcome> outcome = CatchExceptions([&] {
-    const PublishResult answer = snapshots.Create(next);
+    const PublishResult answer = snapshots.Create(next.id, next.json);
     error = answer.error;
     // An unknown outcome is hard on the caller, so a look that fails is tried once more.
     Result<PublishOutcome> settled = Settle(snapshots, expected, next, answer.outcome);

@@ -57,4 +57,19 @@ Result<bool> SchemaDirectory::Publish(const TableSchema& schema) const {
   return false;
 }
 
+Status SchemaDirectory::Delete(int64_t id) const {
+  ARROW_RETURN_NOT_OK(storage_->Delete(PathOf(id)));
+  return Sync();
+}
+
+Status SchemaDirectory::Fill(const std::vector<TableSchema>& schemas) const {
+  ARROW_RETURN_NOT_OK(storage_->CreateDirectory(path_));
+  for (size_t i = schemas.size(); i > 0; --i) {
+    const TableSchema& schema = schemas[i - 1];
+    ARROW_RETURN_NOT_OK(storage_->Replace(PathOf(schema.id), schema.ToFile(), Durability::kWhole));
+    ARROW_RETURN_NOT_OK(Sync());
+  }
+  return Status::OK();
+}
+
 }  // namespace headrace

@@ -24,6 +24,9 @@ class SchemaDirectory {
   Status CheckExists(int64_t id) const;
   Result<TableSchema> Read(int64_t id) const;
   Result<bool> Publish(const TableSchema& schema) const;
+  Status Delete(int64_t id) const;
+  /// For a new branch. The first of the `schemas` is written last, and makes the branch whole.
+  Status Fill(const std::vector<TableSchema>& schemas) const;
 
   /// Makes every schema that can be seen durable.
   Status Sync() const { return storage_->SyncDirectory(path_); }

@@ -1,6 +1,8 @@
 #include "catalog/filesystem/snapshot_directory.h"
 
+#include <algorithm>
 #include <limits>
+#include <utility>
 
 #include <arrow/buffer.h>
 
@@ -127,21 +129,31 @@ Result<std::vector<int64_t>> SnapshotDirectory::Ids() const {
   return NumberedFiles(*storage_, path_, "snapshot-");
 }
 
-Result<SnapshotFile> SnapshotDirectory::Read(int64_t id) const {
+Result<StoredSnapshot> SnapshotDirectory::Read(int64_t id) const {
   const std::string path = PathOf(id);
-  Result<SnapshotFile> read = SnapshotFile::Read(*storage_, path);
+  Result<StoredSnapshot> read = StoredSnapshot::Read(*storage_, path);
+  // A rollback may have taken the file away, and a commit have given its id to another.
+  if (!read.ok() && KindOf(read.status()) == ErrorKind::kStorage && Exists(id).ValueOr(false))
+    read = StoredSnapshot::Read(*storage_, path);
   if (!read.ok() && !Exists(id).ValueOr(true)) {
     return Error(ErrorKind::kSnapshotNotFound, "there is no snapshot {} in {}", id, path_);
   }
-  ARROW_ASSIGN_OR_RAISE(SnapshotFile snapshot, std::move(read));
+  ARROW_ASSIGN_OR_RAISE(StoredSnapshot snapshot, std::move(read));
   if (snapshot.id != id) {
     return Error(ErrorKind::kCorruptTable, "{}: its id is {}", path, snapshot.id);
   }
   return snapshot;
 }
 
-PublishResult SnapshotDirectory::Create(const SnapshotFile& snapshot) const {
-  return storage_->Publish(PathOf(snapshot.id), snapshot.ToJson());
+Result<bool> SnapshotDirectory::Holds(const SnapshotRef& snapshot) const {
+  const Result<StoredSnapshot> found = Read(snapshot.id);
+  if (found.ok()) return snapshot.Names(*found);
+  if (KindOf(found.status()) == ErrorKind::kSnapshotNotFound) return false;
+  return found.status();
+}
+
+PublishResult SnapshotDirectory::Create(int64_t id, std::string_view json) const {
+  return storage_->Publish(PathOf(id), json);
 }
 
 Status SnapshotDirectory::Sync() const { return storage_->SyncDirectory(path_); }
@@ -151,10 +163,42 @@ Status SnapshotDirectory::Delete(int64_t id) const {
   return Sync();
 }
 
-void SnapshotDirectory::WriteHint(std::string_view name, int64_t id) const {
-  ARROW_UNUSED(CatchExceptions([&] {
-    return storage_->Replace(Format("{}/{}", path_, name), std::to_string(id), Durability::kHint);
-  }));
+// A rollback or an expiry may delete the snapshot at any time, and may have moved the hint before
+// we write it. So whoever writes a hint then looks whether its snapshot is still there.
+Status SnapshotDirectory::WriteHint(std::string_view name, int64_t id) const {
+  for (;;) {
+    ARROW_RETURN_NOT_OK(
+        storage_->Replace(Format("{}/{}", path_, name), std::to_string(id), Durability::kHint));
+    ARROW_ASSIGN_OR_RAISE(const bool is_there, Exists(id));
+    if (is_there) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, Ids());
+    if (ids.empty()) return Status::OK();
+    const int64_t listed_id = name == "LATEST" ? ids.back() : ids.front();
+    if (std::exchange(id, listed_id) == listed_id) return Status::OK();
+  }
+}
+
+void SnapshotDirectory::HintLatest(int64_t id) const {
+  ARROW_UNUSED(CatchExceptions([&] { return WriteHint("LATEST", id); }));
+}
+
+void SnapshotDirectory::HintEarliest(int64_t id) const {
+  ARROW_UNUSED(CatchExceptions([&] { return WriteHint("EARLIEST", id); }));
+}
+
+Status SnapshotDirectory::HintBefore(int64_t id) const {
+  // A hint at a snapshot before a gap would make that one pass for the latest.
+  ARROW_ASSIGN_OR_RAISE(const bool has_previous, Exists(id - 1));
+  if (!has_previous) return RemoveHints();
+  ARROW_RETURN_NOT_OK(
+      storage_->Replace(path_ + "/LATEST", std::to_string(id - 1), Durability::kWhole));
+  return Sync();
+}
+
+Status SnapshotDirectory::RemoveHints() const {
+  ARROW_RETURN_NOT_OK(storage_->Delete(path_ + "/EARLIEST"));
+  ARROW_RETURN_NOT_OK(storage_->Delete(path_ + "/LATEST"));
+  return Sync();
 }
 
 }  // namespace headrace

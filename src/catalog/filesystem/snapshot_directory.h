@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "metadata/snapshot_file.h"
+#include "metadata/stored_snapshot.h"
 #include "metadata/table_directory.h"
 
 namespace headrace {
@@ -28,21 +28,31 @@ class SnapshotDirectory {
   Result<std::optional<int64_t>> LatestId() const;
   Status CheckHistory() const;
   Result<bool> HasLatestHint() const;
-  Result<SnapshotFile> Read(int64_t id) const;
+  Result<StoredSnapshot> Read(int64_t id) const;
+  /// Whether the file of that id holds that very snapshot.
+  Result<bool> Holds(const SnapshotRef& snapshot) const;
 
-  /// Creates the snapshot's file only if its id is free.
-  PublishResult Create(const SnapshotFile& snapshot) const;
+  /// Creates the file of snapshot `id`, only if that id is free.
+  PublishResult Create(int64_t id, std::string_view json) const;
   Status Sync() const;
   Status Delete(int64_t id) const;
 
   /// Each points a hint at a snapshot that is published. Readers manage without hints, so these
   /// ignore failures.
-  void HintLatest(int64_t id) const { WriteHint("LATEST", id); }
-  void HintEarliest(int64_t id) const { WriteHint("EARLIEST", id); }
+  void HintLatest(int64_t id) const;
+  void HintEarliest(int64_t id) const;
+  /// 0 if the hint is missing or holds no id.
+  int64_t HintedEarliestId() const { return ReadHint("EARLIEST"); }
+
+  /// Before the latest snapshot is deleted: durably points LATEST at the snapshot just before it
+  /// or, if there is none of that id, removes the hint.
+  Status HintBefore(int64_t id) const;
+  /// Durably removes both hints, so that the highest id that is listed is the latest.
+  Status RemoveHints() const;
 
  private:
   int64_t ReadHint(std::string_view name) const;
-  void WriteHint(std::string_view name, int64_t id) const;
+  Status WriteHint(std::string_view name, int64_t id) const;
   Result<std::optional<int64_t>> FindLatestId() const;
   Result<bool> IsInBranch(int64_t id) const;
   Status FindGap() const;

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "catalog/filesystem/snapshot_directory.h"
-#include "metadata/metadata_store.h"
+#include "metadata/stored_snapshot.h"
+#include "metadata/table_directory.h"
 
 namespace headrace {
 
@@ -14,21 +13,22 @@ namespace headrace {
 /// file. MetadataStore states the contracts.
 class TagDirectory {
  public:
-  /// `snapshots` must outlive this.
-  TagDirectory(const SnapshotDirectory& snapshots, const std::string& branch_path)
-      : snapshots_(&snapshots), table_(&snapshots.table()), path_(branch_path + "/tag") {}
+  /// `table` must outlive this.
+  TagDirectory(const TableDirectory& table, const std::string& branch_path)
+      : table_(&table), path_(branch_path + "/tag") {}
 
   Result<std::vector<std::string>> Names() const;
-  Result<SnapshotFile> Read(std::string_view name) const;
-  Status Create(std::string_view name, int64_t snapshot_id,
-                const std::optional<TagLifetime>& lifetime) const;
+  Result<TagFile> Read(std::string_view name) const;
+  Status Create(std::string_view name, const TagFile& tag) const;
+  Status Replace(std::string_view name, const TagFile& tag) const;
+  Status MarkSuccess(std::string_view name) const;
   Status Delete(std::string_view name) const;
 
  private:
   Result<std::string> PathOf(std::string_view name) const;
-  Result<std::string> ExistingPathOf(std::string_view name) const;
+  Status CheckExists(std::string_view name) const;
+  std::string SuccessPathOf(std::string_view name) const;
 
-  const SnapshotDirectory* snapshots_;
   const TableDirectory* table_;
   std::string path_;
 };

@@ -27,6 +27,12 @@ Status CheckName(std::string_view name, std::string_view noun) {
   return Status::OK();
 }
 
+Status CheckNamesTable(const Identifier& identifier) {
+  const bool has_branch = BranchNamed(identifier.branch) != kMainBranch;
+  return CheckName(
+      has_branch ? identifier.table + "$branch_" + identifier.branch : identifier.table, "table");
+}
+
 // Finds the directories of one warehouse.
 class WarehouseDirectories {
  public:
@@ -55,13 +61,13 @@ class WarehouseDirectories {
   }
 
   Result<std::string> NewTablePath(const Identifier& identifier) const {
-    ARROW_RETURN_NOT_OK(CheckName(identifier.table, "table"));
+    ARROW_RETURN_NOT_OK(CheckNamesTable(identifier));
     ARROW_ASSIGN_OR_RAISE(const std::string database, ExistingDatabasePath(identifier.database));
     return database + "/" + identifier.table;
   }
 
   Result<std::string> ExistingTablePath(const Identifier& identifier) const {
-    ARROW_RETURN_NOT_OK(CheckName(identifier.table, "table"));
+    ARROW_RETURN_NOT_OK(CheckNamesTable(identifier));
     ARROW_ASSIGN_OR_RAISE(const std::string database, DatabasePath(identifier.database));
     std::string path = database + "/" + identifier.table;
     ARROW_ASSIGN_OR_RAISE(const bool exists, IsTable(path));

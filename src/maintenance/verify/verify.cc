@@ -96,8 +96,7 @@ class Verifier {
   // Whether something is missing that only older snapshots need.
   Result<bool> MayBeOfExpiry(int64_t latest_id) const {
     FileInventory lasting(table_, interrupt_check_);
-    ARROW_RETURN_NOT_OK(lasting.AddSnapshotsFrom(latest_id));
-    ARROW_RETURN_NOT_OK(lasting.AddTagsAndBranches());
+    ARROW_RETURN_NOT_OK(lasting.AddAllBut({.first_snapshot_id = latest_id}));
     return metadata_faults_.size() > lasting.faults().size() ||
            std::ranges::any_of(file_faults_, [&](const auto& fault) {
              const std::string path = ResolvePath(fault.first).ValueOr(fault.first);

@@ -65,7 +65,7 @@ FileVerifier::FileVerifier(const TableContext& table, const FileInventory& inven
 Status FileVerifier::Verify(const std::string& location) const {
   ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
   const FileInventory::File& file = inventory_->files().at(location);
-  if (std::holds_alternative<FileInventory::ReassignmentPlan>(file.content)) return Status::OK();
+  if (std::holds_alternative<FileInventory::Unchecked>(file.content)) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const std::string path, ResolveStoredPath(*table_, location));
   ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> size_bytes, table_->storage().FileSize(path));
   if (!size_bytes) return Error(ErrorKind::kCorruptTable, "{}: it is missing", path);

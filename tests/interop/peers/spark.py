@@ -20,6 +20,11 @@ class Spark(OracleProcess):
         """Runs a statement in which `{t}` stands for the table, and returns its rows as tuples."""
         return [tuple(row) for row in self._call("sql", table, statement=statement)]
 
+    def call(self, table, procedure, *arguments):
+        """Runs one of Paimon's procedures on the table. Each argument is as in "tag => 'first'"."""
+        named = ", ".join([f"table => '{table.parent.stem}.{table.name}'", *arguments])
+        return self.sql(table, f"CALL {{catalog}}.sys.{procedure}({named})")
+
     def option_keys(self):
         """Returns the keys that the connector adds to Paimon's own."""
         return self._call("option_keys", "")

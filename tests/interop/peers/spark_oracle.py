@@ -40,7 +40,9 @@ class Oracle:
 
     def sql(self, table, statement):
         table = Path(table)
-        name = f"{self._catalog_of(table.parents[1])}.`{table.parent.stem}`.`{table.name}`"
+        catalog = self._catalog_of(table.parents[1])
+        name = f"{catalog}.`{table.parent.stem}`.`{table.name}`"
+        statement = statement.replace("{catalog}", catalog)
         return self._session.sql(statement.replace("{t}", name)).collect()
 
     def option_keys(self, table):

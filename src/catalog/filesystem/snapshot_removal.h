@@ -1,0 +1,25 @@
+// How snapshots leave their directory. An expiry takes the oldest and a rollback the latest, while
+// commits add more, and storage cannot delete a file on a condition. So each of them acts first,
+// then looks at what the others have done meanwhile, and undoes its own step if the two do not fit:
+//
+//   a commit     withdraws its snapshot if the one that it built on has been rolled back
+//   a rollback   puts a snapshot back if a commit has built on it, or if no other is left
+//   an expiry    puts a snapshot back if no other is left
+//
+// Of two that race, at least one sees the other. MetadataStore states the contracts.
+#pragma once
+
+#include <cstdint>
+
+#include "catalog/filesystem/snapshot_directory.h"
+
+namespace headrace {
+
+Status DeleteExpiredSnapshot(const SnapshotDirectory& snapshots, int64_t id);
+
+Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& latest);
+
+Result<bool> ReplaceOnlySnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& only,
+                                 const StoredSnapshot& other);
+
+}  // namespace headrace

@@ -1,0 +1,48 @@
+// A consumer records how far a reader of changes has got in one branch, and an expiry keeps the
+// snapshots that it has yet to read. It is the file `consumer/consumer-<id>`, as in Java:
+//
+//   {"nextSnapshot": 8, "headrace.handled": "manifest-list-...-1"}
+//
+// Other engines ignore Headrace's members, and drop them when they write the file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "metadata/table_context.h"
+
+namespace headrace {
+
+struct ConsumerPosition {
+  bool operator==(const ConsumerPosition&) const = default;
+
+  /// The snapshot that the position relies on. If another has that id, there was a rollback.
+  SnapshotRef anchor() const {
+    return {starts_with_rows ? next_snapshot_id : next_snapshot_id - 1, anchor_identity};
+  }
+
+  int64_t next_snapshot_id = 1;
+  /// The reader has handled nothing yet, and gets all rows of that snapshot instead of its changes.
+  bool starts_with_rows = false;
+  std::string anchor_identity = {};  ///< Empty if it is not known.
+};
+
+/// The ids of the branch's consumers, sorted.
+Result<std::vector<std::string>> ConsumerIds(const TableContext& table);
+/// When the file of each consumer was last written, in milliseconds since the epoch.
+Result<std::map<std::string, int64_t>> LastMovesOfConsumers(const TableContext& table);
+
+// These refuse an id that cannot be part of a file's name.
+Result<std::optional<ConsumerPosition>> ReadConsumer(const TableContext& table,
+                                                     std::string_view id);
+/// Durable when it returns. After a crash the file has the old position or the new.
+Status WriteConsumer(const TableContext& table, std::string_view id,
+                     const ConsumerPosition& position);
+/// Returns whether there was such a consumer.
+Result<bool> DeleteConsumer(const TableContext& table, std::string_view id);
+
+}  // namespace headrace

@@ -1,0 +1,139 @@
+#include "operations/history/rollback.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <variant>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "metadata/consumers.h"
+#include "operations/history/snapshots.h"
+#include "operations/history/tags.h"
+
+namespace headrace {
+namespace {
+
+// While a rollback runs, a tag keeps its target from an expiry. If the rollback dies, the tag
+// serves its repetition, and otherwise expires.
+constexpr std::string_view kRollbackTagPrefix = "headrace-rollback-";
+constexpr int64_t kRollbackTagMillis = 86'400'000;
+
+Result<HeldSnapshot> FindRollbackTarget(const TableContext& table, const RollbackTarget& target,
+                                        const std::vector<StoredSnapshot>& history) {
+  if (const auto* snapshot = std::get_if<ToSnapshot>(&target))
+    return HeldSnapshot::Find(table, snapshot->id);
+  if (const auto* tag = std::get_if<ToTag>(&target)) return HeldSnapshot::OfTag(table, tag->name);
+  const int64_t millis = std::get<ToTime>(target).millis;
+  const auto is_early = [&](const StoredSnapshot& one) { return one.time_millis <= millis; };
+  const auto found = std::find_if(history.rbegin(), history.rend(), is_early);
+  if (found != history.rend()) return HeldSnapshot{*found};
+  return Error(ErrorKind::kSnapshotNotFound, "{} has no snapshot from {} or before", table.path,
+               Value(Timestamp{millis}).ToString() + " UTC");
+}
+
+// A rollback that has died may leave tags of the snapshots that it discarded.
+Status CheckIsAncestor(const HeldSnapshot& target, const std::vector<StoredSnapshot>& history) {
+  const SnapshotRef ref = SnapshotRef::Of(target.snapshot);
+  const auto rival = std::ranges::find(history, ref.id, &Snapshot::id);
+  const bool is_ancestor =
+      rival != history.end() ? ref.Names(*rival) : !history.empty() && ref.id < history.back().id;
+  if (is_ancestor || !target.tag_name) return Status::OK();
+  return Error(ErrorKind::kInvalidArgument,
+               "the tag {} is of a snapshot {} that was rolled back; make a branch from it instead",
+               Quote(*target.tag_name), ref.id);
+}
+
+// The snapshots that a rollback with `from_snapshot_id` may discard.
+class DiscardLimit {
+ public:
+  DiscardLimit(const RollbackOptions& options, const std::vector<StoredSnapshot>& history)
+      : last_id_(options.from_snapshot_id) {
+    for (const StoredSnapshot& snapshot : history) {
+      if (snapshot.id <= last_id_) allowed_.insert(SnapshotRef::Of(snapshot));
+    }
+  }
+
+  Status operator()(const SnapshotFile& snapshot) const {
+    if (!last_id_ || allowed_.contains(SnapshotRef::Of(snapshot))) return Status::OK();
+    return Error(ErrorKind::kCommitConflict,
+                 "the rollback was to start from snapshot {}, but another commit has made snapshot "
+                 "{}, which stays the latest",
+                 *last_id_, snapshot.id);
+  }
+
+ private:
+  std::optional<int64_t> last_id_;
+  std::set<SnapshotRef> allowed_;
+};
+
+// Commits that have come after the rollback have later snapshots too, and their tags stay.
+Result<std::vector<std::string>> DeleteDiscardedTags(const TableContext& table, int64_t target_id,
+                                                     bool dry_run) {
+  ARROW_ASSIGN_OR_RAISE(const auto tags, table.store->ReadAllTags());
+  std::vector<std::string> names;
+  for (const auto& [name, tag] : tags) {
+    if (tag.id <= target_id) continue;
+    if (!dry_run) {
+      ARROW_ASSIGN_OR_RAISE(const bool is_new, table.store->HasInHistory(SnapshotRef::Of(tag)));
+      if (is_new) continue;
+      ARROW_RETURN_NOT_OK(DeleteTagIfThere(*table.store, name));
+    }
+    if (!name.starts_with(kRollbackTagPrefix)) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Result<RollbackSummary> RollBack(const TableContext& table, const RollbackTarget& target,
+                                 const RollbackOptions& options) {
+  const Stopwatch stopwatch;
+  MetadataStore& store = *table.store;
+  ARROW_RETURN_NOT_OK(store.CheckCanPublish());
+  ARROW_ASSIGN_OR_RAISE(const std::vector<StoredSnapshot> history, ReadHistory(store));
+  ARROW_ASSIGN_OR_RAISE(const HeldSnapshot held, FindRollbackTarget(table, target, history));
+  ARROW_RETURN_NOT_OK(CheckIsAncestor(held, history));
+  const int64_t id = held.snapshot.id;
+  const DiscardLimit limit(options, history);
+  RollbackSummary summary = {
+      id, std::ranges::count_if(history, [&](const Snapshot& other) { return other.id > id; })};
+  if (summary.discarded_snapshot_count > 0) ARROW_RETURN_NOT_OK(limit(history.back()));
+
+  const std::string own_tag = Format("{}{}", kRollbackTagPrefix, id);
+  if (!options.dry_run) {
+    ARROW_RETURN_NOT_OK(WriteTag(table, own_tag, held, kRollbackTagMillis, IfTagExists::kReplace));
+    const Status rewound =
+        RewindTo(table, held.snapshot, limit).Value(&summary.discarded_snapshot_count);
+    if (!rewound.ok() && KindOf(rewound) == ErrorKind::kCommitConflict)
+      ARROW_RETURN_NOT_OK(DeleteTagIfThere(store, own_tag));
+    ARROW_RETURN_NOT_OK(rewound);
+    ARROW_RETURN_NOT_OK(DeleteChangelogsFrom(store, id));
+  }
+  ARROW_ASSIGN_OR_RAISE(summary.deleted_tags, DeleteDiscardedTags(table, id, options.dry_run));
+  ARROW_ASSIGN_OR_RAISE(summary.rewound_consumers, RewindConsumers(table, id, options.dry_run));
+  if (options.dry_run) return summary;
+  ARROW_RETURN_NOT_OK(DeleteTagIfThere(store, own_tag));
+  Log(LogLevel::kInfo, "{}: rolled back to snapshot {} in {}, discarding {} snapshots and {} tags",
+      table.branch_directory(), id, stopwatch.Elapsed(), summary.discarded_snapshot_count,
+      summary.deleted_tags.size());
+  return summary;
+}
+
+Result<std::vector<std::string>> RewindConsumers(const TableContext& table, int64_t id,
+                                                 bool dry_run) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> consumers, ConsumerIds(table));
+  std::vector<std::string> rewound;
+  for (const std::string& consumer : consumers) {
+    ARROW_ASSIGN_OR_RAISE(const auto position, ReadConsumer(table, consumer));
+    if (!position || !position->anchor_identity.empty() || position->next_snapshot_id <= id + 1)
+      continue;
+    if (!dry_run) ARROW_RETURN_NOT_OK(WriteConsumer(table, consumer, {id + 1}));
+    rewound.push_back(consumer);
+  }
+  return rewound;
+}
+
+}  // namespace headrace
