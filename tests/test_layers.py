@@ -53,6 +53,7 @@ PUBLIC_HEADERS = {
     "metadata": ["history", "partition", "snapshot"],
     "merge": ["sketch_plugin"],
     "maintenance": ["compaction", "maintenance"],
+    "operations": ["row_edit"],
     "ingest": ["headrace", "load"],
 }
 

@@ -27,6 +27,10 @@ class CommitMessage {
   /// partition, the number of those.
   int32_t total_buckets() const;
   const std::vector<DataFile>& new_files() const;
+  /// The files that a delete, update or merge takes out of the table.
+  std::vector<DataFile> removed_files() const;
+  /// Whether it has neither such files nor deletion vectors.
+  bool is_empty() const;
 
   /// The message as bytes, for a committer in another process of the same release. The bytes keep
   /// everything that the commit's conflict checks need.
@@ -48,6 +52,7 @@ class CommitMessage {
   friend class TableWrite;
   friend class TableCommit;
   friend class BatchTableUpdate;
+  friend class ShardUpdate;
   static std::vector<CommitMessage> Of(std::vector<std::shared_ptr<PreparedChange>> changes);
 
   explicit CommitMessage(std::shared_ptr<const PreparedChange> change);

@@ -22,6 +22,7 @@
 #include "headrace/postponement.h"
 #include "headrace/predicate.h"
 #include "headrace/read.h"
+#include "headrace/row_edit.h"
 #include "headrace/row_kind.h"
 #include "headrace/schema.h"
 #include "headrace/schema_change.h"

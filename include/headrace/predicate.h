@@ -45,13 +45,16 @@ class Predicate {
   /// docs/command.md has the grammar.
   static Result<Predicate> Parse(std::string_view text, const std::vector<DataField>& fields);
 
+  /// Compares two columns of each row, by one of the tests from kEqual to kGreaterOrEqual.
+  static Predicate CompareColumns(std::string left, Test test, std::string right);
+
   static Predicate And(std::vector<Predicate> parts);
   static Predicate Or(std::vector<Predicate> parts);
 
  private:
   friend class Filter;
 
-  enum class Kind : uint8_t { kTest, kAnd, kOr };
+  enum class Kind : uint8_t { kTest, kComparison, kAnd, kOr };
 
   Predicate(Kind kind, std::vector<Predicate> parts);
 
@@ -59,6 +62,7 @@ class Predicate {
   std::string column_;
   Test test_ = Test::kIsNull;
   List literals_;
+  std::string other_column_;
   std::vector<Predicate> parts_;
 };
 

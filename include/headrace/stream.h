@@ -55,6 +55,7 @@ class StreamWriteBuilder {
 
   Result<StreamTableWrite> NewWrite() const;
   Result<StreamTableCommit> NewCommit() const;
+  Result<BatchTableUpdate> NewUpdate() const { return builder_.NewUpdate(); }
 
  private:
   friend class Table;

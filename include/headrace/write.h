@@ -11,9 +11,11 @@
 
 #include "headrace/blob.h"
 #include "headrace/commit_message.h"
+#include "headrace/edit.h"
 #include "headrace/error.h"
 #include "headrace/partition_spec.h"
 #include "headrace/postponement.h"
+#include "headrace/row_edit.h"
 #include "headrace/row_kind.h"
 #include "headrace/sharding.h"
 #include "headrace/snapshot.h"
@@ -158,7 +160,7 @@ class BatchWriteBuilder {
   /// Fails if the table has an option or type that Headrace cannot honour, and names it.
   Result<BatchTableWrite> NewWrite() const;
   Result<BatchTableCommit> NewCommit() const;
-  /// Fails unless the table has data evolution.
+  /// For deleting, updating and merging rows in steps: first the files, and then their commit.
   Result<BatchTableUpdate> NewUpdate() const;
 
   /// For several writers of a table with buckets: plan once, send each row to the shard that a
@@ -190,16 +192,29 @@ class BatchWriteBuilder {
   std::optional<Postponement> postponement_;
 };
 
-/// Changes some columns of rows that a table has, and rewrites no other column.
+/// Changes rows that a table has. Each call writes all of its files or leaves none, and goes by the
+/// rows that are committed, or by the snapshot or tag to which the table is pinned. Its messages
+/// must be committed together. That fails with kCommitConflict if it would undo what others have
+/// done since.
 class BatchTableUpdate {
  public:
-  /// Changes these columns, and disregards any others of the input. By default it changes all.
+  /// Updates by row id change these columns, and disregard any others of their input. By default
+  /// they change all that it has.
   BatchTableUpdate& WithUpdateType(std::vector<std::string> columns);
 
-  /// Each row of `batches` has the `_ROW_ID` of the row to change, as a read gives it. Writes all
-  /// of the files or leaves none. Committing them fails with kCommitConflict if others have
-  /// meanwhile updated one of the columns in the same files, or have replaced those files.
+  /// Writes the files that RowEditor::Apply would commit.
+  Result<std::vector<CommitMessage>> Prepare(const RowEdit& edit) const;
+
+  /// Rewrites some columns of a table with data evolution, and no other. Each row of `batches` has
+  /// the `_ROW_ID` of the row to change, as a read gives it.
   Result<std::vector<CommitMessage>> UpdateByRowId(const arrow::RecordBatchVector& batches) const;
+
+  /// The same, with one batch in memory at a time. The batches must come in the order of a read, or
+  /// else have the rows of different files.
+  Result<std::vector<CommitMessage>> UpdateByRowId(arrow::RecordBatchReader& stream) const;
+
+  /// The same for many workers, of which this is number `shard`, from 0. Each gets whole files.
+  Result<ShardUpdate> NewShardUpdate(int32_t shard, int32_t shard_count) const;
 
  private:
   friend class BatchWriteBuilder;

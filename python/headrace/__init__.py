@@ -10,6 +10,7 @@ from . import _errors, _native, _plugins, _sketches
 from ._blob import Blob, BlobData, BlobRef
 from ._catalog import Catalog, CatalogFactory, Database
 from ._changes import Move, SchemaChange
+from ._clauses import WhenMatched, WhenNotMatched, lit, source_col, target_col
 from ._commit import (
     BatchTableCommit,
     CommitCallback,
@@ -56,6 +57,7 @@ from ._row import GenericRow, RowKind
 from ._schema import PyarrowFieldParser, Schema
 from ._table import Table, open_table
 from ._table_history import BranchManager, SnapshotManager, TagManager
+from ._table_rows import EditSummary
 from ._transaction import Transaction
 from ._types import (
     ArrayType,
@@ -67,7 +69,7 @@ from ._types import (
     RowType,
     VectorType,
 )
-from ._update import BatchTableUpdate
+from ._update import BatchTableUpdate, ShardTableUpdator, StreamTableUpdate
 from ._write import (
     BatchTableWrite,
     BatchWriteBuilder,
@@ -117,6 +119,7 @@ __all__ = [
     "DatabaseAlreadyExistException",
     "DatabaseNotEmptyException",
     "DatabaseNotExistException",
+    "EditSummary",
     "FastForwardSummary",
     "FileStoreTable",
     "GenericRow",
@@ -144,6 +147,7 @@ __all__ = [
     "RowType",
     "Schema",
     "SchemaChange",
+    "ShardTableUpdator",
     "SimpleStats",
     "Snapshot",
     "SnapshotManager",
@@ -151,6 +155,7 @@ __all__ = [
     "Split",
     "StorageError",
     "StreamTableCommit",
+    "StreamTableUpdate",
     "StreamTableWrite",
     "StreamWriteBuilder",
     "Table",
@@ -167,7 +172,12 @@ __all__ = [
     "VectorType",
     "VerifyReport",
     "VideoFrameDescriptor",
+    "WhenMatched",
+    "WhenNotMatched",
+    "lit",
     "open_table",
+    "source_col",
+    "target_col",
     "write",
     "write_files",
 ]

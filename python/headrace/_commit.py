@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from . import _native
 from ._errors import InvalidStateError
+from ._handle import TableHandle
 from ._messages import CommitMessage, DataFileMeta, native_messages
 
 #: Values of some partition keys. A value may be given as text.
@@ -35,12 +36,14 @@ def snapshot_of(native: _native.Snapshot) -> Snapshot:
 
 @dataclass(frozen=True)
 class CommitEntry:
-    """A data file that a commit added."""
+    """A data file that a commit added, or that a delete, update or merge removed."""
 
     partition: tuple[Any, ...]
     bucket: int
     total_buckets: int
     file: DataFileMeta
+    #: 0 if the file was added, and 1 if it was removed.
+    kind: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,10 @@ class CommitCallback(ABC):
 class _TableCommit:
     """What both kinds of committer share."""
 
-    def __init__(self, native: _native.Committer | _native.StreamCommitter) -> None:
+    def __init__(
+        self, table: TableHandle, native: _native.Committer | _native.StreamCommitter
+    ) -> None:
+        self._table = table
         self._committer = native
         self._callbacks: list[CommitCallback] = []
         self._is_closed = False
@@ -97,13 +103,16 @@ class _TableCommit:
         if self._is_closed:
             raise InvalidStateError("the commit is closed")
 
-    def _tell(self, native: _native.Snapshot | None, messages: list[CommitMessage]) -> None:
-        if native is None or not self._callbacks:
+    def _tell(self, published: _native.Published | None) -> None:
+        if published is None or not self._callbacks:
             return
+        native, committed = published
+        messages = [CommitMessage(message, self._table) for message in committed]
         entries = [
-            CommitEntry(message.partition, message.bucket, message.total_buckets, file)
+            CommitEntry(message.partition, message.bucket, message.total_buckets, file, kind)
             for message in messages
-            for file in message.new_files
+            for kind, files in enumerate((message.new_files, message.deleted_files))
+            for file in files
         ]
         context = CommitCallbackContext(snapshot_of(native), entries, native.commit_identifier)
         try:
@@ -117,8 +126,8 @@ class _TableCommit:
 class BatchTableCommit(_TableCommit):
     """Publishes the files of any number of writers as one snapshot. It does so once."""
 
-    def __init__(self, native: _native.Committer) -> None:
-        super().__init__(native)
+    def __init__(self, table: TableHandle, native: _native.Committer) -> None:
+        super().__init__(table, native)
         self._native = native
 
     def commit(self, commit_messages: Iterable[CommitMessage]) -> None:
@@ -128,25 +137,24 @@ class BatchTableCommit(_TableCommit):
         messages may be committed again or aborted.
         """
         self._check_is_open()
-        messages = list(commit_messages)
-        self._tell(self._native.commit(native_messages(messages)), messages)
+        self._tell(self._native.commit(native_messages(commit_messages)))
 
     def truncate_table(self) -> None:
         """Removes every row. The files stay until the older snapshots expire."""
         self._check_is_open()
-        self._tell(self._native.truncate_table(), [])
+        self._tell(self._native.truncate_table())
 
     def truncate_partitions(self, partitions: Iterable[PartitionSpec]) -> None:
         """The same for the partitions that have all the values of one of these."""
         self._check_is_open()
-        self._tell(self._native.truncate_partitions([dict(spec) for spec in partitions]), [])
+        self._tell(self._native.truncate_partitions([dict(spec) for spec in partitions]))
 
 
 class StreamTableCommit(_TableCommit):
     """Publishes any number of snapshots, each once."""
 
-    def __init__(self, native: _native.StreamCommitter) -> None:
-        super().__init__(native)
+    def __init__(self, table: TableHandle, native: _native.StreamCommitter) -> None:
+        super().__init__(table, native)
         self._native = native
 
     def commit(
@@ -158,7 +166,6 @@ class StreamTableCommit(_TableCommit):
         changes nothing and returns `None`. So after `CommitUnknownError`, call it again.
         """
         self._check_is_open()
-        messages = list(commit_messages)
-        snapshot = self._native.commit(native_messages(messages), commit_identifier)
-        self._tell(snapshot, messages)
-        return None if snapshot is None else snapshot.id
+        published = self._native.commit(native_messages(commit_messages), commit_identifier)
+        self._tell(published)
+        return None if published is None else published[0].id

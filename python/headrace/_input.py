@@ -62,6 +62,27 @@ def to_input(
     return Input((first.schema, itertools.chain([first], batches)), False, blob_columns)
 
 
+def to_table(data: Data, table_schema: pa.Schema) -> pa.Table:
+    """All of a frame or stream at once."""
+    import pyarrow as pa
+
+    source = to_input(data, table_schema).source
+    if not isinstance(source, tuple):
+        return pa.RecordBatchReader.from_stream(source).read_all()
+    schema, batches = source
+    tables = [pa.table(batch) for batch in batches] or [pa.Table.from_batches([], schema)]
+    try:
+        return pa.concat_tables(tables)
+    except pa.ArrowInvalid as error:
+        raise InvalidDataError(f"the frames must all have the same columns: {error}") from error
+
+
+def batch_of_no_rows(schema: pa.Schema) -> pa.RecordBatch:
+    import pyarrow as pa
+
+    return pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)
+
+
 def with_sizes_checked(frame: pa.Table | pa.RecordBatch) -> pa.Table | pa.RecordBatch:
     """Arrow's C interface leaves out the sizes of buffers, so only pyarrow can see one overrun."""
     import pyarrow as pa
@@ -130,8 +151,7 @@ def _batches_of(
         batches = map(with_sizes_checked, stream)
         first = next(batches, None)
         if first is None:  # A frame of no rows has no batches, but still has columns.
-            no_rows = [pa.nulls(0, field.type) for field in stream.schema]
-            first = pa.RecordBatch.from_arrays(no_rows, schema=stream.schema)
+            first = batch_of_no_rows(stream.schema)
         yield first
         yield from batches
 

@@ -35,7 +35,7 @@ class DataFileMeta:
     value_stats: SimpleStats
     #: The columns that it holds, or `None` if that is all of them.
     write_cols: list[str] | None
-    #: Set in the files of an update. Others get their row ids when they are committed.
+    #: Set in the files of an update. Others get theirs in the commit, whose callbacks see them.
     first_row_id: int | None
     #: The names of files beside it that belong to it, such as its row sidecar.
     extra_files: list[str]
@@ -97,9 +97,14 @@ class CommitMessage:
         """The files in the order of their rows, each normal file before its sidecars."""
         return [self._describe(file) for file in self._native.new_files]
 
+    @cached_property
+    def deleted_files(self) -> list[DataFileMeta]:
+        """The files that a delete, update or merge takes out of the table."""
+        return [self._describe(file) for file in self._native.removed_files]
+
     def is_empty(self) -> bool:
-        """Whether there are no files."""
-        return not self._native.new_files
+        """Whether committing it would change nothing."""
+        return self._native.is_empty
 
     def __repr__(self) -> str:
         return (

@@ -15,7 +15,7 @@ from ._handle import TableHandle
 from ._input import Data
 from ._messages import CommitMessage
 from ._row_sink import RowSink
-from ._update import BatchTableUpdate
+from ._update import BatchTableUpdate, StreamTableUpdate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -152,10 +152,15 @@ class StreamWriteBuilder:
         self._has_built = True
         return StreamTableWrite(self._table, self._native)
 
+    def new_update(self) -> StreamTableUpdate:
+        """For deleting, updating and merging rows, for any number of commits."""
+        self._has_built = True
+        return StreamTableUpdate(self._table, self._native.new_update())
+
     def new_commit(self) -> StreamTableCommit:
         """A committer for the messages of this builder's writers."""
         self._has_built = True
-        return StreamTableCommit(self._native.new_commit())
+        return StreamTableCommit(self._table, self._native.new_commit())
 
 
 class BatchWriteBuilder:
@@ -183,11 +188,11 @@ class BatchWriteBuilder:
         return BatchTableWrite(self._table, self._native)
 
     def new_update(self) -> BatchTableUpdate:
-        """Makes an update by row id. The table must have data evolution."""
+        """For deleting, updating and merging rows in steps: first the files, then their commit."""
         self._has_built = True
         return BatchTableUpdate(self._table, self._native.new_update())
 
     def new_commit(self) -> BatchTableCommit:
         """A committer for the messages of this builder's writers."""
         self._has_built = True
-        return BatchTableCommit(self._native.new_commit())
+        return BatchTableCommit(self._table, self._native.new_commit())

@@ -67,10 +67,6 @@ class IteratorStream final : public arrow::RecordBatchReader {
   nb::object batches_;
 };
 
-struct ExportedBatch {
-  BatchPtr batch;
-};
-
 nb::capsule ExportSchema(const arrow::Schema& schema) {
   nb::capsule capsule = EmptyCapsule<ArrowSchema>();
   Unwrap(arrow::ExportSchema(schema, ContentOf<ArrowSchema>(capsule)));
@@ -88,7 +84,11 @@ BatchPtr NextBatchOf(nb::handle iterator) {
   const nb::object next = nb::steal(PyIter_Next(iterator.ptr()));
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
   if (!next.is_valid()) return nullptr;
-  const nb::object capsules = next.attr("__arrow_c_array__")();
+  return ImportBatch(next);
+}
+
+BatchPtr ImportBatch(nb::handle batch) {
+  const nb::object capsules = batch.attr("__arrow_c_array__")();
   return UnwrapImported(arrow::ImportRecordBatch(ContentOf<ArrowArray>(capsules[1]),
                                                  ContentOf<ArrowSchema>(capsules[0])));
 }

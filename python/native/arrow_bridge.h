@@ -12,6 +12,9 @@ namespace headrace::python {
 /// Takes an object with `__arrow_c_schema__`.
 std::shared_ptr<arrow::Schema> ImportSchema(nb::handle schema);
 
+/// Takes an object with `__arrow_c_array__`.
+std::shared_ptr<arrow::RecordBatch> ImportBatch(nb::handle batch);
+
 /// The next item of an iterator of objects with `__arrow_c_array__`, or null at its end.
 std::shared_ptr<arrow::RecordBatch> NextBatchOf(nb::handle iterator);
 
@@ -25,6 +28,9 @@ struct ExportedSchema {
   std::shared_ptr<arrow::Schema> schema;
 };
 
+struct ExportedBatch {
+  std::shared_ptr<arrow::RecordBatch> batch;
+};
 struct ExportedStream {
   std::shared_ptr<arrow::RecordBatchReader> stream;
 };

@@ -2,10 +2,14 @@
 #pragma once
 
 // Every file must see the same converters, so they are all included here.
+#include <memory>
+#include <utility>
+
 #include <headrace/blob.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -26,12 +30,21 @@ void BindCommit(nb::module_& module);
 void BindCompaction(nb::module_& module);
 void BindHistory(nb::module_& module);
 void BindMaintenance(nb::module_& module);
+void BindEdit(nb::module_& module);
 void BindMessages(nb::module_& module);
 void BindPlugins(nb::module_& module);
 void BindRead(nb::module_& module);
 void BindTable(nb::module_& module);
 void BindLoad(nb::module_& module);
 void BindWrite(nb::module_& module);
+
+/// A function that the library may copy and drop on any thread, without the GIL.
+inline std::shared_ptr<nb::callable> HeldCallable(nb::callable function) {
+  return {new nb::callable(std::move(function)), [](nb::callable* held) {
+            const nb::gil_scoped_acquire acquire;
+            delete held;
+          }};
+}
 
 /// `tell` takes a column, and a serialized descriptor or None. Its exceptions are raised as they
 /// were.

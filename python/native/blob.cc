@@ -55,13 +55,8 @@ nb::bytes Read(const BlobReader& reader, const nb::bytes& bytes) {
 }  // namespace
 
 BlobConsumer ImportConsumer(nb::callable tell) {
-  // The library copies and drops the function on any thread, without the GIL.
-  const std::shared_ptr<nb::callable> held(new nb::callable(std::move(tell)),
-                                           [](nb::callable* callable) {
-                                             const nb::gil_scoped_acquire acquire;
-                                             delete callable;
-                                           });
-  return [held](const std::string& column, const std::optional<BlobDescriptor>& descriptor) {
+  return [held = HeldCallable(std::move(tell))](const std::string& column,
+                                                const std::optional<BlobDescriptor>& descriptor) {
     const nb::gil_scoped_acquire acquire;
     try {
       (*held)(column, descriptor ? nb::object(ToBytes(descriptor->Serialize())) : nb::none());

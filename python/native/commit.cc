@@ -9,8 +9,9 @@ namespace {
 using Messages = std::vector<CommitMessage>;
 
 template <typename T, typename Body>
-std::optional<Snapshot> Publish(Guarded<Watched<T>>& self, const Body& body) {
-  return self.Use([&](Watched<T>& watched) { return watched.SnapshotOf(body(watched.committer)); });
+std::optional<Published> Publish(Guarded<Watched<T>>& self, const Body& body) {
+  return self.Use(
+      [&](Watched<T>& watched) { return watched.PublishedAs(body(watched.committer)); });
 }
 
 template <typename T>

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <headrace/table.h>
 
@@ -12,21 +13,25 @@ namespace headrace::python {
 
 PartitionSpec ToPartitionSpec(const nb::dict& partition);
 
-/// A committer that keeps its last snapshot, for Python to call its own callbacks with.
+/// A snapshot, and the messages as it has them.
+using Published = std::pair<Snapshot, std::vector<CommitMessage>>;
+
+/// A committer that keeps what it has published last, for Python to call its own callbacks with.
 template <typename Committer>
 struct Watched {
   explicit Watched(Committer watched) : committer(std::move(watched)) {
-    committer.AddCallback(
-        [last = last](const Snapshot& snapshot, const auto&) { *last = snapshot; });
+    committer.AddCallback([last = last](const Snapshot& snapshot, const auto& messages) {
+      *last = {snapshot, messages};
+    });
   }
 
-  Result<std::optional<Snapshot>> SnapshotOf(const Result<std::optional<int64_t>>& id) const {
+  Result<std::optional<Published>> PublishedAs(const Result<std::optional<int64_t>>& id) const {
     ARROW_RETURN_NOT_OK(id);
-    return id->has_value() ? std::optional(*last) : std::nullopt;
+    return id->has_value() ? std::optional(std::move(*last)) : std::nullopt;
   }
 
   Committer committer;
-  std::shared_ptr<Snapshot> last = std::make_shared<Snapshot>();
+  std::shared_ptr<Published> last = std::make_shared<Published>();
 };
 
 }  // namespace headrace::python

@@ -32,6 +32,8 @@ void BindMessages(nb::module_& module) {
       .def_prop_ro("bucket", &CommitMessage::bucket)
       .def_prop_ro("total_buckets", &CommitMessage::total_buckets)
       .def_prop_ro("new_files", &CommitMessage::new_files)
+      .def_prop_ro("is_empty", &CommitMessage::is_empty)
+      .def_prop_ro("removed_files", &CommitMessage::removed_files)
       .def("serialize", [](const CommitMessage& self) { return ToBytes(self.Serialize()); })
       .def_static("deserialize",
                   [](const Table& table, const nb::bytes& data) {

@@ -41,4 +41,5 @@ NB_MODULE(_native, module) {
   BindCompaction(module);
   BindHistory(module);
   BindMaintenance(module);
+  BindEdit(module);
 }

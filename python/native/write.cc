@@ -68,6 +68,7 @@ nb::class_<T> BindBuilder(nb::module_& module, const char* name) {
            })
       .def("new_write",
            [](const T& self) { return Guard(Unlocked([&] { return self.NewWrite(); })); })
+      .def("new_update", [](const T& self) { return Unwrap(self.NewUpdate()); })
       .def("new_commit", [](const T& self) {
         return Guard(Watched(Unlocked([&] { return self.NewCommit(); })));
       });
@@ -98,16 +99,6 @@ void BindWrite(nb::module_& module) {
   });
 
   // Each "with" makes a copy, so that other writers of a builder are not changed.
-  nb::class_<BatchTableUpdate>(module, "Update")
-      .def("with_update_type",
-           [](BatchTableUpdate self, std::vector<std::string> columns) {
-             return BatchTableUpdate(self.WithUpdateType(std::move(columns)));
-           })
-      .def("update_by_row_id", [](const BatchTableUpdate& self, nb::handle source) {
-        const auto batches = Unwrap(ImportStream(source)->ToRecordBatches());
-        return Unlocked([&] { return self.UpdateByRowId(batches); });
-      });
-
   BindBuilder<StreamWriteBuilder>(module, "StreamWriteBuilder")
       .def_prop_ro("commit_user", &StreamWriteBuilder::commit_user)
       .def("with_commit_user", [](StreamWriteBuilder self, std::string user) {
@@ -129,7 +120,6 @@ void BindWrite(nb::module_& module) {
            [](BatchWriteBuilder self, Postponement postponement) {
              return BatchWriteBuilder(self.WithPostponement(postponement));
            })
-      .def("new_update", [](const BatchWriteBuilder& self) { return Unwrap(self.NewUpdate()); })
       .def("overwrite",
            [](BatchWriteBuilder& self, const nb::dict& partition) {
              self.Overwrite(ToPartitionSpec(partition));

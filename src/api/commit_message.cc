@@ -21,6 +21,22 @@ int32_t CommitMessage::bucket() const { return change_->files.bucket.number; }
 int32_t CommitMessage::total_buckets() const { return change_->files.bucket.total_buckets; }
 const std::vector<DataFile>& CommitMessage::new_files() const { return change_->descriptions; }
 
+std::vector<DataFile> CommitMessage::removed_files() const {
+  // A file of another schema has the statistics of other columns.
+  const TableSchema& schema = change_->files.table->schema;
+  std::vector<DataFile> files;
+  for (const DataFileMeta& file : change_->files.removed) {
+    DataFile& described = files.emplace_back(file.Describe(schema.fields));
+    if (file.schema_id != schema.id) described.stats.assign(schema.fields.size(), {});
+  }
+  return files;
+}
+
+bool CommitMessage::is_empty() const {
+  const BucketChange& files = change_->files;
+  return files.added.empty() && files.removed.empty() && !files.replaces_deletion_vectors;
+}
+
 std::string CommitMessage::Serialize() const { return SerializeChange(*change_); }
 
 Result<CommitMessage> CommitMessage::Deserialize(const Table& table, std::string_view bytes) {

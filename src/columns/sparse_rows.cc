@@ -42,6 +42,17 @@ Result<BatchPtr> DenseRows(const std::vector<DataField>& fields,
   return arrow::RecordBatch::Make(schema, row_count, std::move(arrays));
 }
 
+BatchPtr CopyOfRows(const arrow::RecordBatch& rows) {
+  arrow::ArrayDataVector columns = rows.column_data();
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    if (!HasColumn(rows, i)) continue;
+    const auto copy = ColumnBuffer::Make(columns[i]->type);
+    copy->Append(*columns[i], {0, rows.num_rows()});
+    columns[i] = copy->Finish();
+  }
+  return arrow::RecordBatch::Make(rows.schema(), rows.num_rows(), std::move(columns));
+}
+
 BatchPtr PatchedRows(const BatchPtr& rows, int64_t first, std::span<const int64_t> positions,
                      const arrow::RecordBatch& values) {
   if (positions.empty()) return rows;

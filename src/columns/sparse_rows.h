@@ -27,6 +27,9 @@ inline bool HasColumn(const arrow::RecordBatch& sparse, int column) {
 Result<BatchPtr> DenseRows(const std::vector<DataField>& fields,
                            const std::vector<const arrow::RecordBatch*>& sparse);
 
+/// The same rows in memory of their own.
+BatchPtr CopyOfRows(const arrow::RecordBatch& rows);
+
 /// Gives some of `rows` new values, in the columns that both batches have. The rows follow each
 /// other from the position `first`, and `values` has a row for each of the rising `positions` among
 /// them.

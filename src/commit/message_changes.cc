@@ -68,7 +68,8 @@ Result<TableChange> AppendOf(const TableContext& table, const PreparedChanges& m
       required.emplace_back(RowsAreUntouched{files, message->updated_row_ids});
     } else if (message->operation == Operation::kEdit) {
       change.operation = Operation::kEdit;
-      required.emplace_back(FilesAreAsRead{files});
+      required.push_back(table.has_primary_key() ? Requirement(NoOtherCompaction{files})
+                                                 : FilesAreAsRead{files});
       if (table.options.bucket_mode != BucketMode::kUnaware)
         required.emplace_back(NoStreamCompacts());
     }

@@ -114,6 +114,11 @@ class BytesIndex {
         LongKey(bytes), [&](uint32_t number) { return (*this)[number] == bytes; }, added);
   }
 
+  std::optional<uint32_t> Find(std::string_view bytes) const {
+    if (bytes.size() < 8) return index_.Find(ShortKey(bytes));
+    return index_.Find(LongKey(bytes), [&](uint32_t number) { return (*this)[number] == bytes; });
+  }
+
   std::string_view operator[](size_t number) const {
     return AsText(bytes_.data() + ends_[number], ends_[number + 1] - ends_[number]);
   }

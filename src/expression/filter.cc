@@ -23,6 +23,13 @@ Result<Filter> Filter::Bind(const Predicate& predicate, const std::vector<DataFi
         Annotate(ColumnCondition::Make(predicate.test_, predicate.literals_, fields[column].type),
                  "the filter on column " + Quote(predicate.column_)));
   }
+  if (predicate.kind_ == Predicate::Kind::kComparison) {
+    ARROW_ASSIGN_OR_RAISE(const int left, PositionOfField(fields, predicate.column_));
+    ARROW_ASSIGN_OR_RAISE(const int right, PositionOfField(fields, predicate.other_column_));
+    filter.columns_ = {left, right};
+    ARROW_ASSIGN_OR_RAISE(filter.comparison_,
+                          ColumnComparison::Make(predicate.test_, fields, left, right));
+  }
   filter.needs_all_parts_ = predicate.kind_ == Predicate::Kind::kAnd;
   for (const Predicate& part : predicate.parts_) {
     ARROW_ASSIGN_OR_RAISE(Filter bound, Bind(part, fields));
@@ -34,6 +41,7 @@ Result<Filter> Filter::Bind(const Predicate& predicate, const std::vector<DataFi
 
 bool Filter::MayMatch(const std::function<ColumnRange(int)>& range_of) const {
   if (test_) return test_->MayMatch(range_of(*columns_.begin()));
+  if (comparison_) return true;
   const auto may_match = [&](const Filter& part) { return part.MayMatch(range_of); };
   return needs_all_parts_ ? std::ranges::all_of(parts_, may_match)
                           : std::ranges::any_of(parts_, may_match);
@@ -49,6 +57,7 @@ Result<ArrayPtr> Filter::Match(const std::vector<ArrayPtr>& arrays, int64_t row_
 std::vector<uint8_t> Filter::Passes(const std::vector<ArrayPtr>& arrays, int64_t row_count) const {
   std::vector<uint8_t> passes(row_count, needs_all_parts_ ? 1 : 0);
   if (test_) test_->Match(*arrays[*columns_.begin()]->data(), passes);
+  if (comparison_) comparison_->Match(arrays, passes);
   for (const Filter& part : parts_) {
     const std::vector<uint8_t> of_part = part.Passes(arrays, row_count);
     for (int64_t row = 0; row < row_count; ++row) {

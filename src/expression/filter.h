@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "columns/layouts.h"
+#include "expression/column_comparison.h"
 #include "expression/column_condition.h"
 #include "headrace/predicate.h"
 
@@ -35,7 +36,8 @@ class Filter {
   std::vector<uint8_t> Passes(const std::vector<ArrayPtr>& arrays, int64_t row_count) const;
 
   std::set<int> columns_;
-  std::optional<ColumnCondition> test_;  // Set if this is a test of one column.
+  std::optional<ColumnCondition> test_;         // Set if this is a test of one column.
+  std::optional<ColumnComparison> comparison_;  // Set if this compares two.
   bool needs_all_parts_ = false;
   std::vector<Filter> parts_;
 };

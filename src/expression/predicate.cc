@@ -20,6 +20,13 @@ Predicate::Predicate(Kind kind, std::vector<Predicate> parts) : kind_(kind) {
   }
 }
 
+Predicate Predicate::CompareColumns(std::string left, Test test, std::string right) {
+  Predicate comparison(std::move(left), test);
+  comparison.kind_ = Kind::kComparison;
+  comparison.other_column_ = std::move(right);
+  return comparison;
+}
+
 Predicate Predicate::And(std::vector<Predicate> parts) { return {Kind::kAnd, std::move(parts)}; }
 Predicate Predicate::Or(std::vector<Predicate> parts) { return {Kind::kOr, std::move(parts)}; }
 

@@ -140,17 +140,27 @@ class PredicateParser {
     }
     ARROW_ASSIGN_OR_RAISE(const std::string name, TakeText("\"`", "a column"));
     ARROW_ASSIGN_OR_RAISE(const int column, PositionOfField(*fields_, name));
+    for (const Comparison& comparison : kComparisons) {
+      if (Skip(comparison.mark))
+        return ParseComparison((*fields_)[column], negated ? comparison.opposite : comparison.test);
+    }
     List literals;
     ARROW_ASSIGN_OR_RAISE(const Test test, ParseTest((*fields_)[column], negated, literals));
     return Predicate(name, test, std::move(literals));
   }
 
-  Result<Test> ParseTest(const DataField& field, bool negated, List& literals) {
-    for (const Comparison& comparison : kComparisons) {
-      if (!Skip(comparison.mark)) continue;
-      ARROW_RETURN_NOT_OK(AddLiteral(field, literals));
-      return negated ? comparison.opposite : comparison.test;
+  // Text in double quotes is a value here, so a column's name is bare or in backticks.
+  Result<Predicate> ParseComparison(const DataField& field, Test test) {
+    if (rest_.starts_with('`') || FindField(*fields_, NextWord())) {
+      ARROW_ASSIGN_OR_RAISE(std::string other, TakeText("`", "a column"));
+      return Predicate::CompareColumns(field.name, test, std::move(other));
     }
+    List literals;
+    ARROW_RETURN_NOT_OK(AddLiteral(field, literals));
+    return Predicate(field.name, test, std::move(literals));
+  }
+
+  Result<Test> ParseTest(const DataField& field, bool negated, List& literals) {
     const bool is_null_test = Skip("is");
     if (Skip("not")) negated = !negated;
     if (is_null_test) {
@@ -187,7 +197,7 @@ class PredicateParser {
       return Error(ErrorKind::kInvalidArgument, "nothing compares with NULL; use IS NULL");
     if (FindField(*fields_, word))
       return Error(ErrorKind::kUnsupported,
-                   "two columns cannot be compared; put {} in quotes if it is text", word);
+                   "this test takes no second column; put {} in quotes if it is text", word);
     ARROW_ASSIGN_OR_RAISE(const std::string text, TakeText("'\"", "a value"));
     if (!literals.emplace_back(ValueOf(text, field.type.kind())).is_null()) return Status::OK();
     return Error(ErrorKind::kInvalidArgument, "column {} is {}, and cannot be compared with {}",

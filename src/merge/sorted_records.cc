@@ -314,6 +314,14 @@ std::span<const RowKind> KindsOf(const arrow::RecordBatch& records) {
           static_cast<size_t>(records.num_rows())};
 }
 
+BatchPtr WithKind(const arrow::RecordBatch& records, RowKind kind) {
+  PodVector<RowKind> kinds;
+  kinds.Fill(records.num_rows(), kind);
+  std::vector<ArrayPtr> columns = records.columns();
+  columns.back() = std::make_shared<arrow::Int8Array>(records.num_rows(), kinds.Release());
+  return arrow::RecordBatch::Make(records.schema(), records.num_rows(), std::move(columns));
+}
+
 Result<BatchPtr> WithoutRetractions(const BatchPtr& records) {
   return WithoutKinds(records, IsRetraction);
 }

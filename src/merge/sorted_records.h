@@ -96,6 +96,9 @@ class SortedRecords {
 };
 
 std::span<const RowKind> KindsOf(const arrow::RecordBatch& records);
+
+/// The same records, all of that kind.
+BatchPtr WithKind(const arrow::RecordBatch& records, RowKind kind);
 /// The records that are no retractions.
 Result<BatchPtr> WithoutRetractions(const BatchPtr& records);
 Result<BatchPtr> RetractionsAmong(const BatchPtr& records);

@@ -120,6 +120,17 @@ RowLimits KeyedPlan::limits() const {
   return limits;
 }
 
+std::vector<RowLimits> KeyedPlan::LimitsOfInput(std::vector<RowLimits> of_file_plan) const {
+  std::vector<RowLimits> all = std::move(of_file_plan);
+  const RowLimits of_formats = limits();
+  for (size_t i = 0; i < all.size(); ++i) {
+    // The files of records have only descriptors of blobs.
+    if (!ContainsKind(rules_.fields[i].type, TypeKind::kBlob)) all[i] = of_formats;
+    if (const auto& function = rules_.aggregators[i]) function->AddChecksTo(all[i]);
+  }
+  return all;
+}
+
 Status KeyedPlan::CheckAvailable() const {
   for (const FileFormat* format : AllFormats()) ARROW_RETURN_NOT_OK(format->CheckAvailable());
   return Status::OK();

@@ -35,6 +35,9 @@ class KeyedPlan {
   const MergeRules& rules() const { return rules_; }
   /// What rows must keep to, so that every format which they may ever be written in can hold them.
   RowLimits limits() const;
+
+  /// What each column of a user's rows must keep to. Blobs keep to their entry in `of_file_plan`.
+  std::vector<RowLimits> LimitsOfInput(std::vector<RowLimits> of_file_plan) const;
   /// Whether this process can write all of those formats.
   Status CheckAvailable() const;
   /// Whether a file of one level is not of the format, codec and statistics of the other.

@@ -104,15 +104,7 @@ std::vector<DataField> RoutingWriter::fields() const {
 }
 
 std::vector<RowLimits> RoutingWriter::limits() const {
-  std::vector<RowLimits> limits = plan_.limits();
-  if (!keyed_) return limits;
-  const RowLimits of_formats = keyed_->limits();
-  for (size_t i = 0; i < limits.size(); ++i) {
-    // The files of records have only descriptors of blobs.
-    if (!ContainsKind(table_->schema.fields[i].type, TypeKind::kBlob)) limits[i] = of_formats;
-    if (const auto& function = keyed_->rules().aggregators[i]) function->AddChecksTo(limits[i]);
-  }
-  return limits;
+  return keyed_ ? keyed_->LimitsOfInput(plan_.limits()) : plan_.limits();
 }
 
 Status RoutingWriter::Write(RoutedBatch batch) {

@@ -75,14 +75,14 @@ class Job:
         self._abort(self._messages(self._ledger.close({attempt.name for attempt in attempts})))
         messages = self._messages(attempt.files for attempt in attempts)
         try:
-            snapshot = self.builder().new_driver_commit().commit(messages)
+            published = self.builder().new_driver_commit().commit(messages)
         except CommitUnknownError:
             raise
         except BaseException:
             self._abort(messages)
             raise
         summary = summary_of(_native.CommitSummary.of(messages))
-        return replace(summary, snapshot_id=None if snapshot is None else snapshot.id)
+        return replace(summary, snapshot_id=None if published is None else published[0].id)
 
     def discard(self) -> None:
         """In place of a commit: ends the job, and deletes the files of all attempts."""

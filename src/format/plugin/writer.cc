@@ -12,6 +12,7 @@
 #include "format/output_file.h"
 #include "format/plugin/limits.h"
 #include "format/plugin/registry.h"
+#include "types/arrow_mapping.h"
 
 namespace headrace {
 namespace {
@@ -20,6 +21,7 @@ namespace {
 struct Blueprint {
   std::string format;
   std::vector<DataField> fields;
+  std::shared_ptr<arrow::Schema> schema;
   std::vector<StatsMode> stats_modes;
   Environment environment;
 };
@@ -41,7 +43,8 @@ class PluginWriter final : public FileWriter {
         stats_(blueprint.fields, blueprint.stats_modes) {}
 
   Status Write(const arrow::RecordBatch& batch) override {
-    rows_.push_back(batch.Slice(0));
+    rows_.push_back(
+        arrow::RecordBatch::Make(blueprint_->schema, batch.num_rows(), batch.column_data()));
     row_count_ += batch.num_rows();
     data_bytes_ += DataBytes(batch, 0, batch.num_rows());
     for (size_t column = 0; column < stats_.column_count(); ++column) stats_.Add(batch, column);
@@ -110,8 +113,9 @@ Result<std::unique_ptr<FileFormat>> MakePluginFormat(std::string_view format,
                                                      const Environment& environment) {
   ARROW_RETURN_NOT_OK(CheckPluginSchema(format, schema));
   std::vector<StatsMode> stats_modes = schema.options.stats.ModesOf(schema.fields);
-  return std::make_unique<PluginFormat>(
-      Blueprint{std::string(format), schema.fields, std::move(stats_modes), environment});
+  return std::make_unique<PluginFormat>(Blueprint{std::string(format), schema.fields,
+                                                  ToArrowSchema(schema.fields),
+                                                  std::move(stats_modes), environment});
 }
 
 }  // namespace headrace

@@ -109,18 +109,13 @@ Result<std::vector<ManifestEntry>> FilesInScope(const CompactionContext& context
   return entries;
 }
 
-// The deletion vectors of each bucket. Any other index that names data files would go out of date.
 Result<std::map<BucketPlace, std::vector<IndexEntry>>> DeletionVectorsOf(const TableView& view) {
   ARROW_ASSIGN_OR_RAISE(auto indexes, ReadIndexManifest(*view.table, view.snapshot.value()));
+  ARROW_RETURN_NOT_OK(CheckIndexesSurviveRewrite(*view.table, indexes));
   std::map<BucketPlace, std::vector<IndexEntry>> vectors;
   for (IndexEntry& index : indexes) {
-    if (index.type == kHashIndex) continue;
-    if (index.type != kDeletionVectorIndex || !view.table->options.has_deletion_vectors) {
-      return Error(ErrorKind::kUnsupported,
-                   "compacting a table with an index of the type {} is not supported",
-                   Quote(index.type));
-    }
-    vectors[{index.partition_row, index.bucket}].push_back(std::move(index));
+    if (index.type == kDeletionVectorIndex)
+      vectors[{index.partition_row, index.bucket}].push_back(std::move(index));
   }
   return vectors;
 }
@@ -275,6 +270,19 @@ Result<CompactionSummary> RepeatWhileItLoses(
     const bool has_lost = !outcome.ok() && KindOf(outcome.status()) == ErrorKind::kCommitConflict;
     if (!has_lost || loss_count == kMaxLosses) return outcome;
   }
+}
+
+Status CheckIndexesSurviveRewrite(const TableContext& table,
+                                  const std::vector<IndexEntry>& indexes) {
+  for (const IndexEntry& index : indexes) {
+    if (index.type == kHashIndex ||
+        (index.type == kDeletionVectorIndex && table.options.has_deletion_vectors))
+      continue;
+    return Error(ErrorKind::kUnsupported,
+                 "compacting a table with an index of the type {} is not supported",
+                 Quote(index.type));
+  }
+  return Status::OK();
 }
 
 Result<TableView> LatestViewOf(const TableContext& table) {

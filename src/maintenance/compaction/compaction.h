@@ -17,6 +17,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "headrace/compaction.h"
 #include "metadata/bucket_change.h"
@@ -41,6 +42,10 @@ Status CompactWhatReadersNeed(const TableContext& table, int64_t identifier);
 /// limit.
 Result<CompactionSummary> RepeatWhileItLoses(
     const std::function<Result<CompactionSummary>(bool has_lost)>& attempt);
+
+/// Refuses an index of a keyed table that names data files, and would go out of date with them.
+Status CheckIndexesSurviveRewrite(const TableContext& table,
+                                  const std::vector<IndexEntry>& indexes);
 
 /// The table's latest snapshot under its latest schema. Under an older schema than its files have,
 /// a compaction would drop their new columns.
