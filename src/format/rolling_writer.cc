@@ -66,7 +66,6 @@ Status RollingWriter::Finish() {
 }
 
 void RollingWriter::MoveFilesTo(std::vector<WrittenFile>& out) {
-  assert(!current_);
   for (WrittenFile& file : finished_) out.push_back(std::move(file));
   finished_.clear();
 }

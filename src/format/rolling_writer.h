@@ -32,6 +32,7 @@ class RollingWriter final : public FileWriter {
   Status Flush() override;
   WriterLoad load() const override;
   Status Finish() override;
+  /// It may be called before Finish too, and then leaves out the file that is open.
   void MoveFilesTo(std::vector<WrittenFile>& out) override;
 
  private:

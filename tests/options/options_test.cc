@@ -44,8 +44,7 @@ TEST(Options, AreRefusedOnlyAwayFromTheirDefaultAndOnlyWhereTheyMatter) {
   EXPECT_TRUE(Fails(check("parquet.new.feature", "1", Access::kWrite), ErrorKind::kUnsupported,
                     "'parquet.new.feature'"));
   EXPECT_TRUE(Fails(check("scan.version", "1", Access::kRead), ErrorKind::kUnsupported, "reading"));
-  EXPECT_TRUE(Fails(check("deletion-vectors.enabled", "true", Access::kRead),
-                    ErrorKind::kUnsupported, "primary key"));
+  Ok(check("deletion-vectors.enabled", "true", Access::kRead));
   Ok(check("clustering.incremental", "False", Access::kWrite));
   Ok(check("clustering.incremental", "true", Access::kRead));
   Ok(check("compaction.min.file-num", "3", Access::kWrite));

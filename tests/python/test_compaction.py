@@ -1,5 +1,7 @@
 """Compaction after commits and on request."""
 
+import random
+
 import pyarrow as pa
 import pytest
 
@@ -60,9 +62,55 @@ def test_the_small_files_of_an_append_table_are_joined(path, options):
     assert table.to_arrow() == before
 
 
-def test_row_ids_are_not_put_at_risk(create_evolving):
-    with pytest.raises(headrace.UnsupportedError, match="row-tracking"):
-        create_evolving({"k": pa.int32()}).compact()
+EVOLUTION = {"row-tracking.enabled": True, "data-evolution.enabled": True}
+
+
+def test_row_ids_stay_while_layers_and_small_files_are_joined(create_evolving, path):
+    columns = {"k": pa.int32(), "image": pa.large_binary(), "v": pa.list_(pa.float32(), 2)}
+    table = create_evolving(columns, {"vector.file.format": "parquet"})
+    for k in range(5):
+        headrace.write(path, {"k": [k], "image": [b"%d" % k], "v": [[k, k]]})
+    table.update({"k": 9, "v": [9, 9]}, "k = 2")
+    blob_files = set(path.rglob("*.blob"))
+    before = table.to_arrow(["_ROW_ID", *columns])
+    table.compact()
+    assert table.to_arrow(["_ROW_ID", *columns]) == before
+    assert (file_count(table), set(path.rglob("*.blob"))) == (2 + 5, blob_files)
+    table.copy({"blob-compaction.enabled": True}).compact()
+    assert (file_count(table), table.to_arrow(["_ROW_ID", *columns])) == (3, before)
+
+
+@pytest.mark.parametrize("budget", ["256 mb", "1 mb"])
+def test_a_sorted_compaction_orders_each_partition_and_keeps_row_ids(path, budget):
+    numbers = random.Random(1)
+    options = {"row-tracking.enabled": True, "write-buffer-size": budget}
+    for _ in range(3):
+        rows = {
+            "p": [0, 1] * 20_000,
+            "a": [numbers.choice([None, "x", "y"]) for _ in range(40_000)],
+            "b": [numbers.random() for _ in range(40_000)],
+        }
+        headrace.write(path, rows, partition_keys="p", options=options)
+    table = headrace.open_table(path)
+    before = table.to_arrow(["p", "a", "b", "_ROW_ID"]).to_pylist()
+    table.compact(order_by=["a", "b"])
+    assert table.to_arrow(["p", "a", "b", "_ROW_ID"]).to_pylist() == sorted(
+        before, key=lambda row: (row["p"], row["a"] or "", row["b"])
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "column", "message"),
+    [
+        ({"primary_keys": "k"}, "k", "primary key decides"),
+        ({"options": EVOLUTION}, "k", "would change the row ids"),
+        ({}, "missing", "'missing' is no column"),
+    ],
+)
+def test_a_sort_that_cannot_be_is_refused(path, settings, column, message):
+    headrace.write(path, {"k": [2, 1]}, **settings)
+    with pytest.raises(headrace.InvalidArgumentError, match=message):
+        headrace.open_table(path).compact(order_by=column)
 
 
 def test_very_many_runs_are_merged_in_steps(path):

@@ -62,7 +62,7 @@ def test_without_data_evolution_a_write_type_stores_nulls(path):
     with pytest.raises(headrace.InvalidArgumentError, match=r"'day'.*partition key"):
         builder.new_write().with_write_type(["b"])
     with pytest.raises(headrace.InvalidArgumentError, match=r"data-evolution\.enabled"):
-        builder.new_update()
+        prepare(table, {"_ROW_ID": [0], "a": [1]})
 
 
 def test_embeddings_are_added_without_touching_the_images(table, path):

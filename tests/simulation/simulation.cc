@@ -12,34 +12,12 @@
 namespace headrace::testing {
 namespace {
 
-void Require(bool holds, const std::string& fault) {
-  if (!holds) throw std::runtime_error(fault);
-}
-
 Environment EnvironmentOn(const std::shared_ptr<SimulatedDisk>& disk) {
   static const std::shared_ptr<WorkerPool> kPool = Ok(WorkerPool::Make(1));
   return {disk, std::make_shared<InstantClock>(), kPool,
           [count = std::make_shared<std::atomic<int>>()] {
             return Format("00000000-0000-0000-0000-{:012}", ++*count);
           }};
-}
-
-bool HasExtra(const Table& table) { return table.schema().fields.back().name == "extra"; }
-
-Status WriteRecords(TableWrite& writer, const Table& table, const std::vector<Record>& records) {
-  for (const Record& record : records) {
-    ARROW_RETURN_NOT_OK(writer.WriteRow(record.Values(HasExtra(table)),
-                                        record.is_delete ? RowKind::kDelete : RowKind::kInsert));
-  }
-  return Status::OK();
-}
-
-std::string Describe(const std::vector<Record>& records) {
-  std::string text;
-  for (const Record& record : records)
-    text +=
-        Format("{}{}/{}@{} ", record.is_delete ? '-' : '+', record.id, record.part, record.time);
-  return text;
 }
 
 std::string Sorted(const std::vector<List>& rows) {
@@ -79,12 +57,35 @@ Simulation::Simulation(uint64_t seed, SimulatedDisk::Defect defect)
       layout_(NewLayout()),
       is_ordered_by_time_(MayBeOrderedByTime() && OneIn(2)),
       is_partitioned_(layout_ == Layout::kCrossPartition || OneIn(3)),
+      marks_rows_(engine_ == Engine::kAppend && OneIn(2)),
       table_(Ok(CreateAt({EnvironmentOn(disk_), "/table"}, NewSchema()))),
-      log_(Format("layout {}\n", static_cast<int>(layout_))),
+      log_(Format("layout {}, marks rows: {}\n", static_cast<int>(layout_), marks_rows_)),
       models_({TableModel(engine_, is_ordered_by_time_)}) {}
 
+void Simulation::Require(bool holds, const std::string& fault) {
+  if (!holds) throw std::runtime_error(fault);
+}
+
+Status Simulation::WriteRecords(TableWrite& writer, const Table& table,
+                                const std::vector<Record>& records) {
+  for (const Record& record : records) {
+    ARROW_RETURN_NOT_OK(writer.WriteRow(record.Values(HasExtra(table)),
+                                        record.is_delete ? RowKind::kDelete : RowKind::kInsert));
+  }
+  return Status::OK();
+}
+
+std::string Simulation::Describe(const std::vector<Record>& records) {
+  std::string text;
+  for (const Record& record : records)
+    text +=
+        Format("{}{}/{}@{} ", record.is_delete ? '-' : '+', record.id, record.part, record.time);
+  return text;
+}
+
 Simulation::Layout Simulation::NewLayout() {
-  if (engine_ == Engine::kAppend || OneIn(4)) return Layout::kPlain;
+  if (OneIn(4)) return Layout::kPlain;
+  if (engine_ == Engine::kAppend) return OneIn(2) ? Layout::kRowTracking : Layout::kEvolution;
   const auto layout = static_cast<Layout>(1 + (random_() % 5));
   const bool suits_first_row =
       layout != Layout::kDeletionVectors && layout != Layout::kFullCompaction;
@@ -106,10 +107,17 @@ Schema Simulation::NewSchema() {
   Options& options = schema.options;
   options = {{"manifest.merge-min-count", "3"},
              {"manifest.compression", "null"},
+             {"snapshot.num-retained.min", "1"},
+             {"snapshot.num-retained.max", "3"},
              {"file.format", "avro"},
              {"file.compression", "null"}};
   if (is_partitioned_) schema.partition_keys = {"part"};
-  if (engine_ == Engine::kAppend) return schema;
+  if (marks_rows_) options["deletion-vectors.enabled"] = "true";
+  if (engine_ == Engine::kAppend) {
+    options["compaction.min.file-num"] = "2";
+    AddLayoutTo(schema);
+    return schema;
+  }
 
   schema.primary_keys = {"id", "part"};
   options["num-sorted-run.compaction-trigger"] = "3";
@@ -154,6 +162,12 @@ void Simulation::AddLayoutTo(Schema& schema) {
       schema.primary_keys = {"id"};
       options["dynamic-partition-overwrite"] = "false";
       break;
+    case Layout::kEvolution:
+      options["data-evolution.enabled"] = "true";
+      [[fallthrough]];
+    case Layout::kRowTracking:
+      options["row-tracking.enabled"] = "true";
+      break;
   }
 }
 
@@ -178,7 +192,7 @@ std::vector<Record> Simulation::NewRecords(Mode mode) {
 }
 
 void Simulation::Run() {
-  for (int step = 0; step < 10; ++step) {
+  for (int step = 0; step < 12; ++step) {
     has_faults_ = OneIn(2);
     if (OneIn(3)) disk_->BeforeNextPublish([this] { Race(); });
     disk_->SetFaultPeriod(has_faults_ ? 30 + (random_() % 200) : 0);
@@ -199,7 +213,7 @@ void Simulation::Run() {
 }
 
 void Simulation::Act() {
-  const uint64_t choice = random_() % 20;
+  const uint64_t choice = random_() % 28;
   if (choice < 7) {
     Write(Mode::kAppend, /*is_interrupted=*/OneIn(3));
   } else if (choice < 9) {
@@ -214,16 +228,27 @@ void Simulation::Act() {
     Expect("tag", table_.CreateTag(std::to_string(random_())));
   } else if (choice < 18) {
     Alter();
-  } else {
+  } else if (choice < 20) {
     RollBack();
+  } else if (choice < 21) {
+    PublishBranch();
+  } else if (choice < 22) {
+    Maintain();
+  } else {
+    Edit(/*is_interrupted=*/OneIn(2));
   }
 }
 
 // Without faults the rival goes on until the id that its victim wants has expired.
 void Simulation::Race() {
   const uint64_t count = has_faults_ ? 1 : 1 + (random_() % 3);
-  for (uint64_t i = 0; i < count; ++i)
-    Write(OneIn(5) ? Mode::kOverwrite : Mode::kAppend, /*is_interrupted=*/false);
+  for (uint64_t i = 0; i < count; ++i) {
+    if (OneIn(3)) {
+      Edit(/*is_interrupted=*/false);
+    } else {
+      Write(OneIn(5) ? Mode::kOverwrite : Mode::kAppend, /*is_interrupted=*/false);
+    }
+  }
   if (count > 1) Expire();
 }
 
@@ -283,20 +308,23 @@ void Simulation::WriteExactlyOnce() {
 
 // The job starts again after each failure.
 void Simulation::CommitToStream(const StreamCommit& commit) {
-  const auto attempt = [&]() -> Status {
-    ARROW_ASSIGN_OR_RAISE(StreamWriteBuilder builder, table_.NewStreamWriteBuilder());
-    ARROW_ASSIGN_OR_RAISE(StreamTableWrite writer, builder.WithCommitUser("job").NewWrite());
-    ARROW_ASSIGN_OR_RAISE(StreamTableCommit committer, builder.NewCommit());
-    ARROW_RETURN_NOT_OK(WriteRecords(writer, table_, commit.records));
-    ARROW_ASSIGN_OR_RAISE(const Messages messages, writer.PrepareCommit());
-    return committer.Commit(messages, commit.identifier).status();
-  };
+  RepeatUntilDone(
+      Format("stream {} {}", commit.identifier, Describe(commit.records)), [&]() -> Status {
+        ARROW_ASSIGN_OR_RAISE(StreamWriteBuilder builder, table_.NewStreamWriteBuilder());
+        ARROW_ASSIGN_OR_RAISE(StreamTableWrite writer, builder.WithCommitUser("job").NewWrite());
+        ARROW_ASSIGN_OR_RAISE(StreamTableCommit committer, builder.NewCommit());
+        ARROW_RETURN_NOT_OK(WriteRecords(writer, table_, commit.records));
+        ARROW_ASSIGN_OR_RAISE(const Messages messages, writer.PrepareCommit());
+        return committer.Commit(messages, commit.identifier).status();
+      });
+}
+
+void Simulation::RepeatUntilDone(std::string_view action, const std::function<Status()>& attempt) {
   for (int count = 1;; ++count) {
     const Status status = attempt();
-    log_ += Format("stream {} {}: {}\n", commit.identifier, Describe(commit.records),
-                   status.ToString());
+    log_ += Format("{}: {}\n", action, status.ToString());
     if (status.ok()) return;
-    Require(count < 6, "a stream cannot commit on a sound disk: " + status.ToString());
+    Require(count < 6, log_ + "this fails on a sound disk too");
     if (count == 3) disk_->SetFaultPeriod(0);
     if (disk_->is_down()) disk_->Restart();
   }
@@ -329,29 +357,6 @@ void Simulation::Alter() {
   table_ = Ok(OpenAt({TableAccess::ContextOf(table_)->environment, table_.path()}));
   disk_->SetFaultPeriod(period);
   if (HasExtra(table_) != had_extra) ++extra_version_;
-}
-
-// As Java does it: the hint first, then the later snapshots from the newest, and their tags.
-void Simulation::RollBack() {
-  if (has_faults_) return;
-  const auto context = TableAccess::ContextOf(table_);
-  std::vector<int64_t> ids = Ok(context->store->SnapshotIds());
-  if (ids.empty()) return;
-  const auto target = models_by_snapshot_.find(ids[random_() % ids.size()]);
-  if (target == models_by_snapshot_.end()) return;
-
-  const std::string directory = context->branch_directory() + "/snapshot";
-  Ok(disk_->Replace(directory + "/LATEST", std::to_string(target->first), Durability::kWhole));
-  for (; ids.back() > target->first; ids.pop_back())
-    Ok(disk_->Delete(context->store->NameOfSnapshot(ids.back())));
-  for (const std::string& name : Ok(table_.ListTags())) {
-    if (Ok(context->store->ReadTag(name)).id > target->first) Ok(table_.DeleteTag(name));
-  }
-  Ok(disk_->SyncDirectory(directory));
-  log_ += Format("roll back to {}\n", target->first);
-  models_ = target->second;
-  models_by_snapshot_.erase(std::next(target), models_by_snapshot_.end());
-  last_stream_commit_.reset();
 }
 
 // With deletion vectors a commit's records are merged at once, unless a rival's compaction takes

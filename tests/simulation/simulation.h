@@ -18,9 +18,9 @@
 
 namespace headrace::testing {
 
-/// One random history of one table on a disk that fails: writes of a few keys, deletes, overwrites,
-/// streams with replays, compactions, expiries, tags, schema changes and rollbacks. Others act
-/// between a write and its commit, and just before a snapshot is published.
+/// One random history of one table on a disk that fails: writes of a few keys, deletes, updates,
+/// merges, overwrites, streams with replays, upkeep, tags, branches, schema changes and rollbacks.
+/// Others act between a write and its commit, and just before a snapshot is published.
 ///
 /// A commit whose outcome is unknown may or may not count, so the simulation keeps a set of models.
 /// After each step the table must have the rows of one of them.
@@ -35,20 +35,39 @@ class Simulation {
   using Models = std::set<TableModel>;
   using Change = std::function<void(TableModel&)>;
   enum class Mode : uint8_t { kAppend, kOverwrite };
-  // What a keyed table needs done before its rows, or their changelog, are there.
+  // What a keyed table needs done before its rows, or their changelog, are there, and how an append
+  // table knows its rows.
   enum class Layout : uint8_t {
     kPlain,
     kDeletionVectors,
     kLookup,
     kFullCompaction,
     kPostponed,
-    kCrossPartition
+    kCrossPartition,
+    kRowTracking,
+    kEvolution
   };
 
   struct StreamCommit {
     int64_t identifier;
     std::vector<Record> records;
   };
+
+  // A delete, update or merge of the rows whose ids are those of `records`.
+  struct PlannedEdit {
+    enum class Verb : uint8_t { kDelete, kUpdate, kMerge };
+
+    Verb verb;
+    std::vector<Record>
+        records;             // They have each id once. An update sets the `count` of the first.
+    bool sets_part = false;  // An update also sets the `part` of the first.
+  };
+
+  static void Require(bool holds, const std::string& fault);
+  static bool HasExtra(const Table& table) { return table.schema().fields.back().name == "extra"; }
+  static Status WriteRecords(TableWrite& writer, const Table& table,
+                             const std::vector<Record>& records);
+  static std::string Describe(const std::vector<Record>& records);
 
   bool OneIn(uint64_t count) { return random_() % count == 0; }
   Layout NewLayout();
@@ -68,7 +87,17 @@ class Simulation {
   void Compact();
   void Expire();
   void Alter();
+  void Edit(bool is_interrupted);
+  PlannedEdit NewEdit();
+  RowEdit ToRowEdit(const PlannedEdit& edit) const;
+  FoundChanges ChangesIn(const TableModel& model, const PlannedEdit& edit) const;
+  void ApplyEdit(const PlannedEdit& edit, const std::set<FoundChanges>& found, bool is_certain);
+
   void RollBack();
+  void RollBackAsJava(int64_t snapshot_id);
+  void PublishBranch();
+  void Maintain();
+  void RepeatUntilDone(std::string_view action, const std::function<Status()>& attempt);
 
   void ApplyAppend(const std::vector<Record>& records, bool is_certain);
   void Apply(const Change& change);
@@ -82,6 +111,7 @@ class Simulation {
   Layout layout_;
   bool is_ordered_by_time_;
   bool is_partitioned_;
+  bool marks_rows_;  // An append table has deletion vectors.
   Table table_;
 
   std::string log_;  // What was done, for the message of a failure.

@@ -32,6 +32,43 @@ void TableModel::Overwrite(const std::vector<Record>& records, bool is_partition
   Append(records);
 }
 
+bool TableModel::Edit(const FoundChanges& changes, const EditRules& rules, int extra_version) {
+  const std::vector<Record> rows = Rows(extra_version);
+  for (const Record& row : changes.inserted) {
+    if (std::ranges::count(rows, row.id, &Record::id) > 0) return false;
+  }
+  for (const Record& row : changes.deleted) {
+    if (!Replace(row, std::nullopt, rules, extra_version)) return false;
+  }
+  for (const auto& [before, after] : changes.updated) {
+    if (!Replace(before, after, rules, extra_version) && !rules.may_update_deleted_rows)
+      return false;
+  }
+  Append(changes.inserted);
+  return true;
+}
+
+// The column `extra` may have been dropped or added since the row was found.
+bool TableModel::Replace(const Record& before, std::optional<Record> after, const EditRules& rules,
+                         int extra_version) {
+  std::vector<Record> rows = Rows(extra_version);
+  const auto found = std::ranges::find_if(rows, [&](const Record& row) {
+    return row.Values(false) == before.Values(false) &&
+           (before.extra_version != extra_version || row.extra == before.extra);
+  });
+  if (found == rows.end()) return false;
+  if (engine_ == Engine::kAppend) {
+    rows.erase(found);
+    records_ = std::move(rows);
+  } else if (rules.drops_old_records) {
+    std::erase_if(records_, [&](const Record& record) { return record.id == before.id; });
+  } else if (!after) {
+    after.emplace(before).is_delete = true;
+  }
+  if (after) records_.push_back(*after);
+  return true;
+}
+
 void TableModel::Compact(int extra_version) {
   if (is_ordered_by_time_) records_ = Rows(extra_version);
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "headrace/value.h"
@@ -32,6 +33,21 @@ struct Record {
   int extra_version = 0;
 };
 
+/// What an edit does to the rows that it has found.
+struct FoundChanges {
+  auto operator<=>(const FoundChanges&) const = default;
+
+  std::vector<Record> deleted = {};
+  std::vector<std::pair<Record, Record>> updated = {};  ///< Each row before and after.
+  std::vector<Record> inserted = {};
+};
+
+/// How a table takes an edit.
+struct EditRules {
+  bool drops_old_records = false;  ///< A changed key keeps none of its records, not even a delete.
+  bool may_update_deleted_rows = false;
+};
+
 class TableModel {
  public:
   /// With `is_ordered_by_time`, the column `time` is the table's `sequence.field`.
@@ -45,6 +61,10 @@ class TableModel {
   /// Replaces the partitions that `records` are in or, without partitions, all rows.
   void Overwrite(const std::vector<Record>& records, bool is_partitioned);
 
+  /// Returns false if the edit should have been a conflict: one of its rows has changed since it
+  /// was found, or one of its new keys has come.
+  bool Edit(const FoundChanges& changes, const EditRules& rules, int extra_version);
+
   /// Forgets all but the rows, as a full compaction may.
   void Compact(int extra_version);
 
@@ -56,6 +76,8 @@ class TableModel {
 
  private:
   Record Merge(Record held, const Record& next) const;
+  bool Replace(const Record& before, std::optional<Record> after, const EditRules& rules,
+               int extra_version);
 
   Engine engine_;
   bool is_ordered_by_time_;

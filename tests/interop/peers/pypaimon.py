@@ -49,6 +49,13 @@ class Pypaimon(OracleProcess):
     def update(self, table, rows):
         self._send("update", table, rows, project(latest_schema(table), rows[0]))
 
+    def create_multimodal(self, table, rows, schema):
+        """Makes a table of the rows with `pypaimon.multimodal`, which chooses its options."""
+        self._send("create_multimodal", table, rows, schema)
+
+    def delete(self, table, column, values):
+        self._call("delete", table, column=column, values=values)
+
     def read(self, table, *, columns=None, row_ids=None, where=None, options=None, storage=None):
         """Of the operators in `where`, it knows "=", ">", "is null" and "is not null"."""
         selection = {"columns": columns, "row_ids": row_ids, "where": where, "storage": storage}

@@ -6,6 +6,7 @@ import traceback
 
 import pyarrow as pa
 from pypaimon import CatalogFactory, Schema
+from pypaimon.multimodal.connection import MultimodalConnection
 from pypaimon.schema.data_types import DataField
 from pypaimon.utils.range import Range
 
@@ -50,6 +51,19 @@ def update(catalog, identifier, source):
     commit.close()
 
 
+def create_multimodal(catalog, identifier, source):
+    database, name = identifier.split(".")
+    catalog.create_database(database, True)
+    MultimodalConnection(catalog, database).create_table(name, data=load(source))
+
+
+def delete(catalog, identifier, column, values):
+    builder = catalog.get_table(identifier).new_batch_write_builder()
+    update, commit = builder.new_update(), builder.new_commit()
+    commit.commit(update.delete_by_predicate(update.new_predicate_builder().is_in(column, values)))
+    commit.close()
+
+
 def read(catalog, identifier, sink, options, columns, row_ids, where):
     builder = catalog.get_table(identifier).copy(options).new_read_builder()
     if where is not None:
@@ -71,7 +85,8 @@ def read(catalog, identifier, sink, options, columns, row_ids, where):
 def run(command, table, storage=None, **arguments):
     warehouse, database, name = table.rsplit("/", 2)
     catalog = CatalogFactory.create({"warehouse": warehouse, **(storage or {})})
-    action = {"create": create, "write": write, "update": update, "read": read}[command]
+    actions = (create, create_multimodal, write, update, delete, read)
+    action = next(action for action in actions if action.__name__ == command)
     return action(catalog, f"{database.removesuffix('.db')}.{name}", **arguments)
 
 

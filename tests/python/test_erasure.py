@@ -1,0 +1,62 @@
+"""After a delete, a compaction and an expiry, no file of the table holds the deleted values."""
+
+import pyarrow as pa
+import pytest
+
+import headrace
+
+PLAIN_FILES = {"file.compression": "none", "manifest.compression": "null"}
+TRACKING = {"row-tracking.enabled": True}
+EVOLUTION = TRACKING | {"data-evolution.enabled": True}
+VECTORS = {"deletion-vectors.enabled": True}
+TABLES = {
+    "append": {},
+    "vectors": VECTORS,
+    "tracking-vectors": TRACKING | VECTORS,
+    "evolution": EVOLUTION,
+    "evolution-vectors": EVOLUTION | VECTORS,
+    "evolution-joined-blobs": EVOLUTION | VECTORS | {"blob-compaction.enabled": True},
+    "keyed": {},
+    "keyed-vectors": VECTORS,
+    "keyed-lookup": VECTORS | {"changelog-producer": "lookup"},
+    "keyed-input": {"changelog-producer": "input"},
+    "keyed-partial": {"merge-engine": "partial-update"},
+}
+# The name is the highest of its column, so that statistics have it too.
+SECRETS = [b"zz-secret-name", b"secret-note", b"secret-photo", b"secret-new-photo"]
+
+
+def files_with(path, text):
+    return [file for file in path.rglob("*") if file.is_file() and text in file.read_bytes()]
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_no_file_holds_a_deleted_value(path, kind):
+    has_blobs = kind.startswith(("evolution", "keyed")) and "changelog-producer" not in TABLES[kind]
+    for first in (0, 10, 20):
+        ids = range(first, first + 10)
+        rows = {
+            "name": ["zz-secret-name" if id_ == 13 else f"name {id_}" for id_ in ids],
+            "note": ["secret-note" if id_ == 13 else f"note {id_}" for id_ in ids],
+            "photo": pa.array([b"secret-photo" if id_ == 13 else b"photo %d" % id_ for id_ in ids]),
+        }
+        headrace.write(
+            path,
+            rows,
+            primary_keys=["name"] if kind.startswith("keyed") else [],
+            blob_columns=["photo"] if has_blobs else [],
+            options=PLAIN_FILES | TABLES[kind],
+        )
+    table = headrace.open_table(path)
+    table.update({"photo": b"secret-new-photo"}, "note = 'secret-note'")
+    others = [
+        row for row in table.to_arrow().sort_by("name").to_pylist() if "secret" not in row["name"]
+    ]
+    assert all(files_with(path, secret) for secret in SECRETS)
+
+    table.delete(where="name = 'zz-secret-name'")
+    table.compact()
+    table.expire_snapshots(retain_min=1, retain_max=1)
+    assert {secret: files_with(path, secret) for secret in SECRETS} == {s: [] for s in SECRETS}
+    assert table.to_arrow().sort_by("name").to_pylist() == others
+    assert table.verify().problems == []
