@@ -31,7 +31,7 @@ class StorageError(HeadraceError, OSError):
     """The file system failed."""
 
 
-class CommitConflictError(HeadraceError):
+class CommitConflictError(HeadraceError, RuntimeError):
     """Nothing was published, because of what others committed."""
 
 
