@@ -4,6 +4,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+import headrace
+
 from .schemas import define, define_evolving, define_keyed
 
 KEEP_ONE = {"snapshot.num-retained.min": "1", "snapshot.num-retained.max": "1"}
@@ -54,14 +56,14 @@ def test_each_goes_on_from_the_others_rollback_and_branch(
     handle.create_tag("ours")
     handle.create_branch("ours", "ours")
     spark.sql(branch_of(table, "ours"), "INSERT INTO {t} VALUES (6, '6')")
-    ours.write(branch_of(table, "ours"), rows(7))
+    ours.write(table, rows(7), options={"branch": "ours"})
     both_read(branch_of(table, "ours"), [1, 5, 6, 7])
     handle.fast_forward("ours")
     spark.call(table, "delete_branch", "branch => 'ours'")
 
     spark.call(table, "create_tag", "tag => 'theirs'")
     spark.call(table, "create_branch", "branch => 'theirs'", "tag => 'theirs'")
-    ours.write(branch_of(table, "theirs"), rows(8))
+    ours.write(table, rows(8), options={"branch": "theirs"})
     spark.call(table, "fast_forward", "branch => 'theirs'")
     handle.drop_branch("theirs")
     handle.expire_snapshots(retain_max=1)
@@ -105,11 +107,12 @@ def test_both_expire_the_same_partitions_and_each_others_tags(spark, ours, new_t
     batch = [{"id": id_, "day": day} for id_, day in enumerate(days)]
     by_us, by_them = new_table(ours, schema, batch), new_table(ours, schema, batch)
 
+    # A tag records a wall clock, so we must be in the zone of the process, as Spark is.
     spark.call(by_us, "create_tag", "tag => 'brief'", "time_retained => '1 ms'")
-    ours.open(by_them).create_tag("brief", time_retained="1 ms")
+    headrace.open_table(by_them).create_tag("brief", time_retained="1 ms")
     spark.call(by_them, "expire_partitions")
     spark.call(by_them, "expire_tags")
-    assert ours.open(by_us).maintain().undated_partitions == ["day=someday"]
+    assert headrace.open_table(by_us).maintain().undated_partitions == ["day=someday"]
     for table in (by_us, by_them):
         assert sorted(spark.sql(table, "SELECT id FROM {t}")) == [(0,), (1,), (3,)]
         assert [each.row_count for each in ours.open(table).list_partitions()] == [1, 1, 1]
@@ -136,5 +139,5 @@ def test_each_expires_the_others_changelogs(spark, newest_java, ours, new_table,
     ours.open(table).maintain()
     ours.open(table).remove_orphan_files(older_than="0 s", writers_stopped=True)
     assert changelogs() == [3, 4]
-    assert newest_java.stream(table) == rows(3, 4, 5)
+    assert newest_java.stream(table) == [row | {"_KIND": "+I"} for row in rows(3, 4, 5)]
     assert ours.open(table).verify().problems == []

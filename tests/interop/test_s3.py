@@ -314,3 +314,24 @@ def test_no_error_shows_a_misplaced_secret(bucket, command):
 )
 def test_no_usage_error_shows_a_secret(run, path, verb, flag):
     assert "hunter2" not in run(verb, path, flag, "s3.secret-key=hunter2", code=2).stderr
+
+
+def test_branches_rollbacks_and_upkeep(bucket, assert_holds):
+    def append(row, **options):
+        headrace.write(bucket.table, frame([row]), options=options, storage_options=bucket.options)
+
+    append(ROWS[0], **{"snapshot.num-retained.min": 1, "snapshot.num-retained.max": 1})
+    table = bucket.open()
+    table.create_tag("start", time_retained="0 s")
+    table.create_branch("audit", "start")
+    with pytest.raises(headrace.BranchAlreadyExistException):
+        table.create_branch("audit")
+    for row in ROWS[1:4]:
+        append(row, branch="audit")
+    table.fast_forward("audit")
+    table.drop_branch("audit")
+    table.rollback_to(3)
+    summary = table.maintain()
+    assert (summary.expired_tags, summary.cleanup.snapshot_count) == (["start"], 2)
+    assert table.list_branches() == []
+    assert_holds(ROWS[:3])

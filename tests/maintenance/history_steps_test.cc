@@ -4,6 +4,7 @@
 #include <arrow/buffer.h>
 #include <gmock/gmock.h>
 
+#include "api/table_access.h"
 #include "simulation/simulated_disk.h"
 #include "support/commits.h"
 
@@ -198,6 +199,34 @@ TEST_F(HistoryStepsTest, ARollbackAtAnyStepOfAnExpiryKeepsItsFiles) {
         EXPECT_EQ(ReadIds(table), Ids{1});
         ExpectSound(table);
       });
+}
+
+using RollbackRaceTest = CommitTest;
+
+TEST_F(RollbackRaceTest, AStalledCommitCannotTakeTheIdOfASnapshotThatIsBeingPutBack) {
+  const Table table = Create({NumberedFields()});
+  const Table rival = Ok(Table::Open(table.path()));
+  MetadataStore& store = *TableAccess::ContextOf(rival)->store;
+  for (const int64_t id : {1, 7}) Commit(rival, {NumberedRows(id, 1)});
+  const StoredSnapshot stalled = Ok(store.ReadStoredSnapshot(2));
+  Ok(rival.RollbackTo(ToSnapshot{1}));
+  Commit(rival, {NumberedRows(2, 1)});
+
+  std::optional<PublishOutcome> outcome;
+  storage().ShowDeletions();
+  storage().Watch([&](std::string_view call, const std::string& path) {
+    if (!path.ends_with("/snapshot-2")) return Status::OK();
+    if (call == "delete") Commit(rival, {NumberedRows(3, 1)});
+    if (call == "publish")
+      outcome = store.PublishStored(SnapshotRef::Of(Ok(store.ReadSnapshot(1))), stalled).outcome;
+    return Status::OK();
+  });
+  EXPECT_TRUE(
+      Fails(table.RollbackTo(ToSnapshot{1}, {2}), ErrorKind::kCommitConflict, "snapshot 3"));
+  EXPECT_EQ(outcome, PublishOutcome::kAlreadyExists);
+  EXPECT_EQ(ReadIds(rival), Range(1, 3));
+  EXPECT_EQ(ReadIds(Ok(rival.Copy({{"scan.snapshot-id", "2"}}))), Range(1, 2));
+  ExpectSound(rival);
 }
 
 void ExpectTagOfFirstIfMade(const Table& table, const Status& outcome) {

@@ -1,8 +1,10 @@
 """Rollbacks, branches and tags."""
 
+import contextlib
 import json
 import pickle
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -132,6 +134,33 @@ def test_a_rollback_moves_back_the_consumers_of_other_engines(path):
         (path / f"consumer/consumer-{name}").write_text(json.dumps({"nextSnapshot": next_id}))
     assert table.rollback_to(1).rewound_consumers == ["ahead"]
     assert json.loads((path / "consumer/consumer-ahead").read_text())["nextSnapshot"] == 2
+
+
+def test_guarded_rollbacks_beside_writers_discard_only_what_they_were_shown(path):
+    table = load(path, 0)
+
+    def write(ids):
+        """Returns the ids whose commit has succeeded."""
+        committed = []
+        for id_ in ids:
+            with contextlib.suppress(headrace.CommitUnknownError, headrace.CommitConflictError):
+                load(path, id_)
+                committed.append(id_)
+        return committed
+
+    def roll_back_own_commit():
+        with contextlib.suppress(headrace.CommitConflictError):
+            own = headrace.write(path, {"id": [-1]}).snapshot_id
+            table.rollback_to(own - 1, from_snapshot=own)
+
+    with ThreadPoolExecutor(2) as pool:
+        writers = [pool.submit(write, range(first, first + 15)) for first in (100, 200)]
+        while not all(writer.done() for writer in writers):
+            roll_back_own_commit()
+    ids = [id_ for id_ in ids_of(table) if id_ > 0]
+    assert len(set(ids)) == len(ids)
+    assert set(ids) >= {id_ for writer in writers for id_ in writer.result()}
+    assert table.verify().problems == []
 
 
 def test_a_stream_commits_again_what_was_rolled_back(path):

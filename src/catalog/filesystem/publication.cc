@@ -26,7 +26,27 @@ Result<std::optional<std::string>> AnyNewFileOf(const TableDirectory& table,
   return std::nullopt;
 }
 
+// Whether `next` starts from the files of `snapshot`. Nothing if that has no file of its own.
+Result<std::optional<bool>> HasFileOf(const TableDirectory& table, const SnapshotFile& next,
+                                      const SnapshotFile& snapshot) {
+  ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> own_file, AnyNewFileOf(table, snapshot));
+  if (!own_file) return std::nullopt;
+  ARROW_ASSIGN_OR_RAISE(const auto entries, ReadBaseEntries(table, next));
+  return std::ranges::any_of(
+      entries, [&](const ManifestEntry& entry) { return entry.file.file_name == *own_file; });
+}
+
 enum class Placement : uint8_t { kInHistory, kBehindHistory, kBeyondHistory };
+
+// An id is free for a moment if a rollback deletes a snapshot just as a commit builds on it.
+Result<Placement> PlacementAfterBase(const SnapshotDirectory& snapshots,
+                                     const SnapshotFile& snapshot) {
+  ARROW_ASSIGN_OR_RAISE(const bool has_next, snapshots.Exists(snapshot.id + 1));
+  if (!has_next) return Placement::kInHistory;
+  ARROW_ASSIGN_OR_RAISE(const SnapshotFile next, snapshots.Read(snapshot.id + 1));
+  ARROW_ASSIGN_OR_RAISE(const auto is_built_on, HasFileOf(snapshots.table(), next, snapshot));
+  return is_built_on.value_or(true) ? Placement::kInHistory : Placement::kBehindHistory;
+}
 
 // An id is also free once its snapshot has expired, or been rolled back. A committer that stalled
 // for so long would put its snapshot behind the history, where nothing ever builds on it, or beyond
@@ -36,7 +56,7 @@ Result<Placement> PlacementOf(const SnapshotDirectory& snapshots, const Snapshot
                               const SnapshotFile& snapshot) {
   using enum Placement;
   ARROW_ASSIGN_OR_RAISE(const bool has_base, snapshots.Holds(expected));
-  if (has_base) return kInHistory;
+  if (has_base) return PlacementAfterBase(snapshots, snapshot);
 
   ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
   if (!ids.empty() && ids.back() == snapshot.id) {
@@ -47,14 +67,9 @@ Result<Placement> PlacementOf(const SnapshotDirectory& snapshots, const Snapshot
   }
   const Result<SnapshotFile> next = snapshots.Read(snapshot.id + 1);
   if (!next.ok() && KindOf(next.status()) != ErrorKind::kSnapshotNotFound) return next.status();
-  ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> own_file,
-                        next.ok() ? AnyNewFileOf(snapshots.table(), snapshot) : std::nullopt);
-  if (own_file) {
-    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadBaseEntries(snapshots.table(), *next));
-    const bool is_built_on = std::ranges::any_of(
-        entries, [&](const ManifestEntry& entry) { return entry.file.file_name == *own_file; });
-    return is_built_on ? kInHistory : kBehindHistory;
-  }
+  ARROW_ASSIGN_OR_RAISE(const std::optional<bool> has_own_file,
+                        next.ok() ? HasFileOf(snapshots.table(), *next, snapshot) : std::nullopt);
+  if (has_own_file) return *has_own_file ? kInHistory : kBehindHistory;
   ARROW_ASSIGN_OR_RAISE(const bool remains, snapshots.Holds(SnapshotRef::Of(snapshot)));
   if (!remains) {
     return Error(ErrorKind::kStorage,

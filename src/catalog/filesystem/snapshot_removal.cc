@@ -35,9 +35,15 @@ Status RefreshHints(const SnapshotDirectory& snapshots) {
   return Status::OK();
 }
 
-// If the id is taken, the history has gone on without the snapshot.
+// A commit that has taken the id either gives it up again soon, or the history has gone on from it.
 Status PutBack(const SnapshotDirectory& snapshots, int64_t id, std::string_view json) {
-  ARROW_RETURN_NOT_OK(snapshots.Create(id, json).error);
+  constexpr int64_t kLongestWaitMillis = 512;
+  for (int64_t wait_millis = 1; wait_millis <= kLongestWaitMillis; wait_millis *= 2) {
+    const PublishResult result = snapshots.Create(id, json);
+    ARROW_RETURN_NOT_OK(result.error);
+    if (result.outcome == PublishOutcome::kPublished) break;
+    snapshots.table().environment.clock->SleepMillis(wait_millis);
+  }
   return RefreshHints(snapshots);
 }
 
@@ -69,7 +75,9 @@ Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const Snapshot
   const Result<StoredSnapshot> stored = snapshots.Read(latest.id);
   if (!stored.ok() && KindOf(stored.status()) == ErrorKind::kSnapshotNotFound) return false;
   ARROW_RETURN_NOT_OK(stored);
-  if (!latest.Names(*stored)) return false;
+  // Moving the hint took a while, in which a commit may have come.
+  ARROW_ASSIGN_OR_RAISE(const bool has_next, snapshots.Exists(latest.id + 1));
+  if (has_next || !latest.Names(*stored)) return false;
   ARROW_RETURN_NOT_OK(snapshots.Delete(latest.id));
 
   ARROW_ASSIGN_OR_RAISE(const bool fits, MayBeWithdrawn(snapshots, latest.id));

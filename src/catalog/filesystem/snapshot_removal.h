@@ -2,7 +2,8 @@
 // commits add more, and storage cannot delete a file on a condition. So each of them acts first,
 // then looks at what the others have done meanwhile, and undoes its own step if the two do not fit:
 //
-//   a commit     withdraws its snapshot if the one that it built on has been rolled back
+//   a commit     withdraws its snapshot if the one that it built on has been rolled back, or
+//                if the next one does not build on it
 //   a rollback   puts a snapshot back if a commit has built on it, or if no other is left
 //   an expiry    puts a snapshot back if no other is left
 //
