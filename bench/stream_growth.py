@@ -1,6 +1,6 @@
 """Shows how large a keyed table gets under a stream of small commits, with and without upkeep.
 
-Each commit adds orders with new keys. The size is that of all files in the table's directory.
+Each commit adds rows with new keys and 1 KiB of random bytes. The size is that of all files in the table's directory.
 """
 
 import argparse
@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from workloads import orders
 
 import headrace
 
@@ -24,8 +23,7 @@ SETTINGS = {
 
 def stream(path: Path, batches: list[pa.RecordBatch], options: dict[str, str]) -> float:
     """Returns the mean milliseconds of a commit."""
-    key = batches[0].schema.names[0]
-    headrace.write(path, batches[0], primary_keys=[key], options=options | {"bucket": "1"})
+    headrace.write(path, batches[0], primary_keys=["id"], options=options | {"bucket": "1"})
     builder = headrace.open_table(path).new_stream_write_builder()
     commit = builder.new_commit()
     start = time.perf_counter()
@@ -40,9 +38,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--directory", default="/dev/shm", help="where the table goes")
     parser.add_argument("--rows", type=int, default=40_000)
-    parser.add_argument("--commits", type=int, default=2_000)
+    parser.add_argument("--commits", type=int, default=1_000)
     arguments = parser.parse_args()
-    data = orders(np.random.default_rng(1), arguments.rows)
+    random = np.random.default_rng(1)
+    values = [random.bytes(1024) for _ in range(arguments.rows)]
+    data = pa.table({"id": random.permutation(arguments.rows), "value": values})
     batches = data.to_batches(arguments.rows // arguments.commits)
 
     print("| Maintenance | Table, MiB | Files | Commit, ms |")

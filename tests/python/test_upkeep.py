@@ -178,6 +178,25 @@ def test_a_consumer_may_hold_back_only_changelogs_and_a_rollback_deletes_them(pa
     assert (numbers_in(path / "changelog"), numbers_in(path / "snapshot")) == ([2], [3])
 
 
+def test_deletion_vectors_count_in_partitions_and_expire_with_the_deleted_blobs(
+    path, create_evolving, files_in
+):
+    options = KEEP_ONE | {"deletion-vectors.enabled": True}
+    table = create_evolving({"id": pa.int64(), "image": pa.large_binary()}, options)
+    headrace.write(path, {"id": [1, 2, 3], "image": [b"gone first", b"gone next", b"stays"]})
+    for id_ in (1, 2):
+        table.delete(where=f"id = {id_}")
+    assert [partition.row_count for partition in table.list_partitions()] == [1]
+    assert len(files_in(path / "index")) == 2
+    table.expire_snapshots()
+    assert len(files_in(path / "index")) == 1
+
+    table.compact()
+    table.maintain()
+    assert files_with(path, b"gone ") == []
+    assert table.to_arrow()["image"].to_pylist() == [b"stays"]
+
+
 @pytest.fixture
 def packed(path):
     """Returns a keyed table in whose packs the blob of key 1 has been replaced."""
