@@ -1,6 +1,7 @@
 """Shows how large a keyed table gets under a stream of small commits, with and without upkeep.
 
-Each commit adds rows with new keys and 1 KiB of random bytes. The size is that of all files in the table's directory.
+Each commit adds rows with new keys and 1 KiB of random bytes. The size is that of all files in
+the table's directory.
 """
 
 import argparse

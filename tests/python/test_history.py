@@ -247,6 +247,21 @@ def test_every_name_of_a_branch_reaches_it_and_not_the_table(path, audit, catalo
     assert catalog.list_tables("shop") == ["orders"]
 
 
+def test_messages_and_splits_from_other_processes_keep_to_their_branch(path, audit):
+    table, branch = load(path, 9), headrace.open_table(audit)
+    builder = branch.new_batch_write_builder()
+    with builder.new_write() as writer:
+        writer.write_arrow(branch.to_arrow())
+        messages = pickle.loads(pickle.dumps(writer.prepare_commit()))
+    with pytest.raises(headrace.InvalidArgumentError, match="branch-audit"):
+        table.new_batch_write_builder().new_commit().commit(messages)
+    builder.new_commit().commit(messages)
+
+    splits = pickle.loads(pickle.dumps(branch.new_read_builder().new_scan().plan().splits()))
+    assert branch.new_read_builder().new_read().to_arrow(splits)["id"].to_pylist() == [1, 2, 1, 2]
+    assert ids_of(table) == [1, 2, 9]
+
+
 def test_a_missing_branch_is_never_created_or_taken_for_the_table(path, catalog, files_in):
     load(path, 1)
     before = files_in(path.parent)
