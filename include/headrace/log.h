@@ -16,6 +16,7 @@ enum class LogLevel : uint8_t {
 using LogHandler = std::function<void(LogLevel level, std::string_view message)>;
 
 /// Sets the handler of the whole process. By default, and with an empty one, nothing is logged.
+/// A handler that is replaced is never destroyed, since another thread may still be in it.
 void SetLogHandler(LogHandler handler);
 
 }  // namespace headrace

@@ -30,13 +30,30 @@ struct SplitFile {
   int64_t schema_id = 0;
 };
 
-/// Live files of one bucket of one partition.
+/// One state of a table: the snapshot of an id, that of a tag, or the one that was the latest at a
+/// time. A time without a zone is in that of the process, or in the table's `headrace.time-zone`.
+using ReadPoint = std::variant<int64_t, std::string, Timestamp>;
+
+/// The instant of a time such as "2026-01-02", "2026-01-02 03:04:05.678" or "2026-01-02T03:04Z", or
+/// of a number of milliseconds since 1970. The zone is as in ReadPoint, unless the text has one.
+Result<Timestamp> ParseTime(const Table& table, std::string_view text);
+
+/// What a read does with the kinds of its rows. Only a read of changes has others than `+I`.
+enum class RowKindMode : uint8_t {
+  kShow,               ///< A first column `_row_kind` has "+I", "-U", "+U" or "-D".
+  kSkipRetractions,    ///< Rows of the kinds `-U` and `-D` are left out.
+  kRefuseRetractions,  ///< The read fails when it meets such a row.
+};
+
+/// Live files of one bucket of one partition, or files that tell how the bucket has changed. Splits
+/// of changes must be read in the order of their plan.
 class Split {
  public:
   /// A value for each partition key.
   const List& partition() const;
   int32_t bucket() const;
-  /// In a table with a primary key, this counts the records before they are merged.
+  /// In a table with a primary key, this counts the records before they are merged. In a split
+  /// of changes it counts the rows that are looked at.
   int64_t row_count() const;
   int64_t size_bytes() const;
   std::vector<SplitFile> files() const;
@@ -50,6 +67,7 @@ class Split {
   static Result<Split> Deserialize(const Table& table, std::string_view bytes);
 
  private:
+  friend class ChangeStream;
   friend class ReadBuilder;
   explicit Split(std::shared_ptr<const BucketFiles> files);
 
@@ -64,8 +82,19 @@ class ReadBuilder {
   ReadBuilder& WithProjection(std::vector<std::string> columns);
   /// Reads that snapshot, under the schema that it was committed with.
   ReadBuilder& WithSnapshot(int64_t snapshot_id);
-  /// Reads the snapshot of that tag, as WithSnapshot would. It replaces a call of WithSnapshot.
+  /// Reads the snapshot of that tag, as WithSnapshot would. Each of these four calls replaces the
+  /// others, and whatever the table's `scan.*` and `incremental-*` options choose.
   ReadBuilder& WithTag(std::string name);
+  /// Reads the snapshot that was the latest at that time. The read fails with kSnapshotNotFound if
+  /// there was none, or it has expired.
+  ReadBuilder& WithTime(const Timestamp& time);
+  /// Reads the changes that make the rows at `until`, or else the latest, out of those at `since`,
+  /// and shows their kinds. It compares the two states, so the snapshots between may have expired.
+  /// The id 0 and a time before the first snapshot stand for the empty table.
+  ReadBuilder& WithDifference(ReadPoint since, std::optional<ReadPoint> until = {});
+
+  /// By default retractions are skipped, as in the incremental reads of other engines.
+  ReadBuilder& WithRowKinds(RowKindMode mode);
 
   /// Exactly the rows that pass. Partitions, files, row groups and stripes are skipped where their
   /// statistics allow. The columns need not be in the projection. It replaces an earlier filter.
@@ -85,13 +114,17 @@ class ReadBuilder {
 
  private:
   friend class Table;
+  friend class ChangeStream;
+  friend class StreamReadBuilder;
   explicit ReadBuilder(std::shared_ptr<const TableContext> table);
 
   ReadSpec Spec() const;
 
   std::shared_ptr<const TableContext> table_;
   std::optional<std::vector<std::string>> columns_;
-  std::variant<std::monostate, int64_t, std::string> version_;
+  std::optional<ReadPoint> point_;
+  std::optional<ReadPoint> since_;  // If set, the changes from here to `point_` are read.
+  std::optional<RowKindMode> kinds_;
   std::optional<Predicate> filter_;
   std::optional<int64_t> limit_;
 };

@@ -6,9 +6,10 @@ have pypaimon's names and arguments.
 
 import atexit as _atexit
 
-from . import _errors, _native, _plugins, _sketches
+from . import _errors, _log, _native, _plugins, _sketches
 from ._blob import Blob, BlobData, BlobRef
 from ._catalog import Catalog, CatalogFactory, Database
+from ._change_stream import Changes, ChangeStream
 from ._changes import Move, SchemaChange
 from ._clauses import WhenMatched, WhenNotMatched, lit, source_col, target_col
 from ._commit import (
@@ -19,6 +20,7 @@ from ._commit import (
     Snapshot,
     StreamTableCommit,
 )
+from ._consumers import Consumer, ConsumerManager
 from ._descriptor import BlobConsumer, BlobDescriptor, VideoFrameDescriptor
 from ._errors import (
     BranchAlreadyExistException,
@@ -55,6 +57,7 @@ from ._predicate import Predicate, PredicateBuilder
 from ._read import Plan, ReadBuilder, Split, TableRead, TableScan
 from ._row import GenericRow, RowKind
 from ._schema import PyarrowFieldParser, Schema
+from ._stream_read import AsyncStreamingTableScan, StreamReadBuilder
 from ._table import Table, open_table
 from ._table_history import BranchManager, SnapshotManager, TagManager
 from ._table_rows import EditSummary
@@ -84,6 +87,7 @@ FileStoreTable = Table
 
 __all__ = [
     "ArrayType",
+    "AsyncStreamingTableScan",
     "AtomicType",
     "BatchTableCommit",
     "BatchTableUpdate",
@@ -100,6 +104,8 @@ __all__ = [
     "Catalog",
     "CatalogException",
     "CatalogFactory",
+    "ChangeStream",
+    "Changes",
     "CleanupSummary",
     "ColumnAlreadyExistException",
     "ColumnNotExistException",
@@ -111,6 +117,8 @@ __all__ = [
     "CommitSummary",
     "CommitUnknownError",
     "CompactionSummary",
+    "Consumer",
+    "ConsumerManager",
     "CorruptTableError",
     "DataField",
     "DataFileMeta",
@@ -154,6 +162,7 @@ __all__ = [
     "SnapshotNotExistException",
     "Split",
     "StorageError",
+    "StreamReadBuilder",
     "StreamTableCommit",
     "StreamTableUpdate",
     "StreamTableWrite",
@@ -190,4 +199,5 @@ for _error in vars(_errors).values():
 for _format, _plugin in _plugins.PLUGINS.items():
     _native.register_plugin(_format, _plugin)
 _native.register_sketch_plugin(_sketches.Sketches())
+_native.set_log_handler(_log.log)
 _atexit.register(_native.close_plugins)

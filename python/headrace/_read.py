@@ -9,6 +9,7 @@ from . import _native
 from ._arguments import column_names
 from ._errors import InvalidArgumentError
 from ._handle import TableHandle
+from ._points import Point, Time, native_point, native_time
 from ._predicate import Predicate, PredicateBuilder
 from ._schema import schema_from_json
 
@@ -45,11 +46,13 @@ def _unpickle_split(table: TableHandle, data: bytes) -> Split:
 class Plan:
     """The splits of one snapshot."""
 
-    def __init__(self, splits: list[Split]) -> None:
+    def __init__(self, splits: list[Split], snapshot_id: int | None = None) -> None:
         self._splits = splits
+        #: In a stream, the snapshot whose changes these are.
+        self.snapshot_id = snapshot_id
 
     def splits(self) -> list[Split]:
-        """The splits, in the order in which their buckets were first written."""
+        """The splits. Those of changes must be read in this order."""
         return list(self._splits)
 
 
@@ -121,6 +124,36 @@ class ReadBuilder:
     def with_limit(self, limit: int) -> Self:
         """At most this many rows, counted after the filter."""
         self._native = self._native.with_limit(limit)
+        return self
+
+    def with_snapshot(self, snapshot_id: int) -> Self:
+        """That snapshot, under the schema that it was committed with."""
+        self._native = self._native.with_snapshot(snapshot_id)
+        return self
+
+    def with_tag(self, tag_name: str) -> Self:
+        """The snapshot of that tag."""
+        self._native = self._native.with_tag(tag_name)
+        return self
+
+    def with_timestamp(self, timestamp: Time) -> Self:
+        """The snapshot that was the latest at that time."""
+        self._native = self._native.with_time(native_time(self._table._native, timestamp))
+        return self
+
+    def with_difference(self, since: Point, until: Point | None = None) -> Self:
+        """The changes that `Table.diff` gives, with their kinds."""
+        table = self._table._native
+        end = None if until is None else native_point(table, until)
+        self._native = self._native.with_difference(native_point(table, since), end)
+        return self
+
+    def with_include_row_kind(self, include: bool = True) -> Self:
+        """Adds a first column `_row_kind`. Without it, an incremental read has no `-U` or `-D`."""
+        modes = _native.RowKindMode
+        self._native = self._native.with_row_kinds(
+            modes.SHOW if include else modes.SKIP_RETRACTIONS
+        )
         return self
 
     def new_scan(self) -> TableScan:

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import (
-    column_names,
-)
-from ._errors import (
-    InvalidArgumentError,
-)
+from ._arguments import column_names
+from ._change_stream import ChangeStream
+from ._consumers import ConsumerManager
+from ._errors import InvalidArgumentError
 from ._handle import TableHandle
+from ._points import Point, Time, native_filter, native_point, native_time
+from ._predicate import Predicate
 from ._read import ReadBuilder, batch_reader_of
+from ._stream_read import StreamReadBuilder
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,15 +27,33 @@ class TableReads(TableHandle):
         """For planning and reading in separate steps."""
         return ReadBuilder(self, self._native.new_read_builder())
 
+    def new_stream_read_builder(self) -> StreamReadBuilder:
+        """pypaimon's way to follow the table. `changes` is the plain one."""
+        return StreamReadBuilder(self)
+
+    def consumer_manager(self) -> ConsumerManager:
+        """For listing, moving and deleting the table's consumers."""
+        return ConsumerManager(self)
+
     def to_arrow_batch_reader(
         self,
         columns: Iterable[str] | None = None,
         snapshot_id: int | None = None,
         *,
         tag_name: str | None = None,
+        timestamp: Time | None = None,
     ) -> pa.RecordBatchReader:
-        """Streams those columns, or all, of that snapshot or tag, or the latest."""
-        return batch_reader_of(self._read(columns, snapshot_id, tag_name))
+        """Streams those columns, or all, of that snapshot, tag or time, or the latest."""
+        if sum(choice is not None for choice in (snapshot_id, tag_name, timestamp)) > 1:
+            raise InvalidArgumentError("give only one of snapshot_id, tag_name and timestamp")
+        builder = self._native.new_read_builder()
+        if snapshot_id is not None:
+            builder = builder.with_snapshot(snapshot_id)
+        if tag_name is not None:
+            builder = builder.with_tag(tag_name)
+        if timestamp is not None:
+            builder = builder.with_time(native_time(self._native, timestamp))
+        return batch_reader_of(_rows_of(builder, columns))
 
     def to_arrow(
         self,
@@ -42,23 +61,78 @@ class TableReads(TableHandle):
         snapshot_id: int | None = None,
         *,
         tag_name: str | None = None,
+        timestamp: Time | None = None,
     ) -> pa.Table:
         """The rows that `to_arrow_batch_reader` would give, all at once."""
-        return self.to_arrow_batch_reader(columns, snapshot_id, tag_name=tag_name).read_all()
+        return self.to_arrow_batch_reader(
+            columns, snapshot_id, tag_name=tag_name, timestamp=timestamp
+        ).read_all()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        return self._read(None, None, None).__arrow_c_stream__()
+        return _rows_of(self._native.new_read_builder(), None).__arrow_c_stream__()
 
-    def _read(
-        self, columns: Iterable[str] | None, snapshot_id: int | None, tag_name: str | None
-    ) -> _native.ArrowStream:
-        if snapshot_id is not None and tag_name is not None:
-            raise InvalidArgumentError("give snapshot_id or tag_name, not both")
-        builder = self._native.new_read_builder()
+    def diff(
+        self,
+        since: Point,
+        until: Point | None = None,
+        *,
+        columns: Iterable[str] | None = None,
+        where: str | Predicate | None = None,
+    ) -> pa.Table:
+        """The changes that make the rows at `until`, or the latest, out of those at `since`.
+
+        It compares the two states, so the snapshots between them may have expired. To stream the
+        result, use `ReadBuilder.with_difference`.
+        """
+        builder = self.new_read_builder().with_difference(since, until)._native
+        if where is not None:
+            builder = builder.with_filter(native_filter(builder, where))
+        return batch_reader_of(_rows_of(builder, columns)).read_all()
+
+    def changes(
+        self,
+        since: Point | None = None,
+        until: Point | None = None,
+        *,
+        consumer_id: str | None = None,
+        columns: Iterable[str] | None = None,
+        where: str | Predicate | None = None,
+        compare: bool = False,
+        follow: bool = False,
+        poll_seconds: float = 1.0,
+    ) -> ChangeStream:
+        """The changes of each snapshot after `since`, up to `until` or the latest.
+
+        Args:
+            since: By default the stream starts with all rows of the latest snapshot.
+            consumer_id: Keeps the progress in the table. If that consumer exists, the stream goes
+                on from its position, whatever `since` says.
+            where: Only the rows that pass. A row that ceases to pass is taken back.
+            compare: Gives the old row of each update and delete of a keyed table, also without a
+                changelog. It reads the buckets that have changed.
+            follow: A loop over the stream waits for more snapshots, and looks every `poll_seconds`.
+        """
+        if poll_seconds < 0:
+            raise InvalidArgumentError(f"poll_seconds is {poll_seconds}, but cannot be negative")
+        builder = _native.StreamReadBuilder.of(self._native)
+        if since is not None:
+            builder = builder.with_start_after(native_point(self._native, since))
+        if until is not None:
+            builder = builder.with_end(native_point(self._native, until))
+        elif not follow:
+            builder = builder.with_end(None)
+        if consumer_id is not None:
+            builder = builder.with_consumer_id(consumer_id, False)
         if columns is not None:
             builder = builder.with_projection(column_names(columns))
-        if snapshot_id is not None:
-            builder = builder.with_snapshot(snapshot_id)
-        if tag_name is not None:
-            builder = builder.with_tag(tag_name)
-        return builder.read(builder.plan())
+        if where is not None:
+            builder = builder.with_filter(native_filter(builder.new_read_builder(), where))
+        if compare:
+            builder = builder.with_comparison()
+        return ChangeStream(builder, poll_seconds if follow else None)
+
+
+def _rows_of(builder: _native.ReadBuilder, columns: Iterable[str] | None) -> _native.ArrowStream:
+    if columns is not None:
+        builder = builder.with_projection(column_names(columns))
+    return builder.read(builder.plan())

@@ -33,6 +33,8 @@ NB_MODULE(_native, module) {
   BindBlob(module);
   BindPlugins(module);
   BindRead(module);
+  BindStreamRead(module);
+  BindLog(module);
   BindMessages(module);
   BindWrite(module);
   BindLoad(module);

@@ -1,3 +1,5 @@
+#include "native/read.h"
+
 #include <algorithm>
 
 #include <headrace/read.h>
@@ -42,10 +44,27 @@ void BindPredicate(nb::module_& module) {
       .def_static("any_of", &Predicate::Or);
 }
 
+Timestamp InstantAt(int64_t millis) { return {millis, 0, /*zoned=*/true}; }
+
+void BindChoices(nb::module_& module) {
+  nb::enum_<RowKindMode>(module, "RowKindMode")
+      .value("SHOW", RowKindMode::kShow)
+      .value("SKIP_RETRACTIONS", RowKindMode::kSkipRetractions)
+      .value("REFUSE_RETRACTIONS", RowKindMode::kRefuseRetractions);
+  nb::class_<BoundPoint>(module, "ReadPoint")
+      .def_static("snapshot", [](int64_t id) { return BoundPoint{id}; })
+      .def_static("tag", [](std::string name) { return BoundPoint{std::move(name)}; })
+      .def_static("time", [](int64_t millis) { return BoundPoint{InstantAt(millis)}; });
+  module.def("parse_time", [](const Table& table, std::string_view text) {
+    return Unwrap(ParseTime(table, text)).millis_since_epoch;
+  });
+}
+
 }  // namespace
 
 void BindRead(nb::module_& module) {
   BindPredicate(module);
+  BindChoices(module);
   nb::class_<Split>(module, "Split")
       .def_prop_ro("partition", [](const Split& self) { return ToPython(self.partition()); })
       .def_prop_ro("bucket", &Split::bucket)
@@ -74,6 +93,20 @@ void BindRead(nb::module_& module) {
            [](ReadBuilder self, int64_t id) { return ReadBuilder(self.WithSnapshot(id)); })
       .def("with_tag", [](ReadBuilder self,
                           std::string name) { return ReadBuilder(self.WithTag(std::move(name))); })
+      .def("with_time",
+           [](ReadBuilder self, int64_t millis) {
+             return ReadBuilder(self.WithTime(InstantAt(millis)));
+           })
+      .def("with_difference",
+           [](ReadBuilder self, const BoundPoint& since, const std::optional<BoundPoint>& until) {
+             return ReadBuilder(self.WithDifference(since.point, PointOf(until)));
+           })
+      .def("with_row_kinds",
+           [](ReadBuilder self, RowKindMode mode) { return ReadBuilder(self.WithRowKinds(mode)); })
+      .def("parse_filter",
+           [](const ReadBuilder& self, std::string_view text) {
+             return Unwrap(Predicate::Parse(text, Unlocked([&] { return self.Fields(); })));
+           })
       .def("with_filter",
            [](ReadBuilder self, Predicate filter) {
              return ReadBuilder(self.WithFilter(std::move(filter)));

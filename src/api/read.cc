@@ -2,12 +2,20 @@
 
 #include <utility>
 
+#include "api/read_point.h"
 #include "api/table_access.h"
 #include "read/scan.h"
 #include "read/split_bytes.h"
 #include "read/table_read.h"
+#include "read/versions.h"
 
 namespace headrace {
+
+Result<Timestamp> ParseTime(const Table& table, std::string_view text) {
+  ARROW_ASSIGN_OR_RAISE(const Timestamp time, TimeOfText(text));
+  ARROW_ASSIGN_OR_RAISE(const int64_t millis, MillisOf(*TableAccess::ContextOf(table), time));
+  return Timestamp{millis, 0, /*zoned=*/true};
+}
 
 Split::Split(std::shared_ptr<const BucketFiles> files) : files_(std::move(files)) {}
 
@@ -39,16 +47,13 @@ std::vector<SplitFile> Split::files() const {
 }
 
 std::vector<Split> Split::Divide() const {
-  const BucketFiles& whole = *files_;
+  if (files_->change) return {*this};
+  BucketFiles part = *files_;
   std::vector<Split> parts;
-  parts.reserve(whole.groups.size());
-  for (const FileGroup& group : whole.groups) {
-    parts.push_back(Split(std::make_shared<BucketFiles>(BucketFiles{whole.table_path,
-                                                                    whole.is_of_fallback,
-                                                                    whole.partition,
-                                                                    whole.bucket,
-                                                                    {group},
-                                                                    whole.partition_row})));
+  parts.reserve(files_->groups.size());
+  for (const FileGroup& group : files_->groups) {
+    part.groups = {group};
+    parts.push_back(Split(std::make_shared<BucketFiles>(part)));
   }
   return parts;
 }
@@ -68,12 +73,31 @@ ReadBuilder& ReadBuilder::WithProjection(std::vector<std::string> columns) {
 }
 
 ReadBuilder& ReadBuilder::WithSnapshot(int64_t snapshot_id) {
-  version_ = snapshot_id;
+  point_ = snapshot_id;
+  since_.reset();
   return *this;
 }
 
 ReadBuilder& ReadBuilder::WithTag(std::string name) {
-  version_ = std::move(name);
+  point_ = std::move(name);
+  since_.reset();
+  return *this;
+}
+
+ReadBuilder& ReadBuilder::WithTime(const Timestamp& time) {
+  point_ = time;
+  since_.reset();
+  return *this;
+}
+
+ReadBuilder& ReadBuilder::WithDifference(ReadPoint since, std::optional<ReadPoint> until) {
+  since_ = std::move(since);
+  point_ = std::move(until);
+  return *this;
+}
+
+ReadBuilder& ReadBuilder::WithRowKinds(RowKindMode mode) {
+  kinds_ = mode;
   return *this;
 }
 
@@ -88,7 +112,7 @@ ReadBuilder& ReadBuilder::WithLimit(int64_t row_count) {
 }
 
 Result<std::vector<DataField>> ReadBuilder::Fields() const {
-  ARROW_ASSIGN_OR_RAISE(TableView view, TableView::Of(table_, version_));
+  ARROW_ASSIGN_OR_RAISE(TableView view, ViewOf(Spec()));
   return std::move(view.fields);
 }
 
@@ -110,6 +134,17 @@ Result<std::shared_ptr<arrow::RecordBatchReader>> ReadBuilder::Read(
   return OpenRead(Spec(), std::move(buckets));
 }
 
-ReadSpec ReadBuilder::Spec() const { return {table_, version_, columns_, filter_, limit_}; }
+ReadSpec ReadBuilder::Spec() const {
+  const RowKindMode kinds =
+      kinds_.value_or(since_ ? RowKindMode::kShow : RowKindMode::kSkipRetractions);
+  ReadSpec spec = {table_, VersionOf(point_), columns_, filter_, limit_};
+  spec.shows_kinds = kinds == RowKindMode::kShow;
+  spec.refuses_retractions = kinds == RowKindMode::kRefuseRetractions;
+  if (since_) {
+    spec.range = {VersionOf(since_), std::exchange(spec.version, {}),
+                  IncrementalRange::Mode::kDiff};
+  }
+  return spec;
+}
 
 }  // namespace headrace

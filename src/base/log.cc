@@ -1,25 +1,29 @@
 #include "base/log.h"
 
 #include <atomic>
-#include <memory>
 
 namespace headrace {
 namespace {
 
-// Never destroyed, since the handler may belong to an interpreter that has ended by then.
-std::atomic<std::shared_ptr<const LogHandler>>& HandlerOfProcess() {
-  static auto* const kHandler = new std::atomic<std::shared_ptr<const LogHandler>>();
-  return *kHandler;
-}
+// A handler is never destroyed, so a thread that logs needs no lock, which a fork could leave held.
+// It may also belong to an interpreter that has ended by the time the process does.
+struct InstalledHandler {
+  LogHandler handler;
+  const InstalledHandler* replaced = nullptr;
+};
+
+std::atomic<const InstalledHandler*> installed_handler = nullptr;
 
 }  // namespace
 
 void SetLogHandler(LogHandler handler) {
-  HandlerOfProcess() = handler ? std::make_shared<const LogHandler>(std::move(handler)) : nullptr;
+  auto* next = new InstalledHandler{std::move(handler)};
+  next->replaced = installed_handler.exchange(next);
 }
 
 void LogMessage(LogLevel level, std::string_view message) {
-  if (const auto handler = HandlerOfProcess().load()) (*handler)(level, message);
+  const InstalledHandler* installed = installed_handler.load();
+  if (installed != nullptr && installed->handler) installed->handler(level, message);
 }
 
 std::string Stopwatch::Elapsed() const {

@@ -29,11 +29,7 @@ bool IsInClosedNamespace(std::string_view key) {
 }
 
 bool ActsAsDefault(const OptionSpec& spec, const std::string& value) {
-  const std::string lower = AsciiLower(value);
-  // These modes tell a stream where to start. A batch read gives the latest snapshot in each.
-  const bool reads_latest = (spec.key == "scan.mode" || spec.key == "log.scan") &&
-                            (lower == "latest" || lower == "latest-full" || lower == "full");
-  return reads_latest || lower == spec.default_value;
+  return AsciiLower(value) == spec.default_value;
 }
 
 }  // namespace

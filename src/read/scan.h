@@ -6,6 +6,7 @@
 
 #include "expression/filter.h"
 #include "read/file_group.h"
+#include "read/split_change.h"
 #include "read/table_view.h"
 
 namespace headrace {
@@ -20,6 +21,7 @@ struct BucketFiles {
   int32_t bucket = 0;
   std::vector<FileGroup> groups;
   std::string partition_row;
+  std::optional<SplitChange> change = {};  ///< Set if the files make changes, rather than rows.
 };
 
 using Splits = std::vector<std::shared_ptr<const BucketFiles>>;

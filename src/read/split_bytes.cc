@@ -23,19 +23,31 @@ static void ForEachPart(Is<FileGroup> auto& group, auto& wire) {
   wire(group.row_count, group.first_row_id, group.bucket_count, group.files);
 }
 
+static void ForEachPart(Is<SplitChange> auto& change, auto& wire) {
+  wire(change.form, change.kinds.bits, change.others);
+}
+
 static void ForEachPart(Is<BucketFiles> auto& split, auto& wire) {
-  wire(split.table_path, split.is_of_fallback, split.partition_row, split.bucket, split.groups);
+  wire(split.table_path, split.is_of_fallback, split.partition_row, split.bucket, split.groups,
+       split.change);
 }
 // NOLINTEND(misc-use-anonymous-namespace)
 
 namespace {
 
-constexpr std::string_view kMark = "headrace split 2";
+constexpr std::string_view kMark = "headrace split 3";
 
 bool IsSound(const FileGroup& group) {
   return !group.files.empty() && std::ranges::all_of(group.files, [&](const auto& file) {
     return file.role <= FileRole::kVector && file.run < group.files.size();
   });
+}
+
+bool HasSoundChange(const BucketFiles& split) {
+  using enum SplitChange::Form;
+  const std::optional<SplitChange>& change = split.change;
+  return !change || (change->form <= kAdded && std::ranges::all_of(change->others, IsSound) &&
+                     (change->form != kByPosition || change->others.size() == split.groups.size()));
 }
 
 }  // namespace
@@ -53,7 +65,7 @@ Result<std::shared_ptr<const BucketFiles>> DeserializeSplit(const TableContext& 
   WireReader wire(bytes);
   wire(mark, *split);
   if (mark != kMark || !wire.is_exact() || split->groups.empty() ||
-      !std::ranges::all_of(split->groups, IsSound))
+      !std::ranges::all_of(split->groups, IsSound) || !HasSoundChange(*split))
     return Error(ErrorKind::kInvalidArgument,
                  "the bytes are not a serialized split of this release");
   ARROW_RETURN_NOT_OK(split->CheckIsOf(table));

@@ -3,30 +3,40 @@
 #include <utility>
 
 #include "base/error.h"
+#include "read/incremental.h"
 #include "read/table_reader.h"
 #include "types/system_fields.h"
 
 namespace headrace {
-namespace {
+
+Result<TableView> ViewOf(const ReadSpec& spec) {
+  return TableView::Of(spec.range ? spec.table->ShowingLatestRows() : spec.table, spec.version);
+}
 
 Result<std::optional<Filter>> BindFilter(const ReadSpec& spec, const TableView& view) {
   if (!spec.filter) return std::nullopt;
   return Filter::Bind(*spec.filter, view.fields);
 }
 
-}  // namespace
-
 Result<Splits> PlanRead(const ReadSpec& spec) {
-  ARROW_ASSIGN_OR_RAISE(const TableView view, TableView::Of(spec.table, spec.version));
+  ARROW_ASSIGN_OR_RAISE(const TableView view, ViewOf(spec));
   ARROW_ASSIGN_OR_RAISE(const auto filter, BindFilter(spec, view));
-  return PlanSplits(view, filter);
+  const bool names_version = !std::holds_alternative<std::monostate>(spec.version);
+  const auto& range =
+      spec.range || names_version ? spec.range : spec.table->options.scan.incremental;
+  if (!range) return PlanSplits(view, filter);
+  const bool needs_retractions = spec.shows_kinds || spec.refuses_retractions;
+  const RowKindSet kinds = needs_retractions ? RowKindSet() : RowKindSet::Additions();
+  return PlanIncremental(view, filter, *range, kinds);
 }
 
 Result<std::shared_ptr<arrow::RecordBatchReader>> OpenRead(const ReadSpec& spec, Splits splits) {
   if (spec.limit && *spec.limit < 0)
     return Error(ErrorKind::kInvalidArgument, "the limit {} is negative", *spec.limit);
-  ARROW_ASSIGN_OR_RAISE(TableView view, TableView::Of(spec.table, spec.version));
-  Query query{.limit = spec.limit};
+  ARROW_ASSIGN_OR_RAISE(TableView view, ViewOf(spec));
+  Query query{.limit = spec.limit,
+              .shows_kinds = spec.shows_kinds,
+              .refuses_retractions = spec.refuses_retractions};
   std::vector<std::string> stored = NamesOf(view.fields);
   std::erase(stored, RowIdField().name);
   ARROW_ASSIGN_OR_RAISE(query.projection,

@@ -8,6 +8,8 @@
 // Reading streams one group at a time. Each file's columns are matched by id and cast to the view's
 // types. A group with a primary key is merged by key. Then come the filter and the limit, and last
 // the bytes of blobs, which until then are only descriptors.
+//
+// A read of changes has the same two steps. change_plan.h says how it differs.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +32,16 @@ struct ReadSpec {
   std::optional<std::vector<std::string>> columns = {};
   std::optional<Predicate> filter = {};
   std::optional<int64_t> limit = {};
+  /// If set, the changes in this range are read in place of a version.
+  std::optional<IncrementalRange> range = {};
+  bool shows_kinds = false;
+  bool refuses_retractions = false;  ///< Without their kinds, retractions are otherwise skipped.
 };
+
+/// The view under which `spec` is read. For changes it has the handle's own columns.
+Result<TableView> ViewOf(const ReadSpec& spec);
+
+Result<std::optional<Filter>> BindFilter(const ReadSpec& spec, const TableView& view);
 
 Result<Splits> PlanRead(const ReadSpec& spec);
 

@@ -6,17 +6,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "read/versions.h"
 #include "types/system_fields.h"
 
 namespace headrace {
 namespace {
-
-Result<std::optional<SnapshotFile>> SnapshotAt(const TableContext& table,
-                                               const TableVersion& version) {
-  if (const auto* id = std::get_if<int64_t>(&version)) return table.store->ReadSnapshot(*id);
-  if (const auto* tag = std::get_if<std::string>(&version)) return table.store->ReadTag(*tag);
-  return table.LatestSnapshot();
-}
 
 Status ResolveSnapshot(TableView& view) {
   const TableContext& table = *view.table;
@@ -53,12 +47,8 @@ Status Resolve(TableView& view) {
 
 // As in Java, the branch's last snapshot that is no later, or else its first.
 Result<TableVersion> SnapshotAtTime(const TableContext& branch, int64_t time_millis) {
-  ARROW_ASSIGN_OR_RAISE(std::optional<SnapshotFile> snapshot, branch.LatestSnapshot());
-  while (snapshot && snapshot->time_millis > time_millis) {
-    Result<SnapshotFile> earlier = branch.store->ReadSnapshot(snapshot->id - 1);
-    if (!earlier.ok() && KindOf(earlier.status()) == ErrorKind::kSnapshotNotFound) break;
-    ARROW_ASSIGN_OR_RAISE(snapshot, std::move(earlier));
-  }
+  ARROW_ASSIGN_OR_RAISE(const TimeSplit around, SnapshotsAround(branch, time_millis));
+  const std::optional<SnapshotFile>& snapshot = around.until ? around.until : around.after;
   return snapshot ? TableVersion(snapshot->id) : TableVersion();
 }
 
@@ -67,7 +57,10 @@ Result<std::shared_ptr<const TableView>> OpenFallback(const TableView& main,
   ARROW_ASSIGN_OR_RAISE(const auto branch, main.table->OpenBranch(name));
   ARROW_RETURN_NOT_OK(branch->options.read_support);
   TableView view{branch, main.version};
-  if (main.snapshot && std::holds_alternative<int64_t>(main.version)) {
+  if (const auto* named = std::get_if<VersionName>(&main.version)) {
+    ARROW_ASSIGN_OR_RAISE(view.version, VersionNamed(*main.table, *named));
+  }
+  if (main.snapshot && std::holds_alternative<int64_t>(view.version)) {
     ARROW_ASSIGN_OR_RAISE(view.version, SnapshotAtTime(*branch, main.snapshot->time_millis));
   }
   ARROW_RETURN_NOT_OK(Resolve(view));

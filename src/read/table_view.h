@@ -13,7 +13,7 @@ namespace headrace {
 
 /// One branch of a table at one snapshot, and the columns under which that is read.
 struct TableView {
-  /// The latest version gives way to the table's `scan.snapshot-id` or `scan.tag-name`. It is read
+  /// The latest version gives way to the one that the table's `scan.*` options name. It is read
   /// under the handle's schema, and any other under the schema it was committed with.
   static Result<TableView> Of(TablePtr table, TableVersion version);
 
@@ -37,7 +37,7 @@ struct TableView {
   int64_t schema_id = 0;               ///< The id of the schema that `fields` are from.
 };
 
-/// The snapshot that `scan.snapshot-id` or `scan.tag-name` makes a handle show, if either is set.
+/// The snapshot that a handle's `scan.*` options make it show, if they name one.
 Result<std::optional<SnapshotFile>> PinnedSnapshot(const TableContext& table);
 
 /// The schemas with which files were written, each read once.

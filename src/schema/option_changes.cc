@@ -9,6 +9,7 @@
 #include "options/option_keys.h"
 #include "options/option_reader.h"
 #include "options/option_table.h"
+#include "options/scan_options.h"
 #include "types/type_traits.h"
 
 namespace headrace {
@@ -23,11 +24,7 @@ bool SettingDiffers(const Options& one, const Options& other, std::string_view k
 Status CheckOptionsOfNewTable(const Options& options) {
   for (const auto& [key, value] : options) ARROW_RETURN_NOT_OK(CheckIsNoSecret(key, value));
   ARROW_RETURN_NOT_OK(CheckSpelling({}, options));
-  OptionReader reader(options);
-  for (const char* key : {"scan.snapshot-id", "scan.tag-name"}) {
-    if (reader.IsSet(key)) reader.Refuse(key, "unset in a new table, which has no snapshots");
-  }
-  return reader.status();
+  return ScanOptions::CheckFitNewTable(options);
 }
 
 void AddOptionsOfNewTable(Options& options) {

@@ -43,7 +43,7 @@ TEST(Options, AreRefusedOnlyAwayFromTheirDefaultAndOnlyWhereTheyMatter) {
                     ErrorKind::kUnsupported, "'clustering.incremental'"));
   EXPECT_TRUE(Fails(check("parquet.new.feature", "1", Access::kWrite), ErrorKind::kUnsupported,
                     "'parquet.new.feature'"));
-  EXPECT_TRUE(Fails(check("scan.version", "1", Access::kRead), ErrorKind::kUnsupported, "reading"));
+  EXPECT_TRUE(Fails(check("scan.bucket", "1", Access::kRead), ErrorKind::kUnsupported, "reading"));
   Ok(check("deletion-vectors.enabled", "true", Access::kRead));
   Ok(check("clustering.incremental", "False", Access::kWrite));
   Ok(check("clustering.incremental", "true", Access::kRead));

@@ -45,7 +45,7 @@ class OverwriteCheck final : public RequirementCheck {
     return Error(ErrorKind::kCommitConflict,
                  "the handle shows snapshot {} of {}, but snapshot {} has other rows where this "
                  "overwrite would replace them; to replace those too, use a handle without "
-                 "'scan.snapshot-id' or 'scan.tag-name'",
+                 "'scan.snapshot-id', 'scan.tag-name' or the like",
                  shown_->id, table_->path, snapshot_id);
   }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include "headrace/error.h"
+
+namespace headrace {
+
+class TableWriter;
+
+/// WriteChanges states the contract.
+Status WriteRowsOfKinds(arrow::RecordBatchReader& changes, TableWriter& writer);
+
+}  // namespace headrace
