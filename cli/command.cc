@@ -10,6 +10,8 @@
 #include <headrace/headrace.h>
 
 #include "cli/safe_text.h"
+#include "cli/suggestion.h"
+#include "cli/usage_error.h"
 #include "cli/verbs.h"
 
 namespace headrace::cli {
@@ -29,9 +31,11 @@ enum ExitCode : uint8_t {
 int ExitCodeOf(const Status& status) {
   if (status.ok()) return 0;
   std::cerr << "headrace: " << PrintableMessage(status.message()) << '\n';
+  if (IsUsageError(status)) return kUsage;
   switch (KindOf(status)) {
     case ErrorKind::kInvalidArgument:
     case ErrorKind::kColumnNotFound:
+    case ErrorKind::kColumnExists:
       return kUsage;
     case ErrorKind::kCommitUnknown:
       return kOutcomeUnknown;
@@ -40,9 +44,13 @@ int ExitCodeOf(const Status& status) {
     case ErrorKind::kTableNotFound:
     case ErrorKind::kSnapshotNotFound:
     case ErrorKind::kTagNotFound:
+    case ErrorKind::kBranchNotFound:
+    case ErrorKind::kDatabaseNotFound:
       return kNotFound;
     case ErrorKind::kCommitConflict:
     case ErrorKind::kTableExists:
+    case ErrorKind::kTagExists:
+    case ErrorKind::kBranchExists:
       return kConflict;
     case ErrorKind::kCorruptTable:
       return kDamaged;
@@ -51,6 +59,19 @@ int ExitCodeOf(const Status& status) {
     default:
       return kFailed;
   }
+}
+
+// A word that is no plain one is not repeated, since it may be a URI with a secret.
+void CheckVerbIsKnown(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> verbs;
+  for (const CLI::App* verb : app.get_subcommands({})) verbs.push_back(verb->get_name());
+  if (word.starts_with('-') || std::ranges::count(verbs, word) > 0) return;
+  constexpr size_t kMaxLength = 40;
+  if (word.size() > kMaxLength || !std::regex_match(word, std::regex(R"([\w-]+)")))
+    throw CLI::ValidationError("the first argument must be a verb, such as read or write");
+  const std::optional<std::string> meant = SuggestVerb(word, verbs);
+  throw CLI::ValidationError("there is no verb '" + word + "'" +
+                             (meant ? "; did you mean '" + *meant + "'?" : ""));
 }
 
 }  // namespace
@@ -72,14 +93,16 @@ int Run(std::vector<std::string> arguments) {
   Verbs verbs(app);
   bool is_sound = true;
   DeclareWriting(verbs);
-  DeclareRead(verbs);
+  DeclareReading(verbs);
   DeclareDescribing(verbs);
+  DeclareAlter(verbs);
   DeclareMaintenance(verbs, is_sound);
   app.footer(
       "Examples:\n  headrace write shop.db/orders orders.csv\n  headrace read shop.db/orders "
       "--limit 5\n  headrace write --help");
 
   try {
+    if (!arguments.empty()) CheckVerbIsKnown(app, arguments.front());
     std::ranges::reverse(arguments);  // CLI11 takes the arguments in reverse order.
     app.parse(arguments);
     if (const std::optional<Status> status = verbs.Run())

@@ -8,11 +8,12 @@ namespace headrace::cli {
 
 /// What every verb takes.
 struct Common {
-  std::string table;
+  std::string table;  ///< For `tables`, the warehouse.
   Options storage_options;
   /// Table options. A new table stores them; for an existing table they hold for this run alone.
   Options options;
   bool json = false;
+  bool verbose = false;
 };
 
 }  // namespace headrace::cli

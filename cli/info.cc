@@ -6,12 +6,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <headrace/catalog.h>
 #include <headrace/table.h>
 
 #include "cli/cell_text.h"
-#include "cli/grid.h"
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "cli/safe_text.h"
+#include "cli/usage_error.h"
 
 namespace headrace::cli {
 namespace {
@@ -30,14 +32,10 @@ std::string Aligned(const Lines& lines, std::string_view indent) {
   return text;
 }
 
-std::string TimeText(const Snapshot& snapshot) {
-  return Value(Timestamp{snapshot.time_millis, 0, true}).ToString();
-}
-
 Json SnapshotJson(const Snapshot& snapshot) {
   return {{"id", snapshot.id},
           {"commit_kind", snapshot.commit_kind},
-          {"time", TimeText(snapshot)},
+          {"time", TimeText(snapshot.time_millis)},
           {"time_millis", snapshot.time_millis},
           {"schema_id", snapshot.schema_id},
           {"total_record_count", snapshot.total_record_count},
@@ -56,7 +54,7 @@ Json ValueJson(const Value& value) {
 Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines, Json& json) {
   json["snapshot"] = SnapshotJson(snapshot);
   lines.emplace_back("Snapshot", fmt::format("{} ({} at {})", snapshot.id, snapshot.commit_kind,
-                                             TimeText(snapshot)));
+                                             TimeText(snapshot.time_millis)));
   const Result<std::vector<Split>> splits = table.NewReadBuilder().WithSnapshot(snapshot.id).Plan();
   if (!splits.ok() && KindOf(splits.status()) == ErrorKind::kUnsupported) {
     lines.emplace_back("Not readable", splits.status().message());
@@ -85,8 +83,6 @@ Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines, Js
     lines.emplace_back("Hidden", Count(hidden_count, "record") + " until the table is compacted");
   return Status::OK();
 }
-
-std::string Digits(int64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 
 }  // namespace
 
@@ -142,53 +138,63 @@ Status PrintInfo(const Table& table, bool as_json) {
 
 Status PrintSnapshots(const Table& table, bool as_json) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<Snapshot> snapshots, table.ListSnapshots());
-  Grid grid({"id", "kind", "time", "records", "change", "schema"},
-            {true, false, false, true, true, true});
-  std::string text;
+  Listing listing(as_json, {"id", "kind", "time", "records", "change", "schema"},
+                  {true, false, false, true, true, true});
   for (const Snapshot& snapshot : snapshots) {
-    if (as_json) {
-      text += JsonLine(SnapshotJson(snapshot));
-    } else {
-      grid.Add({std::to_string(snapshot.id), Printable(snapshot.commit_kind), TimeText(snapshot),
-                Digits(snapshot.total_record_count),
-                (snapshot.delta_record_count < 0 ? "-" : "+") +
-                    Digits(std::abs(snapshot.delta_record_count)),
-                std::to_string(snapshot.schema_id)},
-               text);
-    }
+    const int64_t change = snapshot.delta_record_count;
+    listing.Add(
+        SnapshotJson(snapshot),
+        {std::to_string(snapshot.id), snapshot.commit_kind, TimeText(snapshot.time_millis),
+         Digits(snapshot.total_record_count), (change < 0 ? "-" : "+") + Digits(std::abs(change)),
+         std::to_string(snapshot.schema_id)});
   }
-  if (!as_json) grid.Finish(text);
-  return Print(text);
+  return listing.Print();
 }
 
 Status PrintFiles(const Table& table, const ReadBuilder& selection, bool as_json) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<Split> splits, selection.Plan());
   const std::string root = table.path() + "/";
-  Grid grid({"bucket", "level", "records", "size", "path"}, {true, true, true, true, false});
-  std::string text;
+  Listing listing(as_json, {"bucket", "level", "records", "size", "path"},
+                  {true, true, true, true, false});
   for (const Split& split : splits) {
     Json partition = Json::object();
     for (size_t i = 0; i < split.partition().size(); ++i)
       partition[table.schema().partition_keys[i]] = ValueJson(split.partition()[i]);
     for (const SplitFile& file : split.files()) {
-      if (as_json) {
-        text += JsonLine({{"path", file.path},
-                          {"partition", partition},
-                          {"bucket", split.bucket()},
-                          {"level", file.level},
-                          {"row_count", file.row_count},
-                          {"size_bytes", file.size_bytes},
-                          {"schema_id", file.schema_id}});
-      } else {
-        grid.Add({std::to_string(split.bucket()), std::to_string(file.level),
-                  Digits(file.row_count), SizeText(file.size_bytes),
-                  Printable(file.path.substr(file.path.starts_with(root) ? root.size() : 0))},
-                 text);
-      }
+      listing.Add({{"path", file.path},
+                   {"partition", partition},
+                   {"bucket", split.bucket()},
+                   {"level", file.level},
+                   {"row_count", file.row_count},
+                   {"size_bytes", file.size_bytes},
+                   {"schema_id", file.schema_id}},
+                  {std::to_string(split.bucket()), std::to_string(file.level),
+                   Digits(file.row_count), SizeText(file.size_bytes),
+                   file.path.substr(file.path.starts_with(root) ? root.size() : 0)});
     }
   }
-  if (!as_json) grid.Finish(text);
-  return Print(text);
+  return listing.Print();
+}
+
+Status PrintTables(const Common& common, const std::optional<std::string>& database) {
+  Options options = common.storage_options;
+  options["warehouse"] = common.table;
+  ARROW_ASSIGN_OR_RAISE(const Catalog catalog, Catalog::Open(options));
+  ARROW_ASSIGN_OR_RAISE(const auto databases,
+                        database ? std::vector{*database} : catalog.ListDatabases());
+  if (databases.empty()) {
+    return UsageError(catalog.warehouse() +
+                      " has no database, which is a directory such as shop.db");
+  }
+  Listing listing(common.json, {"database", "table", "path"}, {false, false, false});
+  for (const std::string& name : databases) {
+    ARROW_ASSIGN_OR_RAISE(const auto tables, catalog.ListTables(name));
+    for (const std::string& table : tables) {
+      const std::string path = fmt::format("{}/{}.db/{}", catalog.warehouse(), name, table);
+      listing.Add({{"database", name}, {"table", table}, {"path", path}}, {name, table, path});
+    }
+  }
+  return listing.Print();
 }
 
 }  // namespace headrace::cli

@@ -26,44 +26,67 @@ std::string KeptText(const CleanupSummary& summary) {
   return text;
 }
 
-Status DescribeCleanup(const CleanupSummary& summary, const std::string& snapshots, bool dry_run,
-                       bool as_json) {
-  if (as_json) {
-    return (dry_run ? Print : Report)(JsonLine({{"dry_run", dry_run},
-                                                {"snapshot_count", summary.snapshot_count},
-                                                {"size_bytes", summary.size_bytes},
-                                                {"paths", summary.paths},
-                                                {"kept", summary.kept}}));
-  }
+Json CompactionJson(const CompactionSummary& summary) {
+  return {{"snapshot_id", OrNull(summary.snapshot_id)},
+          {"removed_file_count", summary.removed_file_count},
+          {"added_file_count", summary.added_file_count}};
+}
+
+// Empty if there was nothing to do.
+std::string CompactionText(const CompactionSummary& summary, bool dry_run) {
+  const std::string removed = Count(summary.removed_file_count, "file");
+  if (dry_run) return summary.removed_file_count > 0 ? "Would compact " + removed + "\n" : "";
+  if (!summary.snapshot_id) return "";
+  return fmt::format("Compacted {} into {} as snapshot {}\n", removed, summary.added_file_count,
+                     *summary.snapshot_id);
+}
+
+Json CleanupJson(const CleanupSummary& summary) {
+  return {{"snapshot_count", summary.snapshot_count},
+          {"changelog_count", summary.changelog_count},
+          {"size_bytes", summary.size_bytes},
+          {"paths", summary.paths},
+          {"kept", summary.kept}};
+}
+
+// `history` is what has gone beside the files, such as "3 snapshots and ".
+std::string CleanupText(const CleanupSummary& summary, const std::string& history, bool dry_run) {
   std::string text;
   for (const std::string& path : summary.paths) text += dry_run ? Printable(path) + "\n" : "";
-  text += fmt::format("{} {}{} ({})\n", dry_run ? "Would delete" : "Deleted", snapshots,
+  text += fmt::format("{} {}{} ({})\n", dry_run ? "Would delete" : "Deleted", history,
                       Count(std::ssize(summary.paths), "file"), SizeText(summary.size_bytes));
-  text += KeptText(summary);
-  return dry_run ? Print(text) : Report(text);
+  return text + KeptText(summary);
+}
+
+std::string ExpiredHistoryText(const CleanupSummary& summary) {
+  const int64_t changelog_count = summary.changelog_count;
+  return Count(summary.snapshot_count, "snapshot") +
+         (changelog_count > 0 ? ", " + Count(changelog_count, "changelog") : "") + " and ";
+}
+
+Status DescribeCleanup(const CleanupSummary& summary, const std::string& history, bool dry_run,
+                       bool as_json) {
+  Json json = {{"dry_run", dry_run}};
+  json.update(CleanupJson(summary));
+  return Conclude(as_json ? JsonLine(json) : CleanupText(summary, history, dry_run), dry_run);
 }
 
 }  // namespace
 
-Status Compact(const Table& table, bool as_json) {
+Status Compact(const Table& table, const CompactOptions& options, bool as_json) {
   ARROW_ASSIGN_OR_RAISE(const CompactionSummary summary,
-                        table.Compact(CatchSignals("interrupted")));
-  if (as_json) {
-    return Report(JsonLine({{"snapshot_id", OrNull(summary.snapshot_id)},
-                            {"removed_file_count", summary.removed_file_count},
-                            {"added_file_count", summary.added_file_count}}));
-  }
-  if (!summary.snapshot_id) return Report("Nothing to compact\n");
-  return Report(fmt::format("Compacted {} into {} as snapshot {}\n",
-                            Count(summary.removed_file_count, "file"), summary.added_file_count,
-                            *summary.snapshot_id));
+                        table.Compact(options, CatchSignals("interrupted")));
+  std::string text = CompactionText(summary, options.dry_run);
+  if (text.empty()) text = "Nothing to compact\n";
+  Json json = CompactionJson(summary);
+  if (options.dry_run) json["dry_run"] = true;
+  return Conclude(as_json ? JsonLine(json) : text, options.dry_run);
 }
 
 Status Expire(const Table& table, ExpireOptions options, bool as_json) {
   options.interrupt_check = CatchSignals("interrupted; `clean` deletes the files that this left");
   ARROW_ASSIGN_OR_RAISE(const CleanupSummary summary, table.ExpireSnapshots(options));
-  return DescribeCleanup(summary, Count(summary.snapshot_count, "snapshot") + " and ",
-                         options.dry_run, as_json);
+  return DescribeCleanup(summary, ExpiredHistoryText(summary), options.dry_run, as_json);
 }
 
 Status Clean(const Table& table, RemoveOrphanFilesOptions options, bool as_json) {

@@ -4,7 +4,7 @@
 
 namespace headrace::cli {
 
-Status Compact(const Table& table, bool as_json);
+Status Compact(const Table& table, const CompactOptions& options, bool as_json);
 Status Expire(const Table& table, ExpireOptions options, bool as_json);
 Status Clean(const Table& table, RemoveOrphanFilesOptions options, bool as_json);
 

@@ -28,6 +28,7 @@ constexpr auto kFlagsOfSettings = std::to_array<std::pair<std::string_view, std:
     {"`keep_blank_rows`", "--keep-blank-rows"},
     {"`names`", "--names"},
     {"`null`", "--null"},
+    {"`order_by`", "--order-by"},
     {"`quote`", "--quote"},
     {"`separator`", "--separator"},
     {"`writers_stopped`", "--writers-stopped"},

@@ -33,4 +33,8 @@ Status Report(std::string_view text) {
   return Status::OK();
 }
 
+Status Conclude(std::string_view text, bool was_dry_run) {
+  return was_dry_run ? Print(text) : Report(text);
+}
+
 }  // namespace headrace::cli

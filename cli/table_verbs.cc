@@ -1,117 +1,66 @@
-// The verbs that read, describe and maintain a table.
+// The verbs that describe, alter and maintain a table.
 
 #include <cstdint>
 #include <optional>
-#include <regex>
 
 #include <headrace/headrace.h>
 
+#include "cli/alter.h"
 #include "cli/info.h"
 #include "cli/maintain.h"
-#include "cli/output.h"
 #include "cli/verbs.h"
 
 namespace headrace::cli {
-namespace {
-
-struct Selection {
-  std::optional<int64_t> snapshot_id;
-  std::optional<std::string> tag;
-  std::optional<std::string> where;
-};
-
-struct ReadArguments : Selection {
-  std::string format = "table";
-  bool for_spreadsheet = false;
-  std::vector<std::string> columns;
-  std::optional<int64_t> limit;
-};
-
-// At the commas, but for those in a map's key: `m[a,b]` and `m['a],b']` are one column each.
-std::vector<std::string> SplitColumns(const std::vector<std::string>& lists) {
-  const std::regex column(R"re(([^,\[]*\[('(\\.|[^'\\])*'|"(\\.|[^"\\])*"|[^\]]*)\]|[^,]*),)re");
-  std::vector<std::string> columns;
-  for (const std::string& list : lists) {
-    const std::string text = list + ',';
-    for (std::sregex_iterator it(text.begin(), text.end(), column), end; it != end; ++it)
-      columns.push_back(it->str(1));
-  }
-  return columns;
-}
-
-Result<ReadBuilder> Select(const Table& table, const Selection& selection) {
-  ReadBuilder builder = table.NewReadBuilder();
-  if (selection.snapshot_id) builder.WithSnapshot(*selection.snapshot_id);
-  if (selection.tag) builder.WithTag(*selection.tag);
-  if (!selection.where) return builder;
-  ARROW_ASSIGN_OR_RAISE(const std::vector<DataField> fields, builder.Fields());
-  ARROW_ASSIGN_OR_RAISE(Predicate filter, Predicate::Parse(*selection.where, fields));
-  return builder.WithFilter(std::move(filter));
-}
-
-Status Read(const Table& table, const ReadArguments& arguments) {
-  ARROW_ASSIGN_OR_RAISE(ReadBuilder builder, Select(table, arguments));
-  if (!arguments.columns.empty()) builder.WithProjection(SplitColumns(arguments.columns));
-  if (arguments.limit) builder.WithLimit(*arguments.limit);
-  ARROW_ASSIGN_OR_RAISE(const auto rows, builder.Read());
-  return arguments.for_spreadsheet ? PrintForSpreadsheet(*rows)
-                                   : PrintRows(*rows, arguments.format);
-}
-
-void AddSelection(CLI::App& verb, Selection& selection, const std::string& where_help) {
-  verb.add_option("--where", selection.where, where_help)->type_name("CONDITION");
-  AddNumber(verb, "--snapshot", selection.snapshot_id, "That snapshot, rather than the latest");
-  verb.add_option("--tag", selection.tag, "The snapshot of that tag")
-      ->type_name("NAME")
-      ->excludes("--snapshot");
-}
-
-}  // namespace
-
-void DeclareRead(Verbs& verbs) {
-  const auto arguments = std::make_shared<ReadArguments>();
-  CLI::App& verb = verbs.AddOnTable(
-      "read", "Print a table's rows",
-      {"--columns id,price --format csv", "--where \"price > 10 and city in ('Oslo', 'Bern')\""},
-      [arguments](const Table& table) { return Read(table, *arguments); });
-  verb.add_option("--format", arguments->format, "How to print them; arrow is an IPC stream")
-      ->check(CLI::IsMember(OutputFormats()))
-      ->capture_default_str()
-      ->excludes("--json");
-  verb.add_flag("--spreadsheet", arguments->for_spreadsheet,
-                "CSV in which a spreadsheet takes no text for a formula");
-  verb.add_option("--columns", arguments->columns, "Only these columns; M[KEY] is one key of a map")
-      ->type_name("A,B")
-      ->allow_extra_args(false);
-  AddSelection(verb, *arguments, "Only the rows that pass, as in SQL");
-  AddNumber(verb, "--limit", arguments->limit, "At most this many rows");
-  verb.callback([&verbs, arguments] {
-    if (verbs.common().json) arguments->format = "jsonl";
-    if (arguments->for_spreadsheet && arguments->format != "csv")
-      throw CLI::RequiresError("--spreadsheet", "--format csv");
-  });
-}
 
 void DeclareDescribing(Verbs& verbs) {
   const bool& json = verbs.common().json;
+  const auto database = std::make_shared<std::optional<std::string>>();
+  verbs
+      .AddOnWarehouse("tables", "List the tables of a warehouse", {"--database shop"},
+                      [&verbs, database] { return PrintTables(verbs.common(), *database); })
+      .add_option("--database", *database, "Only those of this database")
+      ->type_name("NAME");
   verbs.AddOnTable("info", "Describe a table", {"--json"},
                    [&json](const Table& table) { return PrintInfo(table, json); });
   verbs.AddOnTable("snapshots", "List its snapshots", {"--json"},
                    [&json](const Table& table) { return PrintSnapshots(table, json); });
-  const auto selection = std::make_shared<Selection>();
-  const auto list_files = [&json, selection](const Table& table) -> Status {
-    ARROW_ASSIGN_OR_RAISE(const ReadBuilder builder, Select(table, *selection));
-    return PrintFiles(table, builder, json);
-  };
-  AddSelection(verbs.AddOnTable("files", "List the data files of a snapshot",
-                                {R"(--where "day = '2026-01-02'")"}, list_files),
-               *selection, "Only those that may hold rows that pass");
+}
+
+void DeclareAlter(Verbs& verbs) {
+  const auto changes = std::make_shared<std::vector<SchemaChange>>();
+  CLI::App& verb = verbs.AddOnTable(
+      "alter", "Change its columns and options: all in the order given, or none",
+      {"--add-column note=STRING --rename-column qty=quantity", "--set snapshot.time-retained=7d"},
+      [&verbs, changes](const Table& table) {
+        return Alter(table, *changes, verbs.common().json);
+      });
+  for (const AlterFlag& flag : AlterFlags()) {
+    const auto take = [&flag, changes](const std::string& value) {
+      Result<SchemaChange> change = flag.parse(value);
+      if (!change.ok()) throw CLI::ValidationError(flag.name, change.status().message());
+      changes->push_back(*std::move(change));
+    };
+    verb.add_option_function<std::string>(flag.name, take, flag.help)
+        ->type_name(flag.value_name)
+        ->group("Changes")
+        ->trigger_on_parse();
+  }
+  verb.callback([changes] {
+    if (changes->empty()) throw CLI::RequiredError("a change, such as --add-column or --set,");
+  });
 }
 
 void DeclareMaintenance(Verbs& verbs, bool& is_sound) {
   const bool& json = verbs.common().json;
-  verbs.AddOnTable("compact", "Merge sorted runs, or join small files", {""},
-                   [&json](const Table& table) { return Compact(table, json); });
+  const auto compact = std::make_shared<CompactOptions>();
+  CLI::App& compacting = verbs.AddOnTable(
+      "compact", "Merge sorted runs, or join small files", {"", "--order-by country,placed_at"},
+      [&json, compact](const Table& table) { return Compact(table, *compact, json); });
+  compacting.add_option("--order-by", compact->order_by, "Sort an append table by these columns")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  compacting.add_flag("--dry-run", compact->dry_run, "Count the files, and write nothing");
 
   const auto expire = std::make_shared<ExpireOptions>();
   CLI::App& expiring = verbs.AddOnTable(

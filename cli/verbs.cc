@@ -1,28 +1,47 @@
 #include "cli/verbs.h"
 
 #include <algorithm>
-#include <iostream>
 #include <utility>
 
-#include "cli/safe_text.h"
+#include <fmt/format.h>
+
+#include "cli/cell_text.h"
+#include "cli/logging.h"
 
 namespace headrace::cli {
 
-CLI::App& Verbs::Add(const std::string& name, const std::string& help,
-                     const std::vector<std::string>& examples, std::function<Status()> run) {
+CLI::App& Verbs::AddVerb(const std::string& name, const std::string& help,
+                         const std::string& example_place, const std::vector<std::string>& examples,
+                         std::function<Status()> run) {
   CLI::App& verb = *app_->add_subcommand(name, help);
-  verb.add_option("TABLE", common_.table, "The table's directory, such as warehouse/shop.db/orders")
-      ->required();
   AddPairs(verb, "--storage-option", common_.storage_options, "KEY=VALUE",
-           "How to reach the table, such as s3.endpoint=URL");
-  AddPairs(verb, "--option", common_.options, "KEY=VALUE",
-           "A table option, stored in a new table and otherwise for this run alone");
+           "How to reach the storage, such as s3.endpoint=URL");
   verb.add_flag("--json", common_.json, "Print JSON, for scripts");
+  verb.add_flag("-v,--verbose", common_.verbose,
+                "Tell what each commit, retry and compaction did, and how long it took");
   std::string footer = "Examples:";
   for (const std::string& example : examples)
-    footer.append("\n  headrace ").append(name).append(" shop.db/orders ").append(example);
+    footer += fmt::format("\n  headrace {} {} {}", name, example_place, example);
   verb.footer(footer);
   runs_.emplace_back(&verb, std::move(run));
+  return verb;
+}
+
+CLI::App& Verbs::AddOnWarehouse(const std::string& name, const std::string& help,
+                                const std::vector<std::string>& examples,
+                                std::function<Status()> run) {
+  CLI::App& verb = AddVerb(name, help, "warehouse", examples, std::move(run));
+  verb.add_option("WAREHOUSE", common_.table, "The directory that has the databases")->required();
+  return verb;
+}
+
+CLI::App& Verbs::Add(const std::string& name, const std::string& help,
+                     const std::vector<std::string>& examples, std::function<Status()> run) {
+  CLI::App& verb = AddVerb(name, help, "shop.db/orders", examples, std::move(run));
+  verb.add_option("TABLE", common_.table, "The table's directory, such as warehouse/shop.db/orders")
+      ->required();
+  AddPairs(verb, "--option", common_.options, "KEY=VALUE",
+           "A table option, stored in a new table and otherwise for this run alone");
   return verb;
 }
 
@@ -32,16 +51,13 @@ CLI::App& Verbs::AddOnTable(const std::string& name, const std::string& help,
   return Add(name, help, examples, [this, run = std::move(run)]() -> Status {
     ARROW_ASSIGN_OR_RAISE(const Table stored, Table::Open(common_.table, common_.storage_options));
     ARROW_ASSIGN_OR_RAISE(const Table table, stored.Copy(common_.options));
-    const std::vector<std::string> known = stored.Warnings();
-    for (const std::string& warning : table.Warnings()) {
-      if (std::ranges::count(known, warning) == 0)
-        std::cerr << "headrace: warning: " << Printable(warning) << '\n';
-    }
+    WarnOfNewOptions(stored, table);
     return run(table);
   });
 }
 
 std::optional<Status> Verbs::Run() const {
+  LogToStandardError(common_.verbose);
   for (const auto& [verb, run] : runs_) {
     if (verb->parsed()) return run();
   }
@@ -68,6 +84,30 @@ CLI::Option* AddPairs(CLI::App& verb, const std::string& flag, Options& pairs,
   return verb.add_option_function<std::vector<std::string>>(flag, take, help + "; repeat for more")
       ->type_name(name)
       ->allow_extra_args(false);
+}
+
+void AddActions(CLI::App& verb, Action& action, const std::vector<ActionSpec>& specs) {
+  std::vector<std::string> words;
+  words.reserve(specs.size());
+  for (const ActionSpec& spec : specs) words.push_back(spec.word);
+  verb.add_option("ACTION", action.word, "What to do")
+      ->check(CLI::IsMember(words))
+      ->capture_default_str();
+  verb.add_option("NAME", action.names, "What to do it to; for rename, then the new name");
+  verb.callback([&verb, &action, specs] {
+    const ActionSpec& chosen = *std::ranges::find(specs, action.word, &ActionSpec::word);
+    if (action.names.size() != chosen.name_count) {
+      throw CLI::ValidationError(fmt::format("{} takes {}, not {}", chosen.word,
+                                             Count(static_cast<int64_t>(chosen.name_count), "name"),
+                                             action.names.size()));
+    }
+    for (const ActionSpec& spec : specs) {
+      for (const std::string& flag : spec.flags) {
+        if (verb.count(flag) > 0 && std::ranges::count(chosen.flags, flag) == 0)
+          throw CLI::ValidationError(fmt::format("{} does not take {}", chosen.word, flag));
+      }
+    }
+  });
 }
 
 }  // namespace headrace::cli

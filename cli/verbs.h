@@ -29,10 +29,18 @@ class Verbs {
                        const std::vector<std::string>& examples,
                        std::function<Status(const Table&)> run);
 
+  /// As Add, for a verb that takes a warehouse in place of a table.
+  CLI::App& AddOnWarehouse(const std::string& name, const std::string& help,
+                           const std::vector<std::string>& examples, std::function<Status()> run);
+
   /// Runs the verb that was parsed. Returns nothing if none was.
   std::optional<Status> Run() const;
 
  private:
+  CLI::App& AddVerb(const std::string& name, const std::string& help,
+                    const std::string& example_place, const std::vector<std::string>& examples,
+                    std::function<Status()> run);
+
   CLI::App* app_;
   Common common_;
   std::vector<std::pair<const CLI::App*, std::function<Status()>>> runs_;
@@ -56,11 +64,28 @@ CLI::Option* AddRepeated(CLI::App& verb, const std::string& flag, std::vector<st
 CLI::Option* AddPairs(CLI::App& verb, const std::string& flag, Options& pairs,
                       const std::string& name, const std::string& help);
 
+/// What a verb such as `tag` is to do, and to which names.
+struct Action {
+  std::string word = "list";
+  std::vector<std::string> names;
+};
+
+struct ActionSpec {
+  std::string word;
+  size_t name_count = 0;
+  std::vector<std::string> flags = {};  ///< Those that only some of the verb's actions take.
+};
+
+/// Declares the arguments ACTION and NAME, and checks them and the flags against `specs`.
+void AddActions(CLI::App& verb, Action& action, const std::vector<ActionSpec>& specs);
+
 /// `write`, `create` and `delete`.
 void DeclareWriting(Verbs& verbs);
-void DeclareRead(Verbs& verbs);
-/// `info`, `snapshots` and `files`.
+/// `read`, `files`, `changes` and `consumer`.
+void DeclareReading(Verbs& verbs);
+/// `tables`, `info`, `snapshots` and `partitions`.
 void DeclareDescribing(Verbs& verbs);
+void DeclareAlter(Verbs& verbs);
 /// `compact`, `expire`, `clean` and `verify`, which says whether the table `is_sound`.
 void DeclareMaintenance(Verbs& verbs, bool& is_sound);
 

@@ -144,7 +144,9 @@ def test_every_fence_is_found():
 def test_the_synopsis_has_the_commands_verbs_and_flags(run):
     synopsis = next(blocks_of("docs/command.md")).code
     shown = set()
-    for verbs, rest in re.findall(r"headrace ([a-z |]+) TABLE(.*(?:\n .*)*)", synopsis):
+    for verbs, rest in re.findall(
+        r"headrace ([a-z |]+) (?:TABLE|WAREHOUSE)(.*(?:\n .*)*)", synopsis
+    ):
         for verb in verbs.split(" | "):
             shown.add(verb)
             flags = set(re.findall(r"--[a-z-]+", run(verb, "--help").stdout))
