@@ -96,6 +96,7 @@ int Run(std::vector<std::string> arguments) {
   DeclareReading(verbs);
   DeclareDescribing(verbs);
   DeclareAlter(verbs);
+  DeclareHistory(verbs);
   DeclareMaintenance(verbs, is_sound);
   app.footer(
       "Examples:\n  headrace write shop.db/orders orders.csv\n  headrace read shop.db/orders "

@@ -3,6 +3,7 @@
 #include <string>
 
 #include <headrace/schema.h>
+#include <headrace/table.h>
 
 namespace headrace::cli {
 
@@ -15,5 +16,8 @@ struct Common {
   bool json = false;
   bool verbose = false;
 };
+
+/// Opens the table with the options of this run, and warns of those that look misspelt.
+Result<Table> OpenTable(const Common& common);
 
 }  // namespace headrace::cli

@@ -55,28 +55,33 @@ Status AddContent(const Table& table, const Snapshot& snapshot, Lines& lines, Js
   json["snapshot"] = SnapshotJson(snapshot);
   lines.emplace_back("Snapshot", fmt::format("{} ({} at {})", snapshot.id, snapshot.commit_kind,
                                              TimeText(snapshot.time_millis)));
-  const Result<std::vector<Split>> splits = table.NewReadBuilder().WithSnapshot(snapshot.id).Plan();
+  const ReadBuilder reader = table.NewReadBuilder().WithSnapshot(snapshot.id);
+  const Result<std::vector<Split>> splits = reader.Plan();
   if (!splits.ok() && KindOf(splits.status()) == ErrorKind::kUnsupported) {
     lines.emplace_back("Not readable", splits.status().message());
     return Status::OK();
   }
   ARROW_RETURN_NOT_OK(splits);
-  int64_t row_count = 0;
+  int64_t record_count = 0;
   int64_t file_count = 0;
   int64_t size_bytes = 0;
   for (const Split& split : *splits) {
-    row_count += split.row_count();
+    record_count += split.row_count();
     file_count += std::ssize(split.files());
     size_bytes += split.size_bytes();
   }
-  json.update(
-      {{"record_count", row_count}, {"file_count", file_count}, {"size_bytes", size_bytes}});
-  lines.emplace_back(
-      "Content",
-      fmt::format("{} in {}, {}",
-                  Count(row_count, table.schema().primary_keys.empty() ? "row" : "unmerged record"),
-                  Count(file_count, "file"), SizeText(size_bytes)));
-
+  ARROW_ASSIGN_OR_RAISE(const int64_t deleted_count, reader.CountDeletedRows(*splits));
+  const bool is_keyed = !table.schema().primary_keys.empty();
+  json.update({{"record_count", record_count - deleted_count},
+               {"deleted_count", deleted_count},
+               {"file_count", file_count},
+               {"size_bytes", size_bytes}});
+  lines.emplace_back("Content", fmt::format("{} in {}, {}",
+                                            Count(record_count - deleted_count,
+                                                  is_keyed ? "unmerged record" : "row"),
+                                            Count(file_count, "file"), SizeText(size_bytes)));
+  if (deleted_count > 0)
+    lines.emplace_back("Deleted", Count(deleted_count, "row") + " that the files still hold");
   ARROW_ASSIGN_OR_RAISE(const int64_t hidden_count, table.CountHiddenRows());
   json["hidden_count"] = hidden_count;
   if (hidden_count > 0)
@@ -172,6 +177,30 @@ Status PrintFiles(const Table& table, const ReadBuilder& selection, bool as_json
                    Digits(file.row_count), SizeText(file.size_bytes),
                    file.path.substr(file.path.starts_with(root) ? root.size() : 0)});
     }
+  }
+  return listing.Print();
+}
+
+Status PrintPartitions(const Table& table, bool as_json) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Partition> partitions, table.ListPartitions());
+  const bool is_keyed = !table.schema().primary_keys.empty();
+  Listing listing(as_json, {is_keyed ? "records" : "rows", "files", "size", "written", "partition"},
+                  {true, true, true, false, false});
+  for (const Partition& partition : partitions) {
+    Json values = Json::object();
+    for (const std::string& key : table.schema().partition_keys)
+      values[key] = ValueJson(partition.values.at(key));
+    listing.Add(
+        {{"name", partition.name},
+         {"partition", values},
+         {"row_count", OrNull(partition.row_count)},
+         {"record_count", partition.record_count},
+         {"file_count", partition.file_count},
+         {"size_bytes", partition.size_bytes},
+         {"bucket_count", partition.bucket_count},
+         {"last_file_millis", partition.last_file_millis}},
+        {Digits(partition.row_count.value_or(partition.record_count)), Digits(partition.file_count),
+         SizeText(partition.size_bytes), TimeText(partition.last_file_millis), partition.name});
   }
   return listing.Print();
 }

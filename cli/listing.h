@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,9 @@ class Listing {
 
 /// "1,200".
 std::string Digits(int64_t number);
+/// A line such as "Deleted 2 tags: a, b", or nothing if there are no names.
+std::string NamesLine(std::string_view deed, std::string_view noun,
+                      const std::vector<std::string>& names);
 /// An instant in ISO 8601, in UTC.
 std::string TimeText(int64_t millis);
 

@@ -2,11 +2,9 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <iostream>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <headrace/log.h>
 
@@ -23,14 +21,6 @@ void LogToStandardError(bool is_verbose) {
     const std::string line = start + (is_warning ? "warning: " : "") + PrintableMessage(message);
     std::cerr << line + '\n';
   });
-}
-
-void WarnOfNewOptions(const Table& original, const Table& changed) {
-  const std::vector<std::string> known = original.Warnings();
-  for (const std::string& warning : changed.Warnings()) {
-    if (std::ranges::count(known, warning) == 0)
-      std::cerr << "headrace: warning: " << Printable(warning) << '\n';
-  }
 }
 
 }  // namespace headrace::cli

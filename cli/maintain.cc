@@ -6,6 +6,7 @@
 
 #include "cli/cell_text.h"
 #include "cli/json.h"
+#include "cli/listing.h"
 #include "cli/output.h"
 #include "cli/safe_text.h"
 #include "cli/signals.h"
@@ -64,6 +65,21 @@ std::string ExpiredHistoryText(const CleanupSummary& summary) {
          (changelog_count > 0 ? ", " + Count(changelog_count, "changelog") : "") + " and ";
 }
 
+std::string MaintenanceText(const MaintenanceSummary& summary, bool dry_run) {
+  const std::string_view expired = dry_run ? "Would expire" : "Expired";
+  const CleanupSummary& cleanup = summary.cleanup;
+  std::string text = NamesLine(dry_run ? "Would create" : "Created", "tag", summary.created_tags) +
+                     NamesLine(expired, "partition", summary.expired_partitions) +
+                     NamesLine("Found no time in", "partition", summary.undated_partitions) +
+                     CompactionText(summary.compaction, dry_run) +
+                     NamesLine(expired, "consumer", summary.expired_consumers) +
+                     NamesLine(expired, "tag", summary.expired_tags);
+  if (cleanup.snapshot_count > 0 || cleanup.changelog_count > 0 || !cleanup.paths.empty() ||
+      !cleanup.kept.empty())
+    text += CleanupText(cleanup, ExpiredHistoryText(cleanup), dry_run);
+  return text.empty() ? "Nothing is due\n" : text;
+}
+
 Status DescribeCleanup(const CleanupSummary& summary, const std::string& history, bool dry_run,
                        bool as_json) {
   Json json = {{"dry_run", dry_run}};
@@ -72,6 +88,21 @@ Status DescribeCleanup(const CleanupSummary& summary, const std::string& history
 }
 
 }  // namespace
+
+Status Maintain(const Table& table, MaintainOptions options, bool as_json) {
+  options.interrupt_check = CatchSignals("interrupted; `clean` deletes the files that this left");
+  ARROW_ASSIGN_OR_RAISE(const MaintenanceSummary summary, table.Maintain(options));
+  const bool dry_run = options.dry_run;
+  const Json json = {{"dry_run", dry_run},
+                     {"created_tags", summary.created_tags},
+                     {"expired_partitions", summary.expired_partitions},
+                     {"undated_partitions", summary.undated_partitions},
+                     {"compaction", CompactionJson(summary.compaction)},
+                     {"expired_consumers", summary.expired_consumers},
+                     {"expired_tags", summary.expired_tags},
+                     {"cleanup", CleanupJson(summary.cleanup)}};
+  return Conclude(as_json ? JsonLine(json) : MaintenanceText(summary, dry_run), dry_run);
+}
 
 Status Compact(const Table& table, const CompactOptions& options, bool as_json) {
   ARROW_ASSIGN_OR_RAISE(const CompactionSummary summary,

@@ -4,6 +4,7 @@
 
 namespace headrace::cli {
 
+Status Maintain(const Table& table, MaintainOptions options, bool as_json);
 Status Compact(const Table& table, const CompactOptions& options, bool as_json);
 Status Expire(const Table& table, ExpireOptions options, bool as_json);
 Status Clean(const Table& table, RemoveOrphanFilesOptions options, bool as_json);

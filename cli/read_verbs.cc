@@ -1,5 +1,4 @@
 // The flags of the verbs that read rows and changes.
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -13,18 +12,6 @@
 
 namespace headrace::cli {
 namespace {
-
-// The flags for a snapshot id, a tag and a time, of which one may be given.
-void AddPointFlags(CLI::App& verb, PointFlags& point, const std::array<std::string, 3>& flags,
-                   const std::string& help) {
-  AddNumber(verb, flags[0], point.snapshot_id, help + " that snapshot");
-  verb.add_option(flags[1], point.tag, help + " the snapshot of that tag")
-      ->type_name("NAME")
-      ->excludes(flags[0]);
-  verb.add_option(flags[2], point.time, help + " the snapshot that was the latest then")
-      ->type_name("TIME")
-      ->excludes(flags[0], flags[1]);
-}
 
 void AddSelection(CLI::App& verb, ReadArguments& arguments, const std::string& where_help) {
   verb.add_option("--where", arguments.where, where_help)->type_name("CONDITION");

@@ -24,6 +24,8 @@ void DeclareDescribing(Verbs& verbs) {
                    [&json](const Table& table) { return PrintInfo(table, json); });
   verbs.AddOnTable("snapshots", "List its snapshots", {"--json"},
                    [&json](const Table& table) { return PrintSnapshots(table, json); });
+  verbs.AddOnTable("partitions", "List the partitions of its latest snapshot", {"--json"},
+                   [&json](const Table& table) { return PrintPartitions(table, json); });
 }
 
 void DeclareAlter(Verbs& verbs) {
@@ -52,6 +54,15 @@ void DeclareAlter(Verbs& verbs) {
 
 void DeclareMaintenance(Verbs& verbs, bool& is_sound) {
   const bool& json = verbs.common().json;
+  const std::string external_help =
+      "Also delete files in this external path, which no other table or copy uses";
+  const auto maintain = std::make_shared<MaintainOptions>();
+  CLI::App& maintaining = verbs.AddOnTable(
+      "maintain", "Compact, tag and expire as the table's options ask", {"", "--dry-run"},
+      [&json, maintain](const Table& table) { return Maintain(table, *maintain, json); });
+  AddRepeated(maintaining, "--external-path", maintain->external_paths, "URI", external_help);
+  maintaining.add_flag("--dry-run", maintain->dry_run, "Tell what is due, and change nothing");
+
   const auto compact = std::make_shared<CompactOptions>();
   CLI::App& compacting = verbs.AddOnTable(
       "compact", "Merge sorted runs, or join small files", {"", "--order-by country,placed_at"},
@@ -75,8 +86,6 @@ void DeclareMaintenance(Verbs& verbs, bool& is_sound) {
       .add_option("--older-than", expire->older_than,
                   "Keep those that were the latest within this time")
       ->type_name("TIME");
-  const std::string external_help =
-      "Also delete files in this external path, which no other table or copy uses";
   AddRepeated(expiring, "--external-path", expire->external_paths, "URI", external_help);
   expiring.add_flag("--dry-run", expire->dry_run, "List the files, and delete nothing");
 

@@ -49,9 +49,7 @@ CLI::App& Verbs::AddOnTable(const std::string& name, const std::string& help,
                             const std::vector<std::string>& examples,
                             std::function<Status(const Table&)> run) {
   return Add(name, help, examples, [this, run = std::move(run)]() -> Status {
-    ARROW_ASSIGN_OR_RAISE(const Table stored, Table::Open(common_.table, common_.storage_options));
-    ARROW_ASSIGN_OR_RAISE(const Table table, stored.Copy(common_.options));
-    WarnOfNewOptions(stored, table);
+    ARROW_ASSIGN_OR_RAISE(const Table table, OpenTable(common_));
     return run(table);
   });
 }
@@ -84,6 +82,17 @@ CLI::Option* AddPairs(CLI::App& verb, const std::string& flag, Options& pairs,
   return verb.add_option_function<std::vector<std::string>>(flag, take, help + "; repeat for more")
       ->type_name(name)
       ->allow_extra_args(false);
+}
+
+void AddPointFlags(CLI::App& verb, PointFlags& point, const std::array<std::string, 3>& flags,
+                   const std::string& help) {
+  AddNumber(verb, flags[0], point.snapshot_id, help + " that snapshot");
+  verb.add_option(flags[1], point.tag, help + " the snapshot of that tag")
+      ->type_name("NAME")
+      ->excludes(flags[0]);
+  verb.add_option(flags[2], point.time, help + " the snapshot that was the latest then")
+      ->type_name("TIME")
+      ->excludes(flags[0], flags[1]);
 }
 
 void AddActions(CLI::App& verb, Action& action, const std::vector<ActionSpec>& specs) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -10,6 +11,7 @@
 #include <headrace/table.h>
 
 #include "cli/common.h"
+#include "cli/read.h"
 
 namespace headrace::cli {
 
@@ -64,6 +66,10 @@ CLI::Option* AddRepeated(CLI::App& verb, const std::string& flag, std::vector<st
 CLI::Option* AddPairs(CLI::App& verb, const std::string& flag, Options& pairs,
                       const std::string& name, const std::string& help);
 
+/// Declares `flags` for a snapshot id, a tag and a time, of which one may be given.
+void AddPointFlags(CLI::App& verb, PointFlags& point, const std::array<std::string, 3>& flags,
+                   const std::string& help);
+
 /// What a verb such as `tag` is to do, and to which names.
 struct Action {
   std::string word = "list";
@@ -86,7 +92,9 @@ void DeclareReading(Verbs& verbs);
 /// `tables`, `info`, `snapshots` and `partitions`.
 void DeclareDescribing(Verbs& verbs);
 void DeclareAlter(Verbs& verbs);
-/// `compact`, `expire`, `clean` and `verify`, which says whether the table `is_sound`.
+/// `tag`, `branch` and `rollback`.
+void DeclareHistory(Verbs& verbs);
+/// `maintain`, `compact`, `expire`, `clean` and `verify`, which says whether the table `is_sound`.
 void DeclareMaintenance(Verbs& verbs, bool& is_sound);
 
 }  // namespace headrace::cli

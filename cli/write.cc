@@ -8,6 +8,9 @@
 #include <arrow/table.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <headrace/edit.h>
+#include <headrace/predicate.h>
+#include <headrace/row_edit.h>
 #include <headrace/table.h>
 
 #include "cli/cell_text.h"
@@ -125,6 +128,23 @@ Status Write(const Common& common, const WriteArguments& arguments) {
                             : LoadFiles(common.table, arguments.paths, options, arguments.files));
   report(summary);
   return Status::OK();
+}
+
+Status DeleteWhere(const Common& common, const std::string& condition, bool dry_run) {
+  ARROW_ASSIGN_OR_RAISE(const Table table, OpenTable(common));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<DataField> fields, table.NewReadBuilder().Fields());
+  ARROW_ASSIGN_OR_RAISE(Predicate where, Predicate::Parse(condition, fields));
+  const RowEdit edit = DeleteRows{std::move(where)};
+  RowEditor editor = table.NewRowEditor();
+  editor.WithInterruptCheck(CatchSignals("interrupted; nothing was deleted"));
+  ARROW_ASSIGN_OR_RAISE(const EditSummary summary,
+                        dry_run ? editor.DryRun(edit) : editor.Apply(edit));
+  const Json json = {{"dry_run", dry_run},
+                     {"snapshot_id", OrNull(summary.snapshot_id)},
+                     {"deleted_count", summary.deleted_count}};
+  std::string text = (dry_run ? "Would delete " : "Deleted ") + Count(summary.deleted_count, "row");
+  if (summary.snapshot_id) text += fmt::format(" as snapshot {}", *summary.snapshot_id);
+  return Conclude(common.json ? JsonLine(json) : text + "\n", dry_run);
 }
 
 Status Create(const Common& common, const WriteArguments& arguments,

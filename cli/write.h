@@ -25,6 +25,9 @@ struct WriteArguments {
 /// `headrace write` and `headrace delete`. An interrupt or a request to terminate aborts the load.
 Status Write(const Common& common, const WriteArguments& arguments);
 
+/// `headrace delete --where`.
+Status DeleteWhere(const Common& common, const std::string& condition, bool dry_run);
+
 /// `headrace create`, from `columns` or else like the files.
 Status Create(const Common& common, const WriteArguments& arguments,
               const std::vector<std::string>& columns);

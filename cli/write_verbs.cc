@@ -65,6 +65,13 @@ void AddFileFlags(CLI::App& verb, FileOptions& files) {
   }
 }
 
+void RefuseFileFlagsBeside(const CLI::App& verb, const CLI::Option& other) {
+  for (const CLI::Option* flag : verb.get_options()) {
+    if (other && *flag && flag->get_group().starts_with("Reading"))
+      throw CLI::ExcludesError(other.get_name(), flag->get_name());
+  }
+}
+
 void AddTableFlags(CLI::App& verb, WriteArguments& arguments) {
   LoadOptions& load = arguments.load;
   for (CLI::Option* flag : {
@@ -128,10 +135,7 @@ void DeclareWrite(Verbs& verbs) {
     if ((arguments->commit_rows || arguments->commit_seconds) &&
         arguments->paths != std::vector<std::string>{"-"})
       throw CLI::ValidationError("--commit-rows and --commit-seconds need - as the only FILE");
-    for (const CLI::Option* flag : verb.get_options()) {
-      if (*blobs && *flag && flag->get_group().starts_with("Reading"))
-        throw CLI::ExcludesError("--blobs", flag->get_name());
-    }
+    RefuseFileFlagsBeside(verb, *blobs);
   });
 }
 
@@ -163,15 +167,30 @@ void DeclareCreate(Verbs& verbs) {
 void DeclareDelete(Verbs& verbs) {
   const auto arguments = std::make_shared<WriteArguments>();
   arguments->load.mode = LoadMode::kDelete;
-  CLI::App& verb =
-      verbs.Add("delete", "Delete the rows whose primary keys are in files", {"cancelled.csv"},
-                [&verbs, arguments] { return Write(verbs.common(), *arguments); });
-  verb.add_option("FILE", arguments->paths, "Files with the key columns, as for `write`")
-      ->required();
+  const auto where = std::make_shared<std::optional<std::string>>();
+  CLI::App& verb = verbs.Add(
+      "delete", "Delete the rows that pass a condition, or whose primary keys are in files",
+      {R"(--where "day < '2026-01-01'" --dry-run)", "cancelled.csv"}, [&verbs, arguments, where] {
+        return *where ? DeleteWhere(verbs.common(), **where, arguments->dry_run)
+                      : Write(verbs.common(), *arguments);
+      });
+  CLI::Option* files =
+      verb.add_option("FILE", arguments->paths, "Files with the key columns, as for `write`");
+  CLI::Option* condition =
+      verb.add_option("--where", *where, "Instead, the rows that pass, as in SQL")
+          ->type_name("CONDITION")
+          ->excludes(files);
+  verb.add_flag("--dry-run", arguments->dry_run, "Count those rows, and delete nothing")
+      ->needs(condition);
   AddPairs(verb, "--type", arguments->types, "COLUMN=TYPE",
-           "Says that keys such as 007 are numbers of the column's type");
-  AddRejects(verb, arguments->files);
+           "Says that keys such as 007 are numbers of the column's type")
+      ->excludes(condition);
+  AddRejects(verb, arguments->files)->excludes(condition);
   AddFileFlags(verb, arguments->files);
+  verb.callback([&verb, files, condition] {
+    if (!*files && !*condition) throw CLI::RequiredError("FILE or --where");
+    RefuseFileFlagsBeside(verb, *condition);
+  });
 }
 
 }  // namespace

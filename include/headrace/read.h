@@ -52,8 +52,8 @@ class Split {
   /// A value for each partition key.
   const List& partition() const;
   int32_t bucket() const;
-  /// In a table with a primary key, this counts the records before they are merged. In a split
-  /// of changes it counts the rows that are looked at.
+  /// This counts the records of a keyed table before they are merged, and includes rows that
+  /// deletion vectors mark. In a split of changes it counts the rows that are looked at.
   int64_t row_count() const;
   int64_t size_bytes() const;
   std::vector<SplitFile> files() const;
@@ -111,6 +111,9 @@ class ReadBuilder {
   /// A stream that holds open only the files of the rows at hand.
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read() const;
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read(const std::vector<Split>& splits) const;
+
+  /// How many rows of those splits are marked as deleted. It reads their deletion vectors.
+  Result<int64_t> CountDeletedRows(const std::vector<Split>& splits) const;
 
  private:
   friend class Table;

@@ -134,6 +134,15 @@ Result<std::shared_ptr<arrow::RecordBatchReader>> ReadBuilder::Read(
   return OpenRead(Spec(), std::move(buckets));
 }
 
+Result<int64_t> ReadBuilder::CountDeletedRows(const std::vector<Split>& splits) const {
+  int64_t total = 0;
+  for (const Split& split : splits) {
+    ARROW_ASSIGN_OR_RAISE(const int64_t count, CountDeletedRowsIn(*table_, *split.files_));
+    total += count;
+  }
+  return total;
+}
+
 ReadSpec ReadBuilder::Spec() const {
   const RowKindMode kinds =
       kinds_.value_or(since_ ? RowKindMode::kShow : RowKindMode::kSkipRetractions);

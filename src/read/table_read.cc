@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "index/deletion_file.h"
 #include "read/incremental.h"
 #include "read/table_reader.h"
 #include "types/system_fields.h"
@@ -28,6 +29,22 @@ Result<Splits> PlanRead(const ReadSpec& spec) {
   const bool needs_retractions = spec.shows_kinds || spec.refuses_retractions;
   const RowKindSet kinds = needs_retractions ? RowKindSet() : RowKindSet::Additions();
   return PlanIncremental(view, filter, *range, kinds);
+}
+
+Result<int64_t> CountDeletedRowsIn(const TableContext& table, const BucketFiles& split) {
+  ARROW_RETURN_NOT_OK(split.CheckIsOf(table));
+  int64_t count = 0;
+  for (const FileGroup& group : split.groups) {
+    const FileGroup::File* anchor = group.Anchor();
+    for (const FileGroup::File& file : group.files) {
+      if (!file.deletions || (!table.has_primary_key() && &file != anchor)) continue;
+      ARROW_ASSIGN_OR_RAISE(
+          const Bitmap deleted,
+          ReadDeletionVector(table, *file.deletions, file.rows.end - file.rows.begin));
+      count += deleted.size();
+    }
+  }
+  return count;
 }
 
 Result<std::shared_ptr<arrow::RecordBatchReader>> OpenRead(const ReadSpec& spec, Splits splits) {

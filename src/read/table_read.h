@@ -45,6 +45,9 @@ Result<std::optional<Filter>> BindFilter(const ReadSpec& spec, const TableView& 
 
 Result<Splits> PlanRead(const ReadSpec& spec);
 
+/// The rows that the deletion vectors of a split mark.
+Result<int64_t> CountDeletedRowsIn(const TableContext& table, const BucketFiles& split);
+
 /// Streams the rows of those splits.
 Result<std::shared_ptr<arrow::RecordBatchReader>> OpenRead(const ReadSpec& spec, Splits splits);
 

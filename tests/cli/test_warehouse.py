@@ -56,6 +56,52 @@ def test_a_warning_of_the_library_needs_no_flag(run, path):
     assert result.stderr.startswith("headrace: warning: ")
 
 
+def test_partitions_are_listed_with_their_rows(run, path):
+    rows = {"id": [1, 2, 3], "day": ["mon", "mon", None]}
+    headrace.write(path, rows, partition_keys=["day"], options={"deletion-vectors.enabled": True})
+    headrace.open_table(path).delete(where="id = 1")
+    listed = map(json.loads, run("partitions", path, "--json").stdout.splitlines())
+    assert [(p["partition"], p["row_count"], p["record_count"]) for p in listed] == [
+        ({"day": None}, 1, 1),
+        ({"day": "mon"}, 1, 2),
+    ]
+    last = run("partitions", path).stdout.splitlines()[-1].split()
+    assert (last[0], last[-1]) == ("1", "day=mon")
+
+
+@pytest.mark.parametrize("evolves", [False, True])
+def test_info_does_not_count_deleted_rows(run, path, evolves):
+    options = {"row-tracking.enabled": evolves, "data-evolution.enabled": evolves}
+    rows = {"id": range(10), "n": range(10)}
+    headrace.write(path, rows, options=options | {"deletion-vectors.enabled": True})
+    if evolves:
+        headrace.open_table(path).update({"n": 0})
+    run("delete", path, "--where", "id < 3")
+    assert re.search(r"Content +7 rows in .*\nDeleted +3 rows", run("info", path).stdout)
+    described = json.loads(run("info", path, "--json").stdout)
+    assert (described["record_count"], described["deleted_count"]) == (7, 3)
+
+
+def test_delete_takes_a_condition(run, path, rows):
+    headrace.write(path, {"id": [1, 2, 3]})
+    assert run("delete", path, "--where", "id > 1", "--dry-run").stdout == "Would delete 2 rows\n"
+    assert rows() == {"id": [1, 2, 3]}
+    assert run("delete", path, "--where", "id > 2").stdout == "Deleted 1 row as snapshot 2\n"
+    nothing = json.loads(run("delete", path, "--where", "id > 2", "--json").stdout)
+    assert nothing == {"dry_run": False, "snapshot_id": None, "deleted_count": 0}
+
+    for flags, message in (
+        ([], "FILE or --where"),
+        (["--where", ""], "column"),
+        (["--where", "di = 1"], "'di'"),
+        (["--where", "id = 1", "keys.csv"], "excludes"),
+        (["--where", "id = 1", "--separator", ";"], "excludes"),
+        (["keys.csv", "--dry-run"], "requires --where"),
+    ):
+        assert message in run("delete", path, *flags, code=2).stderr
+    assert rows() == {"id": [1, 2]}
+
+
 def test_compact_sorts_by_chosen_columns(run, path, rows):
     headrace.write(path, {"a": [2, 1], "b": [1, 2]})
     headrace.write(path, {"a": [1], "b": [1]})
