@@ -1,4 +1,4 @@
-"""Brings the arguments that choose a state of a table, or its rows, to their native forms."""
+"""Brings the arguments that choose a state of a table to their native forms."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import numbers
 from datetime import date
 
 from . import _native
-from ._predicate import Predicate
 
 #: A `datetime`, text such as "2026-01-02 03:04:05", or milliseconds since 1970. Without a zone it
 #: is in that of the process, or in the table's `headrace.time-zone`.
@@ -34,11 +33,3 @@ def native_point(table: _native.Table, point: Point) -> _native.ReadPoint:
     if _is_integer(point):
         return _native.ReadPoint.snapshot(int(point))
     raise TypeError(f"expected a snapshot id, a tag or a datetime, not {type(point).__name__}")
-
-
-def native_filter(builder: _native.ReadBuilder, where: str | Predicate) -> _native.Predicate:
-    if isinstance(where, Predicate):
-        return where._native
-    if isinstance(where, str):
-        return builder.parse_filter(where)
-    raise TypeError(f"expected a condition in SQL or a predicate, not {type(where).__name__}")

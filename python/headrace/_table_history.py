@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import numbers
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -24,6 +23,7 @@ from ._errors import (
 from ._handle import TableHandle
 from ._history import FastForwardSummary, RollbackSummary, Tag
 from ._maintenance import Duration, duration_text
+from ._points import native_time
 
 
 class TableHistory(TableHandle):
@@ -50,7 +50,7 @@ class TableHistory(TableHandle):
             dry_run: Changes nothing.
         """
         if isinstance(target, datetime):
-            millis = math.floor(target.timestamp() * 1000)
+            millis = native_time(self._native, target)
             return self.rollback_to_timestamp(millis, from_snapshot=from_snapshot, dry_run=dry_run)
         if isinstance(target, str):
             with _naming(missing_tag=target):

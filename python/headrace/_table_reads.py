@@ -9,10 +9,10 @@ from . import _native
 from ._arguments import column_names
 from ._change_stream import ChangeStream
 from ._consumers import ConsumerManager
+from ._edits import Where, condition_of
 from ._errors import InvalidArgumentError
 from ._handle import TableHandle
-from ._points import Point, Time, native_filter, native_point, native_time
-from ._predicate import Predicate
+from ._points import Point, Time, native_point, native_time
 from ._read import ReadBuilder, batch_reader_of
 from ._stream_read import StreamReadBuilder
 
@@ -77,7 +77,7 @@ class TableReads(TableHandle):
         until: Point | None = None,
         *,
         columns: Iterable[str] | None = None,
-        where: str | Predicate | None = None,
+        where: Where | None = None,
     ) -> pa.Table:
         """The changes that make the rows at `until`, or the latest, out of those at `since`.
 
@@ -85,8 +85,8 @@ class TableReads(TableHandle):
         result, use `ReadBuilder.with_difference`.
         """
         builder = self.new_read_builder().with_difference(since, until)._native
-        if where is not None:
-            builder = builder.with_filter(native_filter(builder, where))
+        if condition := condition_of(self, where):
+            builder = builder.with_filter(condition)
         return batch_reader_of(_rows_of(builder, columns)).read_all()
 
     def changes(
@@ -96,7 +96,7 @@ class TableReads(TableHandle):
         *,
         consumer_id: str | None = None,
         columns: Iterable[str] | None = None,
-        where: str | Predicate | None = None,
+        where: Where | None = None,
         compare: bool = False,
         follow: bool = False,
         poll_seconds: float = 1.0,
@@ -125,8 +125,8 @@ class TableReads(TableHandle):
             builder = builder.with_consumer_id(consumer_id, False)
         if columns is not None:
             builder = builder.with_projection(column_names(columns))
-        if where is not None:
-            builder = builder.with_filter(native_filter(builder.new_read_builder(), where))
+        if condition := condition_of(self, where):
+            builder = builder.with_filter(condition)
         if compare:
             builder = builder.with_comparison()
         return ChangeStream(builder, poll_seconds if follow else None)

@@ -103,10 +103,6 @@ void BindRead(nb::module_& module) {
            })
       .def("with_row_kinds",
            [](ReadBuilder self, RowKindMode mode) { return ReadBuilder(self.WithRowKinds(mode)); })
-      .def("parse_filter",
-           [](const ReadBuilder& self, std::string_view text) {
-             return Unwrap(Predicate::Parse(text, Unlocked([&] { return self.Fields(); })));
-           })
       .def("with_filter",
            [](ReadBuilder self, Predicate filter) {
              return ReadBuilder(self.WithFilter(std::move(filter)));

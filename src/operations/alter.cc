@@ -93,6 +93,7 @@ class Alteration {
 
   Status CheckOptionsMayChange(const TableSchema& next) const {
     ARROW_RETURN_NOT_OK(CheckIdentityIsKept(before().options, next.options));
+    ARROW_RETURN_NOT_OK(CheckReadsStayWhole(before().options, next.options));
     if (history_.empty()) return Status::OK();
     ARROW_RETURN_NOT_OK(CheckOneWayOptionsAreKept(before().options, next.options));
     if (ChangesOrcTimeZone(before(), next.options)) {

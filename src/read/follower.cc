@@ -187,6 +187,11 @@ Result<std::optional<SnapshotChanges::Step>> Follower::NextStep() {
     ARROW_RETURN_NOT_OK(table_->store->CheckHistory());
     return std::nullopt;
   }
+  Result<SnapshotFile> changelog = table_->store->ReadChangelog(id);
+  if (changelog.ok() && !position_.starts_with_rows)
+    return SnapshotChanges::Step{*std::move(changelog), /*has_expired=*/true};
+  if (!changelog.ok() && KindOf(changelog.status()) != ErrorKind::kSnapshotNotFound)
+    return changelog.status();
   return LostPosition(ErrorKind::kSnapshotNotFound, Format("snapshot {} has expired", id));
 }
 

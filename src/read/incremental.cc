@@ -106,6 +106,19 @@ class StoredFiles {
   std::optional<int64_t> first_new_row_id_;
 };
 
+// As for a read of that snapshot, level 0 does not count where its options hide it.
+Result<TableFiles> FilesShownAt(const TableView& view,
+                                const std::optional<SnapshotFile>& snapshot) {
+  if (!snapshot) return TableFiles();
+  const TableContext& table = *view.table;
+  ARROW_RETURN_NOT_OK(CheckMergesAlike(view, snapshot->schema_id));
+  ARROW_ASSIGN_OR_RAISE(const TableSchema schema, table.store->ReadSchema(snapshot->schema_id));
+  const bool hides_level_zero =
+      table.has_primary_key() &&
+      TableOptions::Parse(schema, table.overrides).Hides(/*bucket=*/0, /*level=*/0);
+  return TableFiles::Of(table, snapshot, hides_level_zero ? 1 : 0);
+}
+
 Result<Splits> PlanStored(const TableView& view, const std::optional<Filter>& filter,
                           int64_t start_id, int64_t end_id, IncrementalRange::Mode mode) {
   using enum IncrementalRange::Mode;
@@ -151,11 +164,8 @@ Result<Splits> PlanIncremental(const TableView& view, const std::optional<Filter
   }
   if (!compares) return PlanStored(view, filter, start_id, end_id, range.mode);
 
-  for (const auto* snapshot : {&std::as_const(start), &end}) {
-    if (*snapshot) ARROW_RETURN_NOT_OK(CheckMergesAlike(view, (*snapshot)->schema_id));
-  }
-  ARROW_ASSIGN_OR_RAISE(TableFiles before, TableFiles::Of(table, start));
-  ARROW_ASSIGN_OR_RAISE(TableFiles after, TableFiles::Of(table, end));
+  ARROW_ASSIGN_OR_RAISE(TableFiles before, FilesShownAt(view, start));
+  ARROW_ASSIGN_OR_RAISE(TableFiles after, FilesShownAt(view, end));
   return PlanDifference(view, filter, std::move(before), std::move(after), kinds);
 }
 

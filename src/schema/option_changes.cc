@@ -24,7 +24,7 @@ bool SettingDiffers(const Options& one, const Options& other, std::string_view k
 Status CheckOptionsOfNewTable(const Options& options) {
   for (const auto& [key, value] : options) ARROW_RETURN_NOT_OK(CheckIsNoSecret(key, value));
   ARROW_RETURN_NOT_OK(CheckSpelling({}, options));
-  return ScanOptions::CheckFitNewTable(options);
+  return ScanOptions::CheckFitNewTable(options) & CheckReadsStayWhole({}, options);
 }
 
 void AddOptionsOfNewTable(Options& options) {
@@ -38,6 +38,15 @@ Status CheckIdentityIsKept(const Options& before, const Options& after) {
       return Error(ErrorKind::kInvalidArgument, "option {} cannot be changed", Quote(key));
   }
   return Status::OK();
+}
+
+Status CheckReadsStayWhole(const Options& before, const Options& after) {
+  if (!ScanOptions::Parse(after).incremental || ScanOptions::Parse(before).incremental)
+    return Status::OK();
+  return Error(
+      ErrorKind::kInvalidArgument,
+      "an incremental 'scan.mode', 'incremental-between' or 'incremental-between-timestamp' "
+      "would hide rows from every reader; give it to the handle that needs it");
 }
 
 Status CheckOneWayOptionsAreKept(const Options& before, const Options& after) {

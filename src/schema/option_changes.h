@@ -17,6 +17,8 @@ void AddOptionsOfNewTable(Options& options);
 
 /// Refuses a change of an option that stays as it is even in a table without snapshots.
 Status CheckIdentityIsKept(const Options& before, const Options& after);
+/// Refuses to store the options of an incremental read.
+Status CheckReadsStayWhole(const Options& before, const Options& after);
 
 /// For a table that has rows: refuses to take back an option that may be set but never unset.
 Status CheckOneWayOptionsAreKept(const Options& before, const Options& after);

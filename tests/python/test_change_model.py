@@ -61,6 +61,7 @@ KEYED_TABLES = {
     "first-row-lookup": {"bucket": 1, "merge-engine": "first-row"} | LOOKUP,
 }
 WITHOUT_DELETES = ("sums", "first-row", "sequence")
+SORTABLE = ("append", "append-vectors")
 # Their readers, or their changelogs, are behind until a compaction.
 COMPACTED_LATE = ("postponed", "full-compaction")
 
@@ -73,6 +74,7 @@ class Source:
         self.random = random.Random(f"{kind} {seed}")
         self.columns = WITH_BLOB if "blobs" in kind else COLUMNS
         self.is_keyed = kind in KEYED_TABLES
+        self.has_sequence = kind.startswith("sequence")  # An edit cannot make its `n` lower.
         self.path = path
         keys = ["id"] if kind.startswith("crossing") else ["part", "id"]
         headrace.write(
@@ -87,14 +89,16 @@ class Source:
 
     def step(self):
         steps = [self._write, self._write, self._overwrite, self._drop_partition, self._compact]
+        steps += [self._delete, self._update]
+        if not self.has_sequence:
+            steps += [self._merge]
+        if self.kind in SORTABLE:
+            steps += [self._sort]
         if self.is_keyed and not self.kind.startswith(WITHOUT_DELETES):
             steps += [self._delete_keys]
         if self.kind.startswith("evolving"):
             steps += [self._update_by_row_id]
         self.random.choice(steps)()
-
-    def latest_id(self):
-        return self.table.snapshot_manager().get_latest_snapshot().id
 
     def _row(self, id_):
         pick = self.random.choice
@@ -107,11 +111,12 @@ class Source:
         }
         return {name: row[name] for name in self.columns.names}
 
-    def _frame(self):
+    def _frame(self, repeats=True):
         """An append table also gets some rows twice."""
         ids = self.random.sample(range(24), self.random.randint(1, 9))
         rows = [self._row(id_) for id_ in ids]
-        return pa.Table.from_pylist(rows if self.is_keyed else rows + rows[:2], self.columns)
+        repeated = rows[:2] if repeats and not self.is_keyed else []
+        return pa.Table.from_pylist(rows + repeated, self.columns)
 
     def _write(self):
         headrace.write(self.path, self._frame())
@@ -125,6 +130,26 @@ class Source:
 
     def _compact(self):
         self.table.compact()
+
+    def _sort(self):
+        self.table.compact(order_by=["n"])
+
+    def _condition(self):
+        low = self.random.randrange(24)
+        return self.random.choice(
+            [f"id between {low} and {low + 6}", f"n = {low % 10}", "part = 0"]
+        )
+
+    def _delete(self):
+        self.table.delete(where=self._condition())
+
+    def _update(self):
+        row = self._row(0)
+        name = "tags" if self.has_sequence else self.random.choice(self.columns.names[2:])
+        self.table.update({name: row[name]}, self._condition())
+
+    def _merge(self):
+        self.table.merge(self._frame(repeats=False), on=self.table.primary_keys or ["id"])
 
     def _delete_keys(self):
         self.table.delete(self._frame().select(["part", "id"]))
@@ -181,6 +206,8 @@ def test_a_followers_copy_equals_its_source(tmp_path, kind, seed):
     catch_up()
     for step in range(STEP_COUNT):
         source.step()
+        if source.random.random() < 0.3:
+            table.expire_snapshots(retain_min=1, retain_max=1)
         if step < STEP_COUNT - 1 and source.random.random() < 0.6:
             continue
         if kind in COMPACTED_LATE:
@@ -197,11 +224,10 @@ def test_a_followers_copy_equals_its_source(tmp_path, kind, seed):
 @pytest.mark.parametrize("kind", [*APPEND_TABLES, *KEYED_TABLES])
 def test_a_difference_leads_from_one_snapshot_to_another(tmp_path, kind, seed):
     source = Source(tmp_path / "source", kind, seed)
-    source.table.compact()
-    states = {0: []}
     for _ in range(STEP_COUNT // 2):
         source.step()
-        states[source.latest_id()] = source.table.to_arrow().to_pylist()
+    ids = [snapshot.id for snapshot in source.table.snapshot_manager().list_snapshots()]
+    states = {0: []} | {id_: source.table.to_arrow(snapshot_id=id_).to_pylist() for id_ in ids}
 
     for _ in range(6):
         since, until = sorted(source.random.choices(list(states), k=2))

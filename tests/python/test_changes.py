@@ -191,6 +191,58 @@ def test_an_expired_snapshot_is_not_skipped(path):
     assert tuples(table.changes(2)) == [("+I", 3, "a")]
 
 
+@pytest.mark.parametrize("later_ids", [[], [7], [7, 8, 9]])
+def test_a_rollback_under_a_follower_is_noticed(path, later_ids):
+    write(path, [1])
+    table = write(path, [2])
+    running = iter(table.changes(follow=True))
+    next(running)
+    list(table.changes(consumer_id="job"))
+
+    table.rollback_to(1)
+    for id_ in later_ids:
+        write(path, [id_])
+    table.expire_snapshots(retain_min=1, retain_max=1)
+    with pytest.raises(headrace.InvalidStateError, match=r"'job' cannot go on.* 2 was rolled back"):
+        list(table.changes(consumer_id="job"))
+    with pytest.raises(headrace.InvalidStateError, match="2 was rolled back"):
+        next(running)
+
+    table.consumer_manager().delete_consumer("job")
+    assert table.changes(consumer_id="job").to_arrow()["id"].to_pylist() == [1, *later_ids]
+
+
+def test_a_rollback_of_what_a_follower_has_not_seen_does_not_disturb_it(path):
+    table = write(path, [1])
+    list(table.changes(consumer_id="job"))
+    write(path, [2])
+    table.rollback_to(1)
+    write(path, [3])
+    assert tuples(table.changes(consumer_id="job")) == [("+I", 3, "a")]
+
+
+def test_a_branch_has_its_own_consumers_and_its_changes_come_with_a_fast_forward(path):
+    table = write(path, [1])
+    list(table.changes(consumer_id="job"))
+    table.create_tag("start")
+    table.create_branch("audit", "start")
+    branch = write(f"{path}$branch_audit", [2])
+    assert len(tuples(branch.changes(consumer_id="job"))) == 2
+    assert table.consumer_manager().with_branch("audit").consumers() == {"job": 2}
+    table.fast_forward("audit")
+    assert tuples(table.changes(consumer_id="job")) == [("+I", 2, "a")]
+
+
+@pytest.mark.parametrize("producer", ["none", "input", "lookup"])
+def test_a_changelog_that_outlasts_its_snapshot_is_read(path, producer):
+    table = keyed(path, [1], **{"changelog-producer": producer, "changelog.num-retained.min": 100})
+    write(path, [1], "b")
+    write(path, [2])
+    expected = tuples(table.changes(0))
+    assert table.expire_snapshots(retain_min=1, retain_max=1).snapshot_count > 1
+    assert tuples(table.changes(0)) == expected
+
+
 def test_a_new_column_stops_a_stream_that_would_hide_it(path):
     table = write(path, [1])
     list(table.changes(consumer_id="job"))

@@ -98,6 +98,12 @@ def test_a_new_table_cannot_name_a_snapshot(path):
         headrace.write(path, {"id": [1]}, options={"incremental-between": "0,1"})
 
 
+@pytest.mark.parametrize("option", [("incremental-between", "0,1"), ("scan.mode", "latest-delta")])
+def test_an_incremental_read_is_never_stored(table, option):
+    with pytest.raises(headrace.InvalidArgumentError, match="hide rows from every reader"):
+        table.alter([headrace.SchemaChange.set_option(*option)])
+
+
 def test_no_later_snapshot_stands_in_for_one_that_has_expired(table):
     table.expire_snapshots(retain_min=1, retain_max=1)
     with pytest.raises(headrace.SnapshotNotExistException, match="not expired is snapshot 3"):

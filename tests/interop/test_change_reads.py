@@ -1,0 +1,139 @@
+"""Reads by time, incremental reads, streams and consumers, beside Spark's and Java's."""
+
+import time
+from random import Random
+
+import pytest
+
+import headrace
+
+from .changes import define_accounts, random_changes, replayed
+from .checks import assert_same_rows
+from .disk import snapshots
+from .rows import from_arrow, numbered
+from .schemas import define, define_evolving
+
+VECTORS = {"deletion-vectors.enabled": "true"}
+LOOKUP = {"bucket": "2", "changelog-producer": "lookup"}
+
+
+def our_changes(stream):
+    return [{"_KIND": row.pop("_row_kind")} | row for row in from_arrow(stream.to_arrow())]
+
+
+def by_key(changes):
+    """Keeps the order within each key, which is all that a stream promises."""
+    return sorted(changes, key=lambda change: change["id"])
+
+
+def in_any_order(rows):
+    return sorted(repr(sorted(row.items())) for row in rows)
+
+
+@pytest.fixture(
+    params=[None, {"bucket": "2"}, {"bucket": "2", "changelog-producer": "input"}, LOOKUP],
+    ids=["append", "keyed", "input", "lookup"],
+)
+def history(request, newest_java, ours, new_table):
+    """Returns a table to which Java and we have written in turn, with a tag after each turn."""
+    is_keyed = request.param is not None
+    schema = define_accounts(request.param or {})
+    table = new_table(ours, schema if is_keyed else schema | {"primaryKeys": []})
+    random = Random(3)
+    for turn, writer in enumerate((ours, newest_java, ours, newest_java)):
+        changes = random_changes(random, 25) if is_keyed else random_changes(random, 9, ["+I"])
+        writer.write_changes(table, changes)
+        ours.open(table).create_tag(f"t{turn}")
+        time.sleep(0.002)  # So that no two turns end in the same millisecond.
+    return table
+
+
+def test_javas_read_options_give_javas_rows(newest_java, ours, history):
+    first, second, last = (ours.open(history).get_tag(f"t{n}") for n in (0, 1, 3))
+    between = {"incremental-between": f"{first.id},{last.id}"}
+    choices = [
+        {"scan.timestamp-millis": str(second.time_millis)},
+        {"scan.timestamp-millis": str(second.time_millis + 1)},
+        {"scan.version": "t2"},
+        between,
+        between | {"incremental-between-scan-mode": "delta"},
+        {"incremental-between-timestamp": f"{first.time_millis},{second.time_millis}"},
+    ]
+    if ours.open(history).primary_keys:
+        choices += [{"incremental-between": "t0,t3"}]
+    for options in choices:
+        found = ours.read(history, options=options)
+        assert found, options
+        assert in_any_order(found) == in_any_order(newest_java.read(history, options=options)), (
+            options
+        )
+
+
+def test_our_stream_has_the_changes_of_javas(newest_java, ours, history):
+    expected = by_key(newest_java.stream(history))
+    assert by_key(our_changes(ours.open(history).changes(0))) == expected
+
+
+def test_consumers_pass_between_java_and_us(java, ours, new_table):
+    rows = numbered("v", "abcd")
+    table = new_table(java, define({"v": "STRING"}), *([row] for row in rows))
+    java.set_consumer(table, "job", 2)
+    for changes in ours.open(table).changes(consumer_id="job", until=2):
+        assert changes.to_arrow()["v"].to_pylist() == ["b"]
+
+    java.expire_snapshots(table)
+    assert [snapshot["id"] for snapshot in snapshots(table)] == [3, 4]
+    stream = ours.open(table).changes(consumer_id="job")
+    assert our_changes(stream) == [{"_KIND": "+I"} | row for row in rows[2:]]
+
+
+def test_a_rollback_of_javas_is_noticed(newest_java, ours, new_table):
+    table = new_table(ours, define({"v": "STRING"}), *([row] for row in numbered("v", "ab")))
+    list(ours.open(table).changes(consumer_id="job"))
+    newest_java.roll_back(table, 1)
+    newest_java.write(table, numbered("v", "c", start=2))
+    with pytest.raises(headrace.InvalidStateError, match="snapshot 2 was rolled back"):
+        list(ours.open(table).changes(consumer_id="job"))
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        define({"v": "STRING"}),
+        define({"v": "STRING"}, options=VECTORS),
+        define({"v": "STRING"}, options={"bucket": "1"}) | {"primaryKeys": ["id"]},
+        define_evolving({"v": "STRING"}),
+    ],
+    ids=["rewritten", "vectors", "keyed", "evolving"],
+)
+def test_we_follow_what_spark_does_to_rows(spark, ours, new_table, schema):
+    table = new_table(ours, schema, numbered("v", "abcd"))
+    spark.sql(
+        table,
+        "MERGE INTO {t} t USING (VALUES (1L, 'x'), (7L, 'y')) AS s(id, v) ON t.id = s.id "
+        "WHEN MATCHED THEN UPDATE SET t.v = s.v WHEN NOT MATCHED THEN INSERT *",
+    )
+    if "data-evolution.enabled" not in schema["options"]:
+        spark.sql(table, "DELETE FROM {t} WHERE v = 'c'")
+
+    rows = [{"id": id_, "v": v} for id_, v in spark.sql(table, "SELECT id, v FROM {t}")]
+    changes = our_changes(ours.open(table).changes(0, compare=True))
+    assert_same_rows(replayed(changes), rows)
+    assert [change["id"] for change in changes].count(0) == 1
+
+
+def test_spark_reads_our_times_and_ranges_as_we_do(spark, ours, new_table):
+    table = new_table(ours, define({"v": "STRING"}, options=VECTORS))
+    for start in (0, 3, 6):
+        ours.write(table, numbered("v", "abc", start))
+        time.sleep(0.002)
+    ours.open(table).delete(where="v = 'a'")
+    millis = snapshots(table)[1]["timeMillis"]
+
+    for options, clause in (
+        ({"scan.timestamp-millis": str(millis)}, f"TIMESTAMP AS OF timestamp_millis({millis})"),
+        ({"incremental-between": "1,4"}, "WITH ('incremental-between' = '1,4')"),
+    ):
+        theirs = spark.sql(table, f"SELECT id FROM {{t}} {clause} ORDER BY id")
+        assert [(row["id"],) for row in ours.read(table, options=options)] == theirs
+        assert len(theirs) == 6
