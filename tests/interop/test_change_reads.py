@@ -10,7 +10,7 @@ import headrace
 from .changes import define_accounts, random_changes, replayed
 from .checks import assert_same_rows
 from .disk import snapshots
-from .rows import from_arrow, numbered
+from .rows import from_arrow, numbered, only
 from .schemas import define, define_evolving
 
 VECTORS = {"deletion-vectors.enabled": "true"}
@@ -19,6 +19,11 @@ LOOKUP = {"bucket": "2", "changelog-producer": "lookup"}
 
 def our_changes(stream):
     return [{"_KIND": row.pop("_row_kind")} | row for row in from_arrow(stream.to_arrow())]
+
+
+def with_kinds(table):
+    builder = table.new_read_builder().with_include_row_kind()
+    return from_arrow(builder.new_read().to_arrow(builder.new_scan().plan().splits()))
 
 
 def by_key(changes):
@@ -59,14 +64,12 @@ def test_javas_read_options_give_javas_rows(newest_java, ours, history):
         between | {"incremental-between-scan-mode": "delta"},
         {"incremental-between-timestamp": f"{first.time_millis},{second.time_millis}"},
     ]
-    if ours.open(history).primary_keys:
-        choices += [{"incremental-between": "t0,t3"}]
     for options in choices:
-        found = ours.read(history, options=options)
-        assert found, options
-        assert in_any_order(found) == in_any_order(newest_java.read(history, options=options)), (
-            options
-        )
+        # Java's library gives retractions too, and leaves it to an engine to drop them.
+        found = with_kinds(ours.open(history, options))
+        expected = in_any_order(newest_java.read(history, options=options))
+        assert expected, options
+        assert in_any_order(only(found, ["id", "region", "note"])) == expected, options
 
 
 def test_our_stream_has_the_changes_of_javas(newest_java, ours, history):
@@ -110,7 +113,7 @@ def test_we_follow_what_spark_does_to_rows(spark, ours, new_table, schema):
     table = new_table(ours, schema, numbered("v", "abcd"))
     spark.sql(
         table,
-        "MERGE INTO {t} t USING (VALUES (1L, 'x'), (7L, 'y')) AS s(id, v) ON t.id = s.id "
+        "MERGE INTO {t} t USING (SELECT 1L id, 'x' v UNION ALL SELECT 7L, 'y') s ON t.id = s.id "
         "WHEN MATCHED THEN UPDATE SET t.v = s.v WHEN NOT MATCHED THEN INSERT *",
     )
     if "data-evolution.enabled" not in schema["options"]:
@@ -137,3 +140,18 @@ def test_spark_reads_our_times_and_ranges_as_we_do(spark, ours, new_table):
         theirs = spark.sql(table, f"SELECT id FROM {{t}} {clause} ORDER BY id")
         assert [(row["id"],) for row in ours.read(table, options=options)] == theirs
         assert len(theirs) == 6
+
+
+def test_spark_reads_the_same_changes_of_keys_from_a_range(spark, ours, new_table):
+    """Spark also gives the rows that were taken back, and does not say which they are."""
+    table, random = new_table(ours, define_accounts(LOOKUP)), Random(4)
+    for turn in range(3):
+        ours.write_changes(table, random_changes(random, 40))
+        ours.open(table).create_tag(f"t{turn}")
+
+    for ends, kinds in (("2,6", "+-"), ("t0,t2", "+")):
+        query = f"SELECT id, note FROM {{t}} WITH ('incremental-between' = '{ends}')"
+        found = with_kinds(ours.open(table, {"incremental-between": ends}))
+        assert {row["_row_kind"] for row in found} == {"+I", "-U", "+U", "-D"}
+        expected = sorted((row["id"], row["note"]) for row in found if row["_row_kind"][0] in kinds)
+        assert sorted(spark.sql(table, query)) == expected, ends
