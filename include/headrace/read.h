@@ -74,6 +74,12 @@ class Split {
   std::shared_ptr<const BucketFiles> files_;
 };
 
+struct ReadPlan {
+  /// For changes, the snapshot at which they end. Absent if there is none.
+  std::optional<int64_t> snapshot_id;
+  std::vector<Split> splits;
+};
+
 /// Chooses what to read: by default, every column of the latest snapshot.
 class ReadBuilder {
  public:
@@ -107,6 +113,8 @@ class ReadBuilder {
   Result<std::vector<DataField>> Fields() const;
 
   Result<std::vector<Split>> Plan() const;
+  /// The same splits, and the snapshot that they are of.
+  Result<ReadPlan> PlanWithSnapshot() const;
 
   /// A stream that holds open only the files of the rows at hand.
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read() const;

@@ -137,6 +137,8 @@ class Consumers {
   Status Reset(std::string_view id, int64_t next_snapshot_id) const;
   /// Returns whether there was such a consumer.
   Result<bool> Delete(std::string_view id) const;
+  /// Deletes those that were last stored before that time, in milliseconds since the epoch.
+  Status DeleteIdle(int64_t since_millis) const;
 
  private:
   std::shared_ptr<const TableContext> table_;

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from . import _native
 from ._handle import TableHandle
+from ._points import Time, native_time
 
 
 @dataclass
@@ -59,6 +60,10 @@ class ConsumerManager:
     def delete_consumer(self, consumer_id: str) -> bool:
         """Returns whether there was such a consumer. Its id then starts from the table's rows."""
         return self._native.delete(consumer_id)
+
+    def expire(self, expire_datetime: Time) -> None:
+        """Deletes those that have not moved since that time."""
+        self._native.delete_idle(native_time(self._table._native, expire_datetime))
 
     def clear_consumers(self, including_pattern: str, excluding_pattern: str | None = None) -> None:
         """Deletes those whose whole id matches the one regular expression, and not the other."""

@@ -48,7 +48,7 @@ class Plan:
 
     def __init__(self, splits: list[Split], snapshot_id: int | None = None) -> None:
         self._splits = splits
-        #: In a stream, the snapshot whose changes these are.
+        #: The snapshot that they are of, or at which their changes end.
         self.snapshot_id = snapshot_id
 
     def splits(self) -> list[Split]:
@@ -65,7 +65,8 @@ class TableScan:
 
     def plan(self) -> Plan:
         """Reads the manifests of the latest snapshot, or of the one that the options name."""
-        return Plan([Split(split, self._table) for split in self._native.plan()])
+        snapshot_id, splits = self._native.plan_with_snapshot()
+        return Plan([Split(split, self._table) for split in splits], snapshot_id)
 
 
 class TableRead:

@@ -114,6 +114,11 @@ void BindRead(nb::module_& module) {
              return Schema{Unlocked([&] { return self.Fields(); })}.ToJson();
            })
       .def("plan", [](const ReadBuilder& self) { return Unlocked([&] { return self.Plan(); }); })
+      .def("plan_with_snapshot",
+           [](const ReadBuilder& self) {
+             const ReadPlan plan = Unlocked([&] { return self.PlanWithSnapshot(); });
+             return nb::make_tuple(plan.snapshot_id, plan.splits);
+           })
       .def("read", [](const ReadBuilder& self, const std::vector<Split>& splits) {
         return ExportedStream{Unlocked([&] { return self.Read(splits); })};
       });

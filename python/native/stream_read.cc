@@ -51,6 +51,10 @@ void BindConsumers(nb::module_& module) {
            [](const Consumers& self, Id id, int64_t next_snapshot_id) {
              Unlocked([&] { return self.Reset(id, next_snapshot_id); });
            })
+      .def("delete_idle",
+           [](const Consumers& self, int64_t since_millis) {
+             Unlocked([&] { return self.DeleteIdle(since_millis); });
+           })
       .def("delete",
            [](const Consumers& self, Id id) { return Unlocked([&] { return self.Delete(id); }); });
 }

@@ -117,10 +117,16 @@ Result<std::vector<DataField>> ReadBuilder::Fields() const {
 }
 
 Result<std::vector<Split>> ReadBuilder::Plan() const {
-  ARROW_ASSIGN_OR_RAISE(Splits buckets, PlanRead(Spec()));
-  std::vector<Split> splits;
-  for (auto& files : buckets) splits.push_back(Split(std::move(files)));
-  return splits;
+  ARROW_ASSIGN_OR_RAISE(ReadPlan plan, PlanWithSnapshot());
+  return std::move(plan.splits);
+}
+
+Result<ReadPlan> ReadBuilder::PlanWithSnapshot() const {
+  ARROW_ASSIGN_OR_RAISE(PlannedSplits planned, PlanRead(Spec()));
+  ReadPlan plan;
+  if (planned.snapshot_id > 0) plan.snapshot_id = planned.snapshot_id;
+  for (auto& files : planned.splits) plan.splits.push_back(Split(std::move(files)));
+  return plan;
 }
 
 Result<std::shared_ptr<arrow::RecordBatchReader>> ReadBuilder::Read() const {

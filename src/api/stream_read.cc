@@ -122,4 +122,12 @@ Status Consumers::Reset(std::string_view id, int64_t next_snapshot_id) const {
 
 Result<bool> Consumers::Delete(std::string_view id) const { return DeleteConsumer(*table_, id); }
 
+Status Consumers::DeleteIdle(int64_t since_millis) const {
+  ARROW_ASSIGN_OR_RAISE(const auto moves, LastMovesOfConsumers(*table_));
+  for (const auto& [id, millis] : moves) {
+    if (millis < since_millis) ARROW_RETURN_NOT_OK(Delete(id));
+  }
+  return Status::OK();
+}
+
 }  // namespace headrace

@@ -119,6 +119,14 @@ Result<TableFiles> FilesShownAt(const TableView& view,
   return TableFiles::Of(table, snapshot, hides_level_zero ? 1 : 0);
 }
 
+Result<Splits> PlanCompared(const TableView& view, const std::optional<Filter>& filter,
+                            const std::optional<SnapshotFile>& start,
+                            const std::optional<SnapshotFile>& end, RowKindSet kinds) {
+  ARROW_ASSIGN_OR_RAISE(TableFiles before, FilesShownAt(view, start));
+  ARROW_ASSIGN_OR_RAISE(TableFiles after, FilesShownAt(view, end));
+  return PlanDifference(view, filter, std::move(before), std::move(after), kinds);
+}
+
 Result<Splits> PlanStored(const TableView& view, const std::optional<Filter>& filter,
                           int64_t start_id, int64_t end_id, IncrementalRange::Mode mode) {
   using enum IncrementalRange::Mode;
@@ -135,8 +143,8 @@ Result<Splits> PlanStored(const TableView& view, const std::optional<Filter>& fi
 
 }  // namespace
 
-Result<Splits> PlanIncremental(const TableView& view, const std::optional<Filter>& filter,
-                               const IncrementalRange& given, RowKindSet kinds) {
+Result<PlannedSplits> PlanIncremental(const TableView& view, const std::optional<Filter>& filter,
+                                      const IncrementalRange& given, RowKindSet kinds) {
   const TableContext& table = *view.table;
   ARROW_ASSIGN_OR_RAISE(const auto fallback, view.Fallback());
   if (fallback) {
@@ -162,11 +170,10 @@ Result<Splits> PlanIncremental(const TableView& view, const std::optional<Filter
     return Error(ErrorKind::kInvalidArgument,
                  "the range starts at snapshot {}, after its end at {}", start_id, end_id);
   }
-  if (!compares) return PlanStored(view, filter, start_id, end_id, range.mode);
-
-  ARROW_ASSIGN_OR_RAISE(TableFiles before, FilesShownAt(view, start));
-  ARROW_ASSIGN_OR_RAISE(TableFiles after, FilesShownAt(view, end));
-  return PlanDifference(view, filter, std::move(before), std::move(after), kinds);
+  ARROW_ASSIGN_OR_RAISE(Splits splits,
+                        compares ? PlanCompared(view, filter, start, end, kinds)
+                                 : PlanStored(view, filter, start_id, end_id, range.mode));
+  return PlannedSplits{end_id, std::move(splits)};
 }
 
 }  // namespace headrace

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "index/deletion_file.h"
-#include "read/incremental.h"
 #include "read/table_reader.h"
 #include "types/system_fields.h"
 
@@ -19,13 +18,16 @@ Result<std::optional<Filter>> BindFilter(const ReadSpec& spec, const TableView& 
   return Filter::Bind(*spec.filter, view.fields);
 }
 
-Result<Splits> PlanRead(const ReadSpec& spec) {
+Result<PlannedSplits> PlanRead(const ReadSpec& spec) {
   ARROW_ASSIGN_OR_RAISE(const TableView view, ViewOf(spec));
   ARROW_ASSIGN_OR_RAISE(const auto filter, BindFilter(spec, view));
   const bool names_version = !std::holds_alternative<std::monostate>(spec.version);
   const auto& range =
       spec.range || names_version ? spec.range : spec.table->options.scan.incremental;
-  if (!range) return PlanSplits(view, filter);
+  if (!range) {
+    ARROW_ASSIGN_OR_RAISE(Splits splits, PlanSplits(view, filter));
+    return PlannedSplits{SnapshotRef::Of(view.snapshot).id, std::move(splits)};
+  }
   const bool needs_retractions = spec.shows_kinds || spec.refuses_retractions;
   const RowKindSet kinds = needs_retractions ? RowKindSet() : RowKindSet::Additions();
   return PlanIncremental(view, filter, *range, kinds);
@@ -64,8 +66,8 @@ Result<std::shared_ptr<arrow::RecordBatchReader>> OpenRead(const ReadSpec& spec,
 }
 
 Result<std::shared_ptr<arrow::RecordBatchReader>> OpenRead(const ReadSpec& spec) {
-  ARROW_ASSIGN_OR_RAISE(Splits splits, PlanRead(spec));
-  return OpenRead(spec, std::move(splits));
+  ARROW_ASSIGN_OR_RAISE(PlannedSplits planned, PlanRead(spec));
+  return OpenRead(spec, std::move(planned.splits));
 }
 
 }  // namespace headrace

@@ -21,6 +21,7 @@
 #include <arrow/type_fwd.h>
 
 #include "headrace/predicate.h"
+#include "read/incremental.h"
 #include "read/scan.h"
 
 namespace headrace {
@@ -43,7 +44,7 @@ Result<TableView> ViewOf(const ReadSpec& spec);
 
 Result<std::optional<Filter>> BindFilter(const ReadSpec& spec, const TableView& view);
 
-Result<Splits> PlanRead(const ReadSpec& spec);
+Result<PlannedSplits> PlanRead(const ReadSpec& spec);
 
 /// The rows that the deletion vectors of a split mark.
 Result<int64_t> CountDeletedRowsIn(const TableContext& table, const BucketFiles& split);

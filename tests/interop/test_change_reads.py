@@ -1,5 +1,6 @@
 """Reads by time, incremental reads, streams and consumers, beside Spark's and Java's."""
 
+import itertools
 import time
 from random import Random
 
@@ -7,6 +8,7 @@ import pytest
 
 import headrace
 
+from . import samples
 from .changes import define_accounts, random_changes, replayed
 from .checks import assert_same_rows
 from .disk import snapshots
@@ -155,3 +157,24 @@ def test_spark_reads_the_same_changes_of_keys_from_a_range(spark, ours, new_tabl
         assert {row["_row_kind"] for row in found} == {"+I", "-U", "+U", "-D"}
         expected = sorted((row["id"], row["note"]) for row in found if row["_row_kind"][0] in kinds)
         assert sorted(spark.sql(table, query)) == expected, ends
+
+
+@pytest.mark.parametrize("is_keyed", [False, True], ids=["append", "keyed"])
+def test_a_change_in_a_column_of_any_type_reaches_the_copy(newest_java, ours, new_table, is_keyed):
+    """Each even row gets another value in one column, and the odd rows stay as they are."""
+    schema = define(newest_java.every_type)
+    keyed_schema = schema | {"primaryKeys": ["id"], "options": {"bucket": "1"}}
+    before = samples.rows(schema, range(2 * len(newest_java.every_type)))
+    after = [*before]
+    for id_, (name, type_) in zip(itertools.count(0, 2), newest_java.every_type.items()):
+        others = (v for v in samples.values(type_) if repr(v) != repr(before[id_][name]))
+        after[id_] = before[id_] | {name: next(v for v in others if v is not None)}
+    table = new_table(newest_java, keyed_schema if is_keyed else schema, before)
+    ours.write(table, after, mode="overwrite")
+
+    copy = new_table(ours, keyed_schema)
+    with ours.open(copy).transaction() as tx:
+        for changes in ours.open(table).changes(0):
+            changes.write_to(tx)
+    assert sorted(changes.to_arrow()["id"].to_pylist()) == sorted([*range(0, len(after), 2)] * 2)
+    assert_same_rows(newest_java.read(copy), after)

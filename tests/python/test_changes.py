@@ -4,7 +4,9 @@ import asyncio
 import itertools
 import json
 import math
+import os
 import pickle
+from datetime import datetime
 
 import pyarrow as pa
 import pytest
@@ -172,6 +174,58 @@ def test_changes_are_transformed_on_their_way(path, tmp_path):
     assert target.to_arrow().to_pydict() == {"id": [2]}
 
 
+def test_a_stream_writer_applies_a_snapshot_that_comes_again_only_once(path, tmp_path):
+    table, target = write(path, [1]), write(tmp_path / "log", [0])
+
+    def feed(crashes):
+        builder = target.new_stream_write_builder().with_commit_user("feed")
+        with builder.new_write() as writer:
+            for changes in table.changes(consumer_id="feed"):
+                changes.write_to(writer)
+                id_ = changes.snapshot_id
+                builder.new_commit().commit(writer.prepare_commit(id_), id_)
+                if crashes:
+                    return
+
+    for id_ in (2, 3):
+        feed(crashes=True)
+        write(path, [id_])
+        feed(crashes=False)
+        write(path, [-id_])
+    assert target.to_arrow()["id"].to_pylist() == [0, 1, 2, -2, 3]
+
+
+def test_blobs_of_a_keyed_table_reach_the_copy(path, tmp_path):
+    settings = {"primary_keys": ["id"], "blob_columns": ["b"], "options": {"bucket": 1}}
+    headrace.write(path, {"id": [1, 2], "b": [b"one", b"two"]}, **settings)
+    headrace.write(tmp_path / "copy", {"id": [1], "b": [b""]}, **settings)
+    headrace.write(path, {"id": [1, 3], "b": [b"uno", None]})
+    table, copy = headrace.open_table(path), headrace.open_table(tmp_path / "copy")
+    table.delete({"id": [2]})
+    with copy.transaction() as tx:
+        for changes in table.changes(0, compare=True):
+            changes.write_to(tx)
+    assert tuples(copy) == [(1, b"uno"), (3, None)]
+
+
+def test_rows_that_expire_are_taken_back(path):
+    options = {"record-level.expire-time": "1 d", "record-level.time-field": "t", "bucket": 1}
+    rows = {"id": [1, 2], "t": pa.array([1, 2**31 - 1], pa.int32())}
+    headrace.write(path, rows, primary_keys=["id"], options=options)
+    table = headrace.open_table(path)
+    table.compact()
+    assert tuples(table.changes(1)) == [("-D", 1, 1)]
+
+
+def test_a_watermark_ends_a_stream(path):
+    for id_ in (1, 2, 3):
+        table = write(path, [id_])
+        file = path / f"snapshot/snapshot-{id_}"
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"watermark": id_}))
+    bounded = table.copy({"scan.bounded.watermark": 2})
+    assert list(by_snapshot(bounded.changes(0, follow=True))) == [1, 2]
+
+
 def test_an_append_table_refuses_a_retraction(path, tmp_path):
     table = keyed(path, [1])
     table.delete({"id": [1]})
@@ -295,6 +349,9 @@ def test_consumers_are_listed_moved_and_deleted(path):
 
     manager.clear_consumers("a.*", "ab")
     assert manager.list_all_ids() == ["ab", "b"]
+    os.utime(path / "consumer/consumer-ab", (0, 0))
+    manager.expire(datetime(2000, 1, 1))
+    assert manager.list_all_ids() == ["b"]
     assert [manager.delete_consumer("b") for _ in range(2)] == [True, False]
 
 

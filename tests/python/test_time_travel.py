@@ -93,6 +93,14 @@ def test_a_choice_that_names_no_state_is_refused(table, options, error, message)
         table.copy(options).to_arrow()
 
 
+@pytest.mark.parametrize(
+    ("options", "snapshot_id"),
+    [({}, 3), ({"scan.version": "t1"}, 1), ({"incremental-between": "2,2"}, 2)],
+)
+def test_a_plan_names_its_snapshot(table, options, snapshot_id):
+    assert table.copy(options).new_read_builder().new_scan().plan().snapshot_id == snapshot_id
+
+
 def test_a_new_table_cannot_name_a_snapshot(path):
     with pytest.raises(headrace.InvalidArgumentError, match="new table"):
         headrace.write(path, {"id": [1]}, options={"incremental-between": "0,1"})
