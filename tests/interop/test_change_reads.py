@@ -178,3 +178,19 @@ def test_a_change_in_a_column_of_any_type_reaches_the_copy(newest_java, ours, ne
             changes.write_to(tx)
     assert sorted(changes.to_arrow()["id"].to_pylist()) == sorted([*range(0, len(after), 2)] * 2)
     assert_same_rows(newest_java.read(copy), after)
+
+
+def test_a_consumer_keeps_its_place_on_an_object_store(bucket, run):
+    warehouse = f"{bucket.uri}/lake"
+    location = f"{warehouse}/interop.db/table"
+    flags = [f"--storage-option={key}={value}" for key, value in bucket.options.items()]
+    for id_ in (1, 2):
+        headrace.write(location, {"id": [id_]}, mode="overwrite", storage_options=bucket.options)
+        printed = run("changes", location, "--consumer", "a b", "--format", "csv", *flags).stdout
+    assert printed == "_row_kind,id\n-D,1\n+I,2\n"
+
+    manager = headrace.open_table(location, storage_options=bucket.options).consumer_manager()
+    assert manager.consumers() == {"a b": 3}
+    assert manager.delete_consumer("a b")
+    assert manager.consumers() == {}
+    assert run("tables", warehouse, *flags).stdout.split()[-1] == location

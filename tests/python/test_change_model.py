@@ -122,7 +122,9 @@ class Source:
         headrace.write(self.path, self._frame())
 
     def _overwrite(self):
-        headrace.write(self.path, self._frame(), mode="overwrite")
+        # A key that crosses partitions may be in one that gets no rows.
+        options = {"dynamic-partition-overwrite": not self.kind.startswith("crossing")}
+        headrace.write(self.path, self._frame(), mode="overwrite", options=options)
 
     def _drop_partition(self):
         commit = self.table.new_batch_write_builder().new_commit()
