@@ -10,6 +10,7 @@ namespace headrace {
 Value ZeroOf(const DataType& type) {
   const TypeKind kind = type.kind();
   if (IsText(kind) || IsBinary(kind)) return ItemValue(std::string_view(), type, 0);
+  if (kind == TypeKind::kBlob) return Bytes();
   if (IsFloating(kind)) return 0.0;
   if (IsScalar(kind)) return ItemValue(int64_t{0}, type, 1);
   if (kind == TypeKind::kMap || kind == TypeKind::kMultiset) return Entries();

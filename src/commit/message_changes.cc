@@ -45,15 +45,22 @@ TableChange ChangeThatAdds(const PreparedChanges& messages, Operation operation)
 
 }  // namespace
 
-// Messages from other processes each bring a claim of their own, which is of every key.
+// Messages from other processes each bring a claim of their own, which is of every key. Whoever has
+// dealt an edit out to those has kept their keys apart.
 void RequireKeyClaims(const PreparedChanges& messages, TableChange& change) {
   std::set<const KeyClaim*> claims;
   std::set<SnapshotRef> bases_of_whole_claims;
   for (const PreparedChange* message : messages) {
     const KeyClaim* claim = message->key_claim.get();
-    if (claim != nullptr && (claim->may_be_in ? claims.insert(claim).second
-                                              : bases_of_whole_claims.insert(claim->base).second))
-      change.requirements.emplace_back(KeysAreUntouched{claim});
+    if (claim == nullptr || !(claim->may_be_in ? claims.insert(claim).second
+                                               : bases_of_whole_claims.insert(claim->base).second))
+      continue;
+    KeysAreUntouched required = {claim};
+    for (const PreparedChange* other : messages) {
+      if (claim->may_be_in && other->key_claim.get() != claim)
+        required.others.push_back(&other->files);
+    }
+    change.requirements.emplace_back(std::move(required));
   }
 }
 

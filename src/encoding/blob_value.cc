@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/ids.h"
 #include "base/keyed_hash.h"
+#include "columns/zero_value.h"
 
 namespace headrace {
 namespace {
@@ -132,6 +133,10 @@ bool HasDescriptor(const Value& value) {
   const List* items = entries != nullptr ? &entries->values : std::get_if<List>(&value);
   return items != nullptr &&
          std::ranges::any_of(*items, [](const Value& item) { return HasDescriptor(item); });
+}
+
+Value StoredZeroOf(const DataType& type) {
+  return type.kind() == TypeKind::kBlob ? Bytes{BlobDescriptor().Serialize()} : ZeroOf(type);
 }
 
 }  // namespace headrace

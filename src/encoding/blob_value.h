@@ -46,4 +46,7 @@ bool HasDescriptor(const arrow::ArrayData& array, const DataType& type, Run rows
 /// binary values.
 bool HasDescriptor(const Value& value);
 
+/// As ZeroOf, for a column of a normal file, where a BLOB is a descriptor.
+Value StoredZeroOf(const DataType& type);
+
 }  // namespace headrace

@@ -104,6 +104,8 @@ struct KeyClaim {
 /// were.
 struct KeysAreUntouched {
   const KeyClaim* claim;
+  /// The changes in the same commit that are not the edit's own. They too must lack its keys.
+  BucketChanges others = {};
 };
 
 /// The rows with these ids are still in the files where the update read them, and no later commit

@@ -11,7 +11,9 @@
 #include "columns/array_values.h"
 #include "columns/row_builder.h"
 #include "columns/zero_value.h"
+#include "encoding/blob_value.h"
 #include "options/option_keys.h"
+#include "schema/placement.h"
 #include "types/arrow_mapping.h"
 #include "types/system_fields.h"
 
@@ -34,6 +36,8 @@ Result<RowKinds> RowKinds::Of(const Schema& schema, const TableOptions& options,
   kinds.rules_ = rules;
   kinds.ignores_deletes_ = given.ignores_deletes;
   kinds.ignores_update_before_ = given.ignores_update_before;
+  for (const DataField& field : schema.fields)
+    kinds.is_copied_.push_back(PlacementOf(field, options.sidecars) != Placement::kDescriptor);
   if (given.kind_column) {
     kinds.kind_field_ = FindField(schema.fields, *given.kind_column);
     if (!kinds.kind_field_ || !IsText(schema.fields[*kinds.kind_field_].type.kind()))
@@ -115,7 +119,7 @@ Result<BatchPtr> RowKinds::AsDeletes(const arrow::RecordBatch& rows) const {
   for (size_t i = 0; i < columns.size(); ++i) {
     const DataType& type = rules_->fields[i].type;
     if (type.nullable() || columns[i]->null_count() == 0) continue;
-    List values(rows.num_rows(), ZeroOf(type));
+    List values(rows.num_rows(), is_copied_[i] ? ZeroOf(type) : StoredZeroOf(type));
     for (int64_t row = 0; row < rows.num_rows(); ++row) {
       if (columns[i]->IsValid(row)) values[row] = ValueAt(*columns[i]->data(), row, type);
     }

@@ -38,6 +38,7 @@ class RowKinds {
 
   const MergeRules* rules_ = nullptr;
   std::optional<int> kind_field_;
+  std::vector<bool> is_copied_;  // For each column: a blob in it is content, and no descriptor.
   bool ignores_deletes_ = false;
   bool ignores_update_before_ = false;
 };

@@ -345,3 +345,68 @@ def test_callbacks_get_the_row_ids_of_new_files_and_the_removed_files(path):
     committer.add_commit_callback(Note())
     committer.commit(writer.prepare_commit() + builder.new_update().delete_by_predicate("id < 3"))
     assert sorted(told) == [(0, 6, 2), (1, 0, 3)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("verb", "is_pickled"), [("delete", False), ("delete", True), ("insert", False)]
+)
+def test_two_edits_in_one_commit_do_not_undo_or_repeat_each_other(path, kind, is_pickled, verb):
+    table = create(path, kind)
+    update = new_update(table)
+    if verb == "delete":
+        messages = update.delete_by_predicate("id = 1") + update.delete_by_predicate("id = 2")
+    else:
+        row = {"id": [9], "day": ["mon"], "n": [0]}
+        messages = [m for _ in range(2) for m in update.upsert_by_arrow_with_key(row, ["id"])]
+    with pytest.raises(CommitConflictError, match="this commit"):
+        commit(table, pickle.loads(pickle.dumps(messages)) if is_pickled else messages)
+    assert sorted(numbers(table)) == list(range(6))
+
+
+@pytest.mark.parametrize("kind", ["evolution", "evolution-vectors", "keyed"])
+@pytest.mark.parametrize("is_descriptor", [False, True])
+def test_rows_are_deleted_beside_a_blob_that_cannot_be_null(path, tmp_path, kind, is_descriptor):
+    source = tmp_path / "photo"
+    source.write_bytes(b"photo")
+    schema = pa.schema([*SCHEMA, pa.field("photo", pa.large_binary(), False)])
+    options = KINDS[kind]["options"] | ({"blob-descriptor-field": "photo"} if is_descriptor else {})
+    headrace.write(
+        path, schema.empty_table(), blob_columns="photo", **KINDS[kind] | {"options": options}
+    )
+    photo = headrace.BlobDescriptor(str(source), 0, 5)
+    headrace.write(path, {"id": range(4), "day": ["mon"] * 4, "n": [0] * 4, "photo": [photo] * 4})
+    table = headrace.open_table(path).copy({"headrace.blob-sources": tmp_path})
+    table.delete(where="id = 1")
+    table.delete({"id": [2], "day": ["mon"]}) if kind == "keyed" else table.delete(where="id = 2")
+    for _ in range(2):
+        assert table.to_arrow(["id", "photo"]).to_pydict() == {
+            "id": [0, 3],
+            "photo": [b"photo"] * 2,
+        }
+        table.compact()
+
+
+def test_a_deleted_row_needs_no_value_once_its_column_cannot_be_null(path):
+    headrace.write(path, {"id": [1, 2, 3], "n": [1, None, 3]}, options=EVOLUTION | VECTORS)
+    table = headrace.open_table(path)
+    table.delete(where="id = 2")
+    table = table.alter(
+        [SchemaChange.set_option("alter-column-null-to-not-null.disabled", "false")]
+    )
+    table = table.alter([SchemaChange.update_column_nullability("n", False)])
+    table.update({"n": 5}, "id = 1")
+    table.fill("n", {"_ROW_ID": [2], "n": [6]})
+    assert numbers(table) == {1: 5, 3: 6}
+
+
+def test_a_value_in_a_sequence_group_needs_its_sequence(path):
+    options = {"merge-engine": "partial-update", "fields.time.sequence-group": "n"}
+    rows = pa.table({"id": [1], "time": pa.nulls(1, pa.int64()), "n": pa.nulls(1, pa.int64())})
+    headrace.write(path, rows, primary_keys="id", options=options)
+    table = headrace.open_table(path)
+    with pytest.raises(InvalidDataError, match="'n' is in the sequence group of 'time'"):
+        table.update({"n": 5})
+    table.update({"n": 5, "time": 1})
+    headrace.write(path, {"id": [1]})
+    assert numbers(table) == {1: 5}

@@ -63,8 +63,14 @@ class CompactionCheck final : public RequirementCheck {
  public:
   CompactionCheck(const TableContext& table, const std::vector<const NoOtherCompaction*>& claims)
       : table_(&table) {
-    for (const NoOtherCompaction* claim : claims)
-      changes_.emplace(claim->change->bucket.key(), claim->change);
+    for (const NoOtherCompaction* claim : claims) {
+      if (!changes_.emplace(claim->change->bucket.key(), claim->change).second)
+        second_of_bucket_ = claim->change;
+    }
+  }
+
+  Status CheckChange() override {
+    return second_of_bucket_ != nullptr ? OwnConflict(*second_of_bucket_) : Status::OK();
   }
 
   Status CheckDelta(const SnapshotFile& snapshot,
@@ -95,7 +101,7 @@ class CompactionCheck final : public RequirementCheck {
 
  private:
   static Status Conflict(const BucketChange& ours, std::string_view rival) {
-    return BucketConflict(ours, rival, "compact again");
+    return BucketConflict(ours, rival, "make the change again");
   }
 
   Status CheckFilesAreLive(const SnapshotFile& latest) const {
@@ -133,6 +139,7 @@ class CompactionCheck final : public RequirementCheck {
 
   const TableContext* table_;
   std::map<BucketKey, const BucketChange*> changes_;
+  const BucketChange* second_of_bucket_ = nullptr;
 };
 
 }  // namespace

@@ -78,13 +78,6 @@ class FilesCheck final : public RequirementCheck {
   }
 
  private:
-  static Status OwnConflict(const BucketChange& change) {
-    return Error(ErrorKind::kCommitConflict,
-                 "two changes in this commit rewrite the same files of {}; commit one, and then "
-                 "make the other again",
-                 change.Directory());
-  }
-
   // Returns false if another change of the commit relies on the same.
   bool Add(const BucketChange& change) {
     ReliedFiles& relied = buckets_[change.bucket.key()];

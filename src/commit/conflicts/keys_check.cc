@@ -12,7 +12,8 @@ namespace {
 // It follows the history by itself, since a rebase moves the bases of the files but not a claim's.
 class KeysCheck final : public RequirementCheck {
  public:
-  KeysCheck(const TableContext& table, const TableChange& change) : table_(&table) {
+  KeysCheck(const TableContext& table, const TableChange& change)
+      : table_(&table), change_(&change) {
     for (const KeysAreUntouched* required : change.RequirementsOfKind<KeysAreUntouched>())
       claims_.emplace_back(required->claim, LaterSnapshots(table, {required->claim->base}));
     for (const BucketChange* bucket : change.buckets)
@@ -25,6 +26,20 @@ class KeysCheck final : public RequirementCheck {
           const auto gap, later.CatchUpTo(latest.snapshot(),
                                           std::bind_front(&KeysCheck::CheckSnapshot, this, claim)));
       if (gap) return Conflict(RivalInGap(*gap));
+    }
+    return Status::OK();
+  }
+
+  Status CheckOwnWriters() override {
+    for (const KeysAreUntouched* required : change_->RequirementsOfKind<KeysAreUntouched>()) {
+      for (const BucketChange* other : required->others) {
+        for (const DataFileMeta& file : other->added) {
+          ARROW_ASSIGN_OR_RAISE(
+              const bool may_touch,
+              MayTouch(*required->claim, other->EntryOf(ManifestEntry::kAdd, file)));
+          if (may_touch) return OwnConflict(*other);
+        }
+      }
     }
     return Status::OK();
   }
@@ -62,6 +77,7 @@ class KeysCheck final : public RequirementCheck {
   }
 
   const TableContext* table_;
+  const TableChange* change_;
   std::vector<std::pair<const KeyClaim*, LaterSnapshots>> claims_;
   std::set<std::string_view> partitions_;
 };

@@ -17,6 +17,14 @@ Status BucketConflict(const BucketChange& ours, std::string_view rival, std::str
                remedy);
 }
 
+Status OwnConflict(const BucketChange& change) {
+  return Error(
+      ErrorKind::kCommitConflict,
+      "two changes in this commit are to the same files or keys of {}; commit one, and then "
+      "make the other again",
+      change.Directory());
+}
+
 std::string RivalIn(const SnapshotFile& snapshot) { return Format("snapshot {}", snapshot.id); }
 
 std::string RivalInGap(std::string_view reason) {

@@ -62,6 +62,9 @@ Status BucketConflict(const BucketChange& ours, std::string_view rival, std::str
 std::string RivalIn(const SnapshotFile& snapshot);
 std::string RivalInGap(std::string_view reason);
 
+/// The conflict of a change with another in its own commit.
+Status OwnConflict(const BucketChange& change);
+
 using CheckPtr = std::unique_ptr<RequirementCheck>;
 
 }  // namespace headrace

@@ -9,7 +9,7 @@
 #include "columns/keep_rows.h"
 #include "columns/row_builder.h"
 #include "columns/sparse_rows.h"
-#include "columns/zero_value.h"
+#include "encoding/blob_value.h"
 #include "maintenance/stored_values.h"
 #include "read/group_scan.h"
 #include "schema/placement.h"
@@ -36,6 +36,17 @@ class SparseScan final : public ColumnSource {
 
 }  // namespace
 
+Result<BatchPtr> BlankRowOf(const TableContext& table, const std::vector<int>& columns) {
+  std::vector<ArrayPtr> blanks(table.schema.fields.size());
+  for (const int column : columns) {
+    const DataField& field = table.schema.fields[column];
+    if (FindFieldById(table.partitions.key().fields, field.id) != nullptr) continue;
+    const Value blank = field.type.nullable() ? Value() : StoredZeroOf(field.type);
+    ARROW_ASSIGN_OR_RAISE(blanks[column], ArrayOfValues(List(1, blank), field.type));
+  }
+  return SparseRows(std::move(blanks), 1);
+}
+
 Result<std::unique_ptr<ColumnRewrite>> ColumnRewrite::Open(FileOutput& output,
                                                            std::span<const StoredGroup> groups) {
   const TableContext& table = *output.context().file_table;
@@ -47,7 +58,6 @@ Result<std::unique_ptr<ColumnRewrite>> ColumnRewrite::Open(FileOutput& output,
                            return RoleOfFile(entry->file.file_name) != FileRole::kBlob;
                          });
   }
-  std::vector<ArrayPtr> blanks(table.schema.fields.size());
   bool has_normal_column = false;
   for (const int column : PositionsOf(table.schema.fields) | std::views::reverse) {
     const DataField& field = table.schema.fields[column];
@@ -59,10 +69,8 @@ Result<std::unique_ptr<ColumnRewrite>> ColumnRewrite::Open(FileOutput& output,
     if (IsInBlobSidecar(placement) || !(is_stored || (is_normal && !has_normal_column))) continue;
     has_normal_column |= is_normal;
     rewrite->columns_.insert(rewrite->columns_.begin(), column);
-    if (FindFieldById(table.partitions.key().fields, field.id) != nullptr) continue;
-    ARROW_ASSIGN_OR_RAISE(blanks[column], ArrayOfValues(List(1, BlankOf(field.type)), field.type));
   }
-  rewrite->blank_row_ = SparseRows(std::move(blanks), 1);
+  ARROW_ASSIGN_OR_RAISE(rewrite->blank_row_, BlankRowOf(table, rewrite->columns_));
   ARROW_ASSIGN_OR_RAISE(rewrite->plan_, FilePlan::Make(table, {rewrite->columns_}));
   ARROW_RETURN_NOT_OK(rewrite->plan_.CheckAvailable());
   return rewrite;

@@ -15,6 +15,10 @@
 
 namespace headrace {
 
+/// What a deleted row holds in those columns, as a sparse batch of one row. It lacks the partition
+/// keys, whose values the directory shows anyway.
+Result<BatchPtr> BlankRowOf(const TableContext& table, const std::vector<int>& columns);
+
 /// Writes anew all but the blob files of some groups, as one normal file and its vector files for
 /// each range of row ids.
 class ColumnRewrite {
@@ -46,7 +50,7 @@ class ColumnRewrite {
   std::vector<int> columns_;  // Those that some file has. One that none has stays unstored.
   EntryViews old_files_;
   FilePlan plan_;
-  BatchPtr blank_row_;  // It lacks the partition keys, whose values the directory shows anyway.
+  BatchPtr blank_row_;
 };
 
 }  // namespace headrace

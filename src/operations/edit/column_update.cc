@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "columns/sparse_rows.h"
+#include "maintenance/rewrite/column_rewrite.h"
 #include "maintenance/stored_values.h"
 #include "read/group_scan.h"
 #include "types/arrow_mapping.h"
@@ -16,12 +17,15 @@
 namespace headrace {
 
 Result<UpdatePlan> UpdatePlan::Make(const EditContext& context, const ColumnSet& columns) {
-  UpdatePlan plan = {{columns.begin(), columns.end()}, {}};
+  UpdatePlan plan = {{columns.begin(), columns.end()}};
   ARROW_ASSIGN_OR_RAISE(
       plan.files,
       FilePlan::Make(context.table(), {plan.columns, /*is_update=*/true, context.request.consumer,
                                        context.request.interrupt_check}));
   ARROW_RETURN_NOT_OK(plan.files.CheckAvailable());
+  plan.read_columns = plan.columns;
+  for (const int column : plan.files.blob_columns()) std::erase(plan.read_columns, column);
+  ARROW_ASSIGN_OR_RAISE(plan.blank_row, BlankRowOf(context.table(), plan.read_columns));
   return plan;
 }
 
@@ -38,16 +42,15 @@ std::shared_ptr<PreparedChange> UpdatedGroup::Describe(const EditContext& contex
 
 // A normal file must cover exactly the rows of its group, so it never rolls.
 GroupUpdate::GroupUpdate(const EditContext& context, const UpdatePlan& plan, const Bucket& bucket,
-                         const FileGroup& group)
+                         const FileGroup& group, const Bitmap& deleted)
     : context_(&context),
       plan_(&plan),
       group_(&group),
+      deleted_(&deleted),
       output_(context.files, bucket),
-      read_columns_(plan.columns),
       old_rows_([this]() -> Result<std::unique_ptr<ColumnSource>> {
-        return ScanGroup(output_.scan_context(), *group_, read_columns_, nullptr);
+        return ScanGroup(output_.scan_context(), *group_, plan_->read_columns, nullptr);
       }) {
-  for (const int column : plan.files.blob_columns()) std::erase(read_columns_, column);
   output_.Begin(plan.files, {.size_bytes = RollingTargets::kNever});
 }
 
@@ -73,13 +76,15 @@ Result<BatchPtr> GroupUpdate::WithMarks(const arrow::RecordBatch& values, bool a
 }
 
 Result<BatchPtr> GroupUpdate::ReadOldRows(int64_t end) {
-  if (read_columns_.empty()) {
+  if (plan_->read_columns.empty()) {
     return WithMarks(*SparseRows(std::vector<ArrayPtr>(), std::min(end - next_row_, kMaxBatchRows)),
                      /*are_old=*/true);
   }
   ARROW_ASSIGN_OR_RAISE(BatchPtr rows, old_rows_.ReadSome({next_row_, end}));
   if (!rows) return Error(ErrorKind::kCorruptTable, "{} ends early", group_->files[0].path);
-  rows = SparseRows(*rows, read_columns_, context_->width());
+  rows = BlankedRows(SparseRows(*rows, plan_->read_columns, context_->width()), next_row_,
+                     deleted_->Between(next_row_, next_row_ + rows->num_rows()).span(),
+                     *plan_->blank_row);
   ARROW_RETURN_NOT_OK(Annotate(
       CheckStoredValuesFit(rows, context_->table().schema.fields, plan_->files.limits(), nullptr),
       "the old values"));

@@ -20,7 +20,9 @@ struct UpdatePlan {
   static Result<UpdatePlan> Make(const EditContext& context, const ColumnSet& columns);
 
   std::vector<int> columns;
-  FilePlan files;
+  FilePlan files = {};
+  std::vector<int> read_columns = {};  ///< Those that are not in blob files.
+  BatchPtr blank_row = {};             ///< Of the `read_columns`.
 };
 
 /// The files of a GroupUpdate.
@@ -36,9 +38,9 @@ struct UpdatedGroup {
 /// new ones, and old blobs never: the new file marks them as unchanged.
 class GroupUpdate {
  public:
-  /// The arguments must outlive the update.
+  /// The `deleted` rows get blanks. The arguments must outlive the update.
   GroupUpdate(const EditContext& context, const UpdatePlan& plan, const Bucket& bucket,
-              const FileGroup& group);
+              const FileGroup& group, const Bitmap& deleted);
 
   /// From call to call the positions must rise.
   Status Write(std::span<const Patch> patches);
@@ -55,8 +57,8 @@ class GroupUpdate {
   const EditContext* context_;
   const UpdatePlan* plan_;
   const FileGroup* group_;
+  const Bitmap* deleted_;
   FileOutput output_;
-  std::vector<int> read_columns_;  // Those that are not in blob files.
   RowCursor old_rows_;
   int64_t next_row_ = 0;
 };

@@ -29,7 +29,8 @@ class EvolvingEditor final : public Editor {
     scan_.Delete(fates.deleted);
     ARROW_RETURN_NOT_OK(CountCuts(fates.deleted));
     if (fates.patches.empty()) return Status::OK();
-    if (!update_) update_.emplace(*scope_.context, *plan_, scope_.bucket->bucket, group());
+    if (!update_)
+      update_.emplace(*scope_.context, *plan_, scope_.bucket->bucket, group(), scan_.deleted());
     return update_->Write(fates.patches);
   }
 

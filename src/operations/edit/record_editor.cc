@@ -61,8 +61,11 @@ class RecordEditor final : public Editor {
     return scope_.context->table().options.changelog_producer == ChangelogProducer::kInput;
   }
 
+  // A blob that cannot be null keeps its descriptor, so that no stand-in need be stored.
   bool IsInDeletes(int column) const {
-    return logs_input() || rules_->is_constant[column] || rules_->IsSequenceColumn(column);
+    const DataType& type = rules_->fields[column].type;
+    return logs_input() || rules_->is_constant[column] || rules_->IsSequenceColumn(column) ||
+           (type.kind() == TypeKind::kBlob && !type.nullable());
   }
 
   Result<BatchPtr> DeletesOf(const arrow::RecordBatch& rows) const {

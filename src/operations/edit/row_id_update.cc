@@ -161,7 +161,7 @@ Status RowIdUpdate::WriteRows(const TargetRows& part, const std::vector<ChunkedC
   if (part.target != open_target_) {
     ARROW_RETURN_NOT_OK(EndGroup());
     open_target_ = part.target;
-    update_.emplace(*context_, *plan_, part.target->bucket->bucket, group);
+    update_.emplace(*context_, *plan_, part.target->bucket->bucket, group, *part.target->deleted);
   }
   open_target_->next_row_id = part.rows.back().id + 1;
   int64_t row_bytes = 1;

@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "columns/keep_rows.h"
 #include "columns/sparse_rows.h"
 #include "encoding/key_index.h"
@@ -29,6 +30,26 @@
 
 namespace headrace {
 namespace {
+
+// A merge passes over a sequence group whose order is null, so the key's next record would undo it.
+Status CheckGroupsAreOrdered(const MergeRules& rules, const arrow::RecordBatch& records) {
+  for (const MergeRules::SequenceGroup& group : rules.groups) {
+    for (int64_t row = 0; row < records.num_rows(); ++row) {
+      const auto has_value = [&](int column) {
+        return records.column_data()[column]->IsValid(row);
+      };
+      const auto column = std::ranges::find_if(group.columns, has_value);
+      if (column == group.columns.end() || std::ranges::any_of(group.order.indices, has_value))
+        continue;
+      return Error(ErrorKind::kInvalidData,
+                   "column {} is in the sequence group of {}, which would be null for the key {}; "
+                   "set both",
+                   Quote(rules.fields[*column].name), Quote(group.order.fields[0].name),
+                   Value(rules.KeyAt(records, row)).ToString());
+    }
+  }
+  return Status::OK();
+}
 
 // A compaction of the sections that have a match, in which each changed key loses all its records
 // and gets one that is its new row. The other keys keep records that act as theirs did.
@@ -92,6 +113,7 @@ class SectionEditor final : public Editor {
                                                   std::make_shared<arrow::Int8Array>(
                                                       after->num_rows(), kinds.Release())));
     ARROW_ASSIGN_OR_RAISE(new_records_.emplace_back(), WithoutRetractions(after));
+    ARROW_RETURN_NOT_OK(CheckGroupsAreOrdered(*rules_, *new_records_.back()));
     if (options_->changelog_producer == ChangelogProducer::kNone) return Status::OK();
     MergedRows merged = {after, scanned.rows, {}, std::vector<bool>(touched.size(), true)};
     merged.before_rows.Append(touched.data(), touched.size());
