@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "metadata/pack_list.h"
 
 namespace headrace {
 namespace {
@@ -62,6 +63,22 @@ Status ForEachFile(const TableContext& table, const std::vector<HandedFile>& fil
   return pool->ParallelForIf(is_slow, files.size(), [&](size_t i) { return body(files[i]); });
 }
 
+// The messages of one writer share their packs of blobs. If some were committed apart, an expiry
+// may since have taken a pack that the others need too.
+Status CheckPacksAreThere(const TableContext& table, const std::vector<HandedFile>& files) {
+  std::set<std::string> packs;
+  for (const HandedFile& file : files) {
+    if (!file.path.ends_with(".blobref")) continue;
+    ARROW_ASSIGN_OR_RAISE(const auto listed, ReadPackList(table.storage(), file.path));
+    packs.insert(listed.begin(), listed.end());
+  }
+  for (const std::string& pack : packs) {
+    if (IsInside(pack, table.path))
+      ARROW_RETURN_NOT_OK(CheckIsThere(table.storage(), pack, std::nullopt));
+  }
+  return Status::OK();
+}
+
 Status AddDirectoriesAbove(const std::string& path, const TableContext& table,
                            std::set<std::string>& directories) {
   std::vector<std::string> roots = {table.path};
@@ -94,6 +111,7 @@ Status MakeFilesDurable(const TableContext& table, const BucketChanges& changes)
   ARROW_RETURN_NOT_OK(ForEachFile(table, all, [&](const HandedFile& file) {
     return CheckIsThere(storage, file.path, file.size_bytes);
   }));
+  ARROW_RETURN_NOT_OK(CheckPacksAreThere(table, all));
   if (!has_snapshot) ARROW_RETURN_NOT_OK(storage.CreateDirectory(table.ManifestDirectory()));
   const std::vector<std::string> list(directories.begin(), directories.end());
   return table.environment.pool->ParallelForIf(list.size() > kFewFiles, list.size(), [&](size_t i) {

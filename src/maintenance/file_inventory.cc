@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "encoding/binary_row.h"
-#include "maintenance/pack_list.h"
 #include "metadata/file_names.h"
 #include "metadata/manifest_reader.h"
+#include "metadata/pack_list.h"
 #include "metadata/stored_paths.h"
 #include "schema/placement.h"
 

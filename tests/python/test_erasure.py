@@ -60,3 +60,36 @@ def test_no_file_holds_a_deleted_value(path, kind):
     assert {secret: files_with(path, secret) for secret in SECRETS} == {s: [] for s in SECRETS}
     assert table.to_arrow().sort_by("name").to_pylist() == others
     assert table.verify().problems == []
+
+
+def create_with_packs(path):
+    rows = {"id": [1, 2], "part": [0, 0], "n": [0, 0], "photo": [b"one", b"two"]}
+    headrace.write(
+        path, rows, primary_keys=["id", "part"], partition_keys="part", blob_columns="photo"
+    )
+    return headrace.open_table(path)
+
+
+def test_an_update_conflicts_with_a_compaction_that_moves_its_blobs(path):
+    table = create_with_packs(path)
+    table.delete(where="id = 2")
+    builder = table.new_batch_write_builder()
+    messages = builder.new_update().update_by_predicate("id = 1", {"n": 1})
+    table.compact()
+    with pytest.raises(headrace.CommitConflictError):
+        builder.new_commit().commit(messages)
+
+
+def test_a_message_whose_pack_has_expired_is_not_committed(path):
+    table = create_with_packs(path)
+    builder = table.new_batch_write_builder()
+    writer = builder.new_write()
+    writer.write_arrow({"id": [3, 4], "part": [1, 2], "photo": [b"three", b"four"]})
+    first, second = writer.prepare_commit()
+    builder.new_commit().commit([first])
+    table.delete(where="part = 1")
+    table.compact()
+    table.expire_snapshots(retain_min=1, retain_max=1)
+    with pytest.raises(headrace.InvalidStateError, match=r"managed\.blob was aborted or deleted"):
+        builder.new_commit().commit([second])
+    assert table.to_arrow()["photo"].to_pylist() == [b"one", b"two"]

@@ -1,10 +1,12 @@
 #include "commit/conflicts/keys_check.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
 #include "base/error.h"
 #include "commit/conflicts/later_snapshots.h"
+#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
@@ -54,7 +56,8 @@ class KeysCheck final : public RequirementCheck {
 
   Status CheckSnapshot(const KeyClaim* claim, const SnapshotFile& snapshot,
                        const std::vector<ManifestEntry>& delta) const {
-    if (snapshot.is_compaction()) return Status::OK();
+    if (snapshot.is_compaction())
+      return MayMoveBlobs(delta) ? Conflict(RivalIn(snapshot)) : Status::OK();
     for (const ManifestEntry& entry : delta) {
       ARROW_ASSIGN_OR_RAISE(const bool may_touch, MayTouch(*claim, entry));
       if (may_touch) return Conflict(RivalIn(snapshot));
@@ -63,6 +66,16 @@ class KeysCheck final : public RequirementCheck {
     const bool may_mask_keys = table_->has_primary_key() && table_->options.has_deletion_vectors &&
                                snapshot.is_overwrite() && delta.empty();
     return may_mask_keys ? Conflict(RivalIn(snapshot)) : Status::OK();
+  }
+
+  // An updated record names its old blobs. If those are copied to new packs, an expiry may delete
+  // the old ones without knowing of the record.
+  bool MayMoveBlobs(const std::vector<ManifestEntry>& compacted) const {
+    return table_->has_primary_key() && ContainsKind(table_->schema.fields, TypeKind::kBlob) &&
+           std::ranges::any_of(compacted, [&](const ManifestEntry& entry) {
+             return entry.kind == ManifestEntry::kDelete && entry.file.level > 0 &&
+                    partitions_.contains(entry.partition_row);
+           });
   }
 
   Result<bool> MayTouch(const KeyClaim& claim, const ManifestEntry& entry) const {

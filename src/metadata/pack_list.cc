@@ -1,4 +1,4 @@
-#include "maintenance/pack_list.h"
+#include "metadata/pack_list.h"
 
 #include <cstdint>
 #include <string_view>
