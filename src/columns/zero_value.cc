@@ -1,5 +1,6 @@
 #include "columns/zero_value.h"
 
+#include <string>
 #include <string_view>
 
 #include "columns/array_values.h"
@@ -11,6 +12,9 @@ Value ZeroOf(const DataType& type) {
   const TypeKind kind = type.kind();
   if (IsText(kind) || IsBinary(kind)) return ItemValue(std::string_view(), type, 0);
   if (kind == TypeKind::kBlob) return Bytes();
+  // The variant null, with a dictionary of no names. Java checks a variant even in a deleted row.
+  if (kind == TypeKind::kVariant)
+    return List{Bytes{std::string(1, '\0')}, Bytes{std::string({1, 0, 0})}};
   if (IsFloating(kind)) return 0.0;
   if (IsScalar(kind)) return ItemValue(int64_t{0}, type, 1);
   if (kind == TypeKind::kMap || kind == TypeKind::kMultiset) return Entries();

@@ -4,6 +4,7 @@ import pytest
 
 import headrace
 
+from . import samples
 from .changes import replayed
 from .checks import assert_same_rows, content_of
 from .disk import latest_schema
@@ -183,6 +184,23 @@ def test_a_streaming_job_is_told_of_each_edit(newest_java, ours, new_table, engi
     assert_same_rows(newest_java.read(table), expected)
     if producer != "none":
         assert_same_rows(replayed(newest_java.stream(table)), expected)
+
+
+@pytest.mark.parametrize("kind", ["keyed", "evolution-vectors"])
+def test_java_reads_what_stands_in_for_each_type_in_a_deleted_row(
+    newest_java, ours, new_table, kind
+):
+    define_table, options = TABLES[kind]
+    schema = define_table(
+        {name: not_null(t) for name, t in newest_java.every_type.items()}, options=options
+    )
+    rows = samples.varied_rows(schema, range(4))
+    table = new_table(ours, schema, rows)
+    expected = [row for row in newest_java.read(table) if row["id"] != 1]
+    ours.open(table).delete(where="id = 1")
+    assert_same_rows(newest_java.read(table), expected)
+    (newest_java if kind == "keyed" else ours).compact(table)
+    assert_same_rows(newest_java.read(table), expected)
 
 
 def test_a_default_multimodal_table_is_read_and_extended(pypaimon, newest_java, ours, tmp_path):
