@@ -107,6 +107,8 @@ Result<BatchPtr> ExternalBlobs::Store(BatchPtr rows, const InterruptCheck& inter
     if (position < 0) continue;
     ARROW_ASSIGN_OR_RAISE(const NestedItems nested,
                           NestedItems::Of(rows->column(position), column->field.type));
+    // No row would name a pack of nulls, so no expiry would delete it.
+    if (!has_consumer_ && nested.items()->null_count() == nested.items()->length()) continue;
     const BatchPtr blobs =
         arrow::RecordBatch::Make(arrow::schema({arrow::field("", nested.items()->type())}),
                                  nested.items()->length(), {nested.items()});

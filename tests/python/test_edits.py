@@ -410,3 +410,12 @@ def test_a_value_in_a_sequence_group_needs_its_sequence(path):
     table.update({"n": 5, "time": 1})
     headrace.write(path, {"id": [1]})
     assert numbers(table) == {1: 5}
+
+
+def test_an_edit_does_not_pass_over_the_rows_of_a_fallback_branch(path):
+    table = create(path)
+    table.create_branch("late")
+    table = table.alter([SchemaChange.set_option("scan.fallback-branch", "late")])
+    with pytest.raises(InvalidArgumentError, match="also shows rows of the branch 'late'"):
+        table.delete(where="id = 1")
+    assert table.copy({"scan.fallback-branch": ""}).delete(where="id = 1").deleted_count == 1

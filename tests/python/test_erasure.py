@@ -93,3 +93,27 @@ def test_a_message_whose_pack_has_expired_is_not_committed(path):
     with pytest.raises(headrace.InvalidStateError, match=r"managed\.blob was aborted or deleted"):
         builder.new_commit().commit([second])
     assert table.to_arrow()["photo"].to_pylist() == [b"one", b"two"]
+
+
+def test_a_blob_is_erased_also_once_no_manifest_tells_of_its_delete(path):
+    table = create_with_packs(path).copy({"manifest.merge-min-count": 2})
+    table.delete(where="id = 2")
+    for id_ in range(3, 30):
+        with table.transaction() as tx:
+            tx.write({"id": [id_], "part": [0]})
+    table.expire_snapshots(retain_min=1, retain_max=1)
+    table.compact()
+    table.expire_snapshots(retain_min=1, retain_max=1)
+    [pack] = path.glob("blob/*")
+    assert b"one" in pack.read_bytes()
+    assert b"two" not in pack.read_bytes()
+
+
+def test_a_value_in_a_dropped_column_is_erased(path):
+    rows = {"n": [None, 1], "note": ["secret-note", "note"]}
+    headrace.write(path, rows, options=PLAIN_FILES | EVOLUTION | VECTORS)
+    table = headrace.open_table(path).alter([headrace.SchemaChange.drop_column("note")])
+    table.delete(where="n is null")
+    table.compact()
+    table.expire_snapshots(retain_min=1, retain_max=1)
+    assert files_with(path, b"secret-note") == []

@@ -191,6 +191,10 @@ Status SimulatedDisk::DeleteTree(const std::string& directory) {
     ARROW_RETURN_NOT_OK(Delete(file.path));
     ARROW_RETURN_NOT_OK(SyncDirectory(ParentOf(file.path)));
   }
+  // A directory that is gone takes along the files whose deletion was not synced.
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(before_unsynced_change_,
+                [&](const auto& change) { return IsInside(change.first, directory); });
   return Status::OK();
 }
 

@@ -304,16 +304,15 @@ Result<CompactionSummary> CompactTable(const TableContext& table, const CompactO
   Occasion occasion = {.is_asked_for = !options.only_if_due, .options = options};
   ARROW_ASSIGN_OR_RAISE(total, Compact(table, occasion, interrupt_check, total));
 
-  ARROW_ASSIGN_OR_RAISE(const CompactionOptions policy, table.options.compaction);
-  occasion.repacks = is_whole && table.has_primary_key() && (purges || policy.compacts_blobs) &&
-                     ContainsKind(table.schema.fields, TypeKind::kBlob);
+  occasion.repacks =
+      is_whole && table.has_primary_key() && ContainsKind(table.schema.fields, TypeKind::kBlob);
   if (occasion.repacks) {
     ARROW_ASSIGN_OR_RAISE(total, Compact(table, occasion, interrupt_check, total));
   }
   if (!purges) return total;
   ARROW_ASSIGN_OR_RAISE(const CompactionSummary rewritten,
                         CatchExceptions([&] { return RewriteManifests(table, interrupt_check); }));
-  AddStep(rewritten, total);
+  if (!total.snapshot_id) total.snapshot_id = rewritten.snapshot_id;
   return total;
 }
 

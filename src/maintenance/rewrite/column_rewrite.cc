@@ -90,6 +90,15 @@ BatchPtr ColumnRewrite::Blanked(const BatchPtr& rows, int64_t first, const Bitma
 }
 
 Result<bool> ColumnRewrite::AreBlank(const FileGroup& group, const Bitmap& deleted) const {
+  // What the rows hold in a dropped column cannot be read.
+  const auto is_dropped = [&](int32_t id) {
+    return FindFieldById(output_->context().table().schema.fields, id) == nullptr;
+  };
+  for (const FileGroup::File& file : group.files) {
+    if (!deleted.empty() && file.role != FileRole::kBlob &&
+        std::ranges::any_of(file.field_ids.value(), is_dropped))
+      return false;
+  }
   RowCursor cursor = CursorOf(group);
   const PodVector<uint32_t> positions = deleted.Between(0, group.row_count);
   for (const int64_t position : positions.span()) {

@@ -4,10 +4,12 @@
 #include <iterator>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "maintenance/compaction/compaction.h"
 #include "maintenance/rewrite/file_output.h"
 #include "metadata/manifest_reader.h"
@@ -23,11 +25,23 @@
 namespace headrace {
 namespace {
 
+// An edit would miss the rows that come from a fallback branch, and would uncover more of those in
+// a partition that it empties.
+Status CheckShowsOnlyOwnRows(const TableContext& table) {
+  const std::string name = table.options.scan.fallback_branch.value_or("");
+  if (Trim(name).empty() || name == kMainBranch || name == table.branch) return Status::OK();
+  return Error(ErrorKind::kInvalidArgument,
+               "the table also shows rows of the branch {}; to change its own rows alone, use a "
+               "handle with the option 'scan.fallback-branch' set to ''",
+               Quote(name));
+}
+
 class Edit {
  public:
   static Result<std::unique_ptr<Edit>> Open(const TableContext& table, const RowEdit& row_edit,
                                             const WriteRequest& request, bool is_dry_run) {
     ARROW_ASSIGN_OR_RAISE(TableView view, LatestViewOf(table));
+    ARROW_RETURN_NOT_OK(CheckShowsOnlyOwnRows(table));
     ARROW_ASSIGN_OR_RAISE(std::optional<SnapshotFile> pinned, PinnedSnapshot(table));
     if (pinned) view.snapshot = std::move(pinned);
     ARROW_ASSIGN_OR_RAISE(auto context, EditContext::Open(std::move(view), request));

@@ -94,6 +94,12 @@ class EvolvingEditor final : public Editor {
     }
     ARROW_RETURN_NOT_OK(CutRows(output_, updated, scan_.deleted()));
     BucketCompaction cut = output_.TakeResult();
+    // The commit then gives the updated rows its snapshot's id. Blob files keep their layers.
+    for (DataFileMeta& file : cut.change.added) {
+      if (RoleOfFile(file.file_name) == FileRole::kBlob) continue;
+      file.file_source = 0;
+      file.min_sequence_number = file.max_sequence_number;
+    }
     for (size_t i = 0; i < update.files.size(); ++i) {
       const DataFileMeta& meta = update.change.added[i];
       std::erase_if(cut.change.removed,
