@@ -116,7 +116,7 @@ void Simulation::ApplyEdit(const PlannedEdit& edit, const std::set<FoundChanges>
       if (model.Edit(changes, rules, extra_version_)) edited.insert(std::move(model));
     }
   }
-  Require(!edited.empty(), log_ + "the edit has overridden what another commit did to its rows");
+  Require(!edited.empty(), "the edit has overridden what another commit did to its rows");
   models_ = std::move(edited);
   if (layout_ == Layout::kDeletionVectors)
     MaybeApply([&](TableModel& model) { model.Settle(extra_version_); });

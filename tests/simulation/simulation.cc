@@ -192,6 +192,14 @@ std::vector<Record> Simulation::NewRecords(Mode mode) {
 }
 
 void Simulation::Run() {
+  try {
+    RunSteps();
+  } catch (const std::exception& error) {
+    throw std::runtime_error(log_ + error.what());
+  }
+}
+
+void Simulation::RunSteps() {
   for (int step = 0; step < 12; ++step) {
     has_faults_ = OneIn(2);
     if (OneIn(3)) disk_->BeforeNextPublish([this] { Race(); });
@@ -324,7 +332,7 @@ void Simulation::RepeatUntilDone(std::string_view action, const std::function<St
     const Status status = attempt();
     log_ += Format("{}: {}\n", action, status.ToString());
     if (status.ok()) return;
-    Require(count < 6, log_ + "this fails on a sound disk too");
+    Require(count < 6, "this fails on a sound disk too");
     if (count == 3) disk_->SetFaultPeriod(0);
     if (disk_->is_down()) disk_->Restart();
   }
@@ -399,8 +407,7 @@ void Simulation::CheckRows(bool is_durable) {
   Models matching = models_;
   std::erase_if(matching, [&](const TableModel& model) { return rows_of(model) != found; });
   if (matching.empty()) {
-    throw std::runtime_error(Format("{}the table has\n{}\nbut the first of {} models has\n{}", log_,
-                                    found, models_.size(), rows_of(*models_.begin())));
+    throw std::runtime_error(Format("the table has\n{}\nbut the first of {} models has\n{}", found, models_.size(), rows_of(*models_.begin())));
   }
   if (const std::optional<Snapshot> latest = Ok(table_.LatestSnapshot())) {
     models_by_snapshot_.erase(models_by_snapshot_.lower_bound(latest->id),

@@ -76,6 +76,7 @@ class Simulation {
   void AddLayoutTo(Schema& schema);
   std::vector<Record> NewRecords(Mode mode);
 
+  void RunSteps();
   void Act();
   void Race();
   void Interfere();
