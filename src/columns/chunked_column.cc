@@ -31,7 +31,8 @@ size_t ChunkedColumn::ChunkOf(int64_t row) const {
 ArrayPtr ChunkedColumn::Take(std::span<const uint32_t> rows) const {
   const size_t first = ChunkOf(rows[0]);
   const auto is_gap = [](uint32_t row, uint32_t next) { return next != row + 1; };
-  if (rows.back() < starts_[first + 1] && std::ranges::adjacent_find(rows, is_gap) == rows.end())
+  if (std::cmp_less(rows.back(), starts_[first + 1]) &&
+      std::ranges::adjacent_find(rows, is_gap) == rows.end())
     return chunks_[first]->Slice(rows[0] - starts_[first], std::ssize(rows));
 
   std::vector<uint32_t> chunk_numbers(rows.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/array.h>
 #include <arrow/array/util.h>
 
 #include "columns/column_buffer.h"

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include <arrow/record_batch.h>
+
 #include "columns/conform.h"
 #include "columns/layouts.h"
 

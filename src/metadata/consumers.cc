@@ -16,6 +16,7 @@ constexpr const char* kNextMember = "nextSnapshot";
 // Either has the identity of the position's anchor.
 constexpr const char* kHandledMember = "headrace.handled";
 constexpr const char* kStartsWithRowsMember = "headrace.startsWithRows";
+constexpr const char* kSchemaMember = "headrace.schemaId";
 
 std::string ConsumerDirectory(const TableContext& table) {
   return table.branch_directory() + "/consumer";
@@ -36,7 +37,8 @@ Result<ConsumerPosition> PositionFromJson(const Json& json) {
   const bool starts_with_rows = json.contains(kStartsWithRowsMember);
   const char* anchor = starts_with_rows ? kStartsWithRowsMember : kHandledMember;
   return ConsumerPosition{next, starts_with_rows,
-                          GetOptional<std::string>(json, anchor).value_or("")};
+                          GetOptional<std::string>(json, anchor).value_or(""),
+                          GetOptional<int64_t>(json, kSchemaMember)};
 }
 
 }  // namespace
@@ -76,9 +78,11 @@ Status WriteConsumer(const TableContext& table, std::string_view id,
   ARROW_ASSIGN_OR_RAISE(const std::string path, ConsumerPath(table, id));
   if (!IsNextSnapshotId(position.next_snapshot_id))
     return Error(ErrorKind::kInvalidArgument, "{} is no snapshot id", position.next_snapshot_id);
-  const Json json = {{kNextMember, position.next_snapshot_id},
-                     {position.starts_with_rows ? kStartsWithRowsMember : kHandledMember,
-                      position.anchor_identity}};
+  Json json = {{kNextMember, position.next_snapshot_id},
+               {position.starts_with_rows ? kStartsWithRowsMember : kHandledMember,
+                position.anchor_identity}};
+  if (position.schema_id) json[kSchemaMember] = *position.schema_id;
+
   ARROW_RETURN_NOT_OK(table.storage().CreateDirectory(ConsumerDirectory(table)));
   ARROW_RETURN_NOT_OK(table.storage().Replace(path, PrintJson(json), Durability::kWhole));
   return table.storage().SyncDirectory(ConsumerDirectory(table));

@@ -1,7 +1,7 @@
 // A consumer records how far a reader of changes has got in one branch, and an expiry keeps the
 // snapshots that it has yet to read. It is the file `consumer/consumer-<id>`, as in Java:
 //
-//   {"nextSnapshot": 8, "headrace.handled": "manifest-list-...-1"}
+//   {"nextSnapshot": 8, "headrace.handled": "manifest-list-...-1", "headrace.schemaId": 2}
 //
 // Other engines ignore Headrace's members, and drop them when they write the file.
 #pragma once
@@ -17,6 +17,9 @@
 
 namespace headrace {
 
+/// Takes the place of the identity of an anchor that a rollback has discarded.
+inline constexpr std::string_view kDiscardedAnchor = "discarded";
+
 struct ConsumerPosition {
   bool operator==(const ConsumerPosition&) const = default;
 
@@ -28,7 +31,8 @@ struct ConsumerPosition {
   int64_t next_snapshot_id = 1;
   /// The reader has handled nothing yet, and gets all rows of that snapshot instead of its changes.
   bool starts_with_rows = false;
-  std::string anchor_identity = {};  ///< Empty if it is not known.
+  std::string anchor_identity = {};       ///< Empty if it is not known.
+  std::optional<int64_t> schema_id = {};  ///< The schema under which it was given rows.
 };
 
 /// The ids of the branch's consumers, sorted.

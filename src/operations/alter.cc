@@ -28,9 +28,17 @@ namespace headrace {
 namespace {
 
 // Reads a column under its new type. That fails by itself for a timestamp that is out of range.
-Status CheckStoredValues(const TablePtr& altered, const DataField& field) {
-  ARROW_ASSIGN_OR_RAISE(const auto rows,
-                        OpenRead({.table = altered, .columns = std::vector{field.name}}));
+Status CheckStoredValues(const TableContext& altered, const TableVersion& version,
+                         const DataField& field) {
+  // The values that count are those of this branch, whatever the table shows by default. Of blobs,
+  // all that matters is which are null, so their bytes are not fetched.
+  const auto plain = std::make_shared<TableContext>(*altered.ShowingLatestRows());
+  plain->options.reads_blob_descriptors = true;
+  plain->options.scan = {.merges_level_zero = true, .merges_postponed = true};
+  ARROW_ASSIGN_OR_RAISE(PlannedSplits planned, PlanRead({.table = plain, .version = version}));
+  ARROW_ASSIGN_OR_RAISE(
+      const auto rows,
+      OpenRead({.table = plain, .columns = std::vector{field.name}}, std::move(planned.splits)));
   for (const auto& batch : *rows) {
     ARROW_RETURN_NOT_OK(batch);
     ARROW_RETURN_NOT_OK(CheckNotNull(*(*batch)->column_data(0), field.type));
@@ -43,14 +51,15 @@ bool HasOneRunInEachBucket(const std::vector<ManifestEntry>& entries) {
                              [](const EntryViews& files) { return RunsOf(files).size() == 1; });
 }
 
-// Judges a next schema by what the table holds already.
+// Judges a next schema by what one snapshot of the table holds.
 class Alteration {
  public:
-  static Result<Alteration> Of(TablePtr table) {
-    Alteration alteration(std::move(table));
+  /// `version` is how a read names `snapshot`.
+  static Result<Alteration> Of(TablePtr table, std::optional<SnapshotFile> snapshot,
+                               TableVersion version = {}) {
+    Alteration alteration(std::move(table), std::move(snapshot), std::move(version));
     const TableContext& context = *alteration.table_;
-    ARROW_ASSIGN_OR_RAISE(const auto latest, context.LatestSnapshot());
-    for (int64_t id = 0; latest && id <= context.schema.id; ++id) {
+    for (int64_t id = 0; alteration.snapshot_ && id <= context.schema.id; ++id) {
       ARROW_ASSIGN_OR_RAISE(alteration.history_.emplace_back(), context.store->ReadSchema(id));
     }
     return alteration;
@@ -68,24 +77,35 @@ class Alteration {
     ARROW_RETURN_NOT_OK(TableView::Of(altered, {}));
     ARROW_RETURN_NOT_OK(CheckFallback(*altered));
     ARROW_RETURN_NOT_OK(CheckMergeOrder(*altered));
-    ARROW_RETURN_NOT_OK(CheckSwitchOfVectors(*altered));
-    ARROW_RETURN_NOT_OK(CheckLevelsKeepTheirMeaning(*altered));
-
-    // The values that count are the latest of this branch, whatever the table shows by default. Of
-    // blobs, all that matters is which are null, so their bytes are not fetched.
-    const auto plain = std::make_shared<TableContext>(*altered->ShowingLatestRows());
-    plain->options.reads_blob_descriptors = true;
-    plain->options.scan = {.merges_level_zero = true, .merges_postponed = true};
-    for (const DataField& field : next.fields) {
-      ARROW_RETURN_NOT_OK(
-          Annotate(CheckColumn(field, plain),
-                   Format("column {} cannot become {}", Quote(field.name), field.type.ToString())));
-    }
+    if (snapshot_ && altered->options.has_deletion_vectors != table_->options.has_deletion_vectors)
+      ARROW_RETURN_NOT_OK(CheckMaySwitchVectors(before().options, next.options));
+    for (const DataField& field : next.fields)
+      ARROW_RETURN_NOT_OK(Annotate(CheckColumnMayChange(field, next), CannotBecome(field)));
+    ARROW_RETURN_NOT_OK(CheckRowsStay(*altered));
     return altered;
   }
 
+  /// For a schema that is stored already, only the checks that depend on the snapshot's files.
+  Status CheckFilesFit(const TableContext& altered) const {
+    ARROW_RETURN_NOT_OK(CheckLayoutIsKept(altered.schema));
+    return CheckRowsStay(altered);
+  }
+
  private:
-  explicit Alteration(TablePtr table) : table_(std::move(table)) {}
+  Alteration(TablePtr table, std::optional<SnapshotFile> snapshot, TableVersion version)
+      : table_(std::move(table)), snapshot_(std::move(snapshot)), version_(std::move(version)) {}
+
+  Status CheckRowsStay(const TableContext& altered) const {
+    ARROW_RETURN_NOT_OK(CheckSwitchOfVectors(altered));
+    ARROW_RETURN_NOT_OK(CheckLevelsKeepTheirMeaning(altered));
+    for (const DataField& field : altered.schema.fields)
+      ARROW_RETURN_NOT_OK(Annotate(CheckValuesFit(field, altered), CannotBecome(field)));
+    return Status::OK();
+  }
+
+  static std::string CannotBecome(const DataField& field) {
+    return Format("column {} cannot become {}", Quote(field.name), field.type.ToString());
+  }
 
   const TableSchema& before() const { return table_->schema; }
 
@@ -96,6 +116,11 @@ class Alteration {
     ARROW_RETURN_NOT_OK(CheckReadsStayWhole(before().options, next.options));
     if (history_.empty()) return Status::OK();
     ARROW_RETURN_NOT_OK(CheckOneWayOptionsAreKept(before().options, next.options));
+    return CheckLayoutIsKept(next);
+  }
+
+  Status CheckLayoutIsKept(const TableSchema& next) const {
+    if (!snapshot_) return Status::OK();
     if (ChangesOrcTimeZone(before(), next.options)) {
       ARROW_ASSIGN_OR_RAISE(const bool has_orc_files, MayHaveOrcFiles());
       if (has_orc_files) return CannotChange(kTimeZoneOption);
@@ -127,9 +152,8 @@ class Alteration {
   }
 
   Result<std::vector<ManifestEntry>> LiveEntries() const {
-    ARROW_ASSIGN_OR_RAISE(const auto snapshot, table_->LatestSnapshot());
-    if (!snapshot) return std::vector<ManifestEntry>();
-    return ReadLiveEntries(*table_, *snapshot);
+    if (!snapshot_) return std::vector<ManifestEntry>();
+    return ReadLiveEntries(*table_, *snapshot_);
   }
 
   // `orc.timestamp-ltz.legacy.type` may change until the table has an ORC file. A table that turns
@@ -196,12 +220,11 @@ class Alteration {
   // skip level 0, and take every other record for a row.
   Status CheckSwitchOfVectors(const TableContext& altered) const {
     const bool turns_on = altered.options.has_deletion_vectors;
-    if (history_.empty() || turns_on == table_->options.has_deletion_vectors) return Status::OK();
-    ARROW_RETURN_NOT_OK(CheckMaySwitchVectors(before().options, altered.schema.options));
-    ARROW_ASSIGN_OR_RAISE(const auto snapshot, table_->LatestSnapshot());
-    if (!snapshot || (turns_on && !altered.has_primary_key())) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(*table_, *snapshot));
-    ARROW_ASSIGN_OR_RAISE(const bool has_vectors, HasDeletionVectors(*snapshot));
+    if (!snapshot_ || turns_on == table_->options.has_deletion_vectors ||
+        (turns_on && !altered.has_primary_key()))
+      return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto entries, LiveEntries());
+    ARROW_ASSIGN_OR_RAISE(const bool has_vectors, HasDeletionVectors(*snapshot_));
     const auto is_unsettled = [](const ManifestEntry& entry) {
       return entry.file.level == 0 || entry.file.delete_row_count != 0;
     };
@@ -247,7 +270,7 @@ class Alteration {
   // Records that are yet to be merged hold more than the rows show: nulls that another record
   // fills in, a stand-in for the value of a NOT NULL column in a delete, and unrounded factors.
   Status CheckUnmergedRecords(const DataField& old, const DataField& field) const {
-    if (history_.empty() || before().primary_keys.empty()) return Status::OK();
+    if (!snapshot_ || before().primary_keys.empty()) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const MergeRules rules, MergeRules::Of(before(), table_->options));
     const std::optional<Aggregator>& function =
         rules.aggregators[FindField(before().fields, old.name).value()];
@@ -258,10 +281,8 @@ class Alteration {
     const bool loosens = rules.folds() && !old.type.nullable() && field.type.nullable();
     if (!needs_one_run && !loosens) return Status::OK();
 
-    ARROW_ASSIGN_OR_RAISE(const auto snapshot, table_->LatestSnapshot());
-    if (!snapshot) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(*table_, *snapshot));
-    ARROW_ASSIGN_OR_RAISE(const bool may_have_deletes, MayHaveDeletes(rules, *snapshot, entries));
+    ARROW_ASSIGN_OR_RAISE(const auto entries, LiveEntries());
+    ARROW_ASSIGN_OR_RAISE(const bool may_have_deletes, MayHaveDeletes(rules, *snapshot_, entries));
     if (!may_have_deletes && (!needs_one_run || HasOneRunInEachBucket(entries)))
       return Status::OK();
     return Error(
@@ -269,12 +290,15 @@ class Alteration {
         "changes that are not merged yet could then give other rows; compact the table first");
   }
 
-  Status CheckColumn(const DataField& field, const TablePtr& altered) const {
+  static bool ForbidsNulls(const DataField* old, const DataField& field) {
+    return old == nullptr ? !field.type.nullable() : Tightens(old->type, field.type);
+  }
+
+  Status CheckColumnMayChange(const DataField& field, const TableSchema& next) const {
     const DataField* old = FindFieldById(before().fields, field.id);
     if (old != nullptr && *old == field) return Status::OK();
     ARROW_RETURN_NOT_OK(CheckDefaultIsExact(field));
-    const bool tightens = old == nullptr ? !field.type.nullable() : Tightens(old->type, field.type);
-    if (tightens) ARROW_RETURN_NOT_OK(CheckMayForbidNulls(altered->schema.options));
+    if (ForbidsNulls(old, field)) ARROW_RETURN_NOT_OK(CheckMayForbidNulls(next.options));
     for (const TableSchema& schema : history_) {
       const DataField* stored = FindFieldById(schema.fields, field.id);
       if (old != nullptr && stored != nullptr &&
@@ -284,13 +308,21 @@ class Alteration {
                      stored->type.ToString());
       }
     }
+    return Status::OK();
+  }
+
+  Status CheckValuesFit(const DataField& field, const TableContext& altered) const {
+    const DataField* old = FindFieldById(before().fields, field.id);
+    if (old != nullptr && *old == field) return Status::OK();
     if (old != nullptr) ARROW_RETURN_NOT_OK(CheckUnmergedRecords(*old, field));
     const bool needs_look =
-        tightens || (old != nullptr && MovesToNanoseconds(old->type, field.type));
-    return needs_look ? CheckStoredValues(altered, field) : Status::OK();
+        ForbidsNulls(old, field) || (old != nullptr && MovesToNanoseconds(old->type, field.type));
+    return needs_look ? CheckStoredValues(altered, version_, field) : Status::OK();
   }
 
   TablePtr table_;
+  std::optional<SnapshotFile> snapshot_;
+  TableVersion version_;
   std::vector<TableSchema> history_;  // Every schema, or none if the table has no snapshot.
 };
 
@@ -301,8 +333,23 @@ Result<TablePtr> DraftChanges(const TablePtr& table, const std::vector<SchemaCha
   if (static_cast<const Schema&>(table->schema) == next) return table;
   next.id += 1;
   next.time_millis = table->environment.clock->NowMillis();
-  ARROW_ASSIGN_OR_RAISE(const auto alteration, Alteration::Of(table));
+  ARROW_ASSIGN_OR_RAISE(auto latest, table->LatestSnapshot());
+  ARROW_ASSIGN_OR_RAISE(const auto alteration, Alteration::Of(table, std::move(latest)));
   return alteration.Check(std::move(next));
+}
+
+Status CheckSnapshotFits(const TableContext& branch, const SnapshotFile& snapshot,
+                         const TableVersion& version, const TableSchema& schema) {
+  if (snapshot.schema_id >= schema.id) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(TableSchema own_schema, branch.store->ReadSchema(snapshot.schema_id));
+  ARROW_ASSIGN_OR_RAISE(TablePtr before, branch.With({std::move(own_schema)}));
+  ARROW_ASSIGN_OR_RAISE(const TablePtr after,
+                        branch.With({.schema = schema, .is_schema_stored = false}));
+  ARROW_ASSIGN_OR_RAISE(const auto alteration,
+                        Alteration::Of(std::move(before), snapshot, version));
+  Status fits = alteration.CheckFilesFit(*after);
+  if (fits.ok() || KindOf(fits) != ErrorKind::kInvalidData) return fits;
+  return Error(ErrorKind::kInvalidArgument, "{}", fits.message());
 }
 
 // Whoever loses a race for the next schema id starts again from the winner's schema.

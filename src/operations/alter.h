@@ -14,6 +14,11 @@ namespace headrace {
 /// stores them. If they change nothing, the result is `table` itself.
 Result<TablePtr> DraftChanges(const TablePtr& table, const std::vector<SchemaChange>& changes);
 
+/// Fails with kInvalidArgument if `snapshot`, which `version` names in `branch`, would give other
+/// rows under a later schema. An alter checks only the snapshot that is the latest at the time.
+Status CheckSnapshotFits(const TableContext& branch, const SnapshotFile& snapshot,
+                         const TableVersion& version, const TableSchema& schema);
+
 /// Table::Alter states the contract.
 Result<TablePtr> AlterTable(const TableContext& table, const std::vector<SchemaChange>& changes);
 

@@ -164,9 +164,18 @@ class DifferencePlan {
  public:
   explicit DifferencePlan(RowKindSet kinds) : kinds_(kinds) {}
 
-  void AddAppendBucket(BucketStates states) {
+  // An update may give one row the value by which a reader knew another, so all old rows go first.
+  void AddAppendBucket(BucketStates states, bool values_change) {
     BucketStates::Pairs pairs = states.TakePairs(RowsTextOf);
-    Add(updates_, states, std::move(pairs.after), {kByPosition, {}, std::move(pairs.before)});
+    RowKindSet kinds;
+    if (values_change) {
+      kinds = RowKindSet::Additions();
+      RowKindSet retractions;
+      retractions.Remove(RowKind::kInsert);
+      retractions.Remove(RowKind::kUpdateAfter);
+      Add(removals_, states, pairs.after, {kByPosition, retractions, pairs.before});
+    }
+    Add(updates_, states, std::move(pairs.after), {kByPosition, kinds, std::move(pairs.before)});
     AddUnpaired(states);
   }
 
@@ -282,7 +291,7 @@ Result<Splits> PlanDifference(const TableView& view, const std::optional<Filter>
     if (view.table->has_primary_key()) {
       plan.AddKeyedBucket(states, keys_stay || buckets.size() == 1);
     } else {
-      plan.AddAppendBucket(std::move(states));
+      plan.AddAppendBucket(std::move(states), view.table->options.has_data_evolution);
     }
   }
   return plan.Finish();

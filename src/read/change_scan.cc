@@ -42,7 +42,7 @@ class StoredChangeScan final : public ColumnSource {
   // A `-U` at the end of a batch waits for the next, which has its `+U`.
   Result<BatchPtr> Next() override {
     ARROW_ASSIGN_OR_RAISE(BatchPtr records, NextStored());
-    const BatchPtr waiting = std::exchange(waiting_, nullptr);
+    BatchPtr waiting = std::exchange(waiting_, nullptr);
     if (!records) return waiting;
     if (waiting) {
       ARROW_ASSIGN_OR_RAISE(records,
@@ -219,8 +219,8 @@ class PositionDifference {
         if (was_there != is_there) {
           changes.Add(is_there ? RowKind::kInsert : RowKind::kDelete, offset);
         } else if (is_there && differs[offset]) {
-          changes.Add(RowKind::kUpdateBefore, offset);
-          changes.Add(RowKind::kUpdateAfter, offset);
+          changes.Add(RowKind::kDelete, offset);
+          changes.Add(RowKind::kInsert, offset);
         }
       }
       after.Skip(count);

@@ -104,7 +104,7 @@ Status Follower::Start(const FollowSpec& spec) {
     if (stored && !options_.ignores_progress) {
       position_ = *stored;
       position_.next_snapshot_id = std::max<int64_t>(position_.next_snapshot_id, 1);
-      return Status::OK();
+      return stored->schema_id ? CheckNoColumnIsReplaced(*stored->schema_id) : Status::OK();
     }
   }
   ARROW_ASSIGN_OR_RAISE(position_, FirstPosition(spec.after));
@@ -175,7 +175,12 @@ Result<std::optional<SnapshotChanges::Step>> Follower::NextStep() {
 
   const SnapshotRef anchor = position_.anchor();
   const std::optional<SnapshotFile>& found = position_.starts_with_rows ? next : previous;
-  if (found ? !anchor.Names(*found) : anchor.id > latest_id.value_or(0))
+  bool is_rolled_back = found ? !anchor.Names(*found) : anchor.id > latest_id.value_or(0);
+  if (!found && !anchor.identity.empty() && options_.consumer_id) {
+    ARROW_ASSIGN_OR_RAISE(const auto stored, ReadConsumer(*table_, *options_.consumer_id));
+    is_rolled_back |= stored && stored->anchor_identity == kDiscardedAnchor;
+  }
+  if (is_rolled_back)
     return LostPosition(ErrorKind::kInvalidState, Format("snapshot {} was rolled back", anchor.id));
   if (found && anchor.identity.empty())
     position_.anchor_identity = SnapshotRef::Of(*found).identity;
@@ -230,6 +235,20 @@ Status Follower::CheckColumns(const SnapshotFile& snapshot) {
   return Status::OK();
 }
 
+// The old rows have lost their values of such a column, and no change tells of that.
+Status Follower::CheckNoColumnIsReplaced(int64_t earlier_schema_id) const {
+  if (earlier_schema_id >= table_->schema.id) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const TableSchema earlier, table_->store->ReadSchema(earlier_schema_id));
+  for (const DataField& field : needed_fields_) {
+    const std::optional<int> namesake = FindField(earlier.fields, field.name);
+    if (namesake && earlier.fields[*namesake].id != field.id) {
+      return LostPosition(ErrorKind::kInvalidState,
+                          Format("column {} was replaced by another", Quote(field.name)));
+    }
+  }
+  return Status::OK();
+}
+
 void Follower::Pass(const SnapshotFile& snapshot) {
   const std::scoped_lock lock(mutex_);
   position_ = PositionAfter(snapshot);
@@ -244,7 +263,9 @@ Status Follower::StoreProgress() {
   if (!options_.consumer_id ||
       (stored_position_ == position_ && now < stored_millis_ + kRefreshMillis))
     return Status::OK();
-  ARROW_RETURN_NOT_OK(WriteConsumer(*table_, *options_.consumer_id, position_));
+  ConsumerPosition position = position_;
+  position.schema_id = table_->schema.id;
+  ARROW_RETURN_NOT_OK(WriteConsumer(*table_, *options_.consumer_id, position));
   stored_position_ = position_;
   stored_millis_ = now;
   return Status::OK();

@@ -55,6 +55,8 @@ class Follower {
   Result<ConsumerPosition> FirstPosition(const std::optional<TableVersion>& after) const;
   Result<std::optional<SnapshotChanges::Step>> NextStep();
   Status CheckColumns(const SnapshotFile& snapshot);
+  Status CheckNoColumnIsReplaced(int64_t earlier_schema_id) const;
+
   Status LostPosition(ErrorKind kind, std::string_view reason) const;
 
   TablePtr table_;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <arrow/array.h>
+
 #include "columns/column_buffer.h"
 #include "index/deletion_file.h"
 #include "read/group_scan.h"

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "merge/merge_rules.h"
 #include "metadata/manifest_reader.h"
 
 namespace headrace {
@@ -84,8 +85,9 @@ Result<Splits> SnapshotChanges::PlanAppendTable(const Step& step) {
   if (snapshot.commit_kind != "APPEND") return Splits();
   ARROW_ASSIGN_OR_RAISE(auto delta, ReadDeltaEntries(table(), snapshot));
   const auto has_new_rows = [&](const ManifestEntry& entry) {
+    // Some writers leave the next row id at 0, whatever rows they have numbered.
     return !table().options.has_data_evolution ||
-           (step.previous && step.previous->next_row_id &&
+           (step.previous && step.previous->next_row_id > 0 &&
             entry.file.first_row_id >= step.previous->next_row_id);
   };
   if (RemovesFiles(delta) || !std::ranges::all_of(delta, has_new_rows) ||

@@ -12,9 +12,23 @@
 namespace headrace {
 namespace {
 
+// A fast-forward that discards changes gives the ids of the table's schemas to those of the branch.
+Status CheckSchemaIsStillStored(const TableContext& table) {
+  const Result<TableSchema> stored = table.store->ReadSchema(table.schema.id);
+  if (stored.ok() && stored->fields == table.schema.fields) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest_id, table.store->LatestSchemaId());
+  if (latest_id >= table.schema.id) ARROW_RETURN_NOT_OK(stored);
+  return Error(ErrorKind::kInvalidState,
+               "{}: the schema of this handle has been discarded; open the table again",
+               table.path);
+}
+
 Status ResolveSnapshot(TableView& view) {
   const TableContext& table = *view.table;
   ARROW_ASSIGN_OR_RAISE(view.snapshot, SnapshotAt(table, view.version));
+  if (table.is_schema_stored && table.schema.id > 0 && view.snapshot &&
+      view.snapshot->schema_id > 0)
+    ARROW_RETURN_NOT_OK(CheckSchemaIsStillStored(table));
   view.fields = table.schema.fields;
   view.schema_id = table.schema.id;
   if (!view.snapshot || view.snapshot->schema_id == table.schema.id) return Status::OK();

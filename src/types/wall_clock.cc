@@ -94,7 +94,7 @@ Result<WallClockPattern> WallClockPattern::Parse(std::string_view pattern) {
       width = std::min(pattern.find_first_not_of(c, i), pattern.size()) - i;
       int WallClock::* number = NumberOfPatternLetter(c);
       const bool may_be_long = number == &WallClock::year || number == &WallClock::milli;
-      if (number == nullptr || width > (may_be_long ? 9 : 2))
+      if (number == nullptr || width > (may_be_long ? 9U : 2U))
         return Error(ErrorKind::kUnsupported, "{} is not supported",
                      Quote(pattern.substr(i, width)));
       parsed.parts_.push_back({number, width});

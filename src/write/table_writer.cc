@@ -69,7 +69,7 @@ TableWriter::TableWriter(const TableContext& table, std::unique_ptr<RoutingWrite
     : row_type_(DataType::Row(table.schema.fields)),
       defaults_(std::move(defaults)),
       limits_(files->limits()),
-      kinds_(kinds),
+      kinds_(std::move(kinds)),
       keys_(std::move(keys)),
       conformer_(table.schema.fields, table.environment.pool, defaults_, limits_),
       key_conformer_(kinds_.FieldsOfDeletes(), table.environment.pool, {}, limits_),

@@ -71,7 +71,8 @@ class Turns:
             side.sql(
                 self.table,
                 f"MERGE INTO {{t}} t USING (VALUES {values} AS v (id, part, n, note)) s "
-                "ON t.id = s.id WHEN MATCHED THEN UPDATE SET t.n = s.n WHEN NOT MATCHED THEN INSERT *",
+                "ON t.id = s.id WHEN MATCHED THEN UPDATE SET t.n = s.n "
+                "WHEN NOT MATCHED THEN INSERT *",
             )
         else:
             frame = {name: [row[name] for row in source] for name in source[0]}

@@ -73,6 +73,27 @@ TEST_P(EditTest, IsMadeAgainOnTheRowsOfARivalThatWins) {
   EXPECT_THAT(Ok(table.RemoveOrphanFiles(all)).paths, ::testing::IsEmpty());
 }
 
+// The rival leaves the count of rows as it was, so that cannot tell where the delete went.
+TEST_P(EditTest, ADeleteThatStallsUntilItsIdHasExpiredIsNeverLostInSilence) {
+  const Table table = NewTable();
+  const auto delete_id = [](const Table& from, int64_t id) {
+    return from.NewRowEditor().Apply(DeleteRows{Predicate("id", Predicate::Test::kIn, {id})});
+  };
+  storage().AroundNextPublish([&](const auto& publish) {
+    const Table rival = Ok(Table::Open(table.path()));
+    Ok(delete_id(rival, 1));
+    Ok(delete_id(rival, 3));
+    Ok(rival.ExpireSnapshots({.retain_max = 1}));
+    return publish();
+  });
+  const Status status = delete_id(table, 2).status();
+  if (!status.ok()) {
+    EXPECT_EQ(KindOf(status), ErrorKind::kCommitUnknown) << status;
+    Ok(delete_id(table, 2));
+  }
+  EXPECT_THAT(Sorted(ReadIds(table)), ::testing::ElementsAre(0, 4, 5, 6, 7));
+}
+
 INSTANTIATE_TEST_SUITE_P(
     EachKind, EditTest,
     ::testing::Values(

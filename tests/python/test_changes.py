@@ -9,6 +9,7 @@ import pickle
 from datetime import datetime
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import headrace
@@ -408,3 +409,53 @@ def test_pypaimons_scan_can_be_moved(path):
     scan.next_snapshot_id = 1
     assert [plan.snapshot_id for plan in itertools.islice(scan.stream_sync(), 2)] == [1, 2]
     assert scan.next_snapshot_id == 3
+
+
+def test_a_consumer_notices_a_discarded_snapshot_whose_id_is_not_used_again(path):
+    table = write(path, [1])
+    table.create_tag("start")
+    branch = table.create_branch("audit", "start")
+    write(path, [2])
+    running = table.changes(consumer_id="job")
+    assert list(by_snapshot(running)) == [2]
+
+    write(f"{path}$branch_audit", [3])
+    write(f"{path}$branch_audit", [4])
+    branch.expire_snapshots(retain_max=1)
+    table.fast_forward("audit", discard_changes=True)
+    for stream in (running, table.changes(consumer_id="job")):
+        with pytest.raises(headrace.InvalidStateError, match="snapshot 2 was rolled back"):
+            by_snapshot(stream)
+
+
+def test_a_restarted_consumer_notices_a_replaced_column(path):
+    table = write(path, [1])
+    assert list(by_snapshot(table.changes(consumer_id="job"))) == [1]
+    table = table.alter([SchemaChange.drop_column("v")])
+    table = table.alter([SchemaChange.add_column("v", headrace.AtomicType("STRING"))])
+    with pytest.raises(headrace.InvalidStateError, match="column 'v' was replaced"):
+        table.changes(consumer_id="job")
+
+    table.consumer_manager().delete_consumer("job")
+    assert by_snapshot(table.changes(consumer_id="job")) == {1: [("+I", 1, None)]}
+    write(path, [2])
+    assert by_snapshot(table.changes(consumer_id="job")) == {2: [("+I", 2, "a")]}
+
+
+def test_an_update_of_the_key_of_a_mirror_loses_no_row_there(path, tmp_path, create_evolving):
+    table = create_evolving({"id": pa.int64(), "v": pa.string()})
+    write(path, [1, 2])
+    write(path, [3])
+    mirror = keyed(tmp_path / "mirror", [1, 2, 3])
+    table.update({"id": pc.field("id") + 1}, where="id > 0")
+    with mirror.transaction() as tx:
+        for changes in table.changes(2):
+            changes.write_to(tx)
+    assert sorted(mirror.to_arrow()["id"].to_pylist()) == [2, 3, 4]
+
+
+def test_an_update_is_told_where_the_writer_left_the_next_row_id_at_zero(corpus):
+    name = "parquet_blob_append_table_alter_table_with_cast_with_data_evolution"
+    table = headrace.open_table(corpus / "tables" / name)
+    kinds = table.changes(0, columns=["f3"]).to_arrow()["_row_kind"].to_pylist()
+    assert kinds.count("+I") - kinds.count("-D") == table.to_arrow(columns=["f3"]).num_rows == 10

@@ -423,3 +423,89 @@ def test_a_table_without_rows_gets_its_first_ones_from_a_branch(path, create_evo
         "id": [7, 8, 9],
         "_ROW_ID": [0, 1, 2],
     }
+
+
+VECTORS = "deletion-vectors.enabled"
+SWITCHABLE = {"deletion-vectors.modifiable": True}
+
+
+def set_option(table, key, value):
+    return table.alter([SchemaChange.set_option(key, value)])
+
+
+def test_a_rollback_is_refused_where_vectors_would_hide_its_records(path):
+    table = load(path, 1, primary_keys=["id"], options={"bucket": 1} | SWITCHABLE)
+    table.compact()
+    load(path, 1, 2).create_tag("unmerged")
+    table.compact()
+    compacted = snapshot_ids(table)[-1]
+    with_vectors = set_option(table, VECTORS, "true")
+    load(path, 3)
+    assert with_vectors.verify().problems == []
+
+    for handle in (table, with_vectors):
+        with pytest.raises(ValueError, match=f"does not fit.*{VECTORS}"):
+            handle.rollback_to("unmerged")
+    assert ids_of(with_vectors) == [1, 2, 3]
+    with_vectors.rollback_to(compacted)
+    assert ids_of(load(path, 4)) == [1, 2, 4]
+
+
+def test_a_rollback_is_refused_where_deleted_rows_would_return(path):
+    headrace.write(path, {"id": [1, 2]}, options={VECTORS: True} | SWITCHABLE)
+    table = headrace.open_table(path)
+    table.delete(where="id = 2")
+    table.create_tag("masked")
+    table.compact()
+    table = set_option(table, VECTORS, "false")
+    with pytest.raises(ValueError, match=f"does not fit.*{VECTORS}"):
+        table.rollback_to("masked")
+
+    set_option(table, VECTORS, "true").rollback_to("masked")
+    assert ids_of(load(path, 3)) == [1, 3]
+
+
+def test_a_rollback_is_refused_where_a_column_would_get_forbidden_nulls(path):
+    options = {"alter-column-null-to-not-null.disabled": False}
+    headrace.write(path, {"id": [1, None]}, options=options)
+    table = headrace.open_table(path)
+    table.create_tag("with-null")
+    table.delete(where="id IS NULL")
+    table.expire_snapshots(retain_max=1)
+    table = table.alter([SchemaChange.update_column_nullability("id", False)])
+    load(path, 3)
+    with pytest.raises(ValueError, match=r"does not fit.*'id'.*NOT NULL"):
+        table.rollback_to("with-null")
+    table.rollback_to(2)
+    assert ids_of(table) == [1]
+
+
+def test_a_fast_forward_is_refused_where_deleted_rows_would_return(path):
+    headrace.write(path, {"id": [1, 2]}, options={VECTORS: True} | SWITCHABLE)
+    table = headrace.open_table(path)
+    table.create_tag("start")
+    table.create_branch("audit", "start").delete(where="id = 2")
+    table = set_option(table, VECTORS, "false")
+    with pytest.raises(headrace.CommitConflictError, match=f"do not fit.*{VECTORS}"):
+        table.fast_forward("audit")
+    assert snapshot_ids(table) == [1]
+
+
+def test_a_handle_whose_schema_was_discarded_reads_no_other_column(path):
+    table = load(path, 1)
+    table.create_tag("start")
+    add_column(table.create_branch("audit", "start"), "age")
+    stale = add_column(table, "price")
+    table.fast_forward("audit", discard_changes=True)
+    headrace.write(path, {"id": [2], "age": [33]})
+    with pytest.raises(headrace.InvalidStateError, match="open the table again"):
+        stale.to_arrow()
+
+
+def test_a_handle_on_a_dropped_branch_says_so(path):
+    table = load(path, 1)
+    table.create_tag("start")
+    branch = table.create_branch("audit", "start")
+    table.drop_branch("audit")
+    with pytest.raises(headrace.BranchNotExistException, match="dropped"):
+        branch.to_arrow()

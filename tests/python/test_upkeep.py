@@ -3,7 +3,7 @@
 import json
 import os
 import random
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pyarrow as pa
 import pytest
@@ -259,3 +259,13 @@ def test_a_keyed_stream_stays_small_only_if_its_commits_maintain_it(path, mainta
     file_count = len(list(path.glob("bucket-0/*")))
     assert file_count <= 7 if maintains else file_count > 30
     assert (numbers_in(path / "snapshot")[0] > 1) == maintains
+
+
+def test_a_partition_of_an_instant_has_the_same_age_in_every_zone(path):
+    now = datetime.now(UTC).replace(microsecond=0)
+    times = pa.array([now, now - timedelta(hours=3)], pa.timestamp("ms", "UTC"))
+    options = {"partition.expiration-time": "2 h"}
+    headrace.write(path, {"at": times, "n": [1, 2]}, partition_keys=["at"], options=options)
+    table = headrace.open_table(path).copy({"headrace.time-zone": "Asia/Tokyo"})
+    table.maintain()
+    assert table.to_arrow()["n"].to_pylist() == [1]

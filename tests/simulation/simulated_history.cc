@@ -65,10 +65,17 @@ void Simulation::PublishBranch() {
   Expect("write to a branch " + Describe(records), written);
   // What a failure leaves of a branch stops every cleanup, until the branch is dropped.
   const auto drop = [&] {
-    RepeatUntilDone("drop the branch", [&] {
+    const auto attempt = [&] {
       const Status status = table_.DropBranch(name);
       return !status.ok() && KindOf(status) == ErrorKind::kBranchNotFound ? Status::OK() : status;
-    });
+    };
+    if (attempt().ok()) return;
+    // Only a restart shows what the disk has kept of the branch.
+    log_ += "drop the branch: failed\nrestart\n";
+    disk_->Restart();
+    const uint64_t period = disk_->SetFaultPeriod(0);
+    Ok(attempt());
+    disk_->SetFaultPeriod(period);
   };
   if (!written.ok()) return drop();
   if (OneIn(3)) Interfere();

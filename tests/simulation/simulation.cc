@@ -407,7 +407,8 @@ void Simulation::CheckRows(bool is_durable) {
   Models matching = models_;
   std::erase_if(matching, [&](const TableModel& model) { return rows_of(model) != found; });
   if (matching.empty()) {
-    throw std::runtime_error(Format("the table has\n{}\nbut the first of {} models has\n{}", found, models_.size(), rows_of(*models_.begin())));
+    throw std::runtime_error(Format("the table has\n{}\nbut the first of {} models has\n{}", found,
+                                    models_.size(), rows_of(*models_.begin())));
   }
   if (const std::optional<Snapshot> latest = Ok(table_.LatestSnapshot())) {
     models_by_snapshot_.erase(models_by_snapshot_.lower_bound(latest->id),

@@ -39,8 +39,7 @@ Status CreateBranchDirectory(const TableDirectory& table, std::string_view branc
                              const BranchStart& start) {
   const std::string path = table.BranchDirectory(branch);
   const std::string claim = path + "/.creating";
-  const Status taken =
-      Error(ErrorKind::kBranchExists, "the branch {} exists already", Quote(branch));
+  Status taken = Error(ErrorKind::kBranchExists, "the branch {} exists already", Quote(branch));
   Storage& storage = table.storage();
   ARROW_ASSIGN_OR_RAISE(const bool is_there, storage.IsDirectory(path));
   if (is_there) return taken;

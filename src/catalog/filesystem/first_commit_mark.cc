@@ -49,6 +49,10 @@ Status FirstCommitMark::CheckNoHistoryIsLost(const SnapshotDirectory& snapshots)
   ARROW_ASSIGN_OR_RAISE(const bool has_branches,
                         HasFileWithPrefix(storage, table.path + "/branch", "branch-"));
   if (has_mark || has_branches) return Status::OK();
+  const std::string branch_directory(ParentOf(snapshots.path()));
+  if (branch_directory != table.path)
+    return Error(ErrorKind::kBranchNotFound, "the branch at {} was dropped", branch_directory);
+
   return Error(ErrorKind::kCorruptTable,
                "{}: it has no snapshot, but the table has manifests; restore the snapshots or, if "
                "no commit has ever finished and none is under way, delete {}",

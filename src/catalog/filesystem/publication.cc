@@ -36,6 +36,39 @@ Result<std::optional<bool>> HasFileOf(const TableDirectory& table, const Snapsho
       entries, [&](const ManifestEntry& entry) { return entry.file.file_name == *own_file; });
 }
 
+// The same question for a snapshot with no file of its own, such as one that only masks rows.
+Result<bool> StartsFromStateOf(const TableDirectory& table, const SnapshotFile& next,
+                               const SnapshotFile& snapshot) {
+  // An expiry spares the manifests of a snapshot that is in the history.
+  ARROW_ASSIGN_OR_RAISE(const auto manifests, ReadManifestsOf(table, snapshot));
+  for (const ManifestFileMeta& manifest : manifests) {
+    ARROW_ASSIGN_OR_RAISE(const auto size_bytes,
+                          table.storage().FileSize(table.ManifestPath(manifest.file_name)));
+    if (!size_bytes) return false;
+  }
+  const auto identities_among = [](std::vector<ManifestEntry> entries) {
+    std::set<std::string> identities;
+    for (const ManifestEntry& entry : LiveEntriesAmong(std::move(entries)))
+      identities.insert(entry.Identity());
+    return identities;
+  };
+  ARROW_ASSIGN_OR_RAISE(auto ours, ReadEntries(table, manifests));
+  ARROW_ASSIGN_OR_RAISE(auto theirs, ReadBaseEntries(table, next));
+  if (identities_among(std::move(ours)) != identities_among(std::move(theirs))) return false;
+  if (next.index_manifest == snapshot.index_manifest) return true;
+
+  ARROW_ASSIGN_OR_RAISE(const auto our_indexes, ReadIndexManifest(table, snapshot));
+  ARROW_ASSIGN_OR_RAISE(const auto their_indexes, ReadIndexManifest(table, next));
+  const auto is_kept = [&](const IndexEntry& index) {
+    return index.type != kDeletionVectorIndex ||
+           std::ranges::count(their_indexes, index.file_name, &IndexEntry::file_name) > 0;
+  };
+  if (std::ranges::all_of(our_indexes, is_kept)) return true;
+  return Error(ErrorKind::kStorage,
+               "snapshots expired while it was being published, and the next has other deletion "
+               "vectors");
+}
+
 enum class Placement : uint8_t { kInHistory, kBehindHistory, kBeyondHistory };
 
 // An id is free for a moment if a rollback deletes a snapshot just as a commit builds on it.
@@ -75,9 +108,8 @@ Result<Placement> PlacementOf(const SnapshotDirectory& snapshots, const Snapshot
     return Error(ErrorKind::kStorage,
                  "snapshots expired or were rolled back while it was being published");
   }
-  // With no file of its own to look for, the count of rows has to tell.
-  const bool is_built_on = next.ok() && next->total_record_count - next->delta_record_count ==
-                                            snapshot.total_record_count;
+  ARROW_ASSIGN_OR_RAISE(const bool is_built_on,
+                        next.ok() ? StartsFromStateOf(snapshots.table(), *next, snapshot) : false);
   return is_built_on ? kInHistory : kBehindHistory;
 }
 

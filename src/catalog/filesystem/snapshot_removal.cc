@@ -50,9 +50,9 @@ Status PutBack(const SnapshotDirectory& snapshots, int64_t id, std::string_view 
 }  // namespace
 
 Status DeleteExpiredSnapshot(const SnapshotDirectory& snapshots, int64_t id) {
-  const Status rolled_back = Error(
-      ErrorKind::kCommitConflict, "the table was rolled back while its snapshots expired; {} stays",
-      snapshots.PathOf(id));
+  Status rolled_back = Error(ErrorKind::kCommitConflict,
+                             "the table was rolled back while its snapshots expired; {} stays",
+                             snapshots.PathOf(id));
   ARROW_ASSIGN_OR_RAISE(const bool has_later, HasSnapshotBeside(snapshots, id, 1));
   if (!has_later) return rolled_back;
   // It is not parsed, since a damaged snapshot can expire too.

@@ -4,6 +4,9 @@
 #include <ranges>
 #include <utility>
 
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/keep_rows.h"
@@ -66,7 +69,8 @@ Result<std::unique_ptr<ColumnRewrite>> ColumnRewrite::Open(FileOutput& output,
         groups, [&](const StoredGroup& stored) { return !stored.group.SegmentsOf(field).empty(); });
     const bool is_normal = !IsInBlobSidecar(placement) && placement != Placement::kVectorFile;
     // A group needs a normal file, also once all columns that its own had are dropped.
-    if (IsInBlobSidecar(placement) || !(is_stored || (is_normal && !has_normal_column))) continue;
+    const bool is_needed = is_stored || (is_normal && !has_normal_column);
+    if (IsInBlobSidecar(placement) || !is_needed) continue;
     has_normal_column |= is_normal;
     rewrite->columns_.insert(rewrite->columns_.begin(), column);
   }

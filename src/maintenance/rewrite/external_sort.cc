@@ -5,6 +5,9 @@
 #include <ranges>
 #include <utility>
 
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
 #include "base/bytes.h"
 #include "base/error.h"
 #include "columns/column_buffer.h"

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
 #include "columns/sparse_rows.h"
 #include "maintenance/stored_values.h"
 #include "read/group_scan.h"

@@ -117,6 +117,13 @@ class BucketVerifier {
 
   // Such files are read without a merge, so a merge of what their vectors leave must drop nothing.
   Status CheckVectorsLeaveEachKeyOnce(const MergeRules& rules) const {
+    // A snapshot from before the vectors were turned on is merged like any other.
+    const TableView& view = *context_.view;
+    if (view.snapshot && view.snapshot->schema_id != table_->schema.id) {
+      ARROW_ASSIGN_OR_RAISE(const TableSchema schema,
+                            table_->store->ReadSchema(view.snapshot->schema_id));
+      if (!TableOptions::Parse(schema).has_deletion_vectors) return Status::OK();
+    }
     std::map<std::string_view, const FileGroup*> lone_files;
     for (const FileGroup& group : split_->groups) lone_files[group.files[0].path] = &group;
     EntryViews shown = *entries_;

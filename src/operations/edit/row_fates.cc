@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
 #include "base/pod_vector.h"
 #include "columns/keep_rows.h"
 #include "columns/sparse_rows.h"

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "commit/schema_checks.h"
+#include "operations/alter.h"
 #include "operations/history/automatic_tags.h"
 #include "operations/history/rollback.h"
 #include "operations/history/snapshots.h"
@@ -111,8 +112,13 @@ class FastForwarder {
       return Refusal("each has a schema change that the other lacks");
     // Only the table was altered. The branch is then like a writer that opened before that.
     ARROW_ASSIGN_OR_RAISE(const TablePtr writer, table_->With({theirs_.schemas.back()}));
-    const Status fits = CheckTableIsTheSame(*writer, {Operation::kAppend});
-    return fits.ok() || KindOf(fits) != ErrorKind::kCommitConflict ? fits : Refusal(fits.message());
+    const Status is_same = CheckTableIsTheSame(*writer, {Operation::kAppend});
+    if (!is_same.ok())
+      return KindOf(is_same) == ErrorKind::kCommitConflict ? Refusal(is_same.message()) : is_same;
+    const StoredSnapshot& last = theirs_.snapshots.back();
+    const Status fits = CheckSnapshotFits(*branch_, last, last.id, ours_.schemas.back());
+    if (fits.ok() || KindOf(fits) != ErrorKind::kInvalidArgument) return fits;
+    return Refusal(Format("its rows do not fit how the table was altered ({})", fits.message()));
   }
 
   bool HasOtherTag(const std::string& name, const TagFile& tag) const {
@@ -150,6 +156,7 @@ class FastForwarder {
     for (const std::string& name : summary_.deleted_tags) ours_.tags.erase(name);
     ARROW_RETURN_NOT_OK(DeleteChangelogsFrom(store(), fork_ ? first_discarded_id : 0));
 
+    const int64_t last_kept_id = fork_ ? fork_->id : 0;
     if (swaps_schemas_first) {
       if (!ours_.snapshots.empty()) ARROW_RETURN_NOT_OK(Rewind(ours_.snapshots.front()));
       ARROW_RETURN_NOT_OK(DeleteOwnSchemas());
@@ -161,6 +168,7 @@ class FastForwarder {
       ARROW_RETURN_NOT_OK(Rewind(*fork_));
     }
     ARROW_RETURN_NOT_OK(DeleteOwnSchemas());
+    ARROW_RETURN_NOT_OK(StopConsumersAfter(*table_, last_kept_id));
     return RewindConsumers(*table_, first_discarded_id - 1, /*dry_run=*/false).status();
   }
 
@@ -243,13 +251,13 @@ class FastForwarder {
     for (const auto& [name, tag] : theirs_.tags) {
       const auto own = ours_.tags.find(name);
       const bool is_new = own == ours_.tags.end();
-      if (!is_new && !(HasOtherTag(name, tag) && (replaces_any || own->second.id < tag.id)))
-        continue;
+      const bool replaces = HasOtherTag(name, tag) && (replaces_any || own->second.id < tag.id);
+      if (!is_new && !replaces) continue;
       const Status added = is_new ? store().CreateTag(name, tag) : store().ReplaceTag(name, tag);
       if (!added.ok() && KindOf(added) == ErrorKind::kTagExists) continue;
       ARROW_RETURN_NOT_OK(added);
       const HeldSnapshot source = {static_cast<const StoredSnapshot&>(tag), name};
-      const Status held = source.CheckIsStillHeld(*branch_);
+      Status held = source.CheckIsStillHeld(*branch_);
       if (held.ok()) continue;
       if (KindOf(held) != ErrorKind::kSnapshotNotFound) return held;
       ARROW_RETURN_NOT_OK(DeleteTagIfThere(store(), name));

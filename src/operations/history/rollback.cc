@@ -10,6 +10,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "metadata/consumers.h"
+#include "operations/alter.h"
 #include "operations/history/snapshots.h"
 #include "operations/history/tags.h"
 
@@ -28,7 +29,7 @@ Result<HeldSnapshot> FindRollbackTarget(const TableContext& table, const Rollbac
   if (const auto* tag = std::get_if<ToTag>(&target)) return HeldSnapshot::OfTag(table, tag->name);
   const int64_t millis = std::get<ToTime>(target).millis;
   const auto is_early = [&](const StoredSnapshot& one) { return one.time_millis <= millis; };
-  const auto found = std::find_if(history.rbegin(), history.rend(), is_early);
+  const auto found = std::ranges::find_if(history.rbegin(), history.rend(), is_early);
   if (found != history.rend()) return HeldSnapshot{*found};
   return Error(ErrorKind::kSnapshotNotFound, "{} has no snapshot from {} or before", table.path,
                Value(Timestamp{millis}).ToString() + " UTC");
@@ -44,6 +45,18 @@ Status CheckIsAncestor(const HeldSnapshot& target, const std::vector<StoredSnaps
   return Error(ErrorKind::kInvalidArgument,
                "the tag {} is of a snapshot {} that was rolled back; make a branch from it instead",
                Quote(*target.tag_name), ref.id);
+}
+
+// The schema stays, and the next commit puts the target's files under it.
+Status CheckFitsLatestSchema(const TableContext& table, const HeldSnapshot& target) {
+  ARROW_ASSIGN_OR_RAISE(const TablePtr latest, table.UnderLatestSchema());
+  const int64_t id = target.snapshot.id;
+  const TableVersion version = target.tag_name ? TableVersion(*target.tag_name) : TableVersion(id);
+  const Status fits = CheckSnapshotFits(*latest, target.snapshot, version, latest->schema);
+  if (fits.ok() || KindOf(fits) != ErrorKind::kInvalidArgument) return fits;
+  return Annotate(fits, Format("snapshot {} does not fit how the table was altered since; undo "
+                               "that, or make a branch from the snapshot",
+                               id));
 }
 
 // The snapshots that a rollback with `from_snapshot_id` may discard.
@@ -96,6 +109,8 @@ Result<RollbackSummary> RollBack(const TableContext& table, const RollbackTarget
   ARROW_ASSIGN_OR_RAISE(const std::vector<StoredSnapshot> history, ReadHistory(store));
   ARROW_ASSIGN_OR_RAISE(const HeldSnapshot held, FindRollbackTarget(table, target, history));
   ARROW_RETURN_NOT_OK(CheckIsAncestor(held, history));
+  ARROW_RETURN_NOT_OK(CheckFitsLatestSchema(table, held));
+
   const int64_t id = held.snapshot.id;
   const DiscardLimit limit(options, history);
   RollbackSummary summary = {
@@ -111,6 +126,7 @@ Result<RollbackSummary> RollBack(const TableContext& table, const RollbackTarget
       ARROW_RETURN_NOT_OK(DeleteTagIfThere(store, own_tag));
     ARROW_RETURN_NOT_OK(rewound);
     ARROW_RETURN_NOT_OK(DeleteChangelogsFrom(store, id));
+    ARROW_RETURN_NOT_OK(StopConsumersAfter(table, id));
   }
   ARROW_ASSIGN_OR_RAISE(summary.deleted_tags, DeleteDiscardedTags(table, id, options.dry_run));
   ARROW_ASSIGN_OR_RAISE(summary.rewound_consumers, RewindConsumers(table, id, options.dry_run));
@@ -120,6 +136,19 @@ Result<RollbackSummary> RollBack(const TableContext& table, const RollbackTarget
       table.branch_directory(), id, stopwatch.Elapsed(), summary.discarded_snapshot_count,
       summary.deleted_tags.size());
   return summary;
+}
+
+Status StopConsumersAfter(const TableContext& table, int64_t id) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> consumers, ConsumerIds(table));
+  for (const std::string& consumer : consumers) {
+    ARROW_ASSIGN_OR_RAISE(auto position, ReadConsumer(table, consumer));
+    if (!position || position->anchor_identity.empty() || position->anchor().id <= id) continue;
+    ARROW_ASSIGN_OR_RAISE(const bool is_new, table.store->HasInHistory(position->anchor()));
+    if (is_new) continue;
+    position->anchor_identity = kDiscardedAnchor;
+    ARROW_RETURN_NOT_OK(WriteConsumer(table, consumer, *position));
+  }
+  return Status::OK();
 }
 
 Result<std::vector<std::string>> RewindConsumers(const TableContext& table, int64_t id,

@@ -18,4 +18,8 @@ Result<RollbackSummary> RollBack(const TableContext& table, const RollbackTarget
 Result<std::vector<std::string>> RewindConsumers(const TableContext& table, int64_t id,
                                                  bool dry_run);
 
+/// Marks Headrace's consumers that have read a discarded snapshot after `id`. They would otherwise
+/// notice only for as long as another snapshot has its id.
+Status StopConsumersAfter(const TableContext& table, int64_t id);
+
 }  // namespace headrace

@@ -26,7 +26,7 @@ Status StoreTag(const TableContext& table, std::string_view name, const TagFile&
   ARROW_RETURN_NOT_OK(store.SyncSnapshots());
   ARROW_RETURN_NOT_OK(if_exists == IfTagExists::kReplace ? store.ReplaceTag(name, tag)
                                                          : store.CreateTag(name, tag));
-  const Status held = source.CheckIsStillHeld(table);
+  Status held = source.CheckIsStillHeld(table);
   if (held.ok()) return rules.have_success_files ? store.MarkTagSuccess(name) : Status::OK();
   if (KindOf(held) != ErrorKind::kSnapshotNotFound) return held;
   ARROW_RETURN_NOT_OK(DeleteTagIfThere(store, name));

@@ -56,11 +56,16 @@ std::optional<int64_t> TimeOfPartition(const Partition& partition, const TableCo
     return std::max(millis, EpochMillisOf(millis, zone));
   }
   const std::vector<DataField>& key = table.partitions.key().fields;
-  const std::optional<std::string> text =
-      TimeTextOf(partition, key, options.text_pattern.value_or("$" + key[0].name));
+  const std::string pattern = options.text_pattern.value_or("$" + key[0].name);
+  const std::optional<std::string> text = TimeTextOf(partition, key, pattern);
   if (!text) return std::nullopt;
+  const bool is_utc = std::ranges::any_of(key, [&](const DataField& field) {
+    return field.type.kind() == TypeKind::kZonedTimestamp &&
+           pattern.find("$" + field.name) != std::string::npos;
+  });
   for (const WallClockPattern& format : options.formats) {
-    if (const std::optional<int64_t> time = format.Read(*text)) return EpochMillisOf(*time, zone);
+    if (const std::optional<int64_t> time = format.Read(*text))
+      return is_utc ? *time : EpochMillisOf(*time, zone);
   }
   return std::nullopt;
 }
