@@ -68,9 +68,9 @@ Status PrintNetChanges(const Table& table, const ChangesArguments& arguments) {
 
 void Wait(double seconds, const InterruptCheck& interrupt_check) {
   using Seconds = std::chrono::duration<double>;
-  constexpr double kStepSeconds = 0.05;
-  for (double left = seconds; left > 0 && interrupt_check().ok(); left -= kStepSeconds)
-    std::this_thread::sleep_for(Seconds(std::min(left, kStepSeconds)));
+  constexpr Seconds kStep(0.05);
+  for (Seconds left(seconds); left > Seconds::zero() && interrupt_check().ok(); left -= kStep)
+    std::this_thread::sleep_for(std::min(left, kStep));
 }
 
 // An interrupt is how this ends, so it is no failure. It takes effect between two snapshots.

@@ -42,7 +42,8 @@ void LogInPython(nb::handle log, LogLevel level, std::string_view message) {
   const nb::gil_scoped_acquire acquire;
   const nb::error_scope exception_under_way;
   try {
-    PyObject* text = PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace");
+    PyObject* text = PyUnicode_DecodeUTF8(message.data(), static_cast<Py_ssize_t>(message.size()),
+                                          "backslashreplace");
     if (text == nullptr) throw nb::python_error();
     log(PythonLevelOf(level), nb::steal(text));
   } catch (nb::python_error& error) {

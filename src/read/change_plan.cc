@@ -169,11 +169,9 @@ class DifferencePlan {
     BucketStates::Pairs pairs = states.TakePairs(RowsTextOf);
     RowKindSet kinds;
     if (values_change) {
-      kinds = RowKindSet::Additions();
-      RowKindSet retractions;
-      retractions.Remove(RowKind::kInsert);
-      retractions.Remove(RowKind::kUpdateAfter);
-      Add(removals_, states, pairs.after, {kByPosition, retractions, pairs.before});
+      Add(removals_, states, pairs.after,
+          {kByPosition, RowKindSet::Only(RowKind::kDelete), pairs.before});
+      kinds.Remove(RowKind::kDelete);
     }
     Add(updates_, states, std::move(pairs.after), {kByPosition, kinds, std::move(pairs.before)});
     AddUnpaired(states);

@@ -159,8 +159,8 @@ def test_an_update_of_columns_gives_whole_rows(path, create_evolving):
     update = builder.new_update().update_by_arrow_with_row_id({"_ROW_ID": [1], "v": ["b"]})
     builder.new_commit().commit(update)
     assert tuples(table.changes(1, columns=["_ROW_ID", "id", "v"])) == [
-        ("-U", 1, 2, "a"),
-        ("+U", 1, 2, "b"),
+        ("-D", 1, 2, "a"),
+        ("+I", 1, 2, "b"),
     ]
 
 
