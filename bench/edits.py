@@ -186,7 +186,9 @@ def main() -> None:
     parser.add_argument("--directory", default="/dev/shm", help="where tables go")
     parser.add_argument("--scale", type=float, default=1, help="of 50 and 20 million rows")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", default="", help="text in the names of the editors to run")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="texts in the names of those to run"
+    )
     parser.add_argument("--call", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.call:
@@ -196,7 +198,7 @@ def main() -> None:
     print("| Edit | By | Seconds | Against the first | Added MiB |\n|---|---|---|---|---|")
     for step, row_count in (("delete", 50_000_000), ("merge", 20_000_000)):
         first_seconds, digests = None, set()
-        for name in filter(lambda name: arguments.only in name, EDITORS):
+        for name in (name for name in EDITORS if any(text in name for text in arguments.only)):
             runs = measure(name, step, int(row_count * arguments.scale), arguments)
             seconds = statistics.median(run["wall"] for run in runs)
             first_seconds = first_seconds or seconds

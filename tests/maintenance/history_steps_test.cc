@@ -362,7 +362,8 @@ TEST_F(FastForwardStepsTest, OneThatDiscardsChangesAndFailsCanBeFinished) {
   FailEachCall(force, [&](const Table& table, const Status& outcome) {
     EXPECT_THAT(ReadIds(table), AnyOf(Ids{1, 9}, Range(1, 1), Range(1, 2), Range(1, 3)));
     if (!outcome.ok()) Ok(force(table));
-    ExpectPublished(table);
+    // The schema of the old handle may be among what was discarded.
+    ExpectPublished(Ok(OpenAt({TableAccess::ContextOf(table)->environment, table.path()})));
   });
 }
 
