@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 
 #include "columns/conform.h"

@@ -112,11 +112,11 @@ class FastForwarder {
       return Refusal("each has a schema change that the other lacks");
     // Only the table was altered. The branch is then like a writer that opened before that.
     ARROW_ASSIGN_OR_RAISE(const TablePtr writer, table_->With({theirs_.schemas.back()}));
-    const Status is_same = CheckTableIsTheSame(*writer, {Operation::kAppend});
+    Status is_same = CheckTableIsTheSame(*writer, {Operation::kAppend});
     if (!is_same.ok())
       return KindOf(is_same) == ErrorKind::kCommitConflict ? Refusal(is_same.message()) : is_same;
     const StoredSnapshot& last = theirs_.snapshots.back();
-    const Status fits = CheckSnapshotFits(*branch_, last, last.id, ours_.schemas.back());
+    Status fits = CheckSnapshotFits(*branch_, last, last.id, ours_.schemas.back());
     if (fits.ok() || KindOf(fits) != ErrorKind::kInvalidArgument) return fits;
     return Refusal(Format("its rows do not fit how the table was altered ({})", fits.message()));
   }

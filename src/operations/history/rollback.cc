@@ -52,7 +52,7 @@ Status CheckFitsLatestSchema(const TableContext& table, const HeldSnapshot& targ
   ARROW_ASSIGN_OR_RAISE(const TablePtr latest, table.UnderLatestSchema());
   const int64_t id = target.snapshot.id;
   const TableVersion version = target.tag_name ? TableVersion(*target.tag_name) : TableVersion(id);
-  const Status fits = CheckSnapshotFits(*latest, target.snapshot, version, latest->schema);
+  Status fits = CheckSnapshotFits(*latest, target.snapshot, version, latest->schema);
   if (fits.ok() || KindOf(fits) != ErrorKind::kInvalidArgument) return fits;
   return Annotate(fits, Format("snapshot {} does not fit how the table was altered since; undo "
                                "that, or make a branch from the snapshot",
