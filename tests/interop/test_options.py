@@ -63,7 +63,7 @@ def test_the_switches_of_other_jobs_stop_no_write(newest_java, ours, new_table):
     options = {
         option["key"]: next(value for value in values_of(option) if value != option["default"])
         for option in newest_java.options()
-        if option["key"] in LEFT_TO_OTHERS and values_of(option)
+        if option["key"] in {*LEFT_TO_OTHERS, "streaming-read-overwrite"} and values_of(option)
     }
     assert {"streaming-read-overwrite", "commit.force-compact"} < options.keys()
     store(table, options)
