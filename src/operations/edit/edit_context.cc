@@ -21,6 +21,8 @@ Result<TablePtr> WithHalfTheBudget(const TableContext& table) {
   ARROW_ASSIGN_OR_RAISE(WriteOptions write, table.options.write);
   write.buffer_bytes /= 2;
   auto halved = std::make_shared<TableContext>(table);
+  // Contexts that are derived from this one go by the overrides.
+  halved->overrides["write-buffer-size"] = std::to_string(write.buffer_bytes);
   halved->options.write = std::move(write);
   return halved;
 }
@@ -28,17 +30,17 @@ Result<TablePtr> WithHalfTheBudget(const TableContext& table) {
 }  // namespace
 
 Result<std::unique_ptr<EditContext>> EditContext::Open(TableView view, WriteRequest request) {
+  ARROW_RETURN_NOT_OK(view.table->options.read_support);
+  ARROW_RETURN_NOT_OK(view.table->options.write_support);
+  ARROW_ASSIGN_OR_RAISE(view.table, WithHalfTheBudget(*view.table));
   const TablePtr table = view.table;
-  ARROW_RETURN_NOT_OK(table->options.read_support);
-  ARROW_RETURN_NOT_OK(table->options.write_support);
+
   if (request.overwrite)
     return Error(ErrorKind::kInvalidArgument, "an overwrite cannot change the rows that are there");
-  ARROW_ASSIGN_OR_RAISE(view.table, WithHalfTheBudget(*table));
+
   ARROW_ASSIGN_OR_RAISE(CompactionContext files,
                         CompactionContext::Of(std::move(view), request.interrupt_check));
-  if (files.file_table != files.view.table) {
-    ARROW_ASSIGN_OR_RAISE(files.file_table, WithHalfTheBudget(*files.file_table));
-  }
+
   auto edit = std::make_unique<EditContext>(EditContext{std::move(files), std::move(request)});
   edit->fields = table->schema.fields;
   ARROW_ASSIGN_OR_RAISE(edit->plan_of_input,
