@@ -103,13 +103,17 @@ Result<Placement> PlacementOf(const SnapshotDirectory& snapshots, const Snapshot
   ARROW_ASSIGN_OR_RAISE(const std::optional<bool> has_own_file,
                         next.ok() ? HasFileOf(snapshots.table(), *next, snapshot) : std::nullopt);
   if (has_own_file) return *has_own_file ? kInHistory : kBehindHistory;
+  // An expiry moves the hint after it has deleted the snapshots, so one that is still there came
+  // later.
+  const bool has_expiry_passed = snapshots.HintedEarliestId() > snapshot.id;
   ARROW_ASSIGN_OR_RAISE(const bool remains, snapshots.Holds(SnapshotRef::Of(snapshot)));
   if (!remains) {
     return Error(ErrorKind::kStorage,
                  "snapshots expired or were rolled back while it was being published");
   }
+  if (has_expiry_passed || !next.ok()) return kBehindHistory;
   ARROW_ASSIGN_OR_RAISE(const bool is_built_on,
-                        next.ok() ? StartsFromStateOf(snapshots.table(), *next, snapshot) : false);
+                        StartsFromStateOf(snapshots.table(), *next, snapshot));
   return is_built_on ? kInHistory : kBehindHistory;
 }
 

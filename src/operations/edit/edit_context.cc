@@ -23,7 +23,7 @@ Result<TablePtr> WithHalfTheBudget(const TableContext& table) {
   auto halved = std::make_shared<TableContext>(table);
   // Contexts that are derived from this one go by the overrides.
   halved->overrides["write-buffer-size"] = std::to_string(write.buffer_bytes);
-  halved->options.write = std::move(write);
+  halved->options.write = write;
   return halved;
 }
 
