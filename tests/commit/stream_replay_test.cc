@@ -28,6 +28,11 @@ void CommitAsOtherEngine(const Table& table, int64_t id) {
   std::ofstream(path) << snapshot;
 }
 
+Result<std::optional<int64_t>> CommitNothingAsJob(const Table& table, int64_t identifier) {
+  StreamWriteBuilder builder = Ok(table.NewStreamWriteBuilder());
+  return Ok(builder.WithCommitUser("job").NewCommit()).Commit({}, identifier);
+}
+
 void ExpireAllButLatest(const Table& table) { Ok(table.ExpireSnapshots({.retain_max = 1})); }
 
 void RollBackOneSnapshot(const Table& table, int64_t latest_id) {
@@ -95,19 +100,36 @@ TEST_F(StreamReplayTest, AStalledCopyOfAJobDoesNotHideTheCommitsOfTheOther) {
   EXPECT_EQ(ReadIds(table), Range(0, 4));
 }
 
-TEST_F(StreamReplayTest, AStalledCopyWhoseSnapshotIdHasExpiredKeepsTheNoteOfTheOther) {
+TEST_F(StreamReplayTest, AStalledCopyWhoseSnapshotIdHasExpiredTakesItsSnapshotBack) {
   const Table table = Create({NumberedFields()});
   Ok(CommitAsJob(table, 0));
   const Table rival = Ok(Table::Open(table.path()));
-  const auto commit_nothing = [](const Table& handle) {
-    return Ok(Ok(handle.NewStreamWriteBuilder()).WithCommitUser("job").NewCommit()).Commit({}, 1);
-  };
   StallAt("publish", "/snapshot-2", [&] {
-    Ok(commit_nothing(rival));
+    Ok(CommitNothingAsJob(rival, 1));
     Ok(CommitAsJob(rival, 2));
     ExpireAllButLatest(rival);
   });
-  EXPECT_EQ(Ok(commit_nothing(table)), 2);
+  EXPECT_EQ(Ok(CommitNothingAsJob(table, 1)), std::nullopt);
+  EXPECT_FALSE(std::filesystem::exists(table.path() + "/snapshot/snapshot-2"));
+  CommitAsOtherEngine(table, 1);
+  ExpireAllButLatest(table);
+
+  EXPECT_EQ(Ok(CommitAsJob(table, 2)), std::nullopt);
+  EXPECT_EQ(Sorted(ReadIds(table)), Range(0, 3));
+}
+
+TEST_F(StreamReplayTest, AStalledCopyThatSeesNoSignOfTheExpiryKeepsTheNoteOfTheOther) {
+  const Table table = Create({NumberedFields()});
+  Ok(CommitAsJob(table, 0));
+  const Table rival = Ok(Table::Open(table.path()));
+  StallAt("publish", "/snapshot-2", [&] {
+    Ok(CommitNothingAsJob(rival, 1));
+    Ok(CommitAsJob(rival, 2));
+    ExpireAllButLatest(rival);
+    // Without the hint, nothing tells our snapshot from the one that snapshot 3 was built on.
+    std::filesystem::remove(table.path() + "/snapshot/EARLIEST");
+  });
+  EXPECT_EQ(Ok(CommitNothingAsJob(table, 1)), 2);
   CommitAsOtherEngine(table, 1);
   ExpireAllButLatest(table);
 
