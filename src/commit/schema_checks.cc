@@ -37,8 +37,7 @@ Status CheckRowsStillFit(const Schema& used, const Schema& latest, std::string_v
                  Quote(*key));
   }
   for (const DataField& field : latest.fields) {
-    const DataField* old = FindFieldById(used.fields, field.id);
-    if (old == nullptr ? !field.type.nullable() : Tightens(old->type, field.type)) {
+    if (ForbidsNulls(FindFieldById(used.fields, field.id), field)) {
       return Error(ErrorKind::kCommitConflict, "column {} has become {} since the table was opened",
                    Quote(field.name), field.type.ToString());
     }

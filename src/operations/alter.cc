@@ -114,7 +114,7 @@ class Alteration {
   Status CheckOptionsMayChange(const TableSchema& next) const {
     ARROW_RETURN_NOT_OK(CheckIdentityIsKept(before().options, next.options));
     ARROW_RETURN_NOT_OK(CheckReadsStayWhole(before().options, next.options));
-    if (history_.empty()) return Status::OK();
+    if (!snapshot_) return Status::OK();
     ARROW_RETURN_NOT_OK(CheckOneWayOptionsAreKept(before().options, next.options));
     return CheckLayoutIsKept(next);
   }
@@ -198,7 +198,7 @@ class Alteration {
   // The stored rows of a key are merged anew by each read, and must come out as they did.
   Status CheckMergeOrder(const TableContext& altered) const {
     const TableSchema& next = altered.schema;
-    if (history_.empty() || next.primary_keys.empty()) return Status::OK();
+    if (!snapshot_ || next.primary_keys.empty()) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const MergeRules rules, MergeRules::Of(next, altered.options));
     for (int column = 0; column < std::ssize(next.fields); ++column) {
       const DataField& field = next.fields[column];
@@ -288,10 +288,6 @@ class Alteration {
     return Error(
         ErrorKind::kInvalidArgument,
         "changes that are not merged yet could then give other rows; compact the table first");
-  }
-
-  static bool ForbidsNulls(const DataField* old, const DataField& field) {
-    return old == nullptr ? !field.type.nullable() : Tightens(old->type, field.type);
   }
 
   Status CheckColumnMayChange(const DataField& field, const TableSchema& next) const {

@@ -151,6 +151,10 @@ bool Tightens(const DataType& before, const DataType& after) {
   });
 }
 
+bool ForbidsNulls(const DataField* before, const DataField& after) {
+  return before == nullptr ? !after.type.nullable() : Tightens(before->type, after.type);
+}
+
 bool CanShowAs(const DataType& stored, const DataType& wanted) {
   const auto loses = [](const DataType* old, const DataType& part) {
     const bool is_same_nest =

@@ -20,6 +20,8 @@ std::optional<std::string> ChangedMergeOption(const Schema& before, const Schema
 
 /// Whether something in the type that could be null, or was not there, cannot be null afterwards.
 bool Tightens(const DataType& before, const DataType& after);
+/// The same for a column. `before` is null if the column is new.
+bool ForbidsNulls(const DataField* before, const DataField& after);
 
 /// Whether every value of `stored` can be shown as `wanted` with nothing lost but dropped fields.
 bool CanShowAs(const DataType& stored, const DataType& wanted);

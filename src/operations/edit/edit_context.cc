@@ -7,22 +7,23 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/sparse_rows.h"
+#include "options/option_checks.h"
 #include "types/arrow_mapping.h"
 #include "types/fields.h"
 #include "types/system_fields.h"
 
 namespace headrace {
-
 namespace {
 
 // The editors of the old files, and the writer of new and moved rows, each spend what they are
 // given.
 Result<TablePtr> WithHalfTheBudget(const TableContext& table) {
   ARROW_ASSIGN_OR_RAISE(WriteOptions write, table.options.write);
-  write.buffer_bytes /= 2;
+  write.buffer_bytes -= write.buffer_bytes / 2;
   auto halved = std::make_shared<TableContext>(table);
   // Contexts that are derived from this one go by the overrides.
-  halved->overrides["write-buffer-size"] = std::to_string(write.buffer_bytes);
+  ARROW_RETURN_NOT_OK(
+      CapWriteBuffer(table.options.settings, write.buffer_bytes, halved->overrides));
   halved->options.write = write;
   return halved;
 }
@@ -32,15 +33,13 @@ Result<TablePtr> WithHalfTheBudget(const TableContext& table) {
 Result<std::unique_ptr<EditContext>> EditContext::Open(TableView view, WriteRequest request) {
   ARROW_RETURN_NOT_OK(view.table->options.read_support);
   ARROW_RETURN_NOT_OK(view.table->options.write_support);
-  ARROW_ASSIGN_OR_RAISE(view.table, WithHalfTheBudget(*view.table));
-  const TablePtr table = view.table;
-
   if (request.overwrite)
     return Error(ErrorKind::kInvalidArgument, "an overwrite cannot change the rows that are there");
 
+  ARROW_ASSIGN_OR_RAISE(const TablePtr table, WithHalfTheBudget(*view.table));
+  view.table = table;
   ARROW_ASSIGN_OR_RAISE(CompactionContext files,
                         CompactionContext::Of(std::move(view), request.interrupt_check));
-
   auto edit = std::make_unique<EditContext>(EditContext{std::move(files), std::move(request)});
   edit->fields = table->schema.fields;
   ARROW_ASSIGN_OR_RAISE(edit->plan_of_input,
