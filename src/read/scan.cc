@@ -34,8 +34,10 @@ class BranchScan {
   Result<std::vector<ManifestEntry>> LiveEntries() const {
     if (!view_->snapshot) return std::vector<ManifestEntry>();
     ARROW_ASSIGN_OR_RAISE(auto manifests, ReadManifestsOf(*table_, *view_->snapshot));
-    std::erase_if(manifests, [&](const ManifestFileMeta& manifest) { return !MayMatch(manifest); });
+    const size_t skipped_count = std::erase_if(
+        manifests, [&](const ManifestFileMeta& manifest) { return !MayMatch(manifest); });
     ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*table_, manifests));
+    if (skipped_count > 0) ARROW_RETURN_NOT_OK(LeaveOutOtherPartitions(entries));
     return LiveEntriesAmong(std::move(entries));
   }
 
@@ -92,6 +94,32 @@ class BranchScan {
       // Writers differ in what they count, so only a count of no nulls is relied on.
       return ColumnRange::Of(stats[*position], /*row_count=*/-1);
     });
+  }
+
+  bool MayMatch(const List& partition) const {
+    return filter_ == nullptr || filter_->MayMatch([&](int column) {
+      const std::optional<size_t> position = KeyPositionOf(column);
+      return position ? ColumnRange::Only(partition[*position]) : ColumnRange();
+    });
+  }
+
+  Result<List> PartitionOf(const ManifestEntry& entry) const {
+    return Annotate(DeserializeRow(key(), entry.partition_row),
+                    Format("{}: the partition of {}", table_->path, entry.file.file_name));
+  }
+
+  // A manifest that was skipped may delete files of a partition that the filter rules out, which
+  // would then pass for live.
+  Status LeaveOutOtherPartitions(std::vector<ManifestEntry>& entries) const {
+    std::map<std::string, bool> may_match;
+    for (const ManifestEntry& entry : entries) {
+      if (may_match.contains(entry.partition_row)) continue;
+      ARROW_ASSIGN_OR_RAISE(const List partition, PartitionOf(entry));
+      may_match[entry.partition_row] = MayMatch(partition);
+    }
+    std::erase_if(entries,
+                  [&](const ManifestEntry& entry) { return !may_match[entry.partition_row]; });
+    return Status::OK();
   }
 
   // The statistics of a column count only in the file that has its current values for every row.
@@ -176,9 +204,7 @@ class BranchScan {
       std::ranges::stable_sort(
           entries, {}, [](const ManifestEntry* entry) { return entry->file.min_sequence_number; });
     }
-    ARROW_ASSIGN_OR_RAISE(List partition, Annotate(DeserializeRow(key(), first.partition_row),
-                                                   Format("{}: the partition of {}", table_->path,
-                                                          first.file.file_name)));
+    ARROW_ASSIGN_OR_RAISE(List partition, PartitionOf(first));
     const std::string directory = table_->BucketDirectory(partition, first.bucket);
     BucketFiles split{table_->path, is_of_fallback_,    std::move(partition), first.bucket,
                       {},           first.partition_row};
@@ -222,11 +248,7 @@ class BranchScan {
   // The bounds that a manifest has for a postponed file say nothing of its keys.
   Status AddPostponedPartition(const MergeRules& rules, const EntryViews& entries,
                                BucketFiles& split) const {
-    const auto range_of = [&](int column) {
-      const std::optional<size_t> position = KeyPositionOf(column);
-      return position ? ColumnRange::Only(split.partition[*position]) : ColumnRange();
-    };
-    if (filter_ != nullptr && !filter_->MayMatch(range_of)) return Status::OK();
+    if (!MayMatch(split.partition)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(FileGroup group,
                           GroupOfPostponedPartition(*table_, rules, split.partition, entries));
     split.bucket = kPostponedBucket;
