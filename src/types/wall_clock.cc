@@ -114,11 +114,11 @@ std::optional<int64_t> WallClockPattern::Read(std::string_view text) const {
     }
     const bool is_year = part.number == &WallClock::year;
     const bool is_fraction = part.number == &WallClock::milli;
-    // A single letter takes a number of any usual length.
+    // A single letter takes a number of any usual length. But "27" is hardly the year 27.
     const size_t usual_width = is_year ? 4 : 2;
     const size_t max_width = part.width == 1 && !is_fraction ? usual_width : part.width;
     std::string digits(text.substr(0, std::min(max_width, text.find_first_not_of("0123456789"))));
-    if (digits.size() < part.width) return std::nullopt;
+    if (digits.size() < (is_year ? max_width : part.width)) return std::nullopt;
     text.remove_prefix(digits.size());
     if (is_fraction) digits.resize(3, '0');
     if (is_year && part.width == 2) digits.insert(0, "20");

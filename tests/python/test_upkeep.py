@@ -269,3 +269,11 @@ def test_a_partition_of_an_instant_has_the_same_age_in_every_zone(path):
     table = headrace.open_table(path).copy({"headrace.time-zone": "Asia/Tokyo"})
     table.maintain()
     assert table.to_arrow()["n"].to_pylist() == [1]
+
+
+def test_a_year_of_two_digits_is_not_taken_for_antiquity(path):
+    day = TODAY.strftime("%y-%m-%d")
+    options = {"partition.expiration-time": "30 d"}
+    headrace.write(path, {"day": [day], "n": [1]}, partition_keys="day", options=options)
+    summary = headrace.open_table(path).maintain()
+    assert (summary.expired_partitions, summary.undated_partitions) == ([], [f"day={day}"])
