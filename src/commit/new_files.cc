@@ -63,8 +63,8 @@ Status ForEachFile(const TableContext& table, const std::vector<HandedFile>& fil
   return pool->ParallelForIf(is_slow, files.size(), [&](size_t i) { return body(files[i]); });
 }
 
-// The messages of one writer share their packs of blobs. If some were committed apart, an expiry
-// may since have taken a pack that the others need too.
+// An update points into the packs of the old rows, and the messages of one writer share theirs,
+// though some may be committed apart. So an expiry may have taken a pack that these files need.
 Status CheckPacksAreThere(const TableContext& table, const std::vector<HandedFile>& files) {
   std::set<std::string> packs;
   for (const HandedFile& file : files) {
@@ -73,8 +73,12 @@ Status CheckPacksAreThere(const TableContext& table, const std::vector<HandedFil
     packs.insert(listed.begin(), listed.end());
   }
   for (const std::string& pack : packs) {
-    if (IsInside(pack, table.path))
-      ARROW_RETURN_NOT_OK(CheckIsThere(table.storage(), pack, std::nullopt));
+    if (!IsInside(pack, table.path)) continue;
+    ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> size_bytes, table.storage().FileSize(pack));
+    if (!size_bytes) {
+      return Error(ErrorKind::kCommitConflict,
+                   "the rows have blobs in {}, which has expired since they were prepared", pack);
+    }
   }
   return Status::OK();
 }

@@ -70,12 +70,14 @@ def create_with_packs(path):
     return headrace.open_table(path)
 
 
-def test_an_update_conflicts_with_a_compaction_that_moves_its_blobs(path):
+@pytest.mark.parametrize("retained_count", [1, 100])
+def test_an_update_conflicts_with_a_compaction_that_moves_its_blobs(path, retained_count):
     table = create_with_packs(path)
     table.delete(where="id = 2")
     builder = table.new_batch_write_builder()
     messages = builder.new_update().update_by_predicate("id = 1", {"n": 1})
     table.compact()
+    table.expire_snapshots(retain_max=retained_count)
     with pytest.raises(headrace.CommitConflictError):
         builder.new_commit().commit(messages)
 
@@ -90,7 +92,7 @@ def test_a_message_whose_pack_has_expired_is_not_committed(path):
     table.delete(where="part = 1")
     table.compact()
     table.expire_snapshots(retain_min=1, retain_max=1)
-    with pytest.raises(headrace.InvalidStateError, match=r"managed\.blob was aborted or deleted"):
+    with pytest.raises(headrace.CommitConflictError, match=r"managed\.blob, which has expired"):
         builder.new_commit().commit([second])
     assert table.to_arrow()["photo"].to_pylist() == [b"one", b"two"]
 
