@@ -58,7 +58,8 @@ class ShardUpdate {
   Result<std::shared_ptr<arrow::RecordBatchReader>> Read(
       const std::optional<std::vector<std::string>>& columns) const;
 
-  /// Takes the new values of the next rows, in the order of Read. After a failure it takes no more.
+  /// Takes the new values of the next rows, in the order of Read. If they have row ids, those are
+  /// checked. After a failure it takes no more.
   Status Write(const arrow::RecordBatchVector& values);
 
   /// Fails unless every row of the shard has got its values.

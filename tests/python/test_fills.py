@@ -145,3 +145,21 @@ def test_a_shard_takes_exactly_its_rows(table, path, files_in):
     assert files_in(path) == before
     with pytest.raises(headrace.InvalidArgumentError, match="no shard 6 among 6"):
         new_shard(table, 6, 6)
+
+
+def test_a_shard_checks_the_row_ids_that_it_is_given(table):
+    def values_of(shard):
+        ids = shard.arrow_reader().read_all()["_ROW_ID"]
+        return pa.table({"_ROW_ID": ids, "size": ids})
+
+    builder = table.new_batch_write_builder()
+    update = builder.new_update().with_read_projection(["_ROW_ID"])
+    shard = update.new_shard_updator(0, 1)
+    with pytest.raises(InvalidDataError, match="row id 2998, but the shard's next row has 1;"):
+        shard.update_by_arrow_batch(values_of(shard).sort_by([("size", "descending")]))
+
+    shard = update.new_shard_updator(0, 1)
+    shard.update_by_arrow_batch(values_of(shard))
+    builder.new_commit().commit(shard.prepare_commit())
+    rows = table.to_arrow(["_ROW_ID", "size"])
+    assert rows["size"].to_pylist() == rows["_ROW_ID"].to_pylist()

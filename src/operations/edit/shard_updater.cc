@@ -4,7 +4,13 @@
 #include <map>
 #include <utility>
 
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
+#include "base/text.h"
+#include "columns/array_values.h"
+#include "columns/conform_array.h"
 #include "read/projection.h"
 #include "read/table_reader.h"
 #include "types/fields.h"
@@ -32,6 +38,21 @@ Splits SplitsOfShard(const Splits& all, int32_t shard, int32_t shard_count) {
                                                             split.partition_row}));
   }
   return own;
+}
+
+Status CheckIdsAreNext(const ArrayPtr& given, const arrow::Array& next) {
+  const DataField field = RowIdField();
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr ids,
+                        Blame(ConformArray(given, field.type, next.type(), Origin::kUser),
+                              ErrorKind::kInvalidData, "column " + Quote(field.name)));
+  if (ids->Equals(next)) return Status::OK();
+  int64_t row = 0;
+  while (ids->RangeEquals(row, row + 1, row, next)) ++row;
+  return Error(ErrorKind::kInvalidData,
+               "the next values have the row id {}, but the shard's next row has {}; give them "
+               "in the order of its reader",
+               ValueAt(*ids->data(), row, field.type).ToString(),
+               ValueAt(*next.data(), row, field.type).ToString());
 }
 
 Status ShardIsClosed() {
@@ -72,17 +93,19 @@ Result<bool> ShardUpdater::HasNextId() {
 }
 
 Status ShardUpdater::WriteWithIds(BatchPtr values) {
-  if (const int given = values->schema()->GetFieldIndex(RowIdField().name); given >= 0) {
-    ARROW_ASSIGN_OR_RAISE(values, values->RemoveColumn(given));
-  }
+  const int id_column = values->schema()->GetFieldIndex(RowIdField().name);
   while (values->num_rows() > 0) {
     ARROW_ASSIGN_OR_RAISE(const bool has_next, HasNextId());
     if (!has_next)
       return Error(ErrorKind::kInvalidData, "there are more values than the shard has rows");
     const int64_t count = std::min(values->num_rows(), next_ids_->num_rows());
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr rows,
-                          values->Slice(0, count)->AddColumn(
-                              0, RowIdField().name, next_ids_->column(0)->Slice(0, count)));
+    const ArrayPtr ids = next_ids_->column(0)->Slice(0, count);
+    BatchPtr rows = values->Slice(0, count);
+    if (id_column >= 0) {
+      ARROW_RETURN_NOT_OK(CheckIdsAreNext(rows->column(id_column), *ids));
+    } else {
+      ARROW_ASSIGN_OR_RAISE(rows, rows->AddColumn(0, RowIdField().name, ids));
+    }
     ARROW_RETURN_NOT_OK(update_->Write({rows}));
     values = values->Slice(count);
     next_ids_ = next_ids_->Slice(count);
