@@ -71,18 +71,30 @@ struct MergeRows {
     std::string source;
   };
 
+  /// Which columns of the source a clause gives to the table's columns of the same names, as SQL's
+  /// `*` does. Its own values go before them.
+  enum class Star : uint8_t {
+    kNone,
+    /// All of the source's. One that the table lacks is refused, unless the merge uses it
+    /// otherwise.
+    kSourceColumns,
+    kTableColumns,  ///< All that the table has. The source must have each.
+  };
+
   /// A condition is SQL as Predicate::Parse reads it, such as "s.version > t.version", where `s` is
   /// the source and `t` the table. An empty one always holds.
   struct WhenMatched {
     /// If unset, the row is deleted.
     std::optional<Assignments> values;
     std::string condition = {};
+    Star star = Star::kNone;
   };
 
   /// Inserts a row as a writer would, so the other columns are null or have their default.
   struct WhenNotMatched {
     Assignments values;
     std::string condition = {};
+    Star star = Star::kNone;
   };
 
   /// What becomes of a key that the source has more than once.

@@ -97,7 +97,7 @@ def _array_of(values: Any, wanted: pa.DataType | None) -> pa.Array | pa.ChunkedA
         return values
     if is_instance(values, "polars", "Series"):
         return values.to_arrow()
-    if not _is_collection(values) or isinstance(values, Mapping):
+    if not _is_collection(values) or isinstance(values, Mapping | set | frozenset):
         raise TypeError(f"expected a column of values, not {type(values).__name__}")
 
     from_pandas = any(is_instance(values, "pandas", name) for name in ("Series", "Index"))

@@ -33,6 +33,7 @@ Where = str | Predicate
 On = str | Iterable[str] | Mapping[str, str]
 RowsFunction = Callable[["pa.Table"], Any]
 _Values = dict[str, tuple[str, Any]]
+_Clause = tuple[_Values | None, str, _native.Star]
 
 ROW_ID = "_ROW_ID"
 
@@ -67,6 +68,20 @@ def _with_known_values(make: Callable[[], _native.Edit]) -> _native.Edit:
         raise InvalidDataError(f"a new value: {error}") from None
 
 
+def _check_keeps_order(values: Any) -> None:
+    """Values go to rows by position, where pandas would go by their index."""
+    if not any(is_instance(values, "pandas", kind) for kind in ("Series", "DataFrame")):
+        return
+    index = values.index
+    if index.dtype.kind not in "iu" or index.is_monotonic_increasing:
+        return
+    if sorted(index) == list(range(len(index))):
+        raise InvalidDataError(
+            "the function's result has the rows in another order, by its index; restore theirs "
+            "with sort_index(), or keep this one with reset_index(drop=True)"
+        )
+
+
 def computed_columns(
     table: TableHandle, columns: list[str], function: RowsFunction, read: list[str], rows: int
 ) -> _native.ComputedColumns:
@@ -74,7 +89,10 @@ def computed_columns(
     import pyarrow as pa
 
     def compute(batch: _native.ArrowBatch) -> pa.RecordBatch:
-        result = to_table(function(pa.table(pa.record_batch(batch))), table.arrow_schema)
+        values = function(pa.table(pa.record_batch(batch)))
+        for part in values.values() if isinstance(values, Mapping) else [values]:
+            _check_keeps_order(part)
+        result = to_table(values, table.arrow_schema)
         arrays = [
             column.combine_chunks() if column.num_chunks != 1 else column.chunk(0)
             for column in result.columns
@@ -101,6 +119,11 @@ def _columns_in(table: TableHandle, name: str, expression: Any) -> list[str]:
     """An expression does not tell its columns, so these are the ones without which it fails."""
     import pyarrow as pa
 
+    # A position would mean another column among those that are read.
+    if "FieldPath(" in str(expression):
+        raise InvalidArgumentError(
+            f"the expression for column {name!r} has a field's position; use its name"
+        )
     empty = table.arrow_schema.empty_table()
 
     def fault_on(rows: pa.Table) -> Exception | None:
@@ -159,28 +182,28 @@ def merge_edit(
     when_matched: Sequence[WhenMatched],
     when_not_matched: Sequence[WhenNotMatched],
     *,
-    all_columns: Iterable[str],
+    star: _native.Star,
     repeated_keys: _native.RepeatedKeys,
     nulls_match: bool = False,
 ) -> _native.Edit:
-    """`all_columns` are the table's columns that "*" stands for."""
-    source_names = dict(on)
-    all_values = {name: SourceColumnRef(source_names.get(name, name)) for name in all_columns}
+    """`star` says what "*" stands for."""
 
-    def values_of(spec: SetSpec) -> _Values:
+    def clause_of(spec: SetSpec, condition: str | None) -> _Clause:
         if isinstance(spec, str) and spec == "*":
-            return _values_of(table, all_values)
+            return {}, condition or "", star
         if not isinstance(spec, Mapping):
             raise TypeError(f"expected new values by column, or '*', not {spec!r}")
         if not spec:
             raise InvalidArgumentError("a clause of the merge has no new values")
-        return _values_of(table, spec)
+        return _values_of(table, spec), condition or "", _native.Star.NONE
 
     matched = [
-        (None if clause.values is None else values_of(clause.values), clause.condition or "")
+        (None, clause.condition or "", _native.Star.NONE)
+        if clause.values is None
+        else clause_of(clause.values, clause.condition)
         for clause in when_matched
     ]
-    unmatched = [(values_of(clause.insert), clause.condition or "") for clause in when_not_matched]
+    unmatched = [clause_of(clause.insert, clause.condition) for clause in when_not_matched]
     # A table of no rows has no batches, which would leave its columns unknown.
     batches = source.to_batches() or [batch_of_no_rows(source.schema)]
     return _with_known_values(

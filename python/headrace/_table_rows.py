@@ -122,19 +122,13 @@ class TableRows(TableHandle):
             when_not_matched: The same for a row of the source that matches none.
             dry_run: Only counts the rows.
         """
-        rows, pairs = to_table(source, self.arrow_schema), key_pairs(on)
-        renamed = {name: target for target, name in pairs}
-        names = [renamed.get(name, name) for name in rows.column_names]
-        # A column that the table lacks is a mistake, unless it is there for a condition.
-        if any(c.condition for c in when_matched) or any(c.condition for c in when_not_matched):
-            names = [name for name in names if name in self.field_names]
         edit = merge_edit(
             self,
-            rows,
-            pairs,
+            to_table(source, self.arrow_schema),
+            key_pairs(on),
             when_matched,
             when_not_matched,
-            all_columns=names,
+            star=_native.Star.SOURCE_COLUMNS,
             repeated_keys=_native.RepeatedKeys.REFUSE,
         )
         return self._apply(edit, dry_run)

@@ -170,7 +170,7 @@ class _TableUpdate:
                 key_pairs(dict.fromkeys([*keys, *self._table.partition_keys]).keys()),
                 [WhenMatched.update({name: SourceColumnRef(name) for name in names})],
                 [WhenNotMatched()],
-                all_columns=rows.column_names,
+                star=_native.Star.SOURCE_COLUMNS,
                 repeated_keys=_native.RepeatedKeys.TAKE_LAST,
                 nulls_match=True,
             )
@@ -208,7 +208,7 @@ class _TableUpdate:
                 pairs,
                 [replace(c, values=c.values and _with_references(c.values)) for c in when_matched],
                 [replace(c, insert=_with_references(c.insert)) for c in when_not_matched],
-                all_columns=self._table.field_names,
+                star=_native.Star.TABLE_COLUMNS,
                 repeated_keys=_native.RepeatedKeys.REFUSE_IF_MATCHED,
             )
         )

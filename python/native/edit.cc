@@ -6,10 +6,12 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include <arrow/record_batch.h>
+#include <nanobind/stl/tuple.h>
 
 #include "headrace/table.h"
 #include "headrace/write.h"
@@ -63,18 +65,22 @@ arrow::RecordBatchVector AllBatchesOf(nb::handle source) {
   return Unwrap(ImportStream(source)->ToRecordBatches());
 }
 
+// A clause's values, which a delete lacks, its condition and its star.
+using GivenClauses =
+    std::vector<std::tuple<std::optional<GivenValues>, std::string, MergeRows::Star>>;
+
 Edit MakeMerge(nb::handle source, const std::vector<std::pair<std::string, std::string>>& on,
-               const std::vector<std::pair<std::optional<GivenValues>, std::string>>& when_matched,
-               const std::vector<std::pair<GivenValues, std::string>>& when_not_matched,
+               const GivenClauses& when_matched, const GivenClauses& when_not_matched,
                MergeRows::RepeatedKeys repeated_keys, bool nulls_match) {
   MergeRows merge = {
       .source = AllBatchesOf(source), .repeated_keys = repeated_keys, .nulls_match = nulls_match};
   for (const auto& [target, name] : on) merge.on.push_back({target, name});
-  for (const auto& [values, condition] : when_matched)
+  for (const auto& [values, condition, star] : when_matched)
     merge.when_matched.push_back(
-        {values ? std::optional(ToAssignments(*values)) : std::nullopt, condition});
-  for (const auto& [values, condition] : when_not_matched)
-    merge.when_not_matched.push_back({ToAssignments(values), condition});
+        {values ? std::optional(ToAssignments(*values)) : std::nullopt, condition, star});
+  for (const auto& [values, condition, star] : when_not_matched)
+    merge.when_not_matched.push_back(
+        {ToAssignments(values.value_or(GivenValues())), condition, star});
   return {std::move(merge)};
 }
 
@@ -83,6 +89,10 @@ void BindEditKinds(nb::module_& module) {
       .value("REFUSE", MergeRows::RepeatedKeys::kRefuse)
       .value("REFUSE_IF_MATCHED", MergeRows::RepeatedKeys::kRefuseIfMatched)
       .value("TAKE_LAST", MergeRows::RepeatedKeys::kTakeLast);
+  nb::enum_<MergeRows::Star>(module, "Star")
+      .value("NONE", MergeRows::Star::kNone)
+      .value("SOURCE_COLUMNS", MergeRows::Star::kSourceColumns)
+      .value("TABLE_COLUMNS", MergeRows::Star::kTableColumns);
   nb::class_<ComputedColumns>(module, "ComputedColumns").def_static("of", ToComputed);
   nb::class_<Edit>(module, "Edit")
       .def_static(

@@ -149,14 +149,30 @@ class PredicateParser {
     return Predicate(name, test, std::move(literals));
   }
 
-  // Text in double quotes is a value here, so a column's name is bare or in backticks.
+  // A bare word may be text, as a shell leaves of day='mon'. But if it is a misspelt column, any
+  // test other than "=" could pass every row. A word such as "t.nme" in a merge is never text.
+  bool MayBeMisspeltColumn(std::string_view word, Test test) const {
+    if (word.empty() || (std::isalpha(static_cast<uint8_t>(word[0])) == 0 && word[0] != '_'))
+      return false;
+    const size_t dot = word.find('.');
+    const auto has_prefix = [&](const DataField& field) {
+      return dot != std::string_view::npos && field.name.starts_with(word.substr(0, dot + 1));
+    };
+    return test != Test::kEqual || std::ranges::any_of(*fields_, has_prefix);
+  }
+
   Result<Predicate> ParseComparison(const DataField& field, Test test) {
     if (rest_.starts_with('`') || FindField(*fields_, NextWord())) {
       ARROW_ASSIGN_OR_RAISE(std::string other, TakeText("`", "a column"));
       return Predicate::CompareColumns(field.name, test, std::move(other));
     }
+    const std::string_view word = NextWord();
     List literals;
     ARROW_RETURN_NOT_OK(AddLiteral(field, literals));
+    if (IsText(field.type.kind()) && MayBeMisspeltColumn(word, test)) {
+      return Error(ErrorKind::kColumnNotFound,
+                   "there is no column {}; put it in single quotes if it is text", Quote(word));
+    }
     return Predicate(field.name, test, std::move(literals));
   }
 
@@ -198,7 +214,15 @@ class PredicateParser {
     if (FindField(*fields_, word))
       return Error(ErrorKind::kUnsupported,
                    "this test takes no second column; put {} in quotes if it is text", word);
+    const bool may_be_name = rest_.starts_with('"');
     ARROW_ASSIGN_OR_RAISE(const std::string text, TakeText("'\"", "a value"));
+    // In double quotes, standard SQL sees a name and Spark sees text.
+    if (may_be_name && FindField(*fields_, text)) {
+      return Error(ErrorKind::kInvalidArgument,
+                   "{} in double quotes may be a column or text; put a column in backticks, and "
+                   "text in single quotes",
+                   Quote(text));
+    }
     if (!literals.emplace_back(ValueOf(text, field.type.kind())).is_null()) return Status::OK();
     return Error(ErrorKind::kInvalidArgument, "column {} is {}, and cannot be compared with {}",
                  Quote(field.name), field.type.ToString(), Quote(text));

@@ -35,6 +35,16 @@ bool AnyPart(const DataType* before, const DataType& after, const Test& test) {
   return false;
 }
 
+std::optional<std::string> ReplacedFieldIn(const DataType& before, const DataType& after) {
+  if (before.kind() != after.kind()) return std::nullopt;
+  if (after.kind() == TypeKind::kRow) return ReplacedColumn(before.children(), after.children());
+  for (size_t i = 0; i < after.children().size(); ++i) {
+    if (auto path = ReplacedFieldIn(before.children()[i].type, after.children()[i].type))
+      return path;
+  }
+  return std::nullopt;
+}
+
 std::vector<int32_t> IdsOf(const std::vector<DataField>& fields,
                            const std::vector<std::string>& names) {
   std::vector<int32_t> ids;
@@ -141,6 +151,18 @@ std::optional<std::string> ChangedMergeOption(const Schema& before, const Schema
     const DataField* field = FindFieldById(after.fields, old.id);
     if (field == nullptr || std::ranges::count(before.primary_keys, old.name) > 0) continue;
     if (auto key = ChangedColumnOption(before, old, after, *field)) return key;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> ReplacedColumn(const std::vector<DataField>& before,
+                                          const std::vector<DataField>& after) {
+  for (const DataField& field : after) {
+    const std::optional<int> namesake = FindField(before, field.name);
+    if (namesake && before[*namesake].id != field.id) return field.name;
+    const DataField* old = FindFieldById(before, field.id);
+    if (old == nullptr) continue;
+    if (const auto path = ReplacedFieldIn(old->type, field.type)) return field.name + "." + *path;
   }
   return std::nullopt;
 }

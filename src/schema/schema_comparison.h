@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "headrace/schema.h"
 
@@ -17,6 +18,11 @@ std::optional<std::string> ChangedLayoutOption(const Schema& before, const Schem
 /// An option by which the stored rows of a key would be merged to another result. The options of a
 /// column count only if both schemas have the column.
 std::optional<std::string> ChangedMergeOption(const Schema& before, const Schema& after);
+
+/// A column of `after`, or a field inside one, whose name stood for another in `before`. A field is
+/// given by its path, such as "address.city".
+std::optional<std::string> ReplacedColumn(const std::vector<DataField>& before,
+                                          const std::vector<DataField>& after);
 
 /// Whether something in the type that could be null, or was not there, cannot be null afterwards.
 bool Tightens(const DataType& before, const DataType& after);

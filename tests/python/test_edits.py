@@ -8,6 +8,7 @@ import pytest
 
 import headrace
 from headrace import (
+    AtomicType,
     CommitConflictError,
     EditSummary,
     InvalidArgumentError,
@@ -419,3 +420,73 @@ def test_an_edit_does_not_pass_over_the_rows_of_a_fallback_branch(path):
     with pytest.raises(InvalidArgumentError, match="also shows rows of the branch 'late'"):
         table.delete(where="id = 1")
     assert table.copy({"scan.fallback-branch": ""}).delete(where="id = 1").deleted_count == 1
+
+
+def test_a_filter_meets_no_replaced_file_of_another_partition(path):
+    table = create(path, "evolution")
+    table.delete(where="id = 1")
+    table.update({"n": 1})
+    builder = table.new_read_builder()
+    builder = builder.with_filter(builder.new_predicate_builder().equal("day", "tue"))
+    found = builder.new_read().to_arrow(builder.new_scan().plan().splits())
+    assert found["id"].to_pylist() == [3, 4, 5]
+    assert table.update({"n": 2}, "day = 'tue'").updated_count == 3
+    assert numbers(table) == {0: 1, 2: 1, 3: 2, 4: 2, 5: 2}
+
+
+@pytest.mark.parametrize(
+    ("changes", "replaced"),
+    [
+        ([SchemaChange.drop_column("a"), SchemaChange.add_column("a", AtomicType("INT"))], "a"),
+        ([SchemaChange.rename_column("a", "old"), SchemaChange.rename_column("b", "a")], "a"),
+        (
+            [
+                SchemaChange.drop_column(["items", "element", "x"]),
+                SchemaChange.add_column(["items", "element", "x"], AtomicType("INT")),
+            ],
+            "items.x",
+        ),
+    ],
+)
+def test_an_old_handle_edits_by_no_name_that_now_means_another_column(path, changes, replaced):
+    items = [[{"x": 1, "y": 1}]] * 2
+    headrace.write(path, {"a": [None, 2], "b": [2, None], "items": items})
+    table = headrace.open_table(path)
+    altered = table.alter(changes)
+    with pytest.raises(headrace.InvalidStateError, match=f"column '{replaced}' was replaced"):
+        table.delete(where="a is null")
+    assert altered.to_arrow().num_rows == 2
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ('"a" != "b"', "'b' in double quotes may be a column or text"),
+        ('a not in ("b")', "'b' in double quotes may be a column or text"),
+        ("a != bb", "no column 'bb'"),
+        ("not a = bb", "no column 'bb'"),
+    ],
+)
+def test_a_name_that_is_taken_for_text_deletes_nothing(path, where, message):
+    headrace.write(path, {"a": ["x", "x"], "b": ["x", "y"]})
+    table = headrace.open_table(path)
+    with pytest.raises(headrace.HeadraceError, match=message):
+        table.delete(where=where)
+    for clear in ("a != b", '"a" != `b`', 'b != "x"', "b = y"):
+        assert table.delete(where=clear, dry_run=True).deleted_count == 1
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "message"),
+    [
+        (pc.field(0) + pc.field("n"), InvalidArgumentError, "use its name"),
+        (lambda rows: rows.to_pandas()["id"][::-1], InvalidDataError, "in another order"),
+        (lambda rows: set(rows["id"].to_pylist()), InvalidDataError, "not set"),
+    ],
+)
+def test_computed_values_do_not_land_on_other_rows(path, value, error, message):
+    table = create(path)
+    with pytest.raises(error, match=message):
+        table.update({"n": value})
+    table.update({"n": lambda rows: rows.to_pandas()["id"][::-1].sort_index()})
+    assert numbers(table) == {id_: id_ for id_ in range(6)}

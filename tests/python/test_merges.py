@@ -95,6 +95,18 @@ def test_a_merge_into_an_empty_table_inserts(path):
         ({"id": [1, 9], "n": [1, 2]}, {}, InvalidDataError, "row 1 .* no value for column 'name'"),
         ({"name": ["x"]}, {}, InvalidDataError, "source: column 'id' is missing"),
         ({"id": [1], "nme": ["x"]}, {}, headrace.ColumnNotExistException, "'nme'"),
+        (
+            {"id": [1], "nme": ["x"]},
+            {"when_matched": [WhenMatched.update("*", "s.id > 0")]},
+            headrace.ColumnNotExistException,
+            "'nme'",
+        ),
+        (
+            {"id": [1], "name": ["x"]},
+            {"when_matched": [WhenMatched.delete("s.name = t.nme")]},
+            headrace.ColumnNotExistException,
+            r"'t\.nme'",
+        ),
         ({"id": [1]}, {"on": []}, InvalidArgumentError, "names no column"),
         (
             {"id": [1]},
@@ -199,3 +211,18 @@ def test_one_merge_deletes_and_updates_rows_with_blobs(create_evolving, path, op
         assert table.remove_orphan_files(older_than="0 s", writers_stopped=True).paths == []
         assert table.verify().problems == []
         table.compact()
+
+
+@pytest.mark.parametrize("method", ["merge", "merge_into"])
+def test_a_star_has_the_columns_that_were_added_since_the_handle_was_opened(path, method):
+    headrace.write(path, {"id": [1], "version": [0]})
+    table = headrace.open_table(path)
+    altered = table.alter([SchemaChange.add_column("more", headrace.AtomicType("INT"))])
+    source = {"id": [1, 2], "version": [1, 1], "more": [5, 6], "op": ["keep"] * 2}
+    settings = {
+        "on": "id",
+        "when_matched": [WhenMatched.update("*", "s.version > t.version and s.more > 0")],
+        "when_not_matched": [WhenNotMatched("*", "s.op = 'keep'")],
+    }
+    table.merge(source, **settings) if method == "merge" else run(table, method, source, **settings)
+    assert rows_of(altered) == [(1, 1, 5), (2, 1, 6)]

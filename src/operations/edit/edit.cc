@@ -21,6 +21,7 @@
 #include "operations/edit/row_output.h"
 #include "read/live_rows.h"
 #include "read/scan.h"
+#include "schema/schema_comparison.h"
 
 namespace headrace {
 namespace {
@@ -36,12 +37,23 @@ Status CheckShowsOnlyOwnRows(const TableContext& table) {
                Quote(name));
 }
 
+// An edit goes by the latest schema, but its caller knows the columns as the handle shows them.
+Status CheckNamesKeepTheirMeaning(const TableContext& handle, const TableContext& latest) {
+  const auto replaced = ReplacedColumn(handle.schema.fields, latest.schema.fields);
+  if (!replaced) return Status::OK();
+  return Error(ErrorKind::kInvalidState,
+               "{}: column {} was replaced by another since this handle was opened; open the table "
+               "again",
+               handle.path, Quote(*replaced));
+}
+
 class Edit {
  public:
   static Result<std::unique_ptr<Edit>> Open(const TableContext& table, const RowEdit& row_edit,
                                             const WriteRequest& request, bool is_dry_run) {
     ARROW_ASSIGN_OR_RAISE(TableView view, LatestViewOf(table));
     ARROW_RETURN_NOT_OK(CheckShowsOnlyOwnRows(table));
+    ARROW_RETURN_NOT_OK(CheckNamesKeepTheirMeaning(table, *view.table));
     ARROW_ASSIGN_OR_RAISE(std::optional<SnapshotFile> pinned, PinnedSnapshot(table));
     if (pinned) view.snapshot = std::move(pinned);
     ARROW_ASSIGN_OR_RAISE(auto context, EditContext::Open(std::move(view), request));

@@ -107,15 +107,22 @@ Status RowJudge::Bind(const MergeRows& edit) {
   ARROW_ASSIGN_OR_RAISE(source_, MergeSource::Open(*context_, edit));
   ARROW_RETURN_NOT_OK(SetFilter(source_->bounds()));
   for (const MergeRows::WhenMatched& clause : edit.when_matched) {
-    ARROW_RETURN_NOT_OK(AddClause(clause.values ? Action::kUpdate : Action::kDelete,
-                                  clause.values.value_or(Assignments()), clause.condition));
+    ARROW_RETURN_NOT_OK(clause.values ? AddClause(Action::kUpdate,
+                                                  source_->WithStar(*clause.values, clause.star),
+                                                  clause.condition)
+                                      : AddClause(Action::kDelete, {}, clause.condition));
   }
   for (const MergeRows::WhenNotMatched& clause : edit.when_not_matched) {
-    Assignments values = clause.values;
+    Assignments values = source_->WithStar(clause.values, clause.star);
     for (const auto& [target, source] : edit.on) values.emplace(target, SourceColumn{source});
     ARROW_RETURN_NOT_OK(AddClause(Action::kInsert, values, clause.condition));
   }
-  return Status::OK();
+  const auto takes_all = [](const auto& clause) {
+    return clause.star == MergeRows::Star::kSourceColumns;
+  };
+  const bool must_use_all = std::ranges::any_of(edit.when_matched, takes_all) ||
+                            std::ranges::any_of(edit.when_not_matched, takes_all);
+  return must_use_all ? source_->CheckEachColumnIsUsed() : Status::OK();
 }
 
 void RowJudge::FindColumns() {

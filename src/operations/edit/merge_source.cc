@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include <arrow/array.h>
+#include <arrow/record_batch.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -78,11 +79,10 @@ Result<KeyColumns> KeyOfMerge(const std::vector<DataField>& fields, const MergeR
 }  // namespace
 
 MergeRows MergeRows::Upsert(arrow::RecordBatchVector source, const std::vector<std::string>& on) {
-  Assignments all;
-  for (const BatchPtr& batch : source) {
-    for (const std::string& name : batch->schema()->field_names()) all[name] = SourceColumn{name};
-  }
-  MergeRows merge = {std::move(source), {}, {{all}}, {{all}}};
+  MergeRows merge = {std::move(source),
+                     {},
+                     {{.values = Assignments(), .star = Star::kSourceColumns}},
+                     {{.values = Assignments(), .star = Star::kSourceColumns}}};
   for (const std::string& name : on) merge.on.push_back({name, name});
   return merge;
 }
@@ -104,6 +104,33 @@ bool MergeSource::IsKeyPair(const std::string& source, const std::string& target
   return std::ranges::any_of(merge_->on, [&](const MergeRows::KeyColumn& pair) {
     return pair.source == source && pair.target == target;
   });
+}
+
+Assignments MergeSource::WithStar(Assignments values, MergeRows::Star star) const {
+  if (star == MergeRows::Star::kNone) return values;
+  const std::vector<std::string> given = ColumnNames();
+  for (const std::string& name : NamesOf(context_->table().schema.fields)) {
+    const bool is_given = std::ranges::count(given, name) > 0 &&
+                          std::ranges::count(merge_->on, name, &MergeRows::KeyColumn::source) == 0;
+    if ((is_given || star == MergeRows::Star::kTableColumns) &&
+        std::ranges::count(merge_->on, name, &MergeRows::KeyColumn::target) == 0)
+      values.emplace(name, SourceColumn{name});
+  }
+  return values;
+}
+
+Status MergeSource::CheckEachColumnIsUsed() const {
+  for (const std::string& name : ColumnNames()) {
+    const auto is_use = [&](const auto& column) { return column.first.first == name; };
+    if (std::ranges::none_of(columns_, is_use))
+      ARROW_RETURN_NOT_OK(context_->FindColumnToSet(name));
+  }
+  return Status::OK();
+}
+
+std::vector<std::string> MergeSource::ColumnNames() const {
+  if (merge_->source.empty()) return {};
+  return merge_->source[0]->schema()->field_names();
 }
 
 std::vector<DataField> MergeSource::Fields() const {

@@ -41,6 +41,12 @@ class MergeSource {
   /// Holds for every row that has one of the keys.
   const Predicate& bounds() const { return bounds_; }
 
+  /// `values`, and those that `star` stands for. It leaves out the key.
+  Assignments WithStar(Assignments values, MergeRows::Star star) const;
+
+  /// Refuses a column that cannot go into the table, and that nobody has asked for with ColumnAs.
+  Status CheckEachColumnIsUsed() const;
+
   /// The columns that a condition can look at. Those with the name of one of the table's have its
   /// type.
   std::vector<DataField> Fields() const;
@@ -66,6 +72,7 @@ class MergeSource {
  private:
   static constexpr uint32_t kNoKey = ~uint32_t{0};
 
+  std::vector<std::string> ColumnNames() const;
   Status IndexKeys();
   Status AddKeys(const arrow::RecordBatch& rows);
   Status RepeatedKey(uint32_t row) const;
