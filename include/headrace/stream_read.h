@@ -32,6 +32,8 @@ struct Changes {
   Snapshot snapshot;
   /// The stream starts here, so the splits have all rows of the snapshot, each as `+I`.
   bool has_all_rows = false;
+  /// Each `-D` has the whole old row. Among upserts it may have only the key.
+  bool has_whole_deletes = false;
   /// For ChangeStream::Read, in this order. They may turn out to give no row.
   std::vector<Split> splits = {};
 };
@@ -121,7 +123,11 @@ class StreamReadBuilder {
 /// Writes rows with the kinds that their column `_row_kind` gives, in order. The table's merge
 /// engine says what a retraction does, and an append table refuses one. After a failure the writer
 /// may have taken some of the rows, so abort it.
-Status WriteChanges(arrow::RecordBatchReader& changes, TableWrite& writer);
+///
+/// A table that orders its records by a column refuses a `-D` unless `has_whole_deletes`, since one
+/// with only its key would lose to the row.
+Status WriteChanges(arrow::RecordBatchReader& changes, TableWrite& writer,
+                    bool has_whole_deletes = false);
 
 /// The consumers of a table's branch, whichever engine has made them. No snapshot expires that one
 /// of them has yet to read.

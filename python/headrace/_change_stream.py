@@ -25,6 +25,7 @@ class Changes:
 
     def __init__(self, native: _native.Changes, reader: _native.ReadBuilder) -> None:
         self._splits = native.splits
+        self._has_whole_deletes = native.has_whole_deletes
         self._reader = reader
         self.snapshot = snapshot_of(native.snapshot)
         self.snapshot_id = self.snapshot.id
@@ -56,7 +57,8 @@ class Changes:
         writer._is_in_use = True
         batches = self.to_arrow_batch_reader()
         for frame in [batches] if transform is None else map(transform, batches):
-            _native.write_changes(writer._sink, to_input(frame, None).source)
+            source = to_input(frame, None).source
+            _native.write_changes(writer._sink, source, self._has_whole_deletes)
 
 
 class ChangeStream:

@@ -267,6 +267,7 @@ class ReadBuilder:
 class Changes:
     snapshot: Snapshot
     has_all_rows: bool
+    has_whole_deletes: bool
     splits: list[Split]
 
 class ChangeStream:
@@ -295,7 +296,7 @@ class Consumers:
     def delete_idle(self, since_millis: int, /) -> None: ...
     def delete(self, name: str, /) -> bool: ...
 
-def write_changes(target: _Sink, changes: Any, /) -> None: ...
+def write_changes(target: _Sink, changes: Any, has_whole_deletes: bool, /) -> None: ...
 
 class ColumnStats:
     min: Any
@@ -385,6 +386,11 @@ class ComputedColumns:
 
 _Values = dict[str, tuple[str, Any]]
 
+class Star(enum.Enum):
+    NONE = ...
+    SOURCE_COLUMNS = ...
+    TABLE_COLUMNS = ...
+
 class Edit:
     @staticmethod
     def delete(where: Predicate | None, /) -> Edit: ...
@@ -398,8 +404,8 @@ class Edit:
     def merge(
         source: Any,
         on: list[tuple[str, str]],
-        when_matched: list[tuple[_Values | None, str]],
-        when_not_matched: list[tuple[_Values, str]],
+        when_matched: list[tuple[_Values | None, str, Star]],
+        when_not_matched: list[tuple[_Values | None, str, Star]],
         repeated_keys: RepeatedKeys,
         nulls_match: bool,
         /,

@@ -63,9 +63,10 @@ TableWrite& TargetOf(TableWrite& writer) { return writer; }
 TableWrite& TargetOf(Transaction& transaction) { return transaction.writer(); }
 
 template <typename Target>
-void WriteChangesTo(Guarded<Target>& target, nb::handle source) {
+void WriteChangesTo(Guarded<Target>& target, nb::handle source, bool has_whole_deletes) {
   const auto changes = ImportStream(source);
-  target.Use([&](Target& object) { return WriteChanges(*changes, TargetOf(object)); });
+  target.Use(
+      [&](Target& object) { return WriteChanges(*changes, TargetOf(object), has_whole_deletes); });
 }
 
 }  // namespace
@@ -76,6 +77,7 @@ void BindStreamRead(nb::module_& module) {
   nb::class_<Changes>(module, "Changes")
       .def_ro("snapshot", &Changes::snapshot)
       .def_ro("has_all_rows", &Changes::has_all_rows)
+      .def_ro("has_whole_deletes", &Changes::has_whole_deletes)
       .def_prop_ro("splits", [](const Changes& self) { return self.splits; });
   nb::class_<ChangeStream>(module, "ChangeStream")
       .def("next", [](ChangeStream& self) { return Unlocked([&] { return self.Next(); }); })

@@ -20,7 +20,7 @@ ChangeStream::ChangeStream(std::shared_ptr<Follower> follower, ReadBuilder reade
 Result<std::optional<Changes>> ChangeStream::Next() {
   ARROW_ASSIGN_OR_RAISE(auto planned, CatchExceptions([&] { return follower_->Peek(); }));
   if (!planned) return std::nullopt;
-  Changes changes = {planned->snapshot, planned->has_all_rows};
+  Changes changes = {planned->snapshot, planned->has_all_rows, planned->has_whole_deletes};
   for (auto& files : planned->splits) changes.splits.push_back(Split(std::move(files)));
   follower_->Pass(planned->snapshot);
   return changes;
@@ -93,9 +93,9 @@ ReadBuilder StreamReadBuilder::NewReadBuilder() const {
   return reader.WithRowKinds(RowKindMode::kShow);
 }
 
-Status WriteChanges(arrow::RecordBatchReader& changes, TableWrite& writer) {
+Status WriteChanges(arrow::RecordBatchReader& changes, TableWrite& writer, bool has_whole_deletes) {
   ARROW_ASSIGN_OR_RAISE(TableWriter * current, TableAccess::WriterOf(writer));
-  return CatchExceptions([&] { return WriteRowsOfKinds(changes, *current); });
+  return CatchExceptions([&] { return WriteRowsOfKinds(changes, *current, has_whole_deletes); });
 }
 
 Consumers::Consumers(const Table& table) : table_(TableAccess::ContextOf(table)) {}
@@ -111,13 +111,13 @@ Result<std::map<std::string, int64_t>> Consumers::List() const {
 }
 
 Result<std::optional<int64_t>> Consumers::NextSnapshotOf(std::string_view id) const {
-  ARROW_ASSIGN_OR_RAISE(const auto position, ReadConsumer(*table_, id));
-  if (!position) return std::nullopt;
-  return position->next_snapshot_id;
+  ARROW_ASSIGN_OR_RAISE(const auto consumer, ReadConsumer(*table_, id));
+  if (!consumer) return std::nullopt;
+  return consumer->position.next_snapshot_id;
 }
 
 Status Consumers::Reset(std::string_view id, int64_t next_snapshot_id) const {
-  return WriteConsumer(*table_, id, {next_snapshot_id});
+  return WriteConsumer(*table_, id, {.position = {next_snapshot_id}});
 }
 
 Result<bool> Consumers::Delete(std::string_view id) const { return DeleteConsumer(*table_, id); }

@@ -48,9 +48,7 @@ Result<bool> IsBaseOfNext(const TableContext& table, const SnapshotFile& snapsho
   ARROW_ASSIGN_OR_RAISE(const bool has_earlier, table.store->HasSnapshot(snapshot.id - 1));
   if (has_earlier) return true;
   ARROW_ASSIGN_OR_RAISE(const SnapshotFile next, table.store->ReadSnapshot(snapshot.id + 1));
-  ARROW_ASSIGN_OR_RAISE(auto base, ReadBaseEntries(table, next));
-  ARROW_ASSIGN_OR_RAISE(const auto own, ReadLiveEntries(table, snapshot));
-  return FileNamesOf(LiveEntriesAmong(std::move(base))) == FileNamesOf(own);
+  return StartsFromFilesOf(table, next, snapshot);
 }
 
 std::optional<int64_t> HighestIdentifierOf(const std::vector<StreamNote>& commits) {

@@ -20,15 +20,16 @@ struct ConsumedUntil {
     ConsumedUntil until;
     for (const std::string& id : ids) {
       if (std::ranges::count(ignored, id) > 0) continue;
-      ARROW_ASSIGN_OR_RAISE(const auto position, ReadConsumer(table, id));
-      if (!position) continue;
+      ARROW_ASSIGN_OR_RAISE(const auto consumer, ReadConsumer(table, id));
+      if (!consumer) continue;
+      const ConsumerPosition& position = consumer->position;
       // Headrace's reader also needs the last snapshot that it has handled.
-      const bool is_ours = !position->anchor_identity.empty();
+      const bool is_ours = !position.anchor_identity.empty();
       until.snapshot_id =
-          std::min(until.snapshot_id, is_ours ? position->anchor().id : position->next_snapshot_id);
-      until.changelog_id = std::min(until.changelog_id, position->next_snapshot_id);
-      if (position->starts_with_rows)
-        until.unread_rows_id = std::min(until.unread_rows_id, position->next_snapshot_id);
+          std::min(until.snapshot_id, is_ours ? position.anchor().id : position.next_snapshot_id);
+      until.changelog_id = std::min(until.changelog_id, position.next_snapshot_id);
+      if (position.starts_with_rows)
+        until.unread_rows_id = std::min(until.unread_rows_id, position.next_snapshot_id);
     }
     return until;
   }

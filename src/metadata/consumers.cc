@@ -17,6 +17,7 @@ constexpr const char* kNextMember = "nextSnapshot";
 constexpr const char* kHandledMember = "headrace.handled";
 constexpr const char* kStartsWithRowsMember = "headrace.startsWithRows";
 constexpr const char* kSchemaMember = "headrace.schemaId";
+constexpr const char* kGivenMember = "headrace.given";
 
 std::string ConsumerDirectory(const TableContext& table) {
   return table.branch_directory() + "/consumer";
@@ -31,14 +32,17 @@ Result<std::string> ConsumerPath(const TableContext& table, std::string_view id)
 
 bool IsNextSnapshotId(int64_t id) { return id >= 0 && id < std::numeric_limits<int64_t>::max(); }
 
-Result<ConsumerPosition> PositionFromJson(const Json& json) {
+Result<Consumer> ConsumerFromJson(const Json& json) {
   const auto next = json.at(kNextMember).get<int64_t>();
   if (!IsNextSnapshotId(next)) return Error(ErrorKind::kCorruptTable, "{} is no snapshot id", next);
   const bool starts_with_rows = json.contains(kStartsWithRowsMember);
   const char* anchor = starts_with_rows ? kStartsWithRowsMember : kHandledMember;
-  return ConsumerPosition{next, starts_with_rows,
-                          GetOptional<std::string>(json, anchor).value_or(""),
-                          GetOptional<int64_t>(json, kSchemaMember)};
+  Consumer consumer = {
+      .position = {next, starts_with_rows, GetOptional<std::string>(json, anchor).value_or("")},
+      .schema_id = GetOptional<int64_t>(json, kSchemaMember)};
+  if (const auto given = json.find(kGivenMember); given != json.end())
+    consumer.given = SnapshotRef{given->at("snapshot"), given->at("identity")};
+  return consumer;
 }
 
 }  // namespace
@@ -63,26 +67,29 @@ Result<std::map<std::string, int64_t>> LastMovesOfConsumers(const TableContext& 
   return moves;
 }
 
-Result<std::optional<ConsumerPosition>> ReadConsumer(const TableContext& table,
-                                                     std::string_view id) {
+Result<std::optional<Consumer>> ReadConsumer(const TableContext& table, std::string_view id) {
   ARROW_ASSIGN_OR_RAISE(const std::string path, ConsumerPath(table, id));
   ARROW_ASSIGN_OR_RAISE(const auto size_bytes, table.storage().FileSize(path));
   if (!size_bytes) return std::nullopt;
   ARROW_ASSIGN_OR_RAISE(const auto text, table.storage().ReadAll(path));
-  return Annotate(ReadJson(std::string_view(*text), ErrorKind::kCorruptTable, PositionFromJson),
+  return Annotate(ReadJson(std::string_view(*text), ErrorKind::kCorruptTable, ConsumerFromJson),
                   path);
 }
 
-Status WriteConsumer(const TableContext& table, std::string_view id,
-                     const ConsumerPosition& position) {
+Status WriteConsumer(const TableContext& table, std::string_view id, const Consumer& consumer) {
+  const ConsumerPosition& position = consumer.position;
   ARROW_ASSIGN_OR_RAISE(const std::string path, ConsumerPath(table, id));
   if (!IsNextSnapshotId(position.next_snapshot_id))
     return Error(ErrorKind::kInvalidArgument, "{} is no snapshot id", position.next_snapshot_id);
   Json json = {{kNextMember, position.next_snapshot_id},
                {position.starts_with_rows ? kStartsWithRowsMember : kHandledMember,
                 position.anchor_identity}};
-  if (position.schema_id) json[kSchemaMember] = *position.schema_id;
+  PutOptional(json, kSchemaMember, consumer.schema_id);
+  if (const std::optional<SnapshotRef>& given = consumer.given)
+    json[kGivenMember] = {{"snapshot", given->id}, {"identity", given->identity}};
 
+  // This fails if the branch was dropped, whose directory must not come back.
+  if (table.branch != kMainBranch) ARROW_RETURN_NOT_OK(table.store->LatestSnapshotId());
   ARROW_RETURN_NOT_OK(table.storage().CreateDirectory(ConsumerDirectory(table)));
   ARROW_RETURN_NOT_OK(table.storage().Replace(path, PrintJson(json), Durability::kWhole));
   return table.storage().SyncDirectory(ConsumerDirectory(table));

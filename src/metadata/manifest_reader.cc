@@ -157,6 +157,18 @@ std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries) 
   return entries;
 }
 
+Result<bool> StartsFromFilesOf(const TableDirectory& table, const SnapshotFile& next,
+                               const SnapshotFile& snapshot) {
+  const auto identities_of = [](const std::vector<ManifestEntry>& entries) {
+    std::unordered_set<std::string> identities;
+    for (const ManifestEntry& entry : entries) identities.insert(entry.Identity());
+    return identities;
+  };
+  ARROW_ASSIGN_OR_RAISE(auto base, ReadBaseEntries(table, next));
+  ARROW_ASSIGN_OR_RAISE(const auto own, ReadLiveEntries(table, snapshot));
+  return identities_of(LiveEntriesAmong(std::move(base))) == identities_of(own);
+}
+
 Result<ManifestByPartition> ManifestByPartition::Read(const TableDirectory& table,
                                                       const ManifestFileMeta& manifest) {
   ManifestByPartition content;

@@ -40,6 +40,10 @@ std::vector<ManifestEntry> LiveEntriesAmong(std::vector<ManifestEntry> entries);
 Result<std::vector<ManifestEntry>> ReadLiveEntries(const TableDirectory& table,
                                                    const SnapshotFile& snapshot);
 
+/// Whether `next` takes over exactly the files that make up `snapshot`.
+Result<bool> StartsFromFilesOf(const TableDirectory& table, const SnapshotFile& next,
+                               const SnapshotFile& snapshot);
+
 /// One manifest, held as columns. Making entries of those costs more than reading them, so that is
 /// done only for the partitions that are asked for.
 class ManifestByPartition {

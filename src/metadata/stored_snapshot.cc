@@ -59,6 +59,14 @@ StoredSnapshot StoredSnapshot::WithoutChangelog() const {
   return bare;
 }
 
+StoredSnapshot StoredSnapshot::WithTime(int64_t millis) const {
+  Json members = Json::parse(json);
+  members["timeMillis"] = millis;
+  StoredSnapshot copy = {*this, PrintJson(members)};
+  copy.time_millis = millis;
+  return copy;
+}
+
 Result<TagFile> TagFile::Read(Storage& storage, const std::string& path) {
   ARROW_ASSIGN_OR_RAISE(StoredSnapshot stored, StoredSnapshot::Read(storage, path));
   Json members = Json::parse(stored.json);

@@ -17,6 +17,8 @@ struct StoredSnapshot : SnapshotFile {
 
   /// The same snapshot, as if its commit had made no changelog.
   StoredSnapshot WithoutChangelog() const;
+  /// The same snapshot, as if it had been committed at that time.
+  StoredSnapshot WithTime(int64_t millis) const;
 
   std::string json;
 };

@@ -63,7 +63,8 @@ Status WriteRowByRow(const arrow::RecordBatch& rows, const std::vector<RowKind>&
 
 }  // namespace
 
-Status WriteRowsOfKinds(arrow::RecordBatchReader& changes, TableWriter& writer) {
+Status WriteRowsOfKinds(arrow::RecordBatchReader& changes, TableWriter& writer,
+                        bool has_whole_deletes) {
   const int kind_column = changes.schema()->GetFieldIndex(KindTextField().name);
   if (kind_column < 0) {
     return Error(ErrorKind::kInvalidData, "the changes need one column {}",
@@ -73,6 +74,8 @@ Status WriteRowsOfKinds(arrow::RecordBatchReader& changes, TableWriter& writer) 
   for (const auto& next : changes) {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, next);
     ARROW_ASSIGN_OR_RAISE(const auto kinds, KindsIn(batch->column(kind_column), row_count));
+    if (!has_whole_deletes && std::ranges::count(kinds, RowKind::kDelete) > 0)
+      ARROW_RETURN_NOT_OK(writer.kinds().CheckTakesBareKeys());
     ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, batch->RemoveColumn(kind_column));
     const bool only_inserts = std::ranges::count(kinds, RowKind::kInsert) == rows->num_rows();
     ARROW_RETURN_NOT_OK(only_inserts ? writer.Write({rows.get()}, row_count)

@@ -9,6 +9,7 @@ namespace headrace {
 class TableWriter;
 
 /// WriteChanges states the contract.
-Status WriteRowsOfKinds(arrow::RecordBatchReader& changes, TableWriter& writer);
+Status WriteRowsOfKinds(arrow::RecordBatchReader& changes, TableWriter& writer,
+                        bool has_whole_deletes);
 
 }  // namespace headrace

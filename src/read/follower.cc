@@ -1,16 +1,15 @@
 #include "read/follower.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "read/projection.h"
 #include "read/versions.h"
-#include "types/system_fields.h"
+#include "schema/schema_comparison.h"
+#include "types/fields.h"
 
 namespace headrace {
 namespace {
@@ -18,20 +17,6 @@ namespace {
 ConsumerPosition PositionAfter(const std::optional<SnapshotFile>& snapshot) {
   const SnapshotRef handled = SnapshotRef::Of(snapshot);
   return {handled.id + 1, /*starts_with_rows=*/false, handled.identity};
-}
-
-// The columns of the table that a read shows or filters by.
-Result<std::vector<DataField>> FieldsNeededBy(const ReadSpec& read, const TableView& view,
-                                              const std::optional<Filter>& filter) {
-  ARROW_ASSIGN_OR_RAISE(const Projection projection,
-                        Projection::Bind(read.columns.value_or(NamesOf(view.fields)), view.fields));
-  std::set<int> columns(projection.columns().begin(), projection.columns().end());
-  if (filter) columns.insert(filter->columns().begin(), filter->columns().end());
-  std::vector<DataField> fields;
-  for (const int column : columns) {
-    if (!IsSystemField(view.fields[column])) fields.push_back(view.fields[column]);
-  }
-  return fields;
 }
 
 class AllChangesReader final : public arrow::RecordBatchReader {
@@ -101,11 +86,7 @@ Status Follower::Start(const FollowSpec& spec) {
   }
   if (options_.consumer_id) {
     ARROW_ASSIGN_OR_RAISE(const auto stored, ReadConsumer(*table_, *options_.consumer_id));
-    if (stored && !options_.ignores_progress) {
-      position_ = *stored;
-      position_.next_snapshot_id = std::max<int64_t>(position_.next_snapshot_id, 1);
-      return stored->schema_id ? CheckNoColumnIsReplaced(*stored->schema_id) : Status::OK();
-    }
+    if (stored && !options_.ignores_progress) return Resume(*stored);
   }
   ARROW_ASSIGN_OR_RAISE(position_, FirstPosition(spec.after));
   if (spec.after && last_id_ && *last_id_ < position_.anchor().id &&
@@ -116,6 +97,21 @@ Status Follower::Start(const FollowSpec& spec) {
   }
   ARROW_RETURN_NOT_OK(NextStep());
   return StoreProgress();
+}
+
+Status Follower::Resume(const Consumer& stored) {
+  stored_ = stored;
+  position_ = stored.position;
+  position_.next_snapshot_id = std::max<int64_t>(position_.next_snapshot_id, 1);
+  if (const std::optional<SnapshotRef>& given = stored.given) {
+    ARROW_ASSIGN_OR_RAISE(const auto latest_id, table_->store->LatestSnapshotId());
+    ARROW_ASSIGN_OR_RAISE(const auto found, FindSnapshot(*table_, given->id));
+    if (found ? !given->Names(*found) : given->id > latest_id.value_or(0))
+      return RolledBack(given->id);
+  }
+  if (stored.schema_id == kDiscardedSchemaId)
+    return LostPosition(ErrorKind::kInvalidState, "the schema of its rows was discarded");
+  return stored.schema_id ? CheckNoColumnIsReplaced(*stored.schema_id) : Status::OK();
 }
 
 Result<ConsumerPosition> Follower::FirstPosition(const std::optional<TableVersion>& after) const {
@@ -129,6 +125,13 @@ Result<ConsumerPosition> Follower::FirstPosition(const std::optional<TableVersio
     return ConsumerPosition{first->id, /*starts_with_rows=*/true, SnapshotRef::Of(*first).identity};
   }
 
+  // Whoever names a start has the rows of that snapshot, under its own schema.
+  const auto position_after =
+      [&](const std::optional<SnapshotFile>& handled) -> Result<ConsumerPosition> {
+    if (handled && after && !std::holds_alternative<std::monostate>(*after))
+      ARROW_RETURN_NOT_OK(CheckNoColumnIsReplaced(handled->schema_id));
+    return PositionAfter(handled);
+  };
   // The snapshot before the first may have expired.
   const int64_t step_back = start == kItsChanges ? 1 : 0;
   if (const auto* given = std::get_if<int64_t>(&version)) {
@@ -137,12 +140,13 @@ Result<ConsumerPosition> Follower::FirstPosition(const std::optional<TableVersio
     ARROW_ASSIGN_OR_RAISE(const auto latest_id, table_->store->LatestSnapshotId());
     if (id < 0 || id > latest_id.value_or(0))
       return Error(ErrorKind::kSnapshotNotFound, "{} has no snapshot {}", table_->path, *given);
-    return handled ? PositionAfter(handled) : ConsumerPosition{id + 1};
+    return handled ? position_after(handled) : ConsumerPosition{id + 1};
   }
   ARROW_ASSIGN_OR_RAISE(const auto millis, MillisOfVersion(*table_, version));
   if (millis) version = Timestamp{*millis - step_back, 0, /*zoned=*/true};
   ARROW_ASSIGN_OR_RAISE(const auto handled, SnapshotOrNoneAt(*table_, version));
-  return PositionAfter(handled);
+  if (handled) ARROW_RETURN_NOT_OK(CheckHistoryGoesOnFrom(*table_, *handled));
+  return position_after(handled);
 }
 
 Result<std::optional<Follower::Changes>> Follower::Peek() {
@@ -160,7 +164,11 @@ Result<std::optional<Follower::Changes>> Follower::Peek() {
     ARROW_RETURN_NOT_OK(CheckColumns(snapshot));
     ARROW_ASSIGN_OR_RAISE(
         changes.splits, changes.has_all_rows ? planner_.PlanRows(snapshot) : planner_.Plan(*step));
-    if (changes.has_all_rows || !changes.splits.empty()) return changes;
+    if (changes.has_all_rows || !changes.splits.empty()) {
+      ARROW_ASSIGN_OR_RAISE(changes.has_whole_deletes, planner_.HasWholeDeletes(snapshot));
+      ARROW_RETURN_NOT_OK(NoteAsGiven(snapshot));
+      return changes;
+    }
     position_ = PositionAfter(snapshot);
   }
 }
@@ -178,10 +186,9 @@ Result<std::optional<SnapshotChanges::Step>> Follower::NextStep() {
   bool is_rolled_back = found ? !anchor.Names(*found) : anchor.id > latest_id.value_or(0);
   if (!found && !anchor.identity.empty() && options_.consumer_id) {
     ARROW_ASSIGN_OR_RAISE(const auto stored, ReadConsumer(*table_, *options_.consumer_id));
-    is_rolled_back |= stored && stored->anchor_identity == kDiscardedAnchor;
+    is_rolled_back |= stored && stored->position.anchor_identity == kDiscardedAnchor;
   }
-  if (is_rolled_back)
-    return LostPosition(ErrorKind::kInvalidState, Format("snapshot {} was rolled back", anchor.id));
+  if (is_rolled_back) return RolledBack(std::max(anchor.id, stored_.last_given().id));
   if (found && anchor.identity.empty())
     position_.anchor_identity = SnapshotRef::Of(*found).identity;
 
@@ -209,6 +216,10 @@ Status Follower::LostPosition(ErrorKind kind, std::string_view reason) const {
                table_->path, reader, reason);
 }
 
+Status Follower::RolledBack(int64_t snapshot_id) const {
+  return LostPosition(ErrorKind::kInvalidState, Format("snapshot {} was rolled back", snapshot_id));
+}
+
 // Changes are read under the handle's schema, which would hide a new column, and show nulls for one
 // that is dropped.
 Status Follower::CheckColumns(const SnapshotFile& snapshot) {
@@ -218,7 +229,7 @@ Status Follower::CheckColumns(const SnapshotFile& snapshot) {
   const auto check_has = [&](const std::vector<DataField>& fields, const DataField& field,
                              std::string_view event) {
     const DataField* found = FindFieldById(fields, field.id);
-    if (found != nullptr &&
+    if (found != nullptr && !ReplacedColumn({*found}, {field}) &&
         found->type.WithNullable(true).ToString() == field.type.WithNullable(true).ToString())
       return Status::OK();
     return Error(ErrorKind::kInvalidState,
@@ -239,14 +250,10 @@ Status Follower::CheckColumns(const SnapshotFile& snapshot) {
 Status Follower::CheckNoColumnIsReplaced(int64_t earlier_schema_id) const {
   if (earlier_schema_id >= table_->schema.id) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const TableSchema earlier, table_->store->ReadSchema(earlier_schema_id));
-  for (const DataField& field : needed_fields_) {
-    const std::optional<int> namesake = FindField(earlier.fields, field.name);
-    if (namesake && earlier.fields[*namesake].id != field.id) {
-      return LostPosition(ErrorKind::kInvalidState,
-                          Format("column {} was replaced by another", Quote(field.name)));
-    }
-  }
-  return Status::OK();
+  const std::optional<std::string> replaced = ReplacedColumn(earlier.fields, needed_fields_);
+  if (!replaced) return Status::OK();
+  return LostPosition(ErrorKind::kInvalidState,
+                      Format("column {} was replaced by another", Quote(*replaced)));
 }
 
 void Follower::Pass(const SnapshotFile& snapshot) {
@@ -261,13 +268,23 @@ Status Follower::StoreProgress() {
   const std::scoped_lock lock(mutex_);
   const int64_t now = table_->environment.clock->NowMillis();
   if (!options_.consumer_id ||
-      (stored_position_ == position_ && now < stored_millis_ + kRefreshMillis))
+      (stored_.position == position_ && stored_millis_ && now < *stored_millis_ + kRefreshMillis))
     return Status::OK();
-  ConsumerPosition position = position_;
-  position.schema_id = table_->schema.id;
-  ARROW_RETURN_NOT_OK(WriteConsumer(*table_, *options_.consumer_id, position));
-  stored_position_ = position_;
-  stored_millis_ = now;
+  const bool has_handled_all = position_.anchor().id >= stored_.last_given().id;
+  return Store({position_, has_handled_all ? std::nullopt : stored_.given});
+}
+
+// The reader may apply a snapshot and then die. A later one must still notice its rollback.
+Status Follower::NoteAsGiven(const SnapshotFile& snapshot) {
+  if (!options_.consumer_id || snapshot.id <= stored_.last_given().id) return Status::OK();
+  return Store({stored_.position, SnapshotRef::Of(snapshot)});
+}
+
+Status Follower::Store(Consumer consumer) {
+  consumer.schema_id = table_->schema.id;
+  ARROW_RETURN_NOT_OK(WriteConsumer(*table_, options_.consumer_id.value(), consumer));
+  stored_ = std::move(consumer);
+  stored_millis_ = table_->environment.clock->NowMillis();
   return Status::OK();
 }
 

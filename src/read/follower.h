@@ -32,6 +32,7 @@ class Follower {
   struct Changes {
     SnapshotFile snapshot;
     bool has_all_rows = false;
+    bool has_whole_deletes = false;
     Splits splits = {};
   };
 
@@ -52,12 +53,16 @@ class Follower {
 
  private:
   Status Start(const FollowSpec& spec);
+  Status Resume(const Consumer& stored);
   Result<ConsumerPosition> FirstPosition(const std::optional<TableVersion>& after) const;
   Result<std::optional<SnapshotChanges::Step>> NextStep();
   Status CheckColumns(const SnapshotFile& snapshot);
   Status CheckNoColumnIsReplaced(int64_t earlier_schema_id) const;
+  Status NoteAsGiven(const SnapshotFile& snapshot);
+  Status Store(Consumer consumer);
 
   Status LostPosition(ErrorKind kind, std::string_view reason) const;
+  Status RolledBack(int64_t snapshot_id) const;
 
   TablePtr table_;
   StreamOptions options_;
@@ -69,8 +74,8 @@ class Follower {
   SnapshotChanges planner_;
   int64_t checked_schema_id_;
   ConsumerPosition position_;
-  std::optional<ConsumerPosition> stored_position_;  // What this follower has last written.
-  int64_t stored_millis_ = 0;
+  Consumer stored_;                       // What the consumer's file has, if there is one.
+  std::optional<int64_t> stored_millis_;  // When this follower has last written it.
 };
 
 /// Streams the changes that `follower` plans, and passes each snapshot after its last row.

@@ -12,6 +12,7 @@
 #include "metadata/manifest_reader.h"
 #include "read/change_plan.h"
 #include "read/versions.h"
+#include "schema/schema_comparison.h"
 
 namespace headrace {
 namespace {
@@ -119,6 +120,17 @@ Result<TableFiles> FilesShownAt(const TableView& view,
   return TableFiles::Of(table, snapshot, hides_level_zero ? 1 : 0);
 }
 
+// Both ends are read under the handle's schema, which would hide that such a column has changed.
+Status CheckNoneIsReplacedSince(const TableContext& table, const SnapshotFile& start,
+                                const std::vector<DataField>& fields) {
+  ARROW_ASSIGN_OR_RAISE(const TableSchema earlier, table.store->ReadSchema(start.schema_id));
+  const std::optional<std::string> replaced = ReplacedColumn(earlier.fields, fields);
+  if (!replaced) return Status::OK();
+  return Error(ErrorKind::kInvalidState,
+               "{}: column {} was replaced by another since snapshot {}, and cannot be compared",
+               table.path, Quote(*replaced), start.id);
+}
+
 Result<Splits> PlanCompared(const TableView& view, const std::optional<Filter>& filter,
                             const std::optional<SnapshotFile>& start,
                             const std::optional<SnapshotFile>& end, RowKindSet kinds) {
@@ -144,6 +156,7 @@ Result<Splits> PlanStored(const TableView& view, const std::optional<Filter>& fi
 }  // namespace
 
 Result<PlannedSplits> PlanIncremental(const TableView& view, const std::optional<Filter>& filter,
+                                      const std::vector<DataField>& needed_fields,
                                       const IncrementalRange& given, RowKindSet kinds) {
   const TableContext& table = *view.table;
   ARROW_ASSIGN_OR_RAISE(const auto fallback, view.Fallback());
@@ -169,6 +182,10 @@ Result<PlannedSplits> PlanIncremental(const TableView& view, const std::optional
   if (start_id > end_id) {
     return Error(ErrorKind::kInvalidArgument,
                  "the range starts at snapshot {}, after its end at {}", start_id, end_id);
+  }
+  if (start) {
+    ARROW_RETURN_NOT_OK(compares ? CheckNoneIsReplacedSince(table, *start, needed_fields)
+                                 : CheckHistoryGoesOnFrom(table, *start));
   }
   ARROW_ASSIGN_OR_RAISE(Splits splits,
                         compares ? PlanCompared(view, filter, start, end, kinds)

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "read/scan.h"
 #include "read/split_change.h"
@@ -18,7 +19,9 @@ struct PlannedSplits {
 ///
 /// The modes kDelta and kChangelog give what each snapshot in the range has stored, and so skip
 /// overwrites. That is logged as a warning. kDiff compares the two ends, and reads nothing between.
+/// It is refused if one of the `needed_fields` has taken the name of a column that the start has.
 Result<PlannedSplits> PlanIncremental(const TableView& view, const std::optional<Filter>& filter,
+                                      const std::vector<DataField>& needed_fields,
                                       const IncrementalRange& given, RowKindSet kinds);
 
 }  // namespace headrace

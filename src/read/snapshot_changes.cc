@@ -40,6 +40,12 @@ Result<Splits> SnapshotChanges::Plan(const Step& step) {
   return table().has_primary_key() ? PlanKeyedTable(step) : PlanAppendTable(step);
 }
 
+Result<bool> SnapshotChanges::HasWholeDeletes(const SnapshotFile& snapshot) {
+  if (!table().has_primary_key() || snapshot.commit_kind != "APPEND") return true;
+  ARROW_ASSIGN_OR_RAISE(const Telling telling, TellingOf(snapshot));
+  return !telling.stores_changes || telling.min_level > 0;
+}
+
 Result<SnapshotChanges::Telling> SnapshotChanges::TellingOf(const SnapshotFile& snapshot) {
   using enum ChangelogProducer;
   if (!table().has_primary_key()) return Telling();

@@ -39,6 +39,8 @@ class SnapshotChanges {
   Result<Splits> PlanRows(const SnapshotFile& snapshot);
   /// Fails with kSnapshotNotFound if it must compare with a snapshot that has expired.
   Result<Splits> Plan(const Step& step);
+  /// False if its plan may have a writer's own records, whose deletes can have only a key.
+  Result<bool> HasWholeDeletes(const SnapshotFile& snapshot);
 
  private:
   // How the options of one schema make a keyed table tell of its changes.

@@ -1,10 +1,13 @@
 #include "read/table_read.h"
 
+#include <set>
 #include <utility>
 
 #include "base/error.h"
 #include "index/deletion_file.h"
+#include "read/projection.h"
 #include "read/table_reader.h"
+#include "types/fields.h"
 #include "types/system_fields.h"
 
 namespace headrace {
@@ -16,6 +19,19 @@ Result<TableView> ViewOf(const ReadSpec& spec) {
 Result<std::optional<Filter>> BindFilter(const ReadSpec& spec, const TableView& view) {
   if (!spec.filter) return std::nullopt;
   return Filter::Bind(*spec.filter, view.fields);
+}
+
+Result<std::vector<DataField>> FieldsNeededBy(const ReadSpec& spec, const TableView& view,
+                                              const std::optional<Filter>& filter) {
+  ARROW_ASSIGN_OR_RAISE(const Projection projection,
+                        Projection::Bind(spec.columns.value_or(NamesOf(view.fields)), view.fields));
+  std::set<int> columns(projection.columns().begin(), projection.columns().end());
+  if (filter) columns.insert(filter->columns().begin(), filter->columns().end());
+  std::vector<DataField> fields;
+  for (const int column : columns) {
+    if (!IsSystemField(view.fields[column])) fields.push_back(view.fields[column]);
+  }
+  return fields;
 }
 
 Result<PlannedSplits> PlanRead(const ReadSpec& spec) {
@@ -30,7 +46,8 @@ Result<PlannedSplits> PlanRead(const ReadSpec& spec) {
   }
   const bool needs_retractions = spec.shows_kinds || spec.refuses_retractions;
   const RowKindSet kinds = needs_retractions ? RowKindSet() : RowKindSet::Additions();
-  return PlanIncremental(view, filter, *range, kinds);
+  ARROW_ASSIGN_OR_RAISE(const auto needed_fields, FieldsNeededBy(spec, view, filter));
+  return PlanIncremental(view, filter, needed_fields, *range, kinds);
 }
 
 Result<int64_t> CountDeletedRowsIn(const TableContext& table, const BucketFiles& split) {

@@ -44,6 +44,10 @@ Result<TableView> ViewOf(const ReadSpec& spec);
 
 Result<std::optional<Filter>> BindFilter(const ReadSpec& spec, const TableView& view);
 
+/// The columns of the table that a read shows or filters by.
+Result<std::vector<DataField>> FieldsNeededBy(const ReadSpec& spec, const TableView& view,
+                                              const std::optional<Filter>& filter);
+
 Result<PlannedSplits> PlanRead(const ReadSpec& spec);
 
 /// The rows that the deletion vectors of a split mark.

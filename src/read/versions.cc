@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/text/time_text.h"
+#include "metadata/manifest_reader.h"
 
 namespace headrace {
 namespace {
@@ -111,6 +112,20 @@ Result<std::optional<SnapshotFile>> FindSnapshot(const TableContext& table, int6
   if (!snapshot.ok() && KindOf(snapshot.status()) == ErrorKind::kSnapshotNotFound)
     return std::nullopt;
   return snapshot;
+}
+
+Status CheckHistoryGoesOnFrom(const TableContext& table, const SnapshotFile& snapshot) {
+  ARROW_ASSIGN_OR_RAISE(const auto stored, FindSnapshot(table, snapshot.id));
+  bool goes_on = !stored || SnapshotRef::Of(snapshot).Names(*stored);
+  if (!stored) {
+    ARROW_ASSIGN_OR_RAISE(const auto next, FindSnapshot(table, snapshot.id + 1));
+    ARROW_ASSIGN_OR_RAISE(goes_on, next ? StartsFromFilesOf(table, *next, snapshot) : true);
+  }
+  if (goes_on) return Status::OK();
+  return Error(ErrorKind::kInvalidState,
+               "{}: snapshot {} was rolled back, so the later ones do not tell what has changed "
+               "since; compare the two states instead",
+               table.path, snapshot.id);
 }
 
 Result<TableVersion> VersionNamed(const TableContext& table, const VersionName& name) {

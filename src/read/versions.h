@@ -21,6 +21,9 @@ Result<std::optional<SnapshotFile>> SnapshotOrNoneAt(const TableContext& table,
 /// The snapshot of that id, or nothing if there is none or it has expired.
 Result<std::optional<SnapshotFile>> FindSnapshot(const TableContext& table, int64_t id);
 
+/// Refuses a snapshot, as a tag may have one, from which the table's later snapshots do not go on.
+Status CheckHistoryGoesOnFrom(const TableContext& table, const SnapshotFile& snapshot);
+
 /// The tag, snapshot id or watermark that `name` stands for.
 Result<TableVersion> VersionNamed(const TableContext& table, const VersionName& name);
 

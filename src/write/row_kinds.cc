@@ -83,6 +83,15 @@ Result<BatchPtr> RowKinds::AddKinds(const BatchPtr& rows, int64_t first_row_numb
   return WithKinds(*rows, std::move(kinds));
 }
 
+std::vector<DataField> RowKinds::FieldsThatOrderDeletes() const {
+  if (rules_ == nullptr || rules_->ignores_deletes) return {};
+  std::vector<DataField> fields = rules_->sequence_fields.fields;
+  for (const MergeRules::SequenceGroup& group : rules_->groups) {
+    if (group.removes_row) std::ranges::copy(group.order.fields, std::back_inserter(fields));
+  }
+  return fields;
+}
+
 Status RowKinds::CheckCanDelete(const arrow::Schema& input) const {
   if (rules_ == nullptr)
     return Error(ErrorKind::kInvalidArgument,
@@ -94,17 +103,22 @@ Status RowKinds::CheckCanDelete(const arrow::Schema& input) const {
                  "with their option 'remove-record-on-delete'");
   }
   ARROW_RETURN_NOT_OK(rules_->CheckTakes(RowKind::kDelete));
-  std::vector<DataField> needed = rules_->sequence_fields.fields;
-  for (const MergeRules::SequenceGroup& group : rules_->groups) {
-    if (group.removes_row) std::ranges::copy(group.order.fields, std::back_inserter(needed));
-  }
-  for (const DataField& field : needed) {
+  for (const DataField& field : FieldsThatOrderDeletes()) {
     if (input.GetFieldIndex(field.name) < 0) {
       return Error(ErrorKind::kInvalidData,
                    "column {} is missing, which a delete from this table needs", Quote(field.name));
     }
   }
   return Status::OK();
+}
+
+Status RowKinds::CheckTakesBareKeys() const {
+  const std::vector<DataField> ordering = FieldsThatOrderDeletes();
+  if (ordering.empty()) return Status::OK();
+  return Error(ErrorKind::kInvalidData,
+               "a delete may have only its key, but this table needs column {} too; read the "
+               "changes with `compare`",
+               Quote(ordering[0].name));
 }
 
 std::vector<DataField> RowKinds::FieldsOfDeletes() const {

@@ -27,6 +27,9 @@ class RowKinds {
   /// which decides whether it does.
   Status CheckCanDelete(const arrow::Schema& input) const;
 
+  /// Fails if a delete that has only its key would lose to the row that it means.
+  Status CheckTakesBareKeys() const;
+
   /// The table's columns as a delete by key has them: all but the key may be null.
   std::vector<DataField> FieldsOfDeletes() const;
 
@@ -35,6 +38,7 @@ class RowKinds {
 
  private:
   Result<RowKind> Parse(const Value& text) const;
+  std::vector<DataField> FieldsThatOrderDeletes() const;
 
   const MergeRules* rules_ = nullptr;
   std::optional<int> kind_field_;

@@ -51,6 +51,8 @@ class TableWriter {
   Status Write(arrow::RecordBatchReader& stream, Verb verb = Verb::kWrite);
   Status WriteRow(Value row, RowKind kind);
 
+  const RowKinds& kinds() const { return kinds_; }
+
   /// True once accepted rows were lost. A refused batch does not set this.
   bool has_failed() const { return !failure_.ok(); }
 

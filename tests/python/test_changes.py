@@ -459,3 +459,137 @@ def test_an_update_is_told_where_the_writer_left_the_next_row_id_at_zero(corpus)
     table = headrace.open_table(corpus / "tables" / name)
     kinds = table.changes(0, columns=["f3"]).to_arrow()["_row_kind"].to_pylist()
     assert kinds.count("+I") - kinds.count("-D") == table.to_arrow(columns=["f3"]).num_rows == 10
+
+
+def replace_column(table, name):
+    table = table.alter([SchemaChange.drop_column(name)])
+    return table.alter([SchemaChange.add_column(name, headrace.AtomicType("STRING"))])
+
+
+@pytest.mark.parametrize("later_ids", [[], [3], [3, 4]])
+@pytest.mark.parametrize("by_other_engine", [False, True])
+def test_a_consumer_notices_the_rollback_of_what_it_has_not_acknowledged(
+    path, later_ids, by_other_engine
+):
+    table = write(path, [1])
+    assert list(by_snapshot(table.changes(consumer_id="job"))) == [1]
+    write(path, [2])
+    assert next(iter(table.changes(consumer_id="job"))).snapshot_id == 2
+    table.changes(consumer_id="job").acknowledge()
+    assert table.consumer_manager().consumers() == {"job": 2}
+
+    consumer = path / "consumer/consumer-job"
+    content = consumer.read_bytes()
+    assert table.rollback_to(1).rewound_consumers == []
+    if by_other_engine:
+        consumer.write_bytes(content)
+    for id_ in later_ids:
+        write(path, [id_])
+    with pytest.raises(headrace.InvalidStateError, match="snapshot 2 was rolled back"):
+        by_snapshot(table.changes(consumer_id="job"))
+
+
+def test_a_replaced_field_of_a_row_stops_old_and_new_handles(path):
+    old = write(path, [1], {"a": "x", "b": "y"})
+    assert list(by_snapshot(old.changes(consumer_id="job"))) == [1]
+    new = replace_column(old, ["v", "b"])
+    write(path, [2], {"a": "x", "b": "z"})
+    with pytest.raises(headrace.InvalidStateError, match="column 'v' was changed"):
+        by_snapshot(old.changes(consumer_id="job"))
+    with pytest.raises(headrace.InvalidStateError, match=r"column 'v\.b' was replaced"):
+        new.changes(consumer_id="job")
+
+
+@pytest.mark.parametrize("since", [1, "start"])
+@pytest.mark.parametrize("method", ["changes", "diff"])
+def test_no_range_reaches_across_a_replaced_column_that_it_shows(path, method, since):
+    table = write(path, [1])
+    table.create_tag("start")
+    read = getattr(replace_column(table, "v"), method)
+    write(path, [2])
+    with pytest.raises(headrace.InvalidStateError, match="column 'v' was replaced"):
+        read(since)
+    assert tuples(read(since, columns=["id"])) == [("+I", 2)]
+
+
+@pytest.mark.parametrize(
+    ("on_table", "on_branch", "message"),
+    [(False, False, None), (False, True, "'v' was replaced"), (True, False, "was discarded")],
+)
+def test_a_consumer_knows_its_columns_once_their_schema_is_discarded(
+    path, on_table, on_branch, message
+):
+    def alter(table, replaces, comment):
+        table = table.alter([SchemaChange.update_comment(comment)])
+        return replace_column(table, "v") if replaces else table
+
+    table = write(path, [1])
+    table.create_tag("start")
+    alter(table.create_branch("audit", "start"), on_branch, "theirs")
+    table = alter(table, on_table, "ours")
+    for comment in ("still ours", "ours again"):
+        table = table.alter([SchemaChange.update_comment(comment)])
+    assert list(by_snapshot(table.changes(consumer_id="job"))) == [1]
+    write(f"{path}$branch_audit", [2])
+    table.fast_forward("audit", discard_changes=True)
+
+    table = headrace.open_table(path)
+    if message is None:
+        assert by_snapshot(table.changes(consumer_id="job")) == {2: [("+I", 2, "a")]}
+        return
+    with pytest.raises(headrace.InvalidStateError, match=message):
+        table.changes(consumer_id="job")
+
+
+def test_no_changes_follow_the_tag_of_a_discarded_snapshot(path):
+    table = write(path, [1])
+    table.create_tag("start")
+    branch = table.create_branch("audit", "start")
+    write(path, [2]).create_tag("discarded")
+    for id_ in (3, 4, 5):
+        write(f"{path}$branch_audit", [id_])
+    branch.expire_snapshots(retain_max=2)
+    table.fast_forward("audit", discard_changes=True)
+
+    table.create_tag("end")
+    between = {"incremental-between": "discarded,end", "incremental-between-tag-to-snapshot": True}
+    for read in (lambda: table.changes("discarded"), table.copy(between).to_arrow):
+        with pytest.raises(headrace.InvalidStateError, match="snapshot 2 was rolled back"):
+            read()
+    kinds = [row[:2] for row in tuples(table.diff("discarded"))]
+    assert kinds == [("-D", 2), ("+I", 3), ("+I", 4), ("+I", 5)]
+
+
+def test_changes_follow_the_tag_of_an_expired_snapshot(path):
+    table = write(path, [1])
+    table.create_tag("start")
+    write(path, [2]).expire_snapshots(retain_max=1)
+    assert tuples(table.changes("start")) == [("+I", 2, "a")]
+
+
+@pytest.mark.parametrize(("nullable", "version"), [(True, 5), (True, None), (False, 5), (False, 0)])
+@pytest.mark.parametrize("producer", ["none", "input", "lookup"])
+def test_no_delete_is_lost_in_a_target_with_a_sequence_field(
+    path, tmp_path, producer, nullable, version
+):
+    columns = pa.schema([("id", pa.int64()), pa.field("v", pa.int64(), nullable)])
+    rows = pa.table([[1, 2], [version, 7]], schema=columns)
+
+    def create(place, options):
+        headrace.write(place, rows, primary_keys=["id"], options={"bucket": 1} | options)
+        return headrace.open_table(place)
+
+    def copy(stream):
+        with mirror.transaction() as tx:
+            for changes in stream:
+                changes.write_to(tx)
+
+    table = create(path, {"changelog-producer": producer})
+    mirror = create(tmp_path / "db.db/mirror", {"sequence.field": "v"})
+    table.create_tag("start")
+    table.delete({"id": [1]})
+    if producer != "lookup":
+        with pytest.raises(headrace.InvalidDataError, match="needs column 'v' too"):
+            copy(table.changes("start"))
+    copy(table.changes("start", compare=producer != "lookup"))
+    assert tuples(mirror) == [(2, 7)]

@@ -4,6 +4,7 @@ import contextlib
 import json
 import pickle
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -509,3 +510,42 @@ def test_a_handle_on_a_dropped_branch_says_so(path):
     table.drop_branch("audit")
     with pytest.raises(headrace.BranchNotExistException, match="dropped"):
         branch.to_arrow()
+
+
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_a_branch_that_is_gone_is_not_empty_and_no_consumer_brings_it_back(path, audit, is_renamed):
+    table, branch = headrace.open_table(path), headrace.open_table(audit)
+    stream = branch.changes(consumer_id="job")
+    stream.to_arrow()
+    table.create_branch("other", "start")
+    table.rename_branch("audit", "renamed") if is_renamed else table.drop_branch("audit")
+    for use in (branch.to_arrow, stream.acknowledge, lambda: branch.changes(consumer_id="new")):
+        with pytest.raises(headrace.BranchNotExistException, match="dropped or renamed"):
+            use()
+    assert "audit" not in table.list_branches()
+    collect_garbage(table)
+
+
+def test_the_rows_of_a_fast_forward_date_from_the_fast_forward(path, audit):
+    table = headrace.open_table(path)
+    load(audit, 3)
+    time.sleep(0.01)
+    before = datetime.now(UTC)
+    time.sleep(0.01)
+    table.fast_forward("audit")
+
+    assert ids_of(table, timestamp=before) == [1, 2]
+    assert table.changes(before).to_arrow()["id"].to_pylist() == [3]
+    assert table.rollback_to(before).discarded_snapshot_count == 1
+    assert ids_of(table) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "options", [{"deletion-vectors.enabled": True}, {"merge-engine": "first-row"}]
+)
+def test_a_rollback_to_a_write_shows_the_rows_that_its_compaction_had_shown(path, options):
+    table = load(path, 1, primary_keys=["id"], options=options)
+    written = headrace.write(path, {"id": [2]})
+    load(path, 3)
+    table.rollback_to(written.snapshot_id)
+    assert ids_of(table) == [1, 2]

@@ -41,6 +41,14 @@ Result<std::unique_ptr<FirstCommitMark>> FirstCommitMark::PlaceIfFirst(
 Status FirstCommitMark::CheckNoHistoryIsLost(const SnapshotDirectory& snapshots) {
   const TableDirectory& table = snapshots.table();
   Storage& storage = table.storage();
+  const std::string branch_directory(ParentOf(snapshots.path()));
+  if (branch_directory != table.path) {
+    ARROW_ASSIGN_OR_RAISE(const bool has_schema,
+                          HasFileWithPrefix(storage, branch_directory + "/schema", "schema-"));
+    if (has_schema) return Status::OK();
+    return Error(ErrorKind::kBranchNotFound, "the branch at {} was dropped or renamed",
+                 branch_directory);
+  }
   ARROW_ASSIGN_OR_RAISE(const bool has_lists, HasManifestLists(table));
   if (!has_lists) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const bool has_mark,
@@ -49,10 +57,6 @@ Status FirstCommitMark::CheckNoHistoryIsLost(const SnapshotDirectory& snapshots)
   ARROW_ASSIGN_OR_RAISE(const bool has_branches,
                         HasFileWithPrefix(storage, table.path + "/branch", "branch-"));
   if (has_mark || has_branches) return Status::OK();
-  const std::string branch_directory(ParentOf(snapshots.path()));
-  if (branch_directory != table.path)
-    return Error(ErrorKind::kBranchNotFound, "the branch at {} was dropped", branch_directory);
-
   return Error(ErrorKind::kCorruptTable,
                "{}: it has no snapshot, but the table has manifests; restore the snapshots or, if "
                "no commit has ever finished and none is under way, delete {}",

@@ -46,15 +46,8 @@ Result<bool> StartsFromStateOf(const TableDirectory& table, const SnapshotFile& 
                           table.storage().FileSize(table.ManifestPath(manifest.file_name)));
     if (!size_bytes) return false;
   }
-  const auto identities_among = [](std::vector<ManifestEntry> entries) {
-    std::set<std::string> identities;
-    for (const ManifestEntry& entry : LiveEntriesAmong(std::move(entries)))
-      identities.insert(entry.Identity());
-    return identities;
-  };
-  ARROW_ASSIGN_OR_RAISE(auto ours, ReadEntries(table, manifests));
-  ARROW_ASSIGN_OR_RAISE(auto theirs, ReadBaseEntries(table, next));
-  if (identities_among(std::move(ours)) != identities_among(std::move(theirs))) return false;
+  ARROW_ASSIGN_OR_RAISE(const bool has_same_files, StartsFromFilesOf(table, next, snapshot));
+  if (!has_same_files) return false;
   if (next.index_manifest == snapshot.index_manifest) return true;
 
   ARROW_ASSIGN_OR_RAISE(const auto our_indexes, ReadIndexManifest(table, snapshot));

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "commit/schema_checks.h"
+#include "metadata/consumers.h"
 #include "operations/alter.h"
 #include "operations/history/automatic_tags.h"
 #include "operations/history/rollback.h"
@@ -86,6 +87,11 @@ class FastForwarder {
   MetadataStore& store() const { return *table_->store; }
   const StoredSnapshot& first() const { return theirs_.snapshots.front(); }
 
+  // Reads by time, and the age at which a snapshot expires, go by when the table got its rows.
+  StoredSnapshot AsOfNow(const StoredSnapshot& snapshot) const {
+    return snapshot.WithTime(table_->environment.clock->NowMillis());
+  }
+
   Status Refusal(std::string_view reason) const {
     return Error(ErrorKind::kCommitConflict,
                  "cannot fast-forward {} to the branch {}: {}; make a new branch and repeat its "
@@ -155,6 +161,7 @@ class FastForwarder {
     }
     for (const std::string& name : summary_.deleted_tags) ours_.tags.erase(name);
     ARROW_RETURN_NOT_OK(DeleteChangelogsFrom(store(), fork_ ? first_discarded_id : 0));
+    if (has_own_schemas) ARROW_RETURN_NOT_OK(TakeConsumersOffOwnSchemas());
 
     const int64_t last_kept_id = fork_ ? fork_->id : 0;
     if (swaps_schemas_first) {
@@ -172,6 +179,26 @@ class FastForwarder {
     return RewindConsumers(*table_, first_discarded_id - 1, /*dry_run=*/false).status();
   }
 
+  // Their ids are about to be those of other schemas. A consumer can go on from the last shared
+  // schema if its rows have all the columns of that.
+  Status TakeConsumersOffOwnSchemas() const {
+    const TableSchema& shared = ours_.schemas[shared_schema_count_ - 1];
+    ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, ConsumerIds(*table_));
+    for (const std::string& name : names) {
+      ARROW_ASSIGN_OR_RAISE(std::optional<Consumer> consumer, ReadConsumer(*table_, name));
+      if (!consumer || consumer->schema_id <= shared.id) continue;
+      const auto own = std::ranges::find(ours_.schemas, consumer->schema_id, &TableSchema::id);
+      const auto is_kept = [&](const DataField& field) {
+        return std::ranges::count(own->fields, field) > 0;
+      };
+      const bool can_go_on =
+          own != ours_.schemas.end() && std::ranges::all_of(shared.fields, is_kept);
+      consumer->schema_id = can_go_on ? shared.id : kDiscardedSchemaId;
+      ARROW_RETURN_NOT_OK(WriteConsumer(*table_, name, *consumer));
+    }
+    return Status::OK();
+  }
+
   Status Rewind(const StoredSnapshot& target, const MayDiscard& may_discard = {}) {
     ARROW_ASSIGN_OR_RAISE(const int64_t count, RewindTo(*table_, target, may_discard));
     summary_.discarded_snapshot_count += count;
@@ -179,7 +206,7 @@ class FastForwarder {
   }
 
   Status StartWithFirst(const MayDiscard& may_discard = {}) {
-    ARROW_RETURN_NOT_OK(Rewind(first(), may_discard));
+    ARROW_RETURN_NOT_OK(Rewind(AsOfNow(first()), may_discard));
     fork_ = first();
     ++summary_.added_snapshot_count;
     return Status::OK();
@@ -218,7 +245,7 @@ class FastForwarder {
     if (snapshot.id != base.id + 1) return BranchHasChanged(base.id + 1);
     ARROW_RETURN_NOT_OK(AddSchemasUpTo(snapshot.schema_id));
     ARROW_ASSIGN_OR_RAISE(const auto scope, store().BeginCommit());
-    const PublishResult result = store().PublishStored(base, snapshot);
+    const PublishResult result = store().PublishStored(base, AsOfNow(snapshot));
     if (result.outcome == PublishOutcome::kUnknown) {
       return Error(ErrorKind::kCommitUnknown,
                    "snapshot {} of {} may or may not be published; fast-forward again: {}", ref.id,

@@ -9,8 +9,11 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "commit/committer.h"
+#include "maintenance/compaction/compaction.h"
 #include "metadata/consumers.h"
 #include "operations/alter.h"
+#include "operations/hidden_rows.h"
 #include "operations/history/snapshots.h"
 #include "operations/history/tags.h"
 
@@ -132,6 +135,10 @@ Result<RollbackSummary> RollBack(const TableContext& table, const RollbackTarget
   ARROW_ASSIGN_OR_RAISE(summary.rewound_consumers, RewindConsumers(table, id, options.dry_run));
   if (options.dry_run) return summary;
   ARROW_RETURN_NOT_OK(DeleteTagIfThere(store, own_tag));
+  // The target's rows may have waited for a compaction that is now discarded.
+  ARROW_ASSIGN_OR_RAISE(const TablePtr latest, table.UnderLatestSchema());
+  ARROW_ASSIGN_OR_RAISE(const int64_t hidden_count, CountHiddenRecords(*latest));
+  if (hidden_count > 0) ARROW_RETURN_NOT_OK(CompactWhatReadersNeed(*latest, kBatchIdentifier));
   Log(LogLevel::kInfo, "{}: rolled back to snapshot {} in {}, discarding {} snapshots and {} tags",
       table.branch_directory(), id, stopwatch.Elapsed(), summary.discarded_snapshot_count,
       summary.deleted_tags.size());
@@ -139,28 +146,31 @@ Result<RollbackSummary> RollBack(const TableContext& table, const RollbackTarget
 }
 
 Status StopConsumersAfter(const TableContext& table, int64_t id) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> consumers, ConsumerIds(table));
-  for (const std::string& consumer : consumers) {
-    ARROW_ASSIGN_OR_RAISE(auto position, ReadConsumer(table, consumer));
-    if (!position || position->anchor_identity.empty() || position->anchor().id <= id) continue;
-    ARROW_ASSIGN_OR_RAISE(const bool is_new, table.store->HasInHistory(position->anchor()));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, ConsumerIds(table));
+  for (const std::string& name : names) {
+    ARROW_ASSIGN_OR_RAISE(std::optional<Consumer> consumer, ReadConsumer(table, name));
+    if (!consumer) continue;
+    const SnapshotRef last = consumer->last_given();
+    if (last.identity.empty() || last.id <= id) continue;
+    ARROW_ASSIGN_OR_RAISE(const bool is_new, table.store->HasInHistory(last));
     if (is_new) continue;
-    position->anchor_identity = kDiscardedAnchor;
-    ARROW_RETURN_NOT_OK(WriteConsumer(table, consumer, *position));
+    consumer->position.anchor_identity = kDiscardedAnchor;
+    ARROW_RETURN_NOT_OK(WriteConsumer(table, name, *consumer));
   }
   return Status::OK();
 }
 
 Result<std::vector<std::string>> RewindConsumers(const TableContext& table, int64_t id,
                                                  bool dry_run) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> consumers, ConsumerIds(table));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, ConsumerIds(table));
   std::vector<std::string> rewound;
-  for (const std::string& consumer : consumers) {
-    ARROW_ASSIGN_OR_RAISE(const auto position, ReadConsumer(table, consumer));
-    if (!position || !position->anchor_identity.empty() || position->next_snapshot_id <= id + 1)
+  for (const std::string& name : names) {
+    ARROW_ASSIGN_OR_RAISE(const std::optional<Consumer> consumer, ReadConsumer(table, name));
+    if (!consumer || !consumer->last_given().identity.empty() ||
+        consumer->position.next_snapshot_id <= id + 1)
       continue;
-    if (!dry_run) ARROW_RETURN_NOT_OK(WriteConsumer(table, consumer, {id + 1}));
-    rewound.push_back(consumer);
+    if (!dry_run) ARROW_RETURN_NOT_OK(WriteConsumer(table, name, {.position = {id + 1}}));
+    rewound.push_back(name);
   }
   return rewound;
 }
