@@ -77,8 +77,8 @@ def _check_keeps_order(values: Any) -> None:
         return
     if sorted(index) == list(range(len(index))):
         raise InvalidDataError(
-            "the function's result has the rows in another order, by its index; restore theirs "
-            "with sort_index(), or keep this one with reset_index(drop=True)"
+            "by its index, the function's result may have the rows in another order; if it is in "
+            "theirs, as a lookup is, call reset_index(drop=True); if it was sorted, sort_index()"
         )
 
 

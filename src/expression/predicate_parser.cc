@@ -67,6 +67,17 @@ Value ValueOf(const std::string& text, TypeKind kind) {
   return number ? Value(*number) : Value();
 }
 
+// A word without single quotes may be text, as a shell leaves of day='mon'. But if it is a misspelt
+// column, a test that asks for no match could pass every row. Beside a name such as "s.city", in a
+// merge, it is never text.
+bool MayBeMisspeltColumn(std::string_view word, const DataField& field, Test test) {
+  const auto first = static_cast<uint8_t>(word.empty() ? ' ' : word[0]);
+  const bool is_like_name = std::isalpha(first) != 0 || first == '_' || first >= 0x80;
+  const bool asks_for_match = test == Test::kEqual || test == Test::kIn || test == Test::kLike;
+  return IsText(field.type.kind()) && is_like_name &&
+         (!asks_for_match || field.name.find('.') != std::string::npos);
+}
+
 // NOT is pushed down to the tests, which SQL's nulls allow.
 class PredicateParser {
  public:
@@ -149,30 +160,13 @@ class PredicateParser {
     return Predicate(name, test, std::move(literals));
   }
 
-  // A bare word may be text, as a shell leaves of day='mon'. But if it is a misspelt column, any
-  // test other than "=" could pass every row. A word such as "t.nme" in a merge is never text.
-  bool MayBeMisspeltColumn(std::string_view word, Test test) const {
-    if (word.empty() || (std::isalpha(static_cast<uint8_t>(word[0])) == 0 && word[0] != '_'))
-      return false;
-    const size_t dot = word.find('.');
-    const auto has_prefix = [&](const DataField& field) {
-      return dot != std::string_view::npos && field.name.starts_with(word.substr(0, dot + 1));
-    };
-    return test != Test::kEqual || std::ranges::any_of(*fields_, has_prefix);
-  }
-
   Result<Predicate> ParseComparison(const DataField& field, Test test) {
     if (rest_.starts_with('`') || FindField(*fields_, NextWord())) {
       ARROW_ASSIGN_OR_RAISE(std::string other, TakeText("`", "a column"));
       return Predicate::CompareColumns(field.name, test, std::move(other));
     }
-    const std::string_view word = NextWord();
     List literals;
-    ARROW_RETURN_NOT_OK(AddLiteral(field, literals));
-    if (IsText(field.type.kind()) && MayBeMisspeltColumn(word, test)) {
-      return Error(ErrorKind::kColumnNotFound,
-                   "there is no column {}; put it in single quotes if it is text", Quote(word));
-    }
+    ARROW_RETURN_NOT_OK(AddLiteral(field, test, literals));
     return Predicate(field.name, test, std::move(literals));
   }
 
@@ -184,37 +178,39 @@ class PredicateParser {
       return negated ? Test::kIsNotNull : Test::kIsNull;
     }
     if (Skip("in")) {
-      ARROW_RETURN_NOT_OK(AddList(field, literals));
-      return negated ? Test::kNotIn : Test::kIn;
+      const Test test = negated ? Test::kNotIn : Test::kIn;
+      ARROW_RETURN_NOT_OK(AddList(field, test, literals));
+      return test;
     }
     if (Skip("between")) {
-      ARROW_RETURN_NOT_OK(AddLiteral(field, literals));
+      const Test test = negated ? Test::kNotBetween : Test::kBetween;
+      ARROW_RETURN_NOT_OK(AddLiteral(field, test, literals));
       ARROW_RETURN_NOT_OK(Expect("and"));
-      ARROW_RETURN_NOT_OK(AddLiteral(field, literals));
-      return negated ? Test::kNotBetween : Test::kBetween;
+      ARROW_RETURN_NOT_OK(AddLiteral(field, test, literals));
+      return test;
     }
     if (!Skip("like")) return Unexpected("a comparison, IS, IN, BETWEEN or LIKE");
     if (negated) return Error(ErrorKind::kUnsupported, "LIKE cannot be negated");
-    ARROW_RETURN_NOT_OK(AddLiteral(field, literals));
+    ARROW_RETURN_NOT_OK(AddLiteral(field, Test::kLike, literals));
     return Test::kLike;
   }
 
-  Status AddList(const DataField& field, List& literals) {
+  Status AddList(const DataField& field, Test test, List& literals) {
     ARROW_RETURN_NOT_OK(Expect("("));
     do {
-      ARROW_RETURN_NOT_OK(AddLiteral(field, literals));
+      ARROW_RETURN_NOT_OK(AddLiteral(field, test, literals));
     } while (Skip(","));
     return Expect(")");
   }
 
-  Status AddLiteral(const DataField& field, List& literals) {
+  Status AddLiteral(const DataField& field, Test test, List& literals) {
     const std::string_view word = NextWord();
     if (AsciiLower(word) == "null")
       return Error(ErrorKind::kInvalidArgument, "nothing compares with NULL; use IS NULL");
     if (FindField(*fields_, word))
       return Error(ErrorKind::kUnsupported,
                    "this test takes no second column; put {} in quotes if it is text", word);
-    const bool may_be_name = rest_.starts_with('"');
+    const bool may_be_name = !rest_.starts_with('\'');
     ARROW_ASSIGN_OR_RAISE(const std::string text, TakeText("'\"", "a value"));
     // In double quotes, standard SQL sees a name and Spark sees text.
     if (may_be_name && FindField(*fields_, text)) {
@@ -222,6 +218,10 @@ class PredicateParser {
                    "{} in double quotes may be a column or text; put a column in backticks, and "
                    "text in single quotes",
                    Quote(text));
+    }
+    if (may_be_name && MayBeMisspeltColumn(text, field, test)) {
+      return Error(ErrorKind::kColumnNotFound,
+                   "there is no column {}; put it in single quotes if it is text", Quote(text));
     }
     if (!literals.emplace_back(ValueOf(text, field.type.kind())).is_null()) return Status::OK();
     return Error(ErrorKind::kInvalidArgument, "column {} is {}, and cannot be compared with {}",

@@ -465,6 +465,10 @@ def test_an_old_handle_edits_by_no_name_that_now_means_another_column(path, chan
         ('a not in ("b")', "'b' in double quotes may be a column or text"),
         ("a != bb", "no column 'bb'"),
         ("not a = bb", "no column 'bb'"),
+        ('a != "bb"', "no column 'bb'"),
+        ("a != ébb", "no column 'ébb'"),
+        ("a not in ('z', bb)", "no column 'bb'"),
+        ("a not between aa and bb", "no column 'aa'"),
     ],
 )
 def test_a_name_that_is_taken_for_text_deletes_nothing(path, where, message):
@@ -472,7 +476,7 @@ def test_a_name_that_is_taken_for_text_deletes_nothing(path, where, message):
     table = headrace.open_table(path)
     with pytest.raises(headrace.HeadraceError, match=message):
         table.delete(where=where)
-    for clear in ("a != b", '"a" != `b`', 'b != "x"', "b = y"):
+    for clear in ("a != b", '"a" != `b`', "b != 'x'", "b = y", 'b in ("y")'):
         assert table.delete(where=clear, dry_run=True).deleted_count == 1
 
 

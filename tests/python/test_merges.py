@@ -107,6 +107,12 @@ def test_a_merge_into_an_empty_table_inserts(path):
             headrace.ColumnNotExistException,
             r"'t\.nme'",
         ),
+        (
+            {"id": [1], "name": ["x"]},
+            {"when_matched": [WhenMatched.delete("s.name = name")]},
+            headrace.ColumnNotExistException,
+            "no column 'name'",
+        ),
         ({"id": [1]}, {"on": []}, InvalidArgumentError, "names no column"),
         (
             {"id": [1]},

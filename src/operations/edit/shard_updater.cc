@@ -41,7 +41,7 @@ Splits SplitsOfShard(const Splits& all, int32_t shard, int32_t shard_count) {
 }
 
 Status CheckIdsAreNext(const ArrayPtr& given, const arrow::Array& next) {
-  const DataField field = RowIdField();
+  const DataField& field = RowIdField();
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr ids,
                         Blame(ConformArray(given, field.type, next.type(), Origin::kUser),
                               ErrorKind::kInvalidData, "column " + Quote(field.name)));
