@@ -78,9 +78,9 @@ class Table {
 
   /// Makes an earlier snapshot the latest again, and discards the snapshots, tags and changelogs
   /// that came after it. That includes any commit that comes while it runs. The schema stays, and
-  /// the discarded files become orphans. If rows of that snapshot are hidden until a compaction,
-  /// one follows. It takes back one snapshot after another, so after a failure the table may be at
-  /// one in between: call it again.
+  /// the discarded files become orphans. A compaction that its commit had made for readers
+  /// is made again. It takes back one snapshot after another, so after a failure the table may be
+  /// at one in between: call it again.
   Result<RollbackSummary> RollbackTo(const RollbackTarget& target,
                                      const RollbackOptions& options = {}) const;
 

@@ -103,12 +103,6 @@ Status Follower::Resume(const Consumer& stored) {
   stored_ = stored;
   position_ = stored.position;
   position_.next_snapshot_id = std::max<int64_t>(position_.next_snapshot_id, 1);
-  if (const std::optional<SnapshotRef>& given = stored.given) {
-    ARROW_ASSIGN_OR_RAISE(const auto latest_id, table_->store->LatestSnapshotId());
-    ARROW_ASSIGN_OR_RAISE(const auto found, FindSnapshot(*table_, given->id));
-    if (found ? !given->Names(*found) : given->id > latest_id.value_or(0))
-      return RolledBack(given->id);
-  }
   if (stored.schema_id == kDiscardedSchemaId)
     return LostPosition(ErrorKind::kInvalidState, "the schema of its rows was discarded");
   return stored.schema_id ? CheckNoColumnIsReplaced(*stored.schema_id) : Status::OK();
@@ -188,7 +182,15 @@ Result<std::optional<SnapshotChanges::Step>> Follower::NextStep() {
     ARROW_ASSIGN_OR_RAISE(const auto stored, ReadConsumer(*table_, *options_.consumer_id));
     is_rolled_back |= stored && stored->position.anchor_identity == kDiscardedAnchor;
   }
-  if (is_rolled_back) return RolledBack(std::max(anchor.id, stored_.last_given().id));
+  const SnapshotRef given = stored_.last_given();
+  if (!is_rolled_back && given.id > anchor.id) {
+    ARROW_ASSIGN_OR_RAISE(const auto own, FindSnapshot(*table_, given.id));
+    is_rolled_back = own ? !given.Names(*own) : given.id > latest_id.value_or(0);
+  }
+  if (is_rolled_back) {
+    return LostPosition(ErrorKind::kInvalidState,
+                        Format("snapshot {} was rolled back", std::max(anchor.id, given.id)));
+  }
   if (found && anchor.identity.empty())
     position_.anchor_identity = SnapshotRef::Of(*found).identity;
 
@@ -214,10 +216,6 @@ Status Follower::LostPosition(ErrorKind kind, std::string_view reason) const {
                "{}: {} cannot go on without missing changes, since {}; start again from the "
                "table's rows",
                table_->path, reader, reason);
-}
-
-Status Follower::RolledBack(int64_t snapshot_id) const {
-  return LostPosition(ErrorKind::kInvalidState, Format("snapshot {} was rolled back", snapshot_id));
 }
 
 // Changes are read under the handle's schema, which would hide a new column, and show nulls for one

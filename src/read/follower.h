@@ -62,7 +62,6 @@ class Follower {
   Status Store(Consumer consumer);
 
   Status LostPosition(ErrorKind kind, std::string_view reason) const;
-  Status RolledBack(int64_t snapshot_id) const;
 
   TablePtr table_;
   StreamOptions options_;

@@ -478,6 +478,7 @@ def test_a_consumer_notices_the_rollback_of_what_it_has_not_acknowledged(
     table.changes(consumer_id="job").acknowledge()
     assert table.consumer_manager().consumers() == {"job": 2}
 
+    opened_before = table.changes(consumer_id="job")
     consumer = path / "consumer/consumer-job"
     content = consumer.read_bytes()
     assert table.rollback_to(1).rewound_consumers == []
@@ -485,8 +486,17 @@ def test_a_consumer_notices_the_rollback_of_what_it_has_not_acknowledged(
         consumer.write_bytes(content)
     for id_ in later_ids:
         write(path, [id_])
-    with pytest.raises(headrace.InvalidStateError, match="snapshot 2 was rolled back"):
-        by_snapshot(table.changes(consumer_id="job"))
+    for stream in (opened_before, table.changes(consumer_id="job")):
+        with pytest.raises(headrace.InvalidStateError, match="snapshot 2 was rolled back"):
+            by_snapshot(stream)
+
+
+@pytest.mark.parametrize("producer", ["lookup", "full-compaction"])
+def test_a_stream_has_the_rows_of_the_write_that_a_table_was_rolled_back_to(path, producer):
+    table = keyed(path, [1], **{"changelog-producer": producer})
+    written = headrace.write(path, {"id": [2], "v": ["a"]})
+    table.rollback_to(written.snapshot_id)
+    assert tuples(table.changes()) == [("+I", 1, "a"), ("+I", 2, "a")]
 
 
 def test_a_replaced_field_of_a_row_stops_old_and_new_handles(path):
@@ -528,7 +538,7 @@ def test_a_consumer_knows_its_columns_once_their_schema_is_discarded(
     alter(table.create_branch("audit", "start"), on_branch, "theirs")
     table = alter(table, on_table, "ours")
     for comment in ("still ours", "ours again"):
-        table = table.alter([SchemaChange.update_comment(comment)])
+        table = table.alter([SchemaChange.update_column_comment("id", comment)])
     assert list(by_snapshot(table.changes(consumer_id="job"))) == [1]
     write(f"{path}$branch_audit", [2])
     table.fast_forward("audit", discard_changes=True)

@@ -6,6 +6,7 @@ import pickle
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -373,7 +374,10 @@ def test_a_fast_forward_loses_nothing_unless_told_to(path, audit, files_in, dive
     table.fast_forward("audit", discard_changes=True)
     table, branch = headrace.open_table(path), headrace.open_table(audit)
     assert table.to_arrow() == branch.to_arrow()
-    assert all(table.get_tag(name) == branch.get_tag(name) for name in branch.list_tags())
+    times = {snapshot.id: snapshot.time_millis for snapshot in table.list_snapshots()}
+    for tag in map(branch.get_tag, branch.list_tags()):
+        expected = replace(tag, time_millis=times.get(tag.id, tag.time_millis))
+        assert table.get_tag(tag.name) == expected
     table.drop_branch("audit")
     collect_garbage(load(path, 5))
     assert ids_of(table) == [1, 2, 3, 4, 5]
@@ -538,6 +542,17 @@ def test_the_rows_of_a_fast_forward_date_from_the_fast_forward(path, audit):
     assert table.changes(before).to_arrow()["id"].to_pylist() == [3]
     assert table.rollback_to(before).discarded_snapshot_count == 1
     assert ids_of(table) == [1, 2]
+
+
+def test_a_tag_of_the_branch_dates_from_the_fast_forward_too(path, audit):
+    table = headrace.open_table(path)
+    load(audit, 3).create_tag("audited")
+    time.sleep(0.01)
+    table.fast_forward("audit")
+    published = table.list_snapshots()[-1]
+    load(path, 4).expire_snapshots(retain_max=1)
+    table.rollback_to("audited")
+    assert table.list_snapshots() == [published]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ Status CompactAfterCommit(const TableContext& table, const BucketChanges& change
                           const Snapshot& snapshot);
 
 /// Makes any compaction that readers wait for, in any bucket: after postponed records are placed,
-/// and for a commit that is repeated, since the first may have failed in it.
+/// after a rollback, and for a commit that is repeated, since the first may have failed in it.
 Status CompactWhatReadersNeed(const TableContext& table, int64_t identifier);
 
 /// Makes an attempt at a compaction, and another each time that it loses to a commit, up to a

@@ -19,6 +19,8 @@
 #include "operations/history/rollback.h"
 #include "operations/history/snapshots.h"
 #include "operations/history/tags.h"
+#include "read/versions.h"
+#include "types/fields.h"
 
 namespace headrace {
 namespace {
@@ -189,7 +191,8 @@ class FastForwarder {
       if (!consumer || consumer->schema_id <= shared.id) continue;
       const auto own = std::ranges::find(ours_.schemas, consumer->schema_id, &TableSchema::id);
       const auto is_kept = [&](const DataField& field) {
-        return std::ranges::count(own->fields, field) > 0;
+        const DataField* kept = FindFieldById(own->fields, field.id);
+        return kept != nullptr && kept->name == field.name && kept->type == field.type;
       };
       const bool can_go_on =
           own != ours_.schemas.end() && std::ranges::all_of(shared.fields, is_kept);
@@ -273,6 +276,13 @@ class FastForwarder {
                  summary_.added_snapshot_count);
   }
 
+  // A rollback to the tag may bring its snapshot back.
+  Result<TagFile> WithTimeOfOurSnapshot(const TagFile& tag) const {
+    ARROW_ASSIGN_OR_RAISE(const auto own, FindSnapshot(*table_, tag.id));
+    if (!own || !SnapshotRef::Of(tag).Names(*own)) return tag;
+    return TagFile{tag.WithTime(own->time_millis), tag.lifetime};
+  }
+
   // Of two automatic tags of one name, the later stays.
   Status AddTags(bool replaces_any) {
     for (const auto& [name, tag] : theirs_.tags) {
@@ -280,7 +290,8 @@ class FastForwarder {
       const bool is_new = own == ours_.tags.end();
       const bool replaces = HasOtherTag(name, tag) && (replaces_any || own->second.id < tag.id);
       if (!is_new && !replaces) continue;
-      const Status added = is_new ? store().CreateTag(name, tag) : store().ReplaceTag(name, tag);
+      ARROW_ASSIGN_OR_RAISE(const TagFile copy, WithTimeOfOurSnapshot(tag));
+      const Status added = is_new ? store().CreateTag(name, copy) : store().ReplaceTag(name, copy);
       if (!added.ok() && KindOf(added) == ErrorKind::kTagExists) continue;
       ARROW_RETURN_NOT_OK(added);
       const HeldSnapshot source = {static_cast<const StoredSnapshot&>(tag), name};

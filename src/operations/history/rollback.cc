@@ -9,11 +9,9 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "commit/committer.h"
 #include "maintenance/compaction/compaction.h"
 #include "metadata/consumers.h"
 #include "operations/alter.h"
-#include "operations/hidden_rows.h"
 #include "operations/history/snapshots.h"
 #include "operations/history/tags.h"
 
@@ -135,10 +133,10 @@ Result<RollbackSummary> RollBack(const TableContext& table, const RollbackTarget
   ARROW_ASSIGN_OR_RAISE(summary.rewound_consumers, RewindConsumers(table, id, options.dry_run));
   if (options.dry_run) return summary;
   ARROW_RETURN_NOT_OK(DeleteTagIfThere(store, own_tag));
-  // The target's rows may have waited for a compaction that is now discarded.
+  // Readers may need the compaction that followed the target's commit, which is now discarded.
   ARROW_ASSIGN_OR_RAISE(const TablePtr latest, table.UnderLatestSchema());
-  ARROW_ASSIGN_OR_RAISE(const int64_t hidden_count, CountHiddenRecords(*latest));
-  if (hidden_count > 0) ARROW_RETURN_NOT_OK(CompactWhatReadersNeed(*latest, kBatchIdentifier));
+  if (latest->options.write_support.ok())
+    ARROW_RETURN_NOT_OK(CompactWhatReadersNeed(*latest, held.snapshot.commit_identifier));
   Log(LogLevel::kInfo, "{}: rolled back to snapshot {} in {}, discarding {} snapshots and {} tags",
       table.branch_directory(), id, stopwatch.Elapsed(), summary.discarded_snapshot_count,
       summary.deleted_tags.size());
