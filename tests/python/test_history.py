@@ -376,7 +376,8 @@ def test_a_fast_forward_loses_nothing_unless_told_to(path, audit, files_in, dive
     assert table.to_arrow() == branch.to_arrow()
     times = {snapshot.id: snapshot.time_millis for snapshot in table.list_snapshots()}
     for tag in map(branch.get_tag, branch.list_tags()):
-        expected = replace(tag, time_millis=times.get(tag.id, tag.time_millis))
+        # The table has had that tag all along. A copy has the time of the table's snapshot.
+        expected = tag if tag.name == "start" else replace(tag, time_millis=times[tag.id])
         assert table.get_tag(tag.name) == expected
     table.drop_branch("audit")
     collect_garbage(load(path, 5))

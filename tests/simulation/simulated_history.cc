@@ -20,12 +20,15 @@ void Simulation::RollBack() {
   const auto target = models_by_snapshot_.find(snapshots[random_() % snapshots.size()].id);
   if (target == models_by_snapshot_.end()) return;
   if (has_faults_ || OneIn(2)) {
-    RepeatUntilDone(Format("roll back to {}", target->first),
-                    [&] { return table_.RollbackTo(ToSnapshot{target->first}).status(); });
+    // A rival comes before the compaction that ends a rollback, so its commit follows the target.
+    RepeatUntilDone(Format("roll back to {}", target->first), [&] {
+      models_ = target->second;
+      return table_.RollbackTo(ToSnapshot{target->first}).status();
+    });
   } else {
     RollBackAsJava(target->first);
+    models_ = target->second;
   }
-  models_ = target->second;
   models_by_snapshot_.erase(std::next(target), models_by_snapshot_.end());
   last_stream_commit_.reset();
 }
