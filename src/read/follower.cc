@@ -175,9 +175,12 @@ Result<std::optional<SnapshotChanges::Step>> Follower::NextStep() {
   ARROW_ASSIGN_OR_RAISE(std::optional<SnapshotFile> next, FindSnapshot(*table_, id));
   ARROW_ASSIGN_OR_RAISE(std::optional<SnapshotFile> previous, FindSnapshot(*table_, id - 1));
 
+  const auto is_discarded = [&](const SnapshotRef& ref, const std::optional<SnapshotFile>& file) {
+    return file ? !ref.Names(*file) : ref.id > latest_id.value_or(0);
+  };
   const SnapshotRef anchor = position_.anchor();
   const std::optional<SnapshotFile>& found = position_.starts_with_rows ? next : previous;
-  bool is_rolled_back = found ? !anchor.Names(*found) : anchor.id > latest_id.value_or(0);
+  bool is_rolled_back = is_discarded(anchor, found);
   if (!found && !anchor.identity.empty() && options_.consumer_id) {
     ARROW_ASSIGN_OR_RAISE(const auto stored, ReadConsumer(*table_, *options_.consumer_id));
     is_rolled_back |= stored && stored->position.anchor_identity == kDiscardedAnchor;
@@ -185,7 +188,7 @@ Result<std::optional<SnapshotChanges::Step>> Follower::NextStep() {
   const SnapshotRef given = stored_.last_given();
   if (!is_rolled_back && given.id > anchor.id) {
     ARROW_ASSIGN_OR_RAISE(const auto own, FindSnapshot(*table_, given.id));
-    is_rolled_back = own ? !given.Names(*own) : given.id > latest_id.value_or(0);
+    is_rolled_back = is_discarded(given, own);
   }
   if (is_rolled_back) {
     return LostPosition(ErrorKind::kInvalidState,

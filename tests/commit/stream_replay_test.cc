@@ -35,6 +35,14 @@ Result<std::optional<int64_t>> CommitNothingAsJob(const Table& table, int64_t id
 
 void ExpireAllButLatest(const Table& table) { Ok(table.ExpireSnapshots({.retain_max = 1})); }
 
+// Another copy of the job commits nothing as 1 and a row as 2, and expires the former's snapshot.
+void OvertakeAndExpire(const std::string& path) {
+  const Table rival = Ok(Table::Open(path));
+  Ok(CommitNothingAsJob(rival, 1));
+  Ok(CommitAsJob(rival, 2));
+  ExpireAllButLatest(rival);
+}
+
 void RollBackOneSnapshot(const Table& table, int64_t latest_id) {
   std::ofstream(table.path() + "/snapshot/LATEST") << latest_id - 1;
   std::filesystem::remove(Format("{}/snapshot/snapshot-{}", table.path(), latest_id));
@@ -103,12 +111,7 @@ TEST_F(StreamReplayTest, AStalledCopyOfAJobDoesNotHideTheCommitsOfTheOther) {
 TEST_F(StreamReplayTest, AStalledCopyWhoseSnapshotIdHasExpiredTakesItsSnapshotBack) {
   const Table table = Create({NumberedFields()});
   Ok(CommitAsJob(table, 0));
-  const Table rival = Ok(Table::Open(table.path()));
-  StallAt("publish", "/snapshot-2", [&] {
-    Ok(CommitNothingAsJob(rival, 1));
-    Ok(CommitAsJob(rival, 2));
-    ExpireAllButLatest(rival);
-  });
+  StallAt("publish", "/snapshot-2", [&] { OvertakeAndExpire(table.path()); });
   EXPECT_EQ(Ok(CommitNothingAsJob(table, 1)), std::nullopt);
   EXPECT_FALSE(std::filesystem::exists(table.path() + "/snapshot/snapshot-2"));
   CommitAsOtherEngine(table, 1);
@@ -121,11 +124,8 @@ TEST_F(StreamReplayTest, AStalledCopyWhoseSnapshotIdHasExpiredTakesItsSnapshotBa
 TEST_F(StreamReplayTest, AStalledCopyThatSeesNoSignOfTheExpiryKeepsTheNoteOfTheOther) {
   const Table table = Create({NumberedFields()});
   Ok(CommitAsJob(table, 0));
-  const Table rival = Ok(Table::Open(table.path()));
   StallAt("publish", "/snapshot-2", [&] {
-    Ok(CommitNothingAsJob(rival, 1));
-    Ok(CommitAsJob(rival, 2));
-    ExpireAllButLatest(rival);
+    OvertakeAndExpire(table.path());
     // Without the hint, nothing tells our snapshot from the one that snapshot 3 was built on.
     std::filesystem::remove(table.path() + "/snapshot/EARLIEST");
   });
