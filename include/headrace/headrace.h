@@ -13,6 +13,7 @@
 #include "headrace/format_plugin.h"
 #include "headrace/history.h"
 #include "headrace/identifier.h"
+#include "headrace/interrupt_scope.h"
 #include "headrace/load.h"
 #include "headrace/log.h"
 #include "headrace/maintenance.h"

@@ -19,6 +19,9 @@ class HeldException final : public arrow::StatusDetail {
   nb::python_error error_;  // Takes the GIL by itself when it is destroyed.
 };
 
+// What a signal handler has raised during this thread's present call.
+thread_local Status signalled;
+
 const char* ClassNameOf(ErrorKind kind) {
   switch (kind) {
     case ErrorKind::kInvalidArgument:
@@ -98,11 +101,24 @@ Status CheckSignals() {
   // Taking the GIL from a busy thread costs milliseconds, so it is not done at every step.
   thread_local std::chrono::steady_clock::time_point next_check;
   const auto now = std::chrono::steady_clock::now();
-  if (now < next_check) return Status::OK();
+  if (now < next_check || !signalled.ok()) return signalled;
   next_check = now + std::chrono::milliseconds(50);
 
   const nb::gil_scoped_acquire acquire;
-  return PyErr_CheckSignals() == 0 ? Status::OK() : Hold(nb::python_error());
+  if (PyErr_CheckSignals() != 0) signalled = Hold(nb::python_error());
+  return signalled;
+}
+
+void RaiseIfSignalled(const Status& outcome) {
+  if (signalled.ok()) return;
+  const Status raised = std::exchange(signalled, Status::OK());
+  try {
+    if (outcome.detail() != raised.detail()) Unwrap(outcome);
+  } catch (const nb::python_error& error) {
+    const nb::handle exception = static_cast<const HeldException&>(*raised.detail()).exception();
+    PyException_SetContext(exception.ptr(), error.value().inc_ref().ptr());
+  }
+  Raise(raised);
 }
 
 }  // namespace headrace::python

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <headrace/error.h>
+#include <headrace/interrupt_scope.h>
 
 #include "native/bindings.h"
 
@@ -17,8 +18,13 @@ namespace headrace::python {
 /// An error that holds a Python exception, which the library passes through unchanged.
 Status Hold(nb::python_error error);
 
-/// An InterruptCheck that runs Python's signal handlers, such as the one for Ctrl-C.
+/// An InterruptCheck that runs Python's signal handlers, such as the one for Ctrl-C. What one of
+/// them raises is returned again and again, until RaiseIfSignalled.
 Status CheckSignals();
+
+/// Raises what a signal handler has raised during a call. The call may have gone on after that, and
+/// if it has failed for another reason, its error becomes the exception's context.
+void RaiseIfSignalled(const Status& outcome);
 
 inline void Unwrap(const Status& status) {
   if (!status.ok()) Raise(status);
@@ -33,10 +39,13 @@ T Unwrap(Result<T> result) {
 /// Runs `body` without the GIL, and unwraps the Status or Result that it returns.
 template <typename Body>
 auto Unlocked(const Body& body) {
-  return Unwrap([&] {
+  auto outcome = [&] {
     const nb::gil_scoped_release release;
+    const InterruptScope interrupts(CheckSignals);
     return body();
-  }());
+  }();
+  RaiseIfSignalled(arrow::ToStatus(outcome));
+  return Unwrap(std::move(outcome));
 }
 
 }  // namespace headrace::python

@@ -3,13 +3,14 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 
 namespace headrace {
 
 WorkQueue::~WorkQueue() {
   std::unique_lock lock(mutex_);
   error_ &= Status::Cancelled("the queue is closing");
-  progress_.wait(lock, [&] { return running_lanes_ == 0; });
+  WaitForTasks(progress_, lock, [&] { return running_lanes_ == 0; });
 }
 
 void WorkQueue::Post(Lane& lane, int64_t memory_bytes, std::function<Status()> task) {
@@ -44,13 +45,13 @@ void WorkQueue::Run(Lane& lane) {
 
 Status WorkQueue::WaitUntilHolding(int64_t memory_bytes) {
   std::unique_lock lock(mutex_);
-  progress_.wait(lock, [&] { return held_bytes_ <= memory_bytes; });
+  WaitForTasks(progress_, lock, [&] { return held_bytes_ <= memory_bytes; });
   return error_;
 }
 
 Status WorkQueue::Drain() {
   std::unique_lock lock(mutex_);
-  progress_.wait(lock, [&] { return running_lanes_ == 0; });
+  WaitForTasks(progress_, lock, [&] { return running_lanes_ == 0; });
   return error_;
 }
 

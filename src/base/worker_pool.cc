@@ -12,6 +12,7 @@
 #include <arrow/util/thread_pool.h>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 #include "base/process_local.h"
 #include "base/text.h"
 
@@ -41,7 +42,7 @@ class SharedLoop {
 
   Status Wait() {
     std::unique_lock lock(mutex_);
-    all_finished_.wait(lock, [&] { return finished_ == count_; });
+    WaitForTasks(all_finished_, lock, [&] { return finished_ == count_; });
     return error_;
   }
 
@@ -126,7 +127,7 @@ InterruptCheck WorkerPool::ForCallersThread(InterruptCheck check) const {
 Status WorkerPool::Spawn(std::function<void()> task) {
   if (thread_count() == 1) return Status::CapacityError("the pool has no thread to spare");
   return CatchExceptions([&] {
-    return threads_->Spawn([task = std::move(task)] {
+    return threads_->Spawn([task = WithCallersInterrupts(std::move(task))] {
       [[maybe_unused]] static thread_local const int kNamed =
           pthread_setname_np(pthread_self(), "headrace");
       task();

@@ -92,8 +92,20 @@ Result<std::optional<Snapshot>> Committer::Commit(const TableChange& change, int
   assert(is_of_stream() == (identifier != kBatchIdentifier) ||
          change.operation == Operation::kCompact);
   assert(change.operation == Operation::kOverwrite || !change.replaces);
+  InterruptScope interrupts(interrupt_check_);  // A store may wait for a lock or a server.
+  Result<std::optional<Snapshot>> snapshot =
+      CheckAndPublish(change, identifier, keep_files, rebase);
+  // A request whose retries an interrupt has ended fails with the server's last answer.
+  if (!snapshot.ok() && KindOf(snapshot.status()) == ErrorKind::kStorage)
+    ARROW_RETURN_NOT_OK(interrupts.Check());
+  return snapshot;
+}
+
+Result<std::optional<Snapshot>> Committer::CheckAndPublish(const TableChange& change,
+                                                           int64_t identifier,
+                                                           const KeepFiles& keep_files,
+                                                           const Rebase& rebase) {
   const Stopwatch stopwatch;
-  const InterruptScope interrupts(interrupt_check_);  // A store may wait for a lock.
   checked_schema_id_.reset();
   const bool needs_snapshot = NeedsSnapshot(change);
   if (adds_columns_) ARROW_RETURN_NOT_OK(CheckSchemaIsNext(*table_));
@@ -206,7 +218,7 @@ Result<Committer::Outcome> Committer::PublishWithRetries(const TableChange& chan
   ARROW_ASSIGN_OR_RAISE(auto latest, WriteAdditionsAndReadLatest(*table_, builder, scope));
 
   for (bool has_waited = false;; has_waited = true) {
-    ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
+    ARROW_RETURN_NOT_OK(CheckInterrupts());
     ARROW_ASSIGN_OR_RAISE(const bool is_replay, IsReplay(change, identifier, latest));
     if (is_replay) return Outcome();
 

@@ -76,6 +76,9 @@ class Committer {
   Status StoreSchema() const;
   Result<bool> IsReplay(const TableChange& change, int64_t identifier,
                         const std::optional<SnapshotFile>& latest);
+  Result<std::optional<Snapshot>> CheckAndPublish(const TableChange& change, int64_t identifier,
+                                                  const KeepFiles& keep_files,
+                                                  const Rebase& rebase);
   Status MakeDurable(const TableChange& change) const;
   Result<Outcome> PublishWithRetries(const TableChange& change, int64_t identifier,
                                      const KeepFiles& keep_files, const Rebase& rebase,

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 #include "base/worker_pool.h"
 
 namespace headrace {
@@ -14,7 +14,6 @@ namespace headrace {
 Result<size_t> RunRequestsInOrder(size_t count, const std::function<bool(size_t)>& may_start,
                                   const std::function<bool(size_t, const InterruptCheck&)>& request,
                                   const InterruptCheck& interrupt_check) {
-  constexpr std::chrono::milliseconds kPollInterval{50};
   ARROW_RETURN_NOT_OK(Poll(interrupt_check));
   ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::ForRequests());
   std::mutex mutex;
@@ -49,10 +48,10 @@ Result<size_t> RunRequestsInOrder(size_t count, const std::function<bool(size_t)
     if (status.ok()) ++worker_count;
   }
   if (worker_count > 0) status = Status::OK();  // Fewer threads will do.
-  while (!worker_ended.wait_for(lock, kPollInterval, [&] { return worker_count == 0; })) {
-    if (!status.ok()) continue;
+  while (!worker_ended.wait_for(lock, kInterruptPollInterval, [&] { return worker_count == 0; })) {
     lock.unlock();
-    status = CatchExceptions([&] { return Poll(interrupt_check); });
+    status &= CheckInterrupts();
+    if (status.ok()) status = CatchExceptions([&] { return Poll(interrupt_check); });
     lock.lock();
     if (!status.ok()) end = 0;
   }

@@ -1,6 +1,8 @@
 """A table that has lost snapshots or schemas passes for neither a shorter nor a new one."""
 
+import os
 import shutil
+import threading
 
 import pytest
 
@@ -18,6 +20,12 @@ def remove(path, *patterns):
     for pattern in patterns:
         for file in path.glob(f"snapshot/{pattern}"):
             file.unlink()
+
+
+def age_manifests(path):
+    """New ones may be those of a first commit that is still under way."""
+    for file in path.glob("manifest/*"):
+        os.utime(file, (0, 0))
 
 
 def ids(path):
@@ -45,6 +53,7 @@ def check_each_refuses(message, *attempts):
 def test_lost_snapshots_stop_every_use_of_the_table(path, files_in, count, lost, message):
     table = append(path, count)
     remove(path, *lost)
+    age_manifests(path)
     before = files_in(path)
     check_each_refuses(
         message,
@@ -61,11 +70,23 @@ def test_lost_snapshots_stop_every_use_of_the_table(path, files_in, count, lost,
 def test_a_lost_snapshot_directory_is_noticed(path):
     table = append(path, 2)
     shutil.rmtree(path / "snapshot")
+    age_manifests(path)
     check_each_refuses(
         "has no snapshot", table.new_batch_write_builder().new_commit().truncate_table
     )
     shutil.rmtree(path / "manifest")
     assert ids(path) == []
+
+
+def test_a_slow_first_commit_that_leaves_no_mark_is_waited_for(path, tmp_path):
+    """Java's has written its manifests, and waits for the catalog's lock."""
+    append(path, 1)
+    unpublished = (path / "snapshot").rename(tmp_path / "unpublished")
+    publishing = threading.Timer(1.5, unpublished.rename, [path / "snapshot"])
+    publishing.start()
+    headrace.write(path, {"id": [2]})
+    publishing.join()
+    assert ids(path) == [1, 2]
 
 
 def test_deleting_the_hint_gives_up_a_lost_snapshot(path):

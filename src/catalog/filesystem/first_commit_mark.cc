@@ -1,5 +1,7 @@
 #include "catalog/filesystem/first_commit_mark.h"
 
+#include <algorithm>
+
 #include <arrow/io/interfaces.h>
 
 #include "base/error.h"
@@ -62,6 +64,18 @@ Status FirstCommitMark::CheckNoHistoryIsLost(const SnapshotDirectory& snapshots)
                "{}: it has no snapshot, but the table has manifests; restore the snapshots or, if "
                "no commit has ever finished and none is under way, delete {}",
                snapshots.path(), table.ManifestDirectory());
+}
+
+Result<bool> FirstCommitMark::MayHaveUnmarkedCommit(const SnapshotDirectory& snapshots) {
+  ARROW_ASSIGN_OR_RAISE(const bool has_hint, snapshots.HasLatestHint());
+  if (has_hint || snapshots.HintedEarliestId() > 0) return false;
+  const TableDirectory& table = snapshots.table();
+  ARROW_ASSIGN_OR_RAISE(const auto files, table.storage().ListTree(table.ManifestDirectory()));
+  const int64_t since_millis = table.environment.clock->NowMillis() - kUnmarkedCommitMillis;
+  return std::ranges::any_of(files, [&](const StoredFile& file) {
+    return FileNameOf(file.path).starts_with(kManifestListPrefix) &&
+           file.modified_millis > since_millis;
+  });
 }
 
 FirstCommitMark::~FirstCommitMark() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
@@ -21,6 +22,11 @@ class FirstCommitMark final : public CommitScope {
   /// Fails with kCorruptTable if a table that has no snapshot has manifest lists, which neither a
   /// mark nor a branch explains.
   static Status CheckNoHistoryIsLost(const SnapshotDirectory& snapshots);
+
+  /// Java and pypaimon leave no mark, and may wait for a lock before they publish. So for this long
+  /// after its last manifest list, a table with no snapshot may be in the middle of their commit.
+  static constexpr int64_t kUnmarkedCommitMillis = 30'000;
+  static Result<bool> MayHaveUnmarkedCommit(const SnapshotDirectory& snapshots);
 
   FirstCommitMark(const SnapshotDirectory& snapshots, std::string path)
       : snapshots_(&snapshots), path_(std::move(path)) {}

@@ -7,6 +7,7 @@
 #include <arrow/buffer.h>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 #include "base/text.h"
 #include "catalog/filesystem/first_commit_mark.h"
 #include "io/side_by_side.h"
@@ -15,6 +16,10 @@
 namespace headrace {
 namespace {
 
+bool SaysDamaged(const Status& status) {
+  return !status.ok() && KindOf(status) == ErrorKind::kCorruptTable;
+}
+
 // The directory cannot be seen at one instant, and Java's rollback and first commit pass through
 // states that look damaged. So damage is reported only if it lasts for about half a second.
 template <typename Look>
@@ -22,10 +27,7 @@ auto RetryWhileDamaged(Clock& clock, const Look& look) -> decltype(look()) {
   constexpr int64_t kLongestWaitMillis = 256;
   for (int64_t wait_millis = 1;; wait_millis *= 2) {
     auto seen = look();
-    const Status status = arrow::ToStatus(seen);
-    if (status.ok() || KindOf(status) != ErrorKind::kCorruptTable ||
-        wait_millis > kLongestWaitMillis)
-      return seen;
+    if (!SaysDamaged(arrow::ToStatus(seen)) || wait_millis > kLongestWaitMillis) return seen;
     clock.SleepMillis(wait_millis);
   }
 }
@@ -89,10 +91,21 @@ Result<std::optional<int64_t>> SnapshotDirectory::FindLatestId() const {
 }
 
 Result<std::optional<int64_t>> SnapshotDirectory::LatestId() const {
-  ARROW_ASSIGN_OR_RAISE(
-      const std::optional<int64_t> id,
-      RetryWhileDamaged(*table_->environment.clock, [&] { return FindLatestId(); }));
-  NoteLatest({id.value_or(0)});
+  Clock& clock = *table_->environment.clock;
+  Result<std::optional<int64_t>> id = RetryWhileDamaged(clock, [&] { return FindLatestId(); });
+  // A store's clock may be ahead of ours, so the age of its files alone would not bound this wait.
+  constexpr int64_t kStepMillis = 250;
+  for (int64_t left_millis = FirstCommitMark::kUnmarkedCommitMillis;
+       SaysDamaged(id.status()) && left_millis > 0; left_millis -= kStepMillis) {
+    ARROW_RETURN_NOT_OK(CheckInterrupts());
+    if (FirstCommitMark::MayHaveUnmarkedCommit(*this).ValueOr(false)) {
+      clock.SleepMillis(kStepMillis);
+    } else {
+      left_millis = 0;  // It may just have ended, so there is one more look.
+    }
+    id = FindLatestId();
+  }
+  if (id.ok()) NoteLatest({id->value_or(0)});
   return id;
 }
 

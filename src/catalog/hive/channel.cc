@@ -5,8 +5,8 @@
 #include <mutex>
 #include <utility>
 
-#include "base/clock.h"
 #include "base/error.h"
+#include "base/interrupts.h"
 #include "base/process_local.h"
 #include "base/text.h"
 
@@ -107,7 +107,7 @@ Result<std::unique_ptr<Socket>> Channel::Connect() const {
   const std::vector<Address>& addresses = options_.addresses;
   std::vector<std::string> faults;
   for (int32_t round = 0; round < options_.connect_rounds; ++round) {
-    if (round > 0) Clock().SleepMillis(options_.round_delay_millis);
+    if (round > 0 && !SleepInterruptibly(options_.round_delay_millis).ok()) break;
     faults.clear();
     for (size_t i = failure_count_; faults.size() < addresses.size(); failure_count_ = ++i) {
       const Address& address = addresses[i % addresses.size()];

@@ -9,10 +9,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <limits>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 
 namespace headrace::hive {
 namespace {
@@ -65,18 +65,19 @@ Result<std::unique_ptr<Socket>> Socket::Connect(const Address& address, int64_t 
 Socket::~Socket() { ::close(descriptor_); }
 
 void Socket::SetTimeout(int64_t millis) {
-  constexpr int64_t kLongestPollMillis = std::numeric_limits<int>::max();
-  deadline_ = std::chrono::steady_clock::now() +
-              std::chrono::milliseconds(std::min(millis, kLongestPollMillis));
+  constexpr std::chrono::milliseconds kLongest = std::chrono::years(1);  // The sum cannot overflow.
+  deadline_ =
+      std::chrono::steady_clock::now() + std::min(std::chrono::milliseconds(millis), kLongest);
 }
 
 Status Socket::WaitFor(int16_t events) const {
+  const auto start = std::chrono::steady_clock::now();
   while (true) {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline_ - std::chrono::steady_clock::now());
-    if (left.count() <= 0) return SocketError(ETIMEDOUT);
+    const auto now = std::chrono::steady_clock::now();
+    if (now >= deadline_ || (now - start > kSilenceAfterInterrupt && IsInterrupted()))
+      return SocketError(ETIMEDOUT);
     pollfd watched = {descriptor_, events, 0};
-    const int ready_count = ::poll(&watched, 1, static_cast<int>(left.count()));
+    const int ready_count = ::poll(&watched, 1, static_cast<int>(kInterruptPollInterval.count()));
     if (ready_count > 0) return Status::OK();
     if (ready_count < 0 && errno != EINTR) return SocketError();
   }

@@ -12,6 +12,8 @@ bool HttpResponse::is_transient() const {
 
 bool HttpResponse::is_in_doubt() const { return was_sent && is_transient() && status != 429; }
 
+bool HttpResponse::may_still_arrive() const { return was_sent && (has_timed_out || status == 504); }
+
 std::string_view HttpResponse::header(const std::string& name) const {
   const auto found = headers.find(name);
   return found == headers.end() ? std::string_view() : found->second;
@@ -37,6 +39,7 @@ Result<HttpResponse> HttpClient::Send(const HttpCall& call, const BodyReader& re
     response.follows_doubt = follows_doubt;
     if (!response.is_transient() && !(call.is_worth_repeating && call.is_worth_repeating(response)))
       return response;
+    if (response.may_still_arrive() && !call.may_overtake_itself) return response;
     ARROW_ASSIGN_OR_RAISE(const bool goes_on, retries.WaitAfter(request.url, response));
     if (!goes_on) return response;
     follows_doubt |= response.is_in_doubt();

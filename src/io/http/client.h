@@ -42,6 +42,8 @@ struct HttpResponse {
   bool is_transient() const;
   /// Whether this attempt may have taken effect, though it did not say so.
   bool is_in_doubt() const;
+  /// Whether we or a gateway stopped waiting for the server, which may yet act on this attempt.
+  bool may_still_arrive() const;
   /// Empty if there is no such header.
   std::string_view header(const std::string& name) const;
   /// For a message, such as "the server answered 503". The body stays out, since it can repeat the
@@ -53,6 +55,7 @@ struct HttpResponse {
   std::string body = {};
   std::string failure = {};    ///< Why the status is 0.
   bool was_sent = false;       ///< If not, the server has seen nothing of this attempt.
+  bool has_timed_out = false;  ///< The status is 0 because the server was silent for too long.
   bool follows_doubt = false;  ///< An earlier attempt was in doubt.
 };
 
@@ -67,6 +70,8 @@ struct HttpCall {
   /// Is asked about each answer that is not transient, and can have it tried again. It is the place
   /// to renew a token that was refused.
   std::function<bool(const HttpResponse&)> is_worth_repeating = {};
+  /// If this is false, no attempt follows one that may still arrive.
+  bool may_overtake_itself = true;
 };
 
 /// Cheap to make and to copy, and thread-safe. Whatever the server or the network does is a

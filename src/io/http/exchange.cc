@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 #include "base/process_local.h"
 #include "base/text.h"
 #include "io/http/curl.h"
@@ -80,8 +81,11 @@ class Transfer {
 
     const std::string reason =
         response_.failure.empty() ? library_->easy_strerror(code) : response_.failure;
-    if (response_.was_sent || (setup_code_ == CURLE_OK && !IsLasting(code)))
-      return HttpResponse{.failure = reason, .was_sent = response_.was_sent};
+    if (response_.was_sent || (setup_code_ == CURLE_OK && !IsLasting(code))) {
+      return HttpResponse{.failure = reason,
+                          .was_sent = response_.was_sent,
+                          .has_timed_out = response_.has_timed_out};
+    }
     return Error(ErrorKind::kStorage, "cannot reach {}: {}{}", AuthorityOf(request.url), reason,
                  code == CURLE_PEER_FAILED_VERIFICATION
                      ? "; if a private authority has signed its certificate, name that "
@@ -176,11 +180,14 @@ class Transfer {
     self->error_ &= CatchExceptions([&] { return Poll(self->client_->interrupt_check()); });
     const auto now = std::chrono::steady_clock::now();
     if (std::exchange(self->sent_bytes_, sent_bytes) != sent_bytes) self->last_sign_of_life_ = now;
-    const bool is_silent =
-        std::chrono::floor<std::chrono::milliseconds>(now - self->last_sign_of_life_).count() >
-        self->client_->settings().timeout_millis;
-    if (is_silent) self->response_.failure = "the server timed out";
-    return self->error_.ok() && !is_silent ? 0 : 1;
+    const auto silence =
+        std::chrono::floor<std::chrono::milliseconds>(now - self->last_sign_of_life_);
+    if (silence.count() > self->client_->settings().timeout_millis ||
+        (silence > kSilenceAfterInterrupt && IsInterrupted())) {
+      self->response_.failure = "the server timed out";
+      self->response_.has_timed_out = true;
+    }
+    return self->error_.ok() && !self->response_.has_timed_out ? 0 : 1;
   }
 
   Result<bool> TakeHeader(std::string_view line) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "base/error.h"
 #include "base/ids.h"
@@ -47,19 +48,29 @@ class Outages {
     }
   }
 
-  // Nothing if the server was never reached.
-  std::optional<SteadyClock::duration> LengthAt(std::string_view server) {
+  // Until the server is well again, nobody waits for it.
+  void GiveUpOn(std::string_view server) {
     const std::scoped_lock lock(mutex_);
     const auto found = servers_.find(server);
-    if (found == servers_.end()) return std::nullopt;
+    if (found == servers_.end()) return;
+    if (std::optional<Outage>& outage = found->second) outage->is_given_up = true;
+  }
+
+  bool IsHopeless(std::string_view server, Millis allowed) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = servers_.find(server);
+    if (found == servers_.end()) return true;
     const std::optional<Outage>& outage = found->second;
-    return outage ? outage->last_failure - outage->first_failure : SteadyClock::duration();
+    return outage &&
+           (outage->is_given_up ||
+            std::chrono::ceil<Millis>(outage->last_failure - outage->first_failure) >= allowed);
   }
 
  private:
   struct Outage {
     SteadyClock::time_point first_failure;
     SteadyClock::time_point last_failure;
+    bool is_given_up = false;
   };
 
   std::mutex mutex_;
@@ -84,13 +95,22 @@ void RequestRetries::NoteResponse(std::string_view url, const HttpResponse& resp
 Result<bool> RequestRetries::WaitAfter(std::string_view url, const HttpResponse& response) {
   const Millis allowed(client_->settings().retry_millis);
   const auto left = allowed - std::chrono::ceil<Millis>(SteadyClock::now() - start_);
-  const auto outage = ProcessLocal<Outages>().LengthAt(AuthorityOf(url));
-  const bool is_hopeless = !outage || std::chrono::ceil<Millis>(*outage) >= allowed;
+  auto& outages = ProcessLocal<Outages>();
+  const std::string_view server = AuthorityOf(url);
   ++failure_count_;
-  if (left.count() <= 0 || (is_hopeless && failure_count_ >= kQuickAttempts)) return false;
-  const InterruptScope interrupts(client_->interrupt_check());
-  ARROW_RETURN_NOT_OK(
-      SleepInterruptibly(std::min(WaitAfterFailures(failure_count_, response), left).count()));
+  if (left.count() <= 0) return false;
+  if (failure_count_ >= kQuickAttempts && outages.IsHopeless(server, allowed)) return false;
+
+  const Millis wait = std::min(WaitAfterFailures(failure_count_, response), left);
+  for (Millis rest = wait; rest.count() > 0; rest -= kInterruptPollInterval) {
+    ARROW_RETURN_NOT_OK(Poll(client_->interrupt_check()));
+    if (IsInterrupted()) {
+      outages.GiveUpOn(server);
+      // What is sent after an interrupt cleans up, so a single hitch should not end it.
+      return failure_count_ < kQuickAttempts && !response.has_timed_out;
+    }
+    std::this_thread::sleep_for(std::min(rest, kInterruptPollInterval));
+  }
   return true;
 }
 

@@ -8,6 +8,7 @@
 #include <arrow/io/interfaces.h>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 #include "base/process_local.h"
 #include "base/worker_pool.h"
 #include "io/object/object_file.h"
@@ -22,6 +23,11 @@ size_t SizeOfPart(size_t index) { return (size_t{10} << 20) << (index / 2000); }
 struct BackgroundSlots {
   std::counting_semaphore<> free{4};
 };
+
+void WaitForPart(const std::future<Result<std::string>>& part) {
+  while (part.wait_for(kInterruptPollInterval) != std::future_status::ready)
+    ARROW_UNUSED(CheckInterrupts());
+}
 
 class ObjectStream final : public arrow::io::OutputStream {
  public:
@@ -96,6 +102,7 @@ class ObjectStream final : public arrow::io::OutputStream {
     while (receipts_.size() < sent_parts_.size()) {
       std::future<Result<std::string>>& next = sent_parts_[receipts_.size()];
       if (!waits && next.wait_for(std::chrono::seconds(0)) != std::future_status::ready) break;
+      WaitForPart(next);
       ARROW_ASSIGN_OR_RAISE(std::string receipt, next.get());
       receipts_.push_back(std::move(receipt));
     }
@@ -119,7 +126,7 @@ class ObjectStream final : public arrow::io::OutputStream {
 
   void GiveUp() {
     for (const auto& part : sent_parts_) {
-      if (part.valid()) part.wait();
+      if (part.valid()) WaitForPart(part);
     }
     if (const std::unique_ptr<PartUpload> upload = std::move(upload_)) {
       ARROW_WARN_NOT_OK(CatchExceptions([&] { return upload->Abort(); }),
