@@ -296,3 +296,23 @@ def test_a_repeated_delete_spares_a_snapshot_that_has_taken_the_id(place, proxy)
     proxy.answer = answer
     headrace.open_table(place.uri, storage_options=proxy.options).rollback_to(1, from_snapshot=2)
     assert stored_ids(place) == [1, 3]
+
+
+def test_a_delete_that_may_still_arrive_does_not_free_its_id(place, proxy):
+    def answer(request):
+        if request.method != "DELETE" or not path_of(request).endswith("/snapshot-2"):
+            return proxy.forward(request)
+        held.append(request)
+        return failure(504, "GatewayTimeout")
+
+    held = []
+    for id_ in (1, 2):
+        place.write({"id": [id_]})
+    proxy.answer = answer
+    table = headrace.open_table(place.uri, storage_options=proxy.options)
+    with pytest.raises(headrace.StorageError, match=r"snapshot-2: .* may still delete it"):
+        table.rollback_to(1, from_snapshot=2)
+    place.write({"id": [3]})
+    (late,) = held
+    assert proxy.forward(late).status == 200
+    assert stored_ids(place) == [1, 2, 3]

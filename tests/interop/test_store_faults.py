@@ -236,3 +236,60 @@ def test_a_repeated_delete_spares_a_snapshot_that_has_taken_the_id(store):
     after_first(store, "DELETE", "/snapshot-2", lambda: store.write({"id": [3]}), loses_reply=True)
     store.open().rollback_to(1, from_snapshot=2)
     assert store.ids() == [1, 3]
+
+
+def hold_back_delete(store):
+    """Has a rollback time out on its delete, and returns that request."""
+    held, is_over = [], threading.Event()
+
+    def answer(request):
+        if request.method != "DELETE" or not request.target.endswith("/snapshot-2"):
+            return store.serve(request)
+        held.append(request)
+        is_over.wait()
+        return None
+
+    for id_ in (1, 2):
+        store.write({"id": [id_]})
+    store.answer = answer
+    try:
+        with pytest.raises(headrace.StorageError, match=r"snapshot-2: .* may still delete it"):
+            store.open({"headrace.http.timeout": "500 ms"}).rollback_to(1, from_snapshot=2)
+    finally:
+        is_over.set()
+    store.answer = store.serve
+    (request,) = held
+    return request
+
+
+def test_a_delete_that_may_still_arrive_does_not_free_its_id(store):
+    late = hold_back_delete(store)
+    store.write({"id": [3]})
+    store.serve(late)
+    assert store.ids() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("store", ["s3", "gcs", "azure"], indirect=True)
+def test_a_late_delete_spares_the_snapshot_after_a_second_rollback(store):
+    late = hold_back_delete(store)
+    store.open().rollback_to(1, from_snapshot=2)
+    store.write({"id": [3]})
+    assert store.serve(late).status == 412
+    assert store.ids() == [1, 3]
+
+
+@pytest.mark.parametrize("store", ["s3"], indirect=True)
+def test_a_server_that_refuses_a_delete_with_a_condition_gets_one_without(store):
+    def answer(request):
+        if request.method == "DELETE" and "If-Match" in request.headers:
+            refused.append(request)
+            return failure(501, "NotImplemented")
+        return store.serve(request)
+
+    refused = []
+    for id_ in (1, 2):
+        store.write({"id": [id_]})
+    store.answer = answer
+    store.open().rollback_to(1, from_snapshot=2)
+    assert refused
+    assert store.ids() == [1]

@@ -88,6 +88,11 @@ class GcsBucket final : public S3ApiBucket {
   std::string_view OtherServer(const StorageSettings& settings) const override {
     return settings.gcs.endpoint;
   }
+  HttpHeaders OnlyIfStill(const HttpHeaders& read) const override {
+    const auto generation = read.find("x-goog-generation");
+    if (generation == read.end()) return {};
+    return {{"x-goog-if-generation-match", generation->second}};
+  }
 
  private:
   Status Sign(const StorageSettings& settings, const BucketRequest& request,

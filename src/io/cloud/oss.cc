@@ -51,6 +51,7 @@ class OssBucket final : public S3ApiBucket {
   bool SaysKeyIsTaken(const HttpResponse& response) const override {
     return ErrorCodeOf(response) == "FileAlreadyExists";
   }
+  HttpHeaders OnlyIfStill(const HttpHeaders& /*read*/) const override { return {}; }
 
  private:
   const HttpSettings& HttpSettingsIn(const StorageSettings& settings) const override {

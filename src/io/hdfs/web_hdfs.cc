@@ -108,6 +108,7 @@ Result<HdfsReply> HdfsAttempts::Send(const HdfsRequest& request) {
     const size_t index = (first + step) % cluster.name_nodes.size();
     ARROW_ASSIGN_OR_RAISE(HdfsReply next, AskNameNode(index, request));
     is_in_doubt |= next.is_in_doubt;
+    if (next.response.may_still_arrive() && !request.may_overtake_itself) return next;
     const bool is_active =
         !IsFromStandby(next) && (next.is_from_data_node || !next.response.is_transient());
     // A node that is there says more about the cluster than one that is not.
@@ -175,7 +176,8 @@ Result<bool> HdfsAttempts::WaitAfter(const HdfsReply& reply) {
   const bool will_pass = WillPass(reply);
   const HttpResponse verdict = {.status = will_pass ? 503 : 200,
                                 .headers = reply.response.headers,
-                                .was_sent = reply.response.was_sent};
+                                .was_sent = reply.response.was_sent,
+                                .has_timed_out = reply.response.has_timed_out};
   const std::string subject =
       reply.is_from_data_node && !verdict.was_sent
           ? reply.server
@@ -253,13 +255,23 @@ Result<bool> WebHdfs::Delete(const std::string& path, bool with_contents) const 
 }
 
 Status WebHdfs::DeletePresentFile(const std::string& path) const {
+  const HdfsRequest request = {.method = "DELETE",
+                               .operation = "DELETE",
+                               .path = path,
+                               .parameters = {{"recursive", "false"}},
+                               .may_overtake_itself = false};
   HdfsAttempts attempts(*this);
+  bool may_still_arrive = false;
   for (std::optional<int64_t> modified_millis;;) {
     ARROW_ASSIGN_OR_RAISE(const std::optional<HdfsEntry> entry, LookUp(path));
     if (entry && !modified_millis) modified_millis = entry->modified_millis;
     if (!entry || modified_millis != entry->modified_millis) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const HdfsReply reply,
-                          attempts.Send({"DELETE", "DELETE", path, {{"recursive", "false"}}}));
+    if (may_still_arrive) {
+      return Error(ErrorKind::kStorage,
+                   "cannot delete {}: the name node timed out, and may still delete it", path);
+    }
+    ARROW_ASSIGN_OR_RAISE(const HdfsReply reply, attempts.Send(request));
+    may_still_arrive = reply.response.may_still_arrive();
     ARROW_ASSIGN_OR_RAISE(const bool goes_on, attempts.WaitAfter(reply));
     if (!goes_on) return reply.says_missing() ? Status::OK() : reply.Check("delete", path);
   }

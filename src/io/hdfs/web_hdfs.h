@@ -22,7 +22,8 @@ struct HdfsRequest {
   std::string operation;  ///< Such as "GETFILESTATUS".
   std::string path;       ///< A URI, as Storage takes it.
   UrlQuery parameters = {};
-  std::string_view content = {};  ///< Only a data node gets it.
+  std::string_view content = {};    ///< Only a data node gets it.
+  bool may_overtake_itself = true;  ///< If not, one name node's timeout keeps it from the next.
 };
 
 struct HdfsReply {
@@ -75,7 +76,8 @@ class WebHdfs {
   Status MakeDirectories(const std::string& path) const;
   /// True if the path was there and this has deleted it. False proves nothing about its past.
   Result<bool> Delete(const std::string& path, bool with_contents = false) const;
-  /// Deletes the file that is there now, and none that takes its name between two attempts.
+  /// Deletes the file that is there now, and none that takes its name between two attempts. No
+  /// attempt follows one that may still arrive, since that could then delete the next such file.
   Status DeletePresentFile(const std::string& path) const;
 
   Result<HdfsReply> SendRename(const std::string& source, const std::string& target,

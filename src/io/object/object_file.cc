@@ -74,6 +74,7 @@ Result<std::optional<ObjectStart>> ReadStartOf(const StoreBucket& bucket, const 
   if (start.size_bytes < read_bytes)
     return Error(ErrorKind::kStorage, "{}{}: the server gave no size", bucket.uri(), key);
   start.version = std::move(answer.version);
+  start.headers = std::move(answer.response.headers);
   return start;
 }
 

@@ -16,6 +16,7 @@ struct ObjectStart {
   int64_t size_bytes = 0;
   std::string version = {};
   std::string first_bytes = {};
+  HttpHeaders headers = {};
 };
 
 /// Reads up to `max_bytes`, which must be positive. Nothing if there is no such object.

@@ -14,9 +14,7 @@ Result<bool> TryConditionOn(const StoreBucket& bucket, const std::string& key) {
   ARROW_ASSIGN_OR_RAISE(const HttpResponse response,
                         bucket.Send({"PUT", key, {}, "second", Creation::kIfAbsent}));
   if (bucket.SaysKeyIsTaken(response)) return true;
-  const bool is_unknown_header =
-      response.status == 501 || (response.status == 400 && !RefusesCredentials(response));
-  if (response.is_success() || is_unknown_header) return false;
+  if (response.is_success() || RefusesHeader(response)) return false;
   return bucket.Failure(key, response);
 }
 

@@ -9,6 +9,7 @@
 #include "base/worker_pool.h"
 #include "io/object/object_file.h"
 #include "io/object/object_publication.h"
+#include "io/object/object_removal.h"
 #include "io/object/object_stream.h"
 #include "io/publishing.h"
 
@@ -103,17 +104,8 @@ class ObjectStorage final : public Storage {
   }
 
   Status Delete(const std::string& path) override {
-    const std::string key = KeyOf(path);
-    if (key.empty() || HasUniqueName(path)) return DeleteKey(key);
-    std::optional<std::string> version;
-    bool is_gone = false;
-    const Status status = DeleteKey(key, [&]() -> Status {
-      ARROW_ASSIGN_OR_RAISE(const auto start, ReadStartOf(*bucket_, key, 1));
-      if (start && !version) version = start->version;
-      is_gone = !start || version != start->version;
-      return is_gone ? Status::Cancelled("it is gone") : Status::OK();
-    });
-    return is_gone ? Status::OK() : status;
+    return HasUniqueName(path) ? DeleteKey(*bucket_, KeyOf(path))
+                               : DeletePresentObject(*bucket_, KeyOf(path));
   }
 
   // Where markers are real directories, each must be empty before it can go.
@@ -131,9 +123,9 @@ class ObjectStorage final : public Storage {
     ARROW_ASSIGN_OR_RAISE(const bool has_marker, HasMarkerBeside(directory));
     if (has_marker) markers.insert(KeyOf(directory));
     ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::ForRequests());
-    ARROW_RETURN_NOT_OK(
-        pool->ParallelFor(files.size(), [&](size_t index) { return DeleteKey(files[index]); }));
-    for (const std::string& marker : markers) ARROW_RETURN_NOT_OK(DeleteKey(marker));
+    ARROW_RETURN_NOT_OK(pool->ParallelFor(
+        files.size(), [&](size_t index) { return DeleteKey(*bucket_, files[index]); }));
+    for (const std::string& marker : markers) ARROW_RETURN_NOT_OK(DeleteKey(*bucket_, marker));
     return Status::OK();
   }
 
@@ -183,17 +175,6 @@ class ObjectStorage final : public Storage {
       query.page_token = std::move(page.next_page_token);
     } while (!query.page_token.empty());
     return all;
-  }
-
-  Status DeleteKey(const std::string& key, std::function<Status()> before_attempt = {}) const {
-    // Without a key, the request would delete the bucket.
-    if (key.empty()) return Error(ErrorKind::kStorage, "{} is a bucket", bucket_->uri());
-    ARROW_ASSIGN_OR_RAISE(
-        const HttpResponse response,
-        bucket_->Send(
-            {.method = "DELETE", .key = key, .before_attempt = std::move(before_attempt)}));
-    if (response.is_success() || response.status == 404) return Status::OK();
-    return bucket_->Failure(key, response);
   }
 
   std::shared_ptr<const StoreBucket> bucket_;

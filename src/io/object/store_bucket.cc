@@ -45,6 +45,10 @@ bool RefusesCredentials(const HttpResponse& response) {
          (response.status == 400 && code.find("Token") != std::string::npos);
 }
 
+bool RefusesHeader(const HttpResponse& response) {
+  return response.status == 501 || (response.status == 400 && !RefusesCredentials(response));
+}
+
 std::string BucketRoot(std::string_view endpoint, std::string_view name, bool uses_path_style) {
   if (uses_path_style) return Format("{}/{}", endpoint, name);
   const size_t host = endpoint.find("://") + 3;
@@ -78,6 +82,7 @@ Result<std::pair<HttpClient, HttpCall>> StoreBucket::Prepare(const BucketRequest
   ARROW_ASSIGN_OR_RAISE(attempts->settings, Settings());
 
   HttpCall call = {{request.method, "", request.headers, request.body}};
+  call.may_overtake_itself = request.may_overtake_itself;
   if (request.method == "PUT") {
     // Every store checks this one, and a bucket with Object Lock takes nothing without.
     ARROW_ASSIGN_OR_RAISE(const std::string checksum, Digest(Hash::kMd5, request.body));
@@ -117,6 +122,12 @@ Result<HttpResponse> StoreBucket::Call(const BucketRequest& request) const {
   if (response.is_success() && ErrorCodeOf(response).empty()) return response;
   const auto prefix = request.query.find("prefix");
   return Failure(prefix == request.query.end() ? request.key : prefix->second, response);
+}
+
+HttpHeaders StoreBucket::OnlyIfStill(const HttpHeaders& read) const {
+  const auto tag = read.find("etag");
+  if (tag == read.end() || tag->second.starts_with("W/")) return {};
+  return {{"if-match", tag->second}};
 }
 
 Status StoreBucket::Failure(const std::string& key, const HttpResponse& response) const {

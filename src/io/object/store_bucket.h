@@ -34,6 +34,7 @@ struct BucketRequest {
   HttpHeaders headers = {};
   /// Is called before each attempt. Its error ends them.
   std::function<Status()> before_attempt = {};
+  bool may_overtake_itself = true;  ///< As in HttpCall.
 };
 
 struct ListQuery {
@@ -92,6 +93,9 @@ class StoreBucket {
   virtual std::string_view OtherServer(const StorageSettings& settings) const = 0;
   /// Whether the response to a request with Creation::kIfAbsent says that the key is taken.
   virtual bool SaysKeyIsTaken(const HttpResponse& response) const { return response.status == 412; }
+  /// What confines a delete to the object that was read with these headers. Nothing if the store
+  /// has no such condition.
+  virtual HttpHeaders OnlyIfStill(const HttpHeaders& read) const;
 
   virtual Result<ObjectPage> List(const ListQuery& query) const = 0;
   /// This bucket must outlive the upload.
@@ -130,6 +134,9 @@ std::string ErrorCodeOf(const HttpResponse& response);
 
 /// Whether a store has refused the credentials themselves, so that newer ones may do.
 bool RefusesCredentials(const HttpResponse& response);
+
+/// Whether this is how a store answers a request with a header that it does not know.
+bool RefusesHeader(const HttpResponse& response);
 
 /// The URL of a bucket, with its name in the path or before the endpoint's host.
 std::string BucketRoot(std::string_view endpoint, std::string_view name, bool uses_path_style);

@@ -1,10 +1,12 @@
 """Each object store behind a proxy, whose `answer` a test can replace.
 
 S3 is MinIO and Azure is Azurite. OSS and GCS have no faithful emulator, so their proxies answer as
-their documents say, and keep the objects in MinIO.
+their documents say, and keep the objects in MinIO. MinIO ignores the condition of a delete, so the
+proxies heed that too.
 """
 
 import hashlib
+import zlib
 from base64 import b64encode
 from datetime import UTC, datetime
 from urllib.parse import unquote, urlsplit
@@ -45,10 +47,29 @@ class Store(Proxy):
         return sorted(self.open().to_arrow()["id"].to_pylist())
 
 
-class S3(Store):
+class _OnMinio(Store):
+    def __init__(self, minio, bucket, scheme):
+        super().__init__(minio.address, bucket.uri.replace("s3:", f"{scheme}:"))
+        self._minio = minio
+
+    def _send(self, method, target, headers, body=b""):
+        headers = signed(method, self._minio.endpoint + target, headers, body)
+        return self.forward(Request(method, target, headers, body))
+
+    def _tag_at(self, target):
+        return dict(self._send("HEAD", target, {}).headers).get("ETag")
+
+
+class S3(_OnMinio):
     def __init__(self, minio, bucket):
-        super().__init__(minio.address, bucket.uri)
+        super().__init__(minio, bucket, "s3")
         self.options = minio.options | {"s3.endpoint": self.url}
+
+    def serve(self, request):
+        tag = request.headers.get("If-Match")
+        if request.method == "DELETE" and tag and self._tag_at(request.target) not in (tag, None):
+            return failure(412, "PreconditionFailed")
+        return self.forward(request)
 
 
 class Azure(Store):
@@ -63,11 +84,7 @@ class Azure(Store):
         }
 
 
-class _OverMinio(Store):
-    def __init__(self, minio, bucket, scheme):
-        super().__init__(minio.address, bucket.uri.replace("s3:", f"{scheme}:"))
-        self._minio = minio
-
+class _OverMinio(_OnMinio):
     def _store(self, request, target, only_if_absent):
         if any(name.lower().startswith("x-amz-") for name in request.headers):
             return failure(400, "InvalidArgument")
@@ -77,8 +94,7 @@ class _OverMinio(Store):
         headers = {"If-None-Match": "*"} if only_if_absent else {}
         if "Range" in request.headers:
             headers["Range"] = request.headers["Range"]
-        headers = signed(request.method, self._minio.endpoint + target, headers, request.body)
-        return self.forward(Request(request.method, target, headers, request.body))
+        return self._send(request.method, target, headers, request.body)
 
 
 class Oss(_OverMinio):
@@ -136,5 +152,16 @@ class Gcs(_OverMinio):
     def serve(self, request):
         if request.headers.get("Authorization") != f"Bearer {self.token}":
             return failure(401, "AuthenticationRequired")
-        is_conditional = request.headers.get("x-goog-if-generation-match") == "0"
-        return self._store(request, request.target, is_conditional)
+        generation = request.headers.get("x-goog-if-generation-match")
+        if generation not in (None, "0") and generation != _generation(
+            self._tag_at(request.target)
+        ):
+            return failure(412, "PreconditionFailed")
+        reply = self._store(request, request.target, only_if_absent=generation == "0")
+        if tag := dict(reply.headers).get("ETag"):
+            reply.headers.append(("x-goog-generation", _generation(tag)))
+        return reply
+
+
+def _generation(tag):
+    return tag and str(zlib.crc32(tag.encode()))

@@ -1,0 +1,69 @@
+#include "io/object/object_removal.h"
+
+#include <optional>
+#include <utility>
+
+#include "base/error.h"
+#include "io/object/object_file.h"
+
+namespace headrace {
+namespace {
+
+// Without a key, the request would delete the bucket.
+Status CheckNamesObject(const StoreBucket& bucket, const std::string& key) {
+  return key.empty() ? Error(ErrorKind::kStorage, "{} is a bucket", bucket.uri()) : Status::OK();
+}
+
+bool SaysDeleted(const HttpResponse& response) {
+  return response.is_success() || response.status == 404;
+}
+
+Result<bool> IsGone(const StoreBucket& bucket, const std::string& key, const ObjectStart& object) {
+  ARROW_ASSIGN_OR_RAISE(const std::optional<ObjectStart> found, ReadStartOf(bucket, key, 1));
+  return !found || found->version != object.version;
+}
+
+// Returns nothing if the object was seen to be gone between two attempts.
+Result<std::optional<HttpResponse>> SendDelete(const StoreBucket& bucket, const std::string& key,
+                                               const ObjectStart& object, HttpHeaders condition) {
+  bool is_first = true;
+  bool is_gone = false;
+  const auto stop_if_gone = [&]() -> Status {
+    if (std::exchange(is_first, false)) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(is_gone, IsGone(bucket, key, object));
+    return is_gone ? Status::Cancelled("it is gone") : Status::OK();
+  };
+  Result<HttpResponse> response = bucket.Send({.method = "DELETE",
+                                               .key = key,
+                                               .headers = std::move(condition),
+                                               .before_attempt = stop_if_gone,
+                                               .may_overtake_itself = false});
+  if (is_gone) return std::nullopt;
+  return response;
+}
+
+}  // namespace
+
+Status DeleteKey(const StoreBucket& bucket, const std::string& key) {
+  ARROW_RETURN_NOT_OK(CheckNamesObject(bucket, key));
+  ARROW_ASSIGN_OR_RAISE(const HttpResponse response, bucket.Send({"DELETE", key}));
+  return SaysDeleted(response) ? Status::OK() : bucket.Failure(key, response);
+}
+
+Status DeletePresentObject(const StoreBucket& bucket, const std::string& key) {
+  ARROW_RETURN_NOT_OK(CheckNamesObject(bucket, key));
+  ARROW_ASSIGN_OR_RAISE(const std::optional<ObjectStart> object, ReadStartOf(bucket, key, 1));
+  if (!object) return Status::OK();
+  const HttpHeaders condition = bucket.OnlyIfStill(object->headers);
+  ARROW_ASSIGN_OR_RAISE(auto response, SendDelete(bucket, key, *object, condition));
+  if (response && RefusesHeader(*response) && !condition.empty()) {
+    ARROW_ASSIGN_OR_RAISE(response, SendDelete(bucket, key, *object, {}));
+  }
+  if (!response || SaysDeleted(*response)) return Status::OK();
+  if (IsGone(bucket, key, *object).ValueOr(false)) return Status::OK();
+  const Status failure = bucket.Failure(key, *response);
+  if (!response->may_still_arrive()) return failure;
+  return Error(ErrorKind::kStorage, "{}, and may still delete it", failure.message());
+}
+
+}  // namespace headrace
