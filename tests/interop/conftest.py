@@ -9,6 +9,7 @@ import pytest
 from .peers import stores
 from .peers.azurite import Azurite
 from .peers.hdfs import Hdfs
+from .peers.hive import MAJOR_VERSIONS, Metastore
 from .peers.java import VERSIONS, ZONE, Java
 from .peers.minio import Minio
 from .peers.ours import Headrace
@@ -16,6 +17,7 @@ from .peers.pypaimon import Pypaimon
 from .peers.ray_cluster import local_cluster
 from .peers.rest import RestProxy, RestServer
 from .peers.spark import Spark
+from .peers.tls import Authority
 
 
 @pytest.fixture(scope="session")
@@ -136,6 +138,26 @@ def rest(tmp_path_factory):
 def rest_proxy(rest):
     with RestProxy(rest) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def hive_of(tmp_path_factory):
+    """Returns a function that starts a metastore, and a release of Java for it, only once."""
+    with contextlib.ExitStack() as running:
+
+        @functools.cache
+        def start(major_version):
+            hive = running.enter_context(Metastore(major_version, tmp_path_factory.mktemp("hive")))
+            version = VERSIONS[MAJOR_VERSIONS.index(major_version)]
+            java = Java(version, tmp_path_factory.mktemp("java"), class_path=hive.client_class_path)
+            return hive, running.enter_context(java)
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))
 
 
 @pytest.fixture

@@ -2,12 +2,14 @@
 
 import pytest
 
-from headrace import BlobDescriptor
+import headrace
+from headrace import Blob, BlobDescriptor
 
 from . import disk, samples
 from .checks import assert_same_rows, content_of, path_of
 from .formats import JAVA_FORMATS
 from .peers.process import PeerError
+from .peers.proxy import Proxy, Reply
 from .rows import numbered
 from .schemas import define_evolving
 
@@ -56,6 +58,28 @@ def test_a_descriptor_field_beside_a_blob_file(peer, ours, new_table, described,
     assert len(disk.files_ending(table, ".blob")) == 1
     for reader in (peer, ours):
         assert_same_rows(reader.read(table, options=ANY_FILE), rows(contents))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"blob-write-null-on-fetch-failure": "true"}], ids=["plain", "lenient"]
+)
+def test_a_download_under_a_private_authority(newest_java, ours, new_table, authority, options):
+    """A certificate that is not trusted is an error even where a failed download is a null."""
+    table = new_table(ours, define_evolving({"b": "BLOB"}, options=options))
+    content, requests = bytes(range(256)) * 300, []
+    reply = Reply(200, [("Content-Length", str(len(content)))], content)
+    with Proxy(None) as server:
+        server.answer = lambda request: requests.append(request) or reply
+        url = f"{authority.secure(server)}/image"
+        data = {"id": [0, 1], "b": [Blob.from_http(url), BlobDescriptor(url, 10, 5)]}
+        allowed = {"headrace.blob-sources": server.url}
+        headrace.write(table, data, options=allowed, storage_options=authority.options)
+
+        requests.clear()
+        with pytest.raises(headrace.StorageError, match=r"certificate.*'headrace\.http\.ca-file'"):
+            headrace.write(table, data, options=allowed)
+        assert requests == []
+    assert_same_rows(newest_java.read(table), numbered("b", [content, content[10:15]]))
 
 
 def external(directory, columns, options=None):

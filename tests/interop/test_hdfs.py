@@ -16,6 +16,7 @@ import pytest
 import headrace
 
 from .checks import assert_same_rows, ids
+from .peers.hdfs import HttpsRelays, is_for_data_node, parameters
 from .peers.process import CatalogTable, free_port
 from .rows import numbered
 from .schemas import define
@@ -167,6 +168,34 @@ def test_a_stored_option_sends_no_rows_to_another_host(hdfs, place, path):
     with pytest.raises(headrace.HeadraceError, match=r"headrace\.blob-sources"):
         table.compact()
     assert len(hdfs.files(external)) == 2
+
+
+@pytest.mark.parametrize("root", ["swebhdfs://{active}", "swebhdfs://lake", "hdfs://lake"])
+def test_https_under_a_private_authority(newest_java, hdfs, place, authority, root):
+    with HttpsRelays(authority) as relays:
+        options = {"dfs.ha.namenodes.lake": "nn0,nn1"}
+        for node, is_standby in [("nn0", True), ("nn1", False)]:
+            address = relays.address_for(hdfs.address("http", is_standby))
+            options[f"dfs.namenode.https-address.lake.{node}"] = address
+        if root.startswith("hdfs:"):
+            options["dfs.http.policy"] = "HTTPS_ONLY"
+        uri = place.uri.replace(hdfs.uri, root.format(active=address))
+        trusting = options | authority.options
+
+        headrace.write(uri, pa.Table.from_pylist(ROWS[:2]), storage_options=trusting)
+        newest_java.write(place.for_java, ROWS[2:])
+        table = headrace.open_table(uri, storage_options=trusting)
+        assert_same_rows(table.to_arrow().to_pylist(), ROWS)
+        of_data_nodes = {parameters(r)["op"] for r in relays.requests if is_for_data_node(r)}
+        assert of_data_nodes == {"CREATE", "OPEN"}
+
+        # Trusted connections are open by now, and must not serve a caller without the file.
+        relays.requests.clear()
+        refusal = r"cannot reach 127\.0\.0\.1:\d+: .*certificate.*'headrace\.http\.ca-file'"
+        with pytest.raises(headrace.StorageError, match=refusal):
+            headrace.write(uri, pa.Table.from_pylist(ROWS), storage_options=options)
+        assert relays.requests == []
+    assert_holds(newest_java, place, ROWS)
 
 
 def large_frame():

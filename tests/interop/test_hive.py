@@ -21,7 +21,6 @@ from headrace import SchemaChange
 from . import samples
 from .checks import assert_same_rows, ids
 from .peers.hive import MAJOR_VERSIONS, Metastore
-from .peers.java import VERSIONS, Java
 from .peers.process import CatalogTable, free_port
 from .peers.wire import Fault, Wire
 from .rows import to_arrow
@@ -37,29 +36,14 @@ ANY_TYPE_CHANGE = {"hive.metastore.disallow.incompatible.col.type.changes": "fal
 on_hive_4 = pytest.mark.parametrize("hive", ["4"], indirect=True)
 
 
-@pytest.fixture(scope="module")
-def started(tmp_path_factory):
-    """Returns a function that starts a metastore, and a release of Java for it, only once."""
-    with contextlib.ExitStack() as running:
-
-        @functools.cache
-        def start(major_version):
-            hive = running.enter_context(Metastore(major_version, tmp_path_factory.mktemp("hive")))
-            version = VERSIONS[MAJOR_VERSIONS.index(major_version)]
-            java = Java(version, tmp_path_factory.mktemp("java"), class_path=hive.client_class_path)
-            return hive, running.enter_context(java)
-
-        yield start
-
-
 @pytest.fixture(params=MAJOR_VERSIONS, ids="hive-{}".format)
-def hive(request, started):
-    return started(request.param)[0]
+def hive(request, hive_of):
+    return hive_of(request.param)[0]
 
 
 @pytest.fixture
-def java(hive, started):
-    return started(hive.major_version)[1]
+def java(hive, hive_of):
+    return hive_of(hive.major_version)[1]
 
 
 class Shop:

@@ -1,5 +1,6 @@
 """Loads on a Ray cluster of two nodes, as pypaimon and Java read them."""
 
+import json
 import os
 import re
 import signal
@@ -18,8 +19,11 @@ from .changes import replayed
 from .checks import assert_same_content, assert_same_rows
 from .disk import data_files, snapshots
 from .peers.ray_cluster import add_node
+from .peers.wire import Wire
 from .rows import numbered, to_arrow
 from .schemas import array, define, define_evolving, define_keyed, map_of, not_null, vector
+from .test_hive import IN_METASTORE, Shop, method_of, through
+from .test_rest_faults import is_commit
 
 COLUMNS = {"part": "BIGINT NOT NULL", "turn": "BIGINT"}
 SCHEMAS = {
@@ -142,6 +146,48 @@ def test_a_load_through_a_catalog(ray, newest_java, sqlite_options, monkeypatch)
     assert_same_rows(newest_java.read(Path(catalog.get_table("shop.events").table_path)), expected)
     with pytest.raises(TypeError, match="either catalog or catalog_options"):
         headrace.ray.read_paimon("shop.events", sqlite_options, catalog=catalog)
+
+
+def load_by_name(ray, java, table, catalog_options, kind):
+    """Loads a `CatalogTable` by the given options, and checks that Java and Ray find the rows."""
+    rows, expected = changes(kind)
+    summary = headrace.ray.write_paimon(
+        in_blocks(ray, rows), table.name, catalog_options, concurrency=2, ray_remote_args=SPREAD
+    )
+    assert (summary.snapshot_id, summary.row_count) == (1, len(expected))
+    assert_same_rows(java.read(table), expected)
+    assert_same_rows(headrace.ray.read_paimon(table.name, catalog_options).take_all(), expected)
+    return summary
+
+
+@pytest.mark.parametrize("kind", ["append", "fixed"])
+def test_a_load_is_one_commit_to_a_rest_server(ray, rest, rest_proxy, newest_java, kind):
+    table, requests = rest.for_java(rest.new_name()), []
+    newest_java.create(table, SCHEMAS[kind])
+    rest_proxy.answer = lambda request: requests.append(request) or rest_proxy.forward(request)
+    summary = load_by_name(ray, newest_java, table, rest_proxy.options, kind)
+
+    [sent] = [json.loads(request.body)["snapshot"] for request in requests if is_commit(request)]
+    held = rest.get(table.name, "/snapshot")["snapshot"]
+    assert held["snapshot"]["deltaManifestList"] == sent["deltaManifestList"]
+    assert (held["recordCount"], held["fileCount"]) == (summary.row_count, summary.file_count)
+
+
+@pytest.mark.parametrize("kind", ["append", "fixed"])
+def test_a_load_takes_hives_lock_once_and_adds_its_partitions(ray, hive_of, tmp_path, kind):
+    hive, java = hive_of("4")
+    shop, schema, calls = Shop(hive, f"file:{tmp_path}"), SCHEMAS[kind], []
+    table = shop.for_java("events")
+    java.create(table, schema | {"options": schema["options"] | IN_METASTORE})
+    with Wire(hive.port) as wire:
+        wire.judge = lambda request: calls.append(method_of(request))
+        load_by_name(ray, java, table, shop.options | through(wire), kind)
+
+    assert [call for call in calls if call in ("lock", "unlock")] == ["lock", "unlock"]
+    assert sorted(partition["values"] for partition in hive.partitions(table.name)) == [
+        ["0"],
+        ["1"],
+    ]
 
 
 @pytest.mark.parametrize("kind", ["fixed", "dynamic"])

@@ -1,12 +1,9 @@
 """Buckets as people set them up: policies, locks, encryption, proxies, and ways to sign in."""
 
 import base64
-import contextlib
 import hashlib
 import json
 import re
-import ssl
-import subprocess
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
@@ -17,6 +14,7 @@ from .peers import stores
 from .peers.azurite import ACCOUNT, account_signature
 from .peers.minio import KMS_KEY, REGION, signed
 from .peers.proxy import Reply, Request, failure
+from .peers.tls import openssl
 
 
 def only(*names):
@@ -32,10 +30,6 @@ def record(store):
 
 def without(options, pattern):
     return {key: value for key, value in options.items() if not re.search(pattern, key)}
-
-
-def openssl(*arguments, cwd):
-    subprocess.run(["openssl", *arguments], cwd=cwd, check=True, capture_output=True)
 
 
 def json_reply(value):
@@ -181,27 +175,14 @@ def test_an_oss_bucket_with_versions_needs_a_single_writer(store):
 
 @only("s3")
 @pytest.mark.parametrize("source", ["option", "AWS_CA_BUNDLE", "SSL_CERT_FILE"])
-def test_a_private_authority(store, tmp_path, monkeypatch, source):
-    def serve_over_tls(connection, address, serve=store.finish_request):
-        with contextlib.suppress(ssl.SSLError):
-            serve(context.wrap_socket(connection, server_side=True), address)
-
-    openssl(
-        *("req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"),
-        *("-subj", "/CN=lake", "-addext", "subjectAltName=IP:127.0.0.1"),
-        *("-keyout", "key.pem", "-out", "ca.pem"),
-        cwd=tmp_path,
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "ca.pem", tmp_path / "key.pem")
-    store.finish_request = serve_over_tls
-    store.options["s3.endpoint"] = store.url.replace("http:", "https:")
+def test_a_private_authority(store, authority, monkeypatch, source):
+    store.options["s3.endpoint"] = authority.secure(store)
     with pytest.raises(headrace.StorageError, match=r"headrace\.http\.ca-file"):
         store.write({"id": [0]})
     if source == "option":
-        store.options["headrace.http.ca-file"] = str(tmp_path / "ca.pem")
+        store.options |= authority.options
     else:
-        monkeypatch.setenv(source, str(tmp_path / "ca.pem"))
+        monkeypatch.setenv(source, authority.file)
     store.write({"id": [1]})
     assert store.ids() == [1]
 

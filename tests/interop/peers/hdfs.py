@@ -1,8 +1,10 @@
 """Hadoop's mini cluster on loopback: two name nodes and three data nodes."""
 
+import contextlib
 import http.client
 import itertools
 import shutil
+import threading
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from .process import OracleProcess, peers_directory, require
@@ -78,6 +80,33 @@ class HdfsProxy(Proxy):
             connection.close()
         headers = [pair for pair in response.getheaders() if pair[0].lower() == "location"]
         return Reply(response.status, [*headers, ("Content-Length", str(len(body)))], body)
+
+
+class HttpsRelays(contextlib.ExitStack):
+    """Gives each node a port that speaks only TLS, and redirects clients to those ports."""
+
+    def __init__(self, authority):
+        super().__init__()
+        self._authority, self._addresses, self._lock = authority, {}, threading.Lock()
+        self.requests = []
+
+    def address_for(self, http_address):
+        with self._lock:
+            if http_address not in self._addresses:
+                relay = Proxy(http_address)
+                relay.answer = lambda request: self._forward(relay, request)
+                self._addresses[http_address] = urlsplit(self._authority.secure(relay)).netloc
+                self.enter_context(relay)
+            return self._addresses[http_address]
+
+    def _forward(self, relay, request):
+        self.requests.append(request)
+        reply = relay.forward(request)
+        if reply.status != 307:
+            return reply
+        url = urlsplit(dict(reply.headers)["Location"])
+        location = url._replace(scheme="https", netloc=self.address_for(url.netloc)).geturl()
+        return Reply(307, [("Location", location), ("Content-Length", "0")], b"")
 
 
 def parameters(request):

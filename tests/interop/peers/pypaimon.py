@@ -40,8 +40,9 @@ class Pypaimon(OracleProcess):
     def create(self, table, schema):
         self._call("create", table, schema=schema)
 
-    def write(self, table, rows):
-        self._send("write", table, rows, latest_schema(table))
+    def write(self, table, rows, schema=None):
+        """A `CatalogTable` needs its `schema`, since it names no directory to read that from."""
+        self._send("write", table, rows, schema or latest_schema(table))
 
     def write_columns(self, table, rows):
         self._send("write", table, rows, project(latest_schema(table), rows[0]), partial=True)
