@@ -1,6 +1,7 @@
 """Blobs from URLs: retries, downloads side by side, and nulls for those that fail."""
 
 import collections
+import gzip
 import logging
 import random
 import re
@@ -139,6 +140,57 @@ def test_a_body_that_cannot_be_resumed_is_neither_joined_nor_null(
     with pytest.raises(StorageError, match=f"{place}: cannot read .*{name}: {message}"):
         write({"b": [b"x", None, *server.blobs(name), b"y"]})
     assert files_in(path) == ["schema/schema-0"]
+
+
+NOON, LATER = "Mon, 05 Jan 2026 12:00:00 GMT", "Mon, 05 Jan 2026 12:00:07 GMT"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "size", "message"),
+    [
+        ({"Date": LATER, "ETag": 'W/"1"'}, {"ETag": 'W/"2"'}, 10, "it changed"),
+        ({"Date": LATER}, {}, 12, "it changed"),
+        ({"Date": NOON}, {}, 10, "names no version"),
+    ],
+    ids=["weak tag", "size", "same second"],
+)
+def test_one_time_of_change_does_not_join_two_versions(
+    create_evolving, server, write, first, second, size, message
+):
+    def answer(request):
+        if request.attempt == 1:
+            status, headers, body = 200, first | {"Content-Length": 10}, b"A" * 5
+        else:
+            extent = {"Content-Range": f"bytes 5-{size - 1}/{size}", "Content-Length": size - 5}
+            status, headers, body = 206, second | extent | {"Date": LATER}, b"B" * (size - 5)
+        request.send_response_only(status)
+        for header in (headers | {"Last-Modified": NOON}).items():
+            request.send_header(*header)
+        request.end_headers()
+        request.wfile.write(body)
+
+    create_evolving(COLUMNS)
+    server.answer = answer
+    with pytest.raises(StorageError, match=message):
+        write({"b": server.blobs("a")})
+
+
+def test_a_compressed_body_is_neither_stored_nor_null(create_evolving, server, write):
+    def answer(request):
+        request.refuse(200, **{"Content-Encoding": "gzip"})
+        request.wfile.write(gzip.compress(b"text"))
+
+    create_evolving(COLUMNS, ON_FAILURE)
+    server.answer = answer
+    with pytest.raises(InvalidDataError, match=r"row 0: .*Content-Encoding 'gzip'"):
+        write({"b": server.blobs("a")})
+
+
+def test_a_signed_query_with_an_address_in_it_stays_out_of_messages(create_evolving, server, write):
+    create_evolving(COLUMNS)
+    with pytest.raises(InvalidDataError, match="not a plain HTTP URL") as caught:
+        write({"b": server.blobs("my cat?GoogleAccessId=me@shop.example&Signature=hunter2")})
+    assert "hunter2" not in str(caught.value)
 
 
 def test_downloads_run_side_by_side_and_keep_their_places(create_evolving, server, write):

@@ -1,9 +1,32 @@
 #include "io/http/download.h"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 #include "base/error.h"
+#include "base/text.h"
 #include "io/http/url.h"
 
 namespace headrace {
+namespace {
+
+// Other clients would store the decoded bytes, whose size and ranges the server does not give.
+Status CheckIsNotEncoded(const std::string& failure, const HttpResponse& head) {
+  const std::string encoding = AsciiLower(head.header("content-encoding"));
+  const auto is_named = [&](std::string_view name) {
+    return encoding.find(name) != std::string::npos;
+  };
+  // What is no compression, such as "utf-8" or "aws-chunked", is a label that uploaders have left.
+  if (std::ranges::none_of(std::array{"gzip", "deflate", "br", "zstd", "compress"}, is_named))
+    return Status::OK();
+  return Error(ErrorKind::kInvalidData,
+               "{}: the server sends it only with the Content-Encoding {}; download it, and write "
+               "the bytes that you mean",
+               failure, Quote(encoding));
+}
+
+}  // namespace
 
 // Redirects are followed here and not by libcurl, so that each can be refused.
 Result<Download::Outcome> Download::Read(const ByteRange& range, const ByteSink& sink) const {
@@ -19,7 +42,10 @@ Result<Download::Outcome> Download::Read(const ByteRange& range, const ByteSink&
     ARROW_ASSIGN_OR_RAISE(place, NormalUrl(place));
     ARROW_RETURN_NOT_OK(admit(place));
     const std::string failure = "cannot read " + WithoutSecrets(place);
-    const Result<RangeResponse> answer = GetRange(client, {{"GET", place}}, range, take);
+    ByteRange checked = range;
+    checked.check_head = std::bind_front(CheckIsNotEncoded, failure);
+    const Result<RangeResponse> answer = GetRange(
+        client, {{"GET", place, {{"accept-encoding", "identity"}}}}, std::move(checked), take);
     if (!answer.ok()) {
       const bool is_of_transfer = of_sink.ok() && KindOf(answer.status()) == ErrorKind::kStorage;
       return is_of_transfer ? Annotate(answer.status(), failure) : answer.status();

@@ -9,10 +9,13 @@
 namespace headrace {
 namespace {
 
-// A weak entity tag does not promise the same bytes.
-std::string_view VersionOf(const HttpResponse& head) {
+// A weak entity tag does not promise the same bytes. Nor does a time of change in the very second
+// of the response, in which the resource may have changed again.
+std::string VersionOf(const HttpResponse& head) {
   const std::string_view tag = head.header("etag");
-  return tag.empty() || tag.starts_with("W/") ? head.header("last-modified") : tag;
+  if (!tag.empty() && !tag.starts_with("W/")) return std::string(tag);
+  const std::string_view time = head.header("last-modified");
+  return time.empty() || time == head.header("date") ? "" : Format("{}{}", time, tag);
 }
 
 // What is left of a range, over all attempts to get it.
@@ -66,10 +69,17 @@ class RangeCursor {
       return Error(ErrorKind::kStorage,
                    "its body broke off, and the server names no version by which to resume it");
     }
-    if (!left_.version.empty() && left_.version != VersionOf(head))
+    if (left_.check_head) ARROW_RETURN_NOT_OK(left_.check_head(head));
+    const std::optional<int64_t> earlier_total_bytes = has_given_ ? total_bytes_ : std::nullopt;
+    ARROW_ASSIGN_OR_RAISE(const int64_t start, ReadExtent(head));
+    if ((!left_.version.empty() && left_.version != VersionOf(head)) ||
+        (earlier_total_bytes && total_bytes_ && earlier_total_bytes != total_bytes_))
       return Error(ErrorKind::kStorage, "it changed while it was being read");
     left_.version = VersionOf(head);
+    return start;
+  }
 
+  Result<int64_t> ReadExtent(const HttpResponse& head) {
     if (head.status == 200) {
       end_ = total_bytes_ = ParseNumber<int64_t>(head.header("content-length"));
       return 0;

@@ -19,6 +19,8 @@ struct ByteRange {
   std::string version = {};
   /// Sees the size of the resource before its bytes, if the server says it, and may refuse it.
   std::function<Status(int64_t)> check_total_bytes = {};
+  /// Sees each successful response before its bytes, and may refuse it.
+  std::function<Status(const HttpResponse&)> check_head = {};
 };
 
 struct RangeResponse {

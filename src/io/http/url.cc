@@ -36,11 +36,14 @@ class ParsedUrl {
   std::unique_ptr<CURLU, decltype(Curl::url_cleanup)> url_;
 };
 
-// In what is no URL, a password may hold any character.
+// In what is no URL, a password may hold any character. So after a '?', an '@' may end a password
+// or be part of a signed query, and neither side of it can be shown.
 Status NoPlainUrl(std::string text) {
   const size_t host = text.find("//");
-  if (const size_t at = text.rfind('@'); at != std::string::npos && host < at)
-    text.erase(host + 2, at - host - 1);
+  if (const size_t at = text.rfind('@'); at != std::string::npos && host < at) {
+    text = text.find('?') < at ? text.substr(0, host + 2) + "..."
+                               : text.substr(0, host + 2) + text.substr(at + 1);
+  }
   return Error(ErrorKind::kInvalidData, "{} is not a plain HTTP URL", Quote(WithoutSecrets(text)));
 }
 
