@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 #include "base/work_queue.h"
 #include "base/worker_pool.h"
 #include "support/tables.h"
@@ -95,6 +96,23 @@ TEST(WorkQueue, KeepsTheFirstFailureAndDropsLaterTasks) {
   EXPECT_TRUE(Fails(queue.Drain(), ErrorKind::kStorage, "first"));
   EXPECT_TRUE(Fails(queue.WaitUntilHolding(0), ErrorKind::kStorage, "first"));
   EXPECT_FALSE(has_run);
+}
+
+TEST(InterruptScope, ReachesATaskThatTheCallerWaitsForAndEndsWithTheScope) {
+  const auto pool = Ok(WorkerPool::Make(2));
+  WorkQueue::Lane lane;
+  WorkQueue queue(*pool);
+  queue.Post(lane, 1, [] { return SleepInterruptibly(/*millis=*/60'000); });
+  {
+    int check_count = 0;
+    InterruptScope scope([&] {
+      EXPECT_EQ(++check_count, 1);
+      return Status::Cancelled("stop");
+    });
+    EXPECT_TRUE(Fails(queue.Drain(), ErrorKind::kInterrupted, "interrupted"));
+    EXPECT_TRUE(Fails(scope.Check(), ErrorKind::kInterrupted, "stop"));
+  }
+  Ok(pool->ParallelFor(2, [](size_t) { return SleepInterruptibly(/*millis=*/1); }));
 }
 
 }  // namespace
