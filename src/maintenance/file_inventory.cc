@@ -146,7 +146,13 @@ Result<bool> FileInventory::AddSnapshotOf(const TablePtr& branch, int64_t id) {
 Status FileInventory::AddTagOf(const TablePtr& branch, const std::string& name) {
   const Result<SnapshotFile> tag = branch->store->ReadTag(name);
   const Status added = tag.ok() ? Add(branch, *tag) : tag.status();
-  if (!added.ok() && IsGone(branch->store->ReadTag(name))) return Status::OK();
+  if (!added.ok() && IsGone(branch->store->ReadTag(name))) {
+    // A store may list a name with an odd character as another, and then the tag is still there.
+    ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, branch->store->TagNames());
+    if (std::ranges::count(names, name) == 0) return Status::OK();
+    return Note(Error(ErrorKind::kStorage, "{}: the tag {} is listed, but cannot be read",
+                      branch->branch_directory(), Quote(name)));
+  }
   return Note(Annotate(added, "tag " + name));
 }
 

@@ -36,6 +36,11 @@ class RecentFiles {
     while (total_bytes_ > kMaxTotalBytes) Drop(std::prev(files_.end()));
   }
 
+  void Forget(const std::string& path) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = by_path_.find(path); found != by_path_.end()) Drop(found->second);
+  }
+
   void ForgetAllIn(const std::string& directory) {
     const std::scoped_lock lock(mutex_);
     for (auto file = files_.begin(); file != files_.end();)
@@ -96,6 +101,11 @@ class RememberingStorage final : public ForwardingStorage {
   Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& path) override {
     ARROW_ASSIGN_OR_RAISE(auto stream, storage_->Create(path));
     return std::make_shared<RememberedStream>(std::move(stream), path);
+  }
+
+  Status Delete(const std::string& path) override {
+    ProcessLocal<RecentFiles>().Forget(path);
+    return storage_->Delete(path);
   }
 
  private:

@@ -15,7 +15,8 @@ namespace headrace {
 Result<std::shared_ptr<arrow::Buffer>> ReadManifestBytes(const TableDirectory& table,
                                                          const std::string& path);
 
-/// The table's environment, but the files that are created through it are remembered.
+/// The table's environment, but the files that are created through it are remembered until they are
+/// deleted through it.
 Environment EnvironmentForManifests(const TableDirectory& table);
 
 /// For those who need to know that the table's files are there and whole.

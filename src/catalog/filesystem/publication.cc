@@ -78,7 +78,13 @@ Result<bool> StartsFromStateOf(const TableDirectory& table, const SnapshotFile& 
                "vectors");
 }
 
-enum class Placement : uint8_t { kInHistory, kBehindHistory, kBeyondHistory, kInAnotherTable };
+enum class Placement : uint8_t {
+  kNowhere,  // Another snapshot has the id.
+  kInHistory,
+  kBehindHistory,
+  kBeyondHistory,
+  kInAnotherTable,
+};
 
 // A table that was dropped and created again has no earlier snapshot either. But an expiry spares
 // the manifests of the latest snapshot, and a drop does not.
@@ -140,30 +146,40 @@ Result<Placement> PlacementOf(const SnapshotDirectory& snapshots, const Snapshot
 }
 
 // Storage that repeats a request can report "exists" for our own file, so any answer short of a
-// clear success or failure is settled by reading the snapshot.
-Result<PublishOutcome> Settle(const SnapshotDirectory& snapshots, const SnapshotRef& expected,
-                              const SnapshotFile& snapshot, PublishOutcome answer) {
-  if (answer == PublishOutcome::kFailed) return answer;
-  const SnapshotRef ours = SnapshotRef::Of(snapshot);
+// clear success is settled by reading the snapshot. This changes nothing, so it can be repeated.
+Result<Placement> Locate(const SnapshotDirectory& snapshots, const SnapshotRef& expected,
+                         const SnapshotFile& snapshot, PublishOutcome answer) {
   if (answer != PublishOutcome::kPublished) {
     ARROW_ASSIGN_OR_RAISE(const SnapshotFile stored, snapshots.Read(snapshot.id));
-    if (!ours.Names(stored)) return PublishOutcome::kAlreadyExists;
+    if (!SnapshotRef::Of(snapshot).Names(stored)) return Placement::kNowhere;
     ARROW_RETURN_NOT_OK(snapshots.Sync());
   }
-  ARROW_ASSIGN_OR_RAISE(const Placement placement, PlacementOf(snapshots, expected, snapshot));
-  if (placement == Placement::kInHistory) return PublishOutcome::kPublished;
-  if (placement != Placement::kBeyondHistory) {
-    ARROW_ASSIGN_OR_RAISE(const bool remains, snapshots.Holds(ours));
-    ARROW_RETURN_NOT_OK(remains ? snapshots.Delete(ours.id) : snapshots.Sync());
-    if (placement == Placement::kInAnotherTable) return PublishOutcome::kFailed;
-    if (IsLocal(snapshots.path())) return PublishOutcome::kAlreadyExists;
-    // A request whose reply was lost is sent again, so this may have been the second copy of a
-    // snapshot that has had its turn in the history.
-    return Error(ErrorKind::kStorage, "snapshots expired while it was being published");
+  return PlacementOf(snapshots, expected, snapshot);
+}
+
+// Takes back a snapshot that is out of place. An error leaves the outcome unknown for good, since
+// another look would no longer show what has become of the snapshot.
+Result<PublishResult> Settle(const SnapshotDirectory& snapshots, const SnapshotRef& ours,
+                             Placement placement) {
+  using enum PublishOutcome;
+  if (placement == Placement::kNowhere) return PublishResult{kAlreadyExists};
+  if (placement == Placement::kInHistory) return PublishResult{kPublished};
+  if (placement == Placement::kBeyondHistory) {
+    ARROW_ASSIGN_OR_RAISE(const bool is_withdrawn, WithdrawSnapshot(snapshots, ours));
+    if (is_withdrawn) return PublishResult{kAlreadyExists};
+    return Error(ErrorKind::kStorage, "the table was rolled back while it was being published");
   }
-  ARROW_ASSIGN_OR_RAISE(const bool is_withdrawn, WithdrawSnapshot(snapshots, ours));
-  if (is_withdrawn) return PublishOutcome::kAlreadyExists;
-  return Error(ErrorKind::kStorage, "the table was rolled back while it was being published");
+  ARROW_ASSIGN_OR_RAISE(const bool remains, snapshots.Holds(ours));
+  ARROW_RETURN_NOT_OK(remains ? snapshots.Delete(ours.id) : snapshots.Sync());
+  if (placement == Placement::kInAnotherTable) {
+    return PublishResult{kFailed, Error(ErrorKind::kCommitConflict,
+                                        "the table {} was replaced by another during the commit",
+                                        snapshots.table().path)};
+  }
+  if (IsLocal(snapshots.path())) return PublishResult{kAlreadyExists};
+  // We, or a gateway that does not say so, may have sent the request twice. So this may have been
+  // the second copy of a snapshot that has had its turn in the history.
+  return Error(ErrorKind::kStorage, "snapshots expired while it was being published");
 }
 
 }  // namespace
@@ -183,26 +199,22 @@ PublishResult PublishSnapshot(const SnapshotDirectory& snapshots, const Snapshot
   if (!has_base.ok()) return {PublishOutcome::kFailed, has_base.status()};
   if (!*has_base) return {PublishOutcome::kAlreadyExists};
 
-  Status error;
-  bool is_refused = false;
-  const Result<PublishOutcome> outcome = CatchExceptions([&] {
-    const PublishResult answer = snapshots.Create(next.id, next.json);
-    error = answer.error;
-    is_refused = answer.outcome == PublishOutcome::kFailed;
+  PublishResult answer = {PublishOutcome::kUnknown};
+  const Result<PublishResult> settled = CatchExceptions([&]() -> Result<PublishResult> {
+    answer = snapshots.Create(next.id, next.json);
+    if (answer.outcome == PublishOutcome::kFailed) return answer;
     // An unknown outcome is hard on the caller, so a look that fails is tried once more.
-    Result<PublishOutcome> settled = Settle(snapshots, expected, next, answer.outcome);
-    return settled.ok() ? settled : Settle(snapshots, expected, next, answer.outcome);
+    Result<Placement> placement = Locate(snapshots, expected, next, answer.outcome);
+    if (!placement.ok()) placement = Locate(snapshots, expected, next, answer.outcome);
+    ARROW_RETURN_NOT_OK(placement);
+    return Settle(snapshots, SnapshotRef::Of(next), *placement);
   });
-  if (!outcome.ok()) return {PublishOutcome::kUnknown, error & outcome.status()};
-  if (*outcome == PublishOutcome::kPublished) {
+  if (!settled.ok()) return {PublishOutcome::kUnknown, answer.error & settled.status()};
+  if (settled->outcome == PublishOutcome::kPublished) {
     snapshots.HintLatest(next.id);
     if (next.id == 1) snapshots.HintEarliest(next.id);
   }
-  if (*outcome != PublishOutcome::kFailed) return {*outcome};
-  return {*outcome, is_refused ? error
-                               : Error(ErrorKind::kCommitConflict,
-                                       "the table {} was replaced by another during the commit",
-                                       snapshots.table().path)};
+  return *settled;
 }
 
 }  // namespace headrace

@@ -111,10 +111,9 @@ Result<Sighting> RestStore::LookForCommit(const SnapshotRef& expected,
   if (next.Names(*latest)) return Sighting::kDone;
   // Java's writers take back a compaction that is in their way, which would free the id again.
   if (latest->id == next.id) return latest->is_compaction() ? Sighting::kOpen : Sighting::kRuledOut;
-  const Result<SnapshotFile> holder = ReadSnapshot(next.id);
-  if (holder.ok()) return next.Names(*holder) ? Sighting::kDone : Sighting::kRuledOut;
-  if (KindOf(holder.status()) == ErrorKind::kSnapshotNotFound) return Sighting::kOpen;
-  return holder.status();
+  // If the snapshot of our id has expired already, nothing shows whose it was.
+  ARROW_ASSIGN_OR_RAISE(const SnapshotFile holder, ReadSnapshot(next.id));
+  return next.Names(holder) ? Sighting::kDone : Sighting::kRuledOut;
 }
 
 Status RestStore::DeleteSnapshot(int64_t id) {

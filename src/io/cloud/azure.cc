@@ -92,6 +92,7 @@ class AzureContainer final : public StoreBucket {
     const std::string code = ErrorCodeOf(response);
     return code == "BlobAlreadyExists" || code == "ConditionNotMet";
   }
+  bool TakesBackslashForSlash() const override { return true; }
 
   Result<ObjectPage> List(const ListQuery& query) const override {
     UrlQuery parameters = {{"restype", "container"},

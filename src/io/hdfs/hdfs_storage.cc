@@ -34,7 +34,8 @@ class HdfsStorage final : public Storage {
     // The name node looks for the source first, so no earlier attempt had moved it.
     if (reply.ok() && reply->exception == "FileAlreadyExistsException")
       return {PublishOutcome::kAlreadyExists};
-    if (was_unused || (reply.ok() && !reply->is_in_doubt))
+    // If the source is missing, a gateway may have sent the request twice.
+    if (was_unused || (reply.ok() && !reply->is_in_doubt && !reply->says_missing()))
       return {PublishOutcome::kFailed, std::move(error)};
     const Result<std::string> stored = hdfs_.Read(path, 0, std::nullopt);
     if (stored.ok() && *stored == content) return {PublishOutcome::kPublished};
@@ -105,11 +106,12 @@ class HdfsStorage final : public Storage {
   }
 
   Status Delete(const std::string& path) override {
-    return HasUniqueName(path) ? hdfs_.Delete(path).status() : hdfs_.DeletePresentFile(path);
+    return HasUniqueName(path) ? hdfs_.Delete(path).status()
+                               : hdfs_.DeletePresent(path, /*with_contents=*/false);
   }
 
   Status DeleteTree(const std::string& directory) override {
-    return hdfs_.Delete(directory, /*with_contents=*/true).status();
+    return hdfs_.DeletePresent(directory, /*with_contents=*/true);
   }
 
  private:

@@ -66,7 +66,12 @@ HdfsEntry ReadEntry(const Json& status) {
           .is_directory = type == "DIRECTORY",
           .size_bytes = status.at("length").get<int64_t>(),
           .modified_millis = status.at("modificationTime").get<int64_t>(),
-          .is_erasure_coded = GetOptional<bool>(status, "ecBit").value_or(false)};
+          .is_erasure_coded = GetOptional<bool>(status, "ecBit").value_or(false),
+          .inode = GetOptional<int64_t>(status, "fileId").value_or(0)};
+}
+
+bool IsSameEntry(const HdfsEntry& one, const HdfsEntry& other) {
+  return one.inode != 0 ? one.inode == other.inode : one.modified_millis == other.modified_millis;
 }
 
 }  // namespace
@@ -246,26 +251,26 @@ Status WebHdfs::MakeDirectories(const std::string& path) const {
   return is_made ? Status::OK() : Error(ErrorKind::kStorage, "HDFS refuses to create {}", path);
 }
 
-Result<bool> WebHdfs::Delete(const std::string& path, bool with_contents) const {
-  ARROW_ASSIGN_OR_RAISE(
-      const HdfsReply reply,
-      Send({"DELETE", "DELETE", path, {{"recursive", with_contents ? "true" : "false"}}}));
+Result<bool> WebHdfs::Delete(const std::string& path) const {
+  ARROW_ASSIGN_OR_RAISE(const HdfsReply reply,
+                        Send({"DELETE", "DELETE", path, {{"recursive", "false"}}}));
   if (reply.says_missing()) return false;
   return ReadHdfsJson(reply, "delete", path, ReadBoolean);
 }
 
-Status WebHdfs::DeletePresentFile(const std::string& path) const {
+Status WebHdfs::DeletePresent(const std::string& path, bool with_contents) const {
   const HdfsRequest request = {.method = "DELETE",
                                .operation = "DELETE",
                                .path = path,
-                               .parameters = {{"recursive", "false"}},
+                               .parameters = {{"recursive", with_contents ? "true" : "false"}},
                                .may_overtake_itself = false};
   HdfsAttempts attempts(*this);
   bool may_still_arrive = false;
-  for (std::optional<int64_t> modified_millis;;) {
+  for (std::optional<HdfsEntry> first;;) {
     ARROW_ASSIGN_OR_RAISE(const std::optional<HdfsEntry> entry, LookUp(path));
-    if (entry && !modified_millis) modified_millis = entry->modified_millis;
-    if (!entry || modified_millis != entry->modified_millis) return Status::OK();
+    if (!entry) return Status::OK();
+    if (!first) first = entry;
+    if (!IsSameEntry(*first, *entry)) return Status::OK();
     if (may_still_arrive) {
       return Error(ErrorKind::kStorage,
                    "cannot delete {}: the name node timed out, and may still delete it", path);

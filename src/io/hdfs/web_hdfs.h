@@ -49,6 +49,7 @@ struct HdfsEntry {
   int64_t size_bytes = 0;
   int64_t modified_millis = 0;
   bool is_erasure_coded = false;
+  int64_t inode = 0;  ///< A gateway may not say it.
 };
 
 enum class HdfsRename : uint8_t { kIfFree, kOverwrite };
@@ -75,10 +76,10 @@ class WebHdfs {
 
   Status MakeDirectories(const std::string& path) const;
   /// True if the path was there and this has deleted it. False proves nothing about its past.
-  Result<bool> Delete(const std::string& path, bool with_contents = false) const;
-  /// Deletes the file that is there now, and none that takes its name between two attempts. No
-  /// attempt follows one that may still arrive, since that could then delete the next such file.
-  Status DeletePresentFile(const std::string& path) const;
+  Result<bool> Delete(const std::string& path) const;
+  /// Deletes what is there now, and nothing that takes its name between two attempts. No attempt
+  /// follows one that may still arrive, since that could then delete the next of that name.
+  Status DeletePresent(const std::string& path, bool with_contents) const;
 
   Result<HdfsReply> SendRename(const std::string& source, const std::string& target,
                                HdfsRename mode) const;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/worker_pool.h"
 #include "io/object/object_file.h"
 #include "io/object/object_publication.h"
@@ -29,6 +30,8 @@ class ObjectStorage final : public Storage {
   }
 
   PublishResult Publish(const std::string& path, std::string_view content) override {
+    if (Status named = CheckIsListedByName(path); !named.ok())
+      return {PublishOutcome::kFailed, std::move(named)};
     const Result<bool> by_condition = PublishesByCondition(KeyOf(path));
     if (!by_condition.ok()) return {PublishOutcome::kFailed, by_condition.status()};
     return SettleByReading(*this, path, content,
@@ -38,6 +41,7 @@ class ObjectStorage final : public Storage {
 
   Status Replace(const std::string& path, std::string_view content,
                  Durability /*durability*/) override {
+    ARROW_RETURN_NOT_OK(CheckIsListedByName(path));
     return bucket_->Call({"PUT", KeyOf(path), {}, content, Creation::kReplace}).status();
   }
 
@@ -117,14 +121,14 @@ class ObjectStorage final : public Storage {
       if (object.is_marker) {
         markers.insert(std::move(object.key));
       } else {
-        files.push_back(std::move(object.key));
+        files.push_back(bucket_->uri() + object.key);
       }
     }
     ARROW_ASSIGN_OR_RAISE(const bool has_marker, HasMarkerBeside(directory));
     if (has_marker) markers.insert(KeyOf(directory));
     ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::ForRequests());
-    ARROW_RETURN_NOT_OK(pool->ParallelFor(
-        files.size(), [&](size_t index) { return DeleteKey(*bucket_, files[index]); }));
+    ARROW_RETURN_NOT_OK(
+        pool->ParallelFor(files.size(), [&](size_t index) { return Delete(files[index]); }));
     for (const std::string& marker : markers) ARROW_RETURN_NOT_OK(DeleteKey(*bucket_, marker));
     return Status::OK();
   }
@@ -137,6 +141,19 @@ class ObjectStorage final : public Storage {
   std::string PrefixOf(const std::string& directory) const {
     const std::string key = KeyOf(directory);
     return key.empty() ? key : key + "/";
+  }
+
+  // Tags, branches and consumers are found by listing them, and what is not found protects no file.
+  // A listing is XML, which cannot hold every character.
+  Status CheckIsListedByName(const std::string& path) const {
+    const auto is_changed = [&](unsigned char letter) {
+      return letter < ' ' || (letter == '\\' && bucket_->TakesBackslashForSlash());
+    };
+    if (std::ranges::none_of(path, is_changed) && path.find("\uFFFE") == std::string::npos &&
+        path.find("\uFFFF") == std::string::npos)
+      return Status::OK();
+    return Error(ErrorKind::kInvalidArgument,
+                 "{} has a character that its store would list as another", Quote(path));
   }
 
   // If not, and there is no error, a single writer has been declared.

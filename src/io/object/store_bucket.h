@@ -93,6 +93,7 @@ class StoreBucket {
   virtual std::string_view OtherServer(const StorageSettings& settings) const = 0;
   /// Whether the response to a request with Creation::kIfAbsent says that the key is taken.
   virtual bool SaysKeyIsTaken(const HttpResponse& response) const { return response.status == 412; }
+  virtual bool TakesBackslashForSlash() const { return false; }
   /// What confines a delete to the object that was read with these headers. Nothing if the store
   /// has no such condition.
   virtual HttpHeaders OnlyIfStill(const HttpHeaders& read) const;

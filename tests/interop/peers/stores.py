@@ -52,12 +52,13 @@ class _OnMinio(Store):
         super().__init__(minio.address, bucket.uri.replace("s3:", f"{scheme}:"))
         self._minio = minio
 
-    def _send(self, method, target, headers, body=b""):
+    def send(self, method, target, headers, body=b""):
+        """Asks MinIO itself."""
         headers = signed(method, self._minio.endpoint + target, headers, body)
         return self.forward(Request(method, target, headers, body))
 
     def _tag_at(self, target):
-        return dict(self._send("HEAD", target, {}).headers).get("ETag")
+        return dict(self.send("HEAD", target, {}).headers).get("ETag")
 
 
 class S3(_OnMinio):
@@ -94,7 +95,7 @@ class _OverMinio(_OnMinio):
         headers = {"If-None-Match": "*"} if only_if_absent else {}
         if "Range" in request.headers:
             headers["Range"] = request.headers["Range"]
-        return self._send(request.method, target, headers, request.body)
+        return self.send(request.method, target, headers, request.body)
 
 
 class Oss(_OverMinio):
