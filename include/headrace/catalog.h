@@ -54,10 +54,12 @@ class Catalog {
 
  private:
   friend struct TableAccess;
-  Catalog(std::shared_ptr<const CatalogBackend> backend, Options table_overrides);
+  Catalog(std::shared_ptr<const CatalogBackend> backend, Options table_overrides,
+          Options table_defaults);
 
   std::shared_ptr<const CatalogBackend> backend_;
   Options table_overrides_;
+  Options table_defaults_;
 };
 
 }  // namespace headrace

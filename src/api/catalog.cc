@@ -14,12 +14,16 @@
 
 namespace headrace {
 
-Catalog::Catalog(std::shared_ptr<const CatalogBackend> backend, Options table_overrides)
-    : backend_(std::move(backend)), table_overrides_(std::move(table_overrides)) {}
+Catalog::Catalog(std::shared_ptr<const CatalogBackend> backend, Options table_overrides,
+                 Options table_defaults)
+    : backend_(std::move(backend)),
+      table_overrides_(std::move(table_overrides)),
+      table_defaults_(std::move(table_defaults)) {}
 
 Result<Catalog> Catalog::Open(const Options& options) {
   ARROW_ASSIGN_OR_RAISE(OpenedCatalog opened, OpenCatalog(options));
-  return Catalog(std::move(opened.backend), std::move(opened.table_overrides));
+  return Catalog(std::move(opened.backend), std::move(opened.table_overrides),
+                 std::move(opened.table_defaults));
 }
 
 const std::string& Catalog::warehouse() const { return backend_->warehouse(); }
@@ -43,6 +47,7 @@ Status Catalog::DropDatabase(std::string_view name, bool cascade) const {
 
 Result<Table> Catalog::CreateTable(const Identifier& identifier, Schema schema) const {
   ARROW_ASSIGN_OR_RAISE(TableHome home, backend_->PlaceNewTable(identifier));
+  schema.options.insert(table_defaults_.begin(), table_defaults_.end());
   ARROW_ASSIGN_OR_RAISE(const TablePtr table,
                         headrace::CreateTable(std::move(home), std::move(schema)));
   return TableAccess::Wrap(WithOverrides(table, table_overrides_));

@@ -122,6 +122,7 @@ Result<std::vector<Split>> ReadBuilder::Plan() const {
 }
 
 Result<ReadPlan> ReadBuilder::PlanWithSnapshot() const {
+  ARROW_RETURN_NOT_OK(table_->CheckIsNotReplaced());
   ARROW_ASSIGN_OR_RAISE(PlannedSplits planned, PlanRead(Spec()));
   ReadPlan plan;
   if (planned.snapshot_id > 0) plan.snapshot_id = planned.snapshot_id;
@@ -130,6 +131,7 @@ Result<ReadPlan> ReadBuilder::PlanWithSnapshot() const {
 }
 
 Result<std::shared_ptr<arrow::RecordBatchReader>> ReadBuilder::Read() const {
+  ARROW_RETURN_NOT_OK(table_->CheckIsNotReplaced());
   return OpenRead(Spec());
 }
 

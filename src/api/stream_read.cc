@@ -83,7 +83,8 @@ Result<ChangeStream> StreamReadBuilder::Open() const {
                      .always_compares = compares_};
   if (start_) spec.after = VersionOf(start_->point);
   if (end_) spec.until = VersionOf(end_->point);
-  ARROW_ASSIGN_OR_RAISE(auto follower, CatchExceptions([&] { return Follower::Open(spec); }));
+  ARROW_ASSIGN_OR_RAISE(auto follower,
+                        OnOwnTable(*reader_.table_, [&] { return Follower::Open(spec); }));
   return ChangeStream(std::move(follower), NewReadBuilder());
 }
 
@@ -117,10 +118,14 @@ Result<std::optional<int64_t>> Consumers::NextSnapshotOf(std::string_view id) co
 }
 
 Status Consumers::Reset(std::string_view id, int64_t next_snapshot_id) const {
+  ARROW_RETURN_NOT_OK(table_->CheckIsNotReplaced());
   return WriteConsumer(*table_, id, {.position = {next_snapshot_id}});
 }
 
-Result<bool> Consumers::Delete(std::string_view id) const { return DeleteConsumer(*table_, id); }
+Result<bool> Consumers::Delete(std::string_view id) const {
+  ARROW_RETURN_NOT_OK(table_->CheckIsNotReplaced());
+  return DeleteConsumer(*table_, id);
+}
 
 Status Consumers::DeleteIdle(int64_t since_millis) const {
   ARROW_ASSIGN_OR_RAISE(const auto moves, LastMovesOfConsumers(*table_));

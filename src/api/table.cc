@@ -69,7 +69,7 @@ Result<Table> Table::Alter(const std::vector<SchemaChange>& changes) const {
 }
 
 Result<std::vector<Partition>> Table::ListPartitions() const {
-  return CatchExceptions([&] { return headrace::ListPartitions(*context_); });
+  return OnOwnTable(*context_, [&] { return headrace::ListPartitions(*context_); });
 }
 
 Result<std::optional<int64_t>> Table::DropPartitions(
@@ -79,7 +79,7 @@ Result<std::optional<int64_t>> Table::DropPartitions(
 }
 
 Result<MaintenanceSummary> Table::Maintain(const MaintainOptions& options) const {
-  return CatchExceptions([&] { return headrace::Maintain(*context_, options); });
+  return OnOwnTable(*context_, [&] { return headrace::Maintain(*context_, options); });
 }
 
 Result<CompactionSummary> Table::Compact(const InterruptCheck& interrupt_check) const {
@@ -88,19 +88,19 @@ Result<CompactionSummary> Table::Compact(const InterruptCheck& interrupt_check) 
 
 Result<CompactionSummary> Table::Compact(const CompactOptions& options,
                                          const InterruptCheck& interrupt_check) const {
-  return CompactTable(*context_, options, interrupt_check);
+  return OnOwnTable(*context_, [&] { return CompactTable(*context_, options, interrupt_check); });
 }
 
 Result<int64_t> Table::CountHiddenRows() const {
-  return CatchExceptions([&] { return CountHiddenRecords(*context_); });
+  return OnOwnTable(*context_, [&] { return CountHiddenRecords(*context_); });
 }
 
 Result<CleanupSummary> Table::ExpireSnapshots(const ExpireOptions& options) const {
-  return CatchExceptions([&] { return headrace::ExpireSnapshots(context_, options); });
+  return OnOwnTable(*context_, [&] { return headrace::ExpireSnapshots(context_, options); });
 }
 
 Result<CleanupSummary> Table::RemoveOrphanFiles(const RemoveOrphanFilesOptions& options) const {
-  return CatchExceptions([&] { return headrace::RemoveOrphanFiles(context_, options); });
+  return OnOwnTable(*context_, [&] { return headrace::RemoveOrphanFiles(context_, options); });
 }
 
 Result<VerifyReport> Table::Verify(const InterruptCheck& interrupt_check) const {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/error.h"
 #include "headrace/catalog.h"
 #include "headrace/table.h"
 #include "metadata/table_context.h"
@@ -23,6 +24,16 @@ struct TableAccess {
   static const Options& TableOverridesOf(const Catalog& catalog) {
     return catalog.table_overrides_;
   }
+  static const Options& TableDefaultsOf(const Catalog& catalog) { return catalog.table_defaults_; }
 };
+
+/// Runs a call that is about the table of a handle, unless another table has taken its name.
+template <typename Body>
+auto OnOwnTable(const TableContext& table, const Body& body) {
+  return CatchExceptions([&]() -> decltype(body()) {
+    ARROW_RETURN_NOT_OK(table.CheckIsNotReplaced());
+    return body();
+  });
+}
 
 }  // namespace headrace

@@ -28,11 +28,11 @@ Result<Snapshot> Table::GetSnapshot(int64_t id) const { return context_->store->
 
 Result<RollbackSummary> Table::RollbackTo(const RollbackTarget& target,
                                           const RollbackOptions& options) const {
-  return CatchExceptions([&] { return RollBack(*context_, target, options); });
+  return OnOwnTable(*context_, [&] { return RollBack(*context_, target, options); });
 }
 
 Status Table::CreateTag(std::string_view name, const TagOptions& options) const {
-  return CatchExceptions([&] { return headrace::CreateTag(*context_, name, options); });
+  return OnOwnTable(*context_, [&] { return headrace::CreateTag(*context_, name, options); });
 }
 
 Result<std::vector<std::string>> Table::ListTags() const { return context_->store->TagNames(); }
@@ -46,20 +46,20 @@ Result<Tag> Table::GetTag(std::string_view name) const {
 }
 
 Status Table::ReplaceTag(std::string_view name, const TagOptions& options) const {
-  return CatchExceptions([&] { return headrace::ReplaceTag(*context_, name, options); });
+  return OnOwnTable(*context_, [&] { return headrace::ReplaceTag(*context_, name, options); });
 }
 
 Status Table::RenameTag(std::string_view name, std::string_view new_name) const {
-  return CatchExceptions([&] { return headrace::RenameTag(*context_, name, new_name); });
+  return OnOwnTable(*context_, [&] { return headrace::RenameTag(*context_, name, new_name); });
 }
 
 Status Table::DeleteTag(std::string_view name) const {
   ARROW_RETURN_NOT_OK(CheckTagsMayChange(context_->options.settings));
-  return context_->store->DeleteTag(name);
+  return OnOwnTable(*context_, [&] { return context_->store->DeleteTag(name); });
 }
 
 Status Table::CreateBranch(std::string_view name, const std::optional<std::string>& tag) const {
-  return CatchExceptions([&] { return headrace::CreateBranch(*context_, name, tag); });
+  return OnOwnTable(*context_, [&] { return headrace::CreateBranch(*context_, name, tag); });
 }
 
 Result<std::vector<std::string>> Table::ListBranches() const {
@@ -71,20 +71,20 @@ Result<std::vector<Branch>> Table::DescribeBranches() const {
 }
 
 Result<Table> Table::OpenBranch(std::string_view name) const {
-  return TableAccess::Wrap(OnBranch(context_, name));
+  return TableAccess::Wrap(OnOwnTable(*context_, [&] { return OnBranch(context_, name); }));
 }
 
 Result<FastForwardSummary> Table::FastForward(std::string_view name,
                                               const FastForwardOptions& options) const {
-  return CatchExceptions([&] { return headrace::FastForward(*context_, name, options); });
+  return OnOwnTable(*context_, [&] { return headrace::FastForward(*context_, name, options); });
 }
 
 Status Table::RenameBranch(std::string_view name, std::string_view new_name) const {
-  return CatchExceptions([&] { return headrace::RenameBranch(*context_, name, new_name); });
+  return OnOwnTable(*context_, [&] { return headrace::RenameBranch(*context_, name, new_name); });
 }
 
 Status Table::DropBranch(std::string_view name) const {
-  return CatchExceptions([&] { return headrace::DropBranch(*context_, name); });
+  return OnOwnTable(*context_, [&] { return headrace::DropBranch(*context_, name); });
 }
 
 }  // namespace headrace

@@ -118,4 +118,9 @@ std::string Quote(std::string_view text) {
   return quoted + (shown.size() < text.size() ? "...'" : "'");
 }
 
+std::string QuoteKey(std::string_view key) {
+  const size_t end = key.find_first_of(":,;= ");
+  return Quote(end == std::string_view::npos ? key : Format("{}...", key.substr(0, end + 1)));
+}
+
 }  // namespace headrace

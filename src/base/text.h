@@ -52,4 +52,7 @@ std::string EncodeUtf8(std::u32string_view code_points);
 /// `text` in quotes for a message: cut short, with control characters and bad bytes escaped.
 std::string Quote(std::string_view text);
 
+/// An option's key in quotes, up to where a mistyped separator may have joined a secret to it.
+std::string QuoteKey(std::string_view key);
+
 }  // namespace headrace

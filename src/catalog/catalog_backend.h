@@ -39,6 +39,7 @@ class CatalogBackend {
 struct OpenedCatalog {
   std::shared_ptr<const CatalogBackend> backend;
   Options table_overrides;  ///< For every table that the catalog hands out.
+  Options table_defaults;   ///< What a new table gets unless it is given others.
 };
 
 /// Opens the catalog that the options of Catalog::Open describe.
@@ -47,6 +48,8 @@ Result<OpenedCatalog> OpenCatalog(Options options);
 /// A kind of catalog takes its own options out of those that it is given, and checks the rest.
 Result<std::string> TakeRequiredOption(Options& options, const std::string& key);
 Result<bool> TakeCatalogFlag(Options& options, const std::string& key, bool unless_given);
+/// The options whose keys start with `prefix`, without that.
+Options OptionsUnder(const Options& options, std::string_view prefix);
 Status CheckAreStorageOptions(const Options& options);
 
 /// The home of a table that a user names by its path or URI, rather than through a catalog.

@@ -104,6 +104,7 @@ Result<int64_t> CheckTableIsTheSame(const TableContext& table, const TableChange
                           id == table.schema.id ? of_our_id : table.store->ReadSchema(id));
     if (stored.id != used.id || stored.fields != used.fields || !IsLaidOutAlike(stored, used))
       return Replaced(table);
+    if (stored.time_millis != used.time_millis) ARROW_RETURN_NOT_OK(writer->CheckIsNotReplaced());
     if (*latest_id > used.id) {
       ARROW_ASSIGN_OR_RAISE(const TableSchema latest, table.store->ReadSchema(*latest_id));
       ARROW_RETURN_NOT_OK(CheckUpdatedColumnsAreKept(change, latest));

@@ -63,6 +63,7 @@ Result<Table> LoadDestination::Draft(Schema schema) const {
   TableHome home;
   if (const auto& catalog = options_->catalog) {
     schema.options.merge(Options(TableAccess::TableOverridesOf(*catalog)));
+    schema.options.merge(Options(TableAccess::TableDefaultsOf(*catalog)));
     ARROW_ASSIGN_OR_RAISE(home, PlaceInCatalog(*catalog, schema));
   } else {
     ARROW_ASSIGN_OR_RAISE(home, HomeAt(location_, options_->storage_options));

@@ -115,7 +115,7 @@ Status CheckIsNoSecret(const std::string& key, const std::string& value) {
   return Error(ErrorKind::kInvalidArgument,
                "option {} {}, and a table's options are stored for all to read; credentials and "
                "endpoints go into the storage options",
-               Quote(key), IsStorageOption(key) ? "is about storage" : "holds a password");
+               QuoteKey(key), IsStorageOption(key) ? "is about storage" : "holds a password");
 }
 
 }  // namespace headrace

@@ -40,6 +40,11 @@ Result<TablePtr> TableContext::UnderLatestSchema() const {
   if (id <= schema.id) {
     auto same = std::make_shared<TableContext>(*this);
     same->is_schema_stored = id == schema.id;
+    if (same->is_schema_stored && !is_schema_stored) {
+      // A rival may have stored the same schema first, with a time of its own.
+      ARROW_ASSIGN_OR_RAISE(const TableSchema stored, store->ReadSchema(schema.id));
+      same->schema.time_millis = stored.time_millis;
+    }
     return same;
   }
   ARROW_ASSIGN_OR_RAISE(TableSchema latest, store->ReadSchema(*id));
@@ -81,6 +86,24 @@ Result<TablePtr> TableContext::OpenBranch(std::string_view name) const {
 Schema TableContext::EffectiveSchema() const {
   return {schema.fields, schema.partition_keys, schema.primary_keys, options.settings,
           schema.comment};
+}
+
+// A table has no id but the times of its schemas, unless its catalog gives it one and checks that.
+Status TableContext::CheckIsNotReplaced() const {
+  if (!is_schema_stored || !catalog->IdInCatalog().empty()) return Status::OK();
+  const auto time_of = [&](int64_t id) -> Result<std::optional<int64_t>> {
+    const Result<TableSchema> stored = store->ReadSchema(id);
+    if (stored.ok()) return stored->time_millis;
+    if (KindOf(stored.status()) == ErrorKind::kStorage) return stored.status();
+    return std::nullopt;
+  };
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> own_millis, time_of(schema.id));
+  if (own_millis == schema.time_millis) return Status::OK();
+  // A fast-forward can replace any schema but the first, which is older than all the others.
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> first_millis, time_of(0));
+  if (!first_millis || (schema.id > 0 && *first_millis <= schema.time_millis)) return Status::OK();
+  return Error(ErrorKind::kCommitConflict,
+               "the table {} was replaced by another since it was opened", path);
 }
 
 // If the newest schema is lost, the one before it passes for the table's, and the next schema would

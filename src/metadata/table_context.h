@@ -50,6 +50,10 @@ struct TableContext : TableDirectory, SchemaInUse {
   /// The schema with the overrides among its options, as users see it.
   Schema EffectiveSchema() const;
 
+  /// Fails with kCommitConflict if the table was dropped or renamed, and another has its name. A
+  /// table that is just gone, or damaged, passes.
+  Status CheckIsNotReplaced() const;
+
   /// The store's latest snapshot. Fails with kCorruptTable if the schema of that snapshot is lost.
   Result<std::optional<SnapshotFile>> LatestSnapshot() const;
 

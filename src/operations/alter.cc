@@ -361,11 +361,13 @@ Result<TablePtr> AlterTable(const TableContext& table, const std::vector<SchemaC
     if (!id) return Error(ErrorKind::kTableNotFound, "there is no table at {}", table.path);
     ARROW_ASSIGN_OR_RAISE(TableSchema schema, table.store->ReadSchema(*id));
     ARROW_ASSIGN_OR_RAISE(const TablePtr latest, table.With({std::move(schema)}));
+    ARROW_RETURN_NOT_OK(table.CheckIsNotReplaced());
     ARROW_ASSIGN_OR_RAISE(const TablePtr draft, DraftChanges(latest, changes));
     ARROW_ASSIGN_OR_RAISE(const TablePtr handle, WithOverrides(draft, overrides));
     // The checks may have read every row, and another table have taken the name meanwhile.
     ARROW_ASSIGN_OR_RAISE(const TableSchema stored, table.store->ReadSchema(*id));
-    if (stored.fields != latest->schema.fields) continue;
+    if (stored.time_millis != latest->schema.time_millis || stored.fields != latest->schema.fields)
+      continue;
     ARROW_ASSIGN_OR_RAISE(TablePtr altered, StoreDraft(handle));
     if (altered) return altered;
   }

@@ -32,7 +32,7 @@ Status CheckHoldNoSecret(const Options& options) {
     return Error(ErrorKind::kInvalidArgument,
                  "option {} may hold a secret, and would be stored for all to read; what a catalog "
                  "needs goes into the catalog options",
-                 Quote(key));
+                 QuoteKey(key));
   }
   return Status::OK();
 }

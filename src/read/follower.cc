@@ -155,6 +155,7 @@ Result<std::optional<Follower::Changes>> Follower::Peek() {
     if (last_id_ && snapshot.id > *last_id_) return std::nullopt;
 
     Changes changes = {snapshot, position_.starts_with_rows};
+    ARROW_RETURN_NOT_OK(table_->CheckIsNotReplaced());
     ARROW_RETURN_NOT_OK(CheckColumns(snapshot));
     ARROW_ASSIGN_OR_RAISE(
         changes.splits, changes.has_all_rows ? planner_.PlanRows(snapshot) : planner_.Plan(*step));

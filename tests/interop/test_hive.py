@@ -340,7 +340,7 @@ def test_other_tables_files_stay_where_they_are(hive, java, tmp_path, option):
     shop = Shop(hive, f"file:{tmp_path}", option)
     stale = shop.create("first")
     shop.catalog.rename_table(shop["first"], shop["second"])
-    with pytest.raises(headrace.InvalidStateError, match="where the table 'second' is"):
+    with pytest.raises(headrace.InvalidStateError, match=f"where the table '{shop['second']}' is"):
         shop.create("first")
     with pytest.raises(headrace.TableNotExistException):
         add(stale, 1)
@@ -357,7 +357,16 @@ def test_a_new_table_keeps_out_of_a_directory_with_anothers_plain_files(hive, tm
     shop.create("first")
     shop.catalog.rename_table(shop["first"], shop["second"])
     (shop.directory("first") / "schema").rename(shop.directory("first") / "day=mon")
-    with pytest.raises(headrace.InvalidStateError, match="where the table 'second' is"):
+    with pytest.raises(headrace.InvalidStateError, match=f"where the table '{shop['second']}' is"):
+        shop.create("first")
+
+
+def test_a_new_table_keeps_out_of_the_directory_of_one_in_another_database(hive, tmp_path):
+    shop = Shop(hive, f"file:{tmp_path}", {"table.type": "external"})
+    shop.create("first")
+    shop.catalog.create_database(f"{shop.database}_b")
+    shop.catalog.rename_table(shop["first"], f"{shop.database}_b.first")
+    with pytest.raises(headrace.InvalidStateError, match=r"where the table '\w+_b\.first' is"):
         shop.create("first")
 
 

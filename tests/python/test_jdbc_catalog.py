@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
@@ -148,7 +149,18 @@ def test_catalogs_with_other_keys_are_apart(catalog, open_catalog):
 
 def test_options_for_other_clients_are_accepted(catalog, open_catalog):
     options = {"cache-enabled": False, "client-pool-size": 8, "jdbc.user": "me"}
+    options |= {"case-sensitive": True, "table.type": "managed", "resolving-file-io.enabled": True}
     assert open_catalog(options).list_databases() == ["shop"]
+
+
+def test_new_tables_get_the_catalogs_defaults(catalog_options):
+    defaults = {"table-default.file.format": "avro", "table-default.snapshot.num-retained.min": 3}
+    catalog = headrace.CatalogFactory.create(catalog_options | defaults)
+    headrace.write("shop.loaded", {"id": [1]}, catalog=catalog, options={"file.format": "orc"})
+    catalog.create_table("shop.created", schema(options={"file.format": "orc"}))
+    for name in ("shop.loaded", "shop.created"):
+        options = headrace.open_table(name, catalog=catalog_options).table_schema.options
+        assert (options["file.format"], options["snapshot.num-retained.min"]) == ("orc", "3")
 
 
 def test_a_view_keeps_its_name(catalog, sql):
@@ -221,6 +233,29 @@ def test_a_commit_to_a_branch_needs_both_of_javas_locks(impatient, sql, hold_loc
     with pytest.raises(headrace.StorageError, match="others held"):
         commit(impatient.get_table("shop.orders$branch_b"), 1)
     assert sql(f"SELECT lock_id FROM {LOCKS}") == [(f"jdbc.{lock}",)]
+
+
+def test_a_lock_that_runs_out_during_the_wait_for_another_is_taken_again(
+    catalog, open_catalog, sql, hold_lock
+):
+    def take_over():
+        while not sql(f"SELECT 1 FROM {LOCKS} WHERE lock_id = 'jdbc.shop.orders'"):
+            time.sleep(0.01)
+        time.sleep(1.2)  # More than half of its time.
+        rivals_row = "acquired_at = datetime('now', '+1 second'), expire_time_seconds = 480"
+        sql(f"UPDATE {LOCKS} SET {rivals_row} WHERE lock_id = 'jdbc.shop.orders'")
+        sql(f"DELETE FROM {LOCKS} WHERE lock_id LIKE '%$branch_audit'")
+
+    catalog.create_branch("shop.orders", "audit")
+    branch = open_catalog({"lock-acquire-timeout": "2 s"}).get_table("shop.orders$branch_audit")
+    hold_lock("shop.orders$branch_audit")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(take_over)
+        with pytest.raises(
+            headrace.StorageError, match=r"held the catalog's lock 'jdbc.shop.orders'"
+        ):
+            commit(branch, 1)
+    assert branch.to_arrow().num_rows == 0
 
 
 def test_the_lock_can_be_turned_off(catalog, open_catalog, hold_lock):
@@ -483,3 +518,21 @@ def test_no_message_shows_a_secret_that_a_typo_has_misplaced(open_catalog, optio
     with pytest.raises(headrace.UnsupportedError) as caught:
         open_catalog(options)
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("more", "key"),
+    [
+        ({"uri": "jdbc:postgresql://127.0.0.1:1/lake"}, "jdbc.password:"),
+        ({"metastore": "rest", "uri": "http://127.0.0.1:1"}, "header.Authorization:"),
+    ],
+)
+def test_no_message_shows_a_secret_in_a_key_of_a_known_family(open_catalog, more, key):
+    with pytest.raises(headrace.HeadraceError, match=rf"'{key}\.\.\.'"):
+        open_catalog(more | {f"{key}hunter2": "="})
+
+
+@pytest.mark.parametrize("key", ["fs.azure.account.key:", "jdbc.password:"])
+def test_no_message_shows_a_secret_in_a_key_of_a_table_option(path, key):
+    with pytest.raises(headrace.InvalidArgumentError, match=rf"'{key}\.\.\.'"):
+        headrace.write(path, {"id": [1]}, options={f"{key}hunter2": "="})

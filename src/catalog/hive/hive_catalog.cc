@@ -231,16 +231,23 @@ class HiveCatalog final : public CatalogBackend {
                  directory.path);
   }
 
-  // A renamed table of any kind may have kept its directory, which a drop of the new table would
-  // then delete.
+  // A table of any kind that was renamed, even into another database, may have kept its directory.
+  // A drop of the new table would then delete it.
   Status CheckIsNoOtherTable(const Identifier& name, const TableDirectory& directory) const {
     ARROW_ASSIGN_OR_RAISE(const bool is_there, directory.storage().IsDirectory(directory.path));
     if (!is_there) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> databases, metastore().DatabaseNames());
     std::string owner;
-    ARROW_RETURN_NOT_OK(metastore().ForEachTable(name.database, [&](const thrift::Value& table) {
-      if (PathOfTable(table).ValueOr("") == directory.path) owner = table[TableField::kName].text();
-    }));
-    if (owner.empty() || owner == name.table) return Status::OK();
+    for (const std::string& database : databases) {
+      const Status status = metastore().ForEachTable(database, [&](const thrift::Value& table) {
+        const std::string& table_name = table[TableField::kName].text();
+        const bool is_another = database != name.database || table_name != name.table;
+        if (is_another && PathOfTable(table).ValueOr("") == directory.path)
+          owner = Format("{}.{}", database, table_name);
+      });
+      if (!status.ok() && HasDatabase(database).ValueOr(true)) return status;
+    }
+    if (owner.empty()) return Status::OK();
     return Error(ErrorKind::kInvalidState, "a new table {} would go to {}, where the table {} is",
                  Quote(name.table), directory.path, Quote(owner));
   }

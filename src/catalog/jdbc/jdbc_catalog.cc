@@ -168,8 +168,9 @@ class JdbcCatalog final : public CatalogBackend {
     // In Java's order, so that two renames cannot wait for each other.
     const bool is_source_first =
         std::tie(source.database, source.table) < std::tie(target.database, target.table);
-    ARROW_ASSIGN_OR_RAISE(const auto first_lock, Lock(is_source_first ? source : target));
-    ARROW_ASSIGN_OR_RAISE(const auto second_lock, Lock(is_source_first ? target : source));
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks,
+                          LockBoth([&] { return Lock(is_source_first ? source : target); },
+                                   [&] { return Lock(is_source_first ? target : source); }));
     ARROW_RETURN_NOT_OK(CheckHasTable(source));
     ARROW_RETURN_NOT_OK(CheckIsFree(target, to.directory));
     ARROW_RETURN_NOT_OK(CheckCanMove(from.directory));

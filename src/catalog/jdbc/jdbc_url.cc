@@ -54,7 +54,7 @@ Status ParseParameters(std::string_view query, JdbcUrl& url) {
     url.properties.Add(key, std::move(value),
                        follows_password
                            ? "the parameter after the password in the catalog option 'uri'"
-                           : Format("the parameter {} of the catalog option 'uri'", Quote(key)));
+                           : Format("the parameter {} of the catalog option 'uri'", QuoteKey(key)));
     follows_password = AsciiLower(key).ends_with("password");
   }
   return Status::OK();
@@ -178,7 +178,7 @@ Result<JdbcUrl> JdbcUrl::TakeFrom(Options& catalog_options) {
 
   for (const auto& [key, value] : catalog_options) {
     if (!key.starts_with(kPrefix)) continue;
-    std::string label = "the catalog option " + Quote(key);
+    std::string label = "the catalog option " + QuoteKey(key);
     if (value.find('\0') != std::string::npos)
       return Error(ErrorKind::kInvalidArgument, "{} has a NUL character", label);
     url.properties.Add(key.substr(kPrefix.size()), value, std::move(label));

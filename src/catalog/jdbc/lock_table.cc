@@ -161,6 +161,11 @@ class RowLock final : public HeldLock {
                       "Headrace left a lock of the catalog to expire");
   }
 
+  bool IsRunningOut() const override {
+    return 2 * (SteadyClock::now() - taken_at_) >
+           std::chrono::duration<double>(claim_.lease_seconds);
+  }
+
   // Starts the release in a transaction, which keeps others from the row until it commits. If the
   // connection breaks, the row is still there. The server ends the transaction with the lease.
   // Returns whether the lock is still ours.
@@ -197,6 +202,7 @@ class RowLock final : public HeldLock {
 
   std::shared_ptr<const SqlDatabase> database_;
   Claim claim_;
+  SteadyClock::time_point taken_at_ = SteadyClock::now();
   std::unique_ptr<SqlConnection> pin_;
 };
 

@@ -11,19 +11,12 @@
 namespace headrace {
 namespace {
 
-struct BranchLocks {
-  std::unique_ptr<HeldLock> of_table;
-  std::unique_ptr<HeldLock> of_branch;
-};
-
 // Java commits to a branch under the branch's own lock if it has opened that by name, and under the
 // table's if the option 'branch' has led it there. So a step on a branch holds both.
-Result<BranchLocks> LockExistingTable(const TableEntry& entry, std::string_view branch) {
-  BranchLocks locks;
-  ARROW_ASSIGN_OR_RAISE(locks.of_table, entry.Lock(kMainBranch));
-  if (branch != kMainBranch) {
-    ARROW_ASSIGN_OR_RAISE(locks.of_branch, entry.Lock(branch));
-  }
+Result<HeldLocks> LockExistingTable(const TableEntry& entry, std::string_view branch) {
+  const TakeLock of_table = [&] { return entry.Lock(kMainBranch); };
+  const TakeLock of_branch = [&] { return branch == kMainBranch ? nullptr : entry.Lock(branch); };
+  ARROW_ASSIGN_OR_RAISE(HeldLocks locks, LockBoth(of_table, of_branch));
   ARROW_ASSIGN_OR_RAISE(const bool is_registered, entry.IsRegistered());
   if (is_registered) return locks;
   return Error(ErrorKind::kTableNotFound,
@@ -42,10 +35,10 @@ Result<std::string> FirstSchemaOf(const TableDirectory& table) {
 // The wait may be long, and another table take the name meanwhile. A commit sees that by its base
 // and its files, and any other step by the table's first schema, which has the time of its
 // creation.
-Result<BranchLocks> LockSameTable(const TableEntry& entry, const TableDirectory& table,
-                                  std::string_view branch) {
+Result<HeldLocks> LockSameTable(const TableEntry& entry, const TableDirectory& table,
+                                std::string_view branch) {
   ARROW_ASSIGN_OR_RAISE(const std::string before, FirstSchemaOf(table));
-  ARROW_ASSIGN_OR_RAISE(BranchLocks locks, LockExistingTable(entry, branch));
+  ARROW_ASSIGN_OR_RAISE(HeldLocks locks, LockExistingTable(entry, branch));
   ARROW_ASSIGN_OR_RAISE(const std::string after, FirstSchemaOf(table));
   if (before == after) return locks;
   return Error(ErrorKind::kCommitConflict,
@@ -84,13 +77,13 @@ class RegisteredStore final : public FileStore {
   }
 
   Result<bool> ReplaceHistory(const SnapshotRef& only, const StoredSnapshot& other) override {
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, Lock());
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, Lock());
     return FileStore::ReplaceHistory(only, other);
   }
 
   Result<bool> PublishSchema(const TableSchema& schema) override {
     if (branch_ == kMainBranch && schema.id == 0) return Create(schema);
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, Lock());
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, Lock());
     if (branch_ != kMainBranch) return FileStore::PublishSchema(schema);
     ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest_id, LatestSchemaId());
     if (latest_id >= schema.id) return false;
@@ -106,7 +99,7 @@ class RegisteredStore final : public FileStore {
 
   // A fast-forward takes schemas back.
   Status DeleteSchema(int64_t id) override {
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, Lock());
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, Lock());
     if (branch_ != kMainBranch || id == 0) return FileStore::DeleteSchema(id);
     ARROW_ASSIGN_OR_RAISE(const TableSchema deleted, ReadSchema(id));
     ARROW_RETURN_NOT_OK(FileStore::DeleteSchema(id));
@@ -116,21 +109,21 @@ class RegisteredStore final : public FileStore {
   }
 
   Status CreateTag(std::string_view name, const TagFile& tag) override {
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, Lock());
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, Lock());
     return FileStore::CreateTag(name, tag);
   }
 
   Status ReplaceTag(std::string_view name, const TagFile& tag) override {
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, Lock());
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, Lock());
     return FileStore::ReplaceTag(name, tag);
   }
 
  private:
-  Result<BranchLocks> Lock() const { return LockSameTable(*entry_, table(), branch_); }
+  Result<HeldLocks> Lock() const { return LockSameTable(*entry_, table(), branch_); }
 
   PublishResult PublishUnderLock(const SnapshotRef& expected, const StoredSnapshot& next) {
-    const Result<BranchLocks> locks = CatchExceptions([&]() -> Result<BranchLocks> {
-      ARROW_ASSIGN_OR_RAISE(BranchLocks held, LockExistingTable(*entry_, branch_));
+    const Result<HeldLocks> locks = CatchExceptions([&]() -> Result<HeldLocks> {
+      ARROW_ASSIGN_OR_RAISE(HeldLocks held, LockExistingTable(*entry_, branch_));
       if (expected.id == 0) ARROW_RETURN_NOT_OK(CheckHasFilesOf(next));
       return held;
     });
@@ -139,7 +132,7 @@ class RegisteredStore final : public FileStore {
   }
 
   Result<bool> WithdrawUnderLock(const SnapshotRef& latest) {
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, Lock());
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, Lock());
     return FileStore::Withdraw(latest);
   }
 
@@ -220,18 +213,18 @@ class RegisteredStores final : public FileStores {
 
   Status CreateBranch(const TableDirectory& table, std::string_view branch,
                       const BranchStart& start) const override {
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, LockSameTable(*entry_, table, kMainBranch));
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, LockSameTable(*entry_, table, kMainBranch));
     return FileStores::CreateBranch(table, branch, start);
   }
 
   Status DropBranch(const TableDirectory& table, std::string_view branch) const override {
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, LockSameTable(*entry_, table, branch));
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, LockSameTable(*entry_, table, branch));
     return FileStores::DropBranch(table, branch);
   }
 
   Status RenameBranch(const TableDirectory& table, std::string_view branch,
                       std::string_view new_name) const override {
-    ARROW_ASSIGN_OR_RAISE(const BranchLocks locks, LockSameTable(*entry_, table, branch));
+    ARROW_ASSIGN_OR_RAISE(const HeldLocks locks, LockSameTable(*entry_, table, branch));
     return FileStores::RenameBranch(table, branch, new_name);
   }
 
@@ -240,6 +233,19 @@ class RegisteredStores final : public FileStores {
 };
 
 }  // namespace
+
+Result<HeldLocks> LockBoth(const TakeLock& first, const TakeLock& second) {
+  constexpr int kMaxAttempts = 3;
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    HeldLocks locks;
+    ARROW_ASSIGN_OR_RAISE(locks.first, first());
+    ARROW_ASSIGN_OR_RAISE(locks.second, second());
+    if (!locks.first || !locks.second || !locks.first->IsRunningOut()) return locks;
+  }
+  return Error(ErrorKind::kStorage,
+               "one of the catalog's locks kept running out during the wait for another; raise "
+               "'lock-acquire-timeout'");
+}
 
 TableHome RegisteredHome(Location location, std::shared_ptr<const TableEntry> entry) {
   return {{std::move(location)}, std::make_shared<RegisteredStores>(std::move(entry))};

@@ -10,6 +10,7 @@
 // asks, under the lock, whether the catalog still has the table.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -21,7 +22,21 @@ namespace headrace {
 class HeldLock {
  public:
   virtual ~HeldLock() = default;
+
+  /// Whether so much of the lock's time has passed that a step might outlast it.
+  virtual bool IsRunningOut() const { return false; }
 };
+
+struct HeldLocks {
+  std::unique_ptr<HeldLock> first;
+  std::unique_ptr<HeldLock> second;
+};
+
+/// Waits for a lock, which may be null.
+using TakeLock = std::function<Result<std::unique_ptr<HeldLock>>()>;
+
+/// Takes one lock and then another. It starts again if the first has run out meanwhile.
+Result<HeldLocks> LockBoth(const TakeLock& first, const TakeLock& second);
 
 /// One table as its catalog's server knows it, or is to know it. Thread-safe.
 class TableEntry {

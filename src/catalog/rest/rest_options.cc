@@ -21,18 +21,9 @@ constexpr auto kRestKeys = std::to_array<std::string_view>(
      "dlf.token-path", "dlf.token-loader", "dlf.token-ecs-metadata-url", "dlf.token-ecs-role-name",
      "dlf.oss-endpoint"});
 
-// Java's REST client takes no lock either. The others tune what only other clients have.
-constexpr auto kKeysOfOtherRestClients = std::to_array<std::string_view>(
-    {"lock.", "lock-", "io-cache.", "file-io.", "fuse.", "user-agent.", "case-sensitive",
-     "sync-all-properties", "resolving-file-io.enabled", "file-format.metadata-cache.max-size"});
-
-Options OptionsUnder(const Options& options, std::string_view prefix) {
-  Options found;
-  for (const auto& [key, value] : options) {
-    if (key.starts_with(prefix)) found[key.substr(prefix.size())] = value;
-  }
-  return found;
-}
+// A server's own work, which Java's REST client leaves to it too.
+constexpr auto kKeysOfOtherCatalogs =
+    std::to_array<std::string_view>({"lock.", "lock-", "sync-all-properties"});
 
 Result<HttpHeaders> HeadersAmong(const Options& options) {
   HttpHeaders headers;
@@ -42,7 +33,7 @@ Result<HttpHeaders> HeadersAmong(const Options& options) {
     if (name.empty() || !std::ranges::all_of(name, is_plain) || lower == "content-length" ||
         lower == "transfer-encoding") {
       return Error(ErrorKind::kInvalidArgument, "the catalog option {} names no header to set",
-                   Quote("header." + name));
+                   QuoteKey("header." + name));
     }
     headers[lower] = value;
   }
@@ -93,7 +84,7 @@ Options UsersStorageOptions(Options options) {
     const std::string& key = option.first;
     const auto starts_it = [&](std::string_view start) { return key.starts_with(start); };
     return std::ranges::count(kRestKeys, key) > 0 || starts_it("header.") ||
-           starts_it("table-default.") || std::ranges::any_of(kKeysOfOtherRestClients, starts_it);
+           starts_it("table-default.") || std::ranges::any_of(kKeysOfOtherCatalogs, starts_it);
   });
   return options;
 }

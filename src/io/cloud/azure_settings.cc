@@ -63,7 +63,7 @@ Result<AzureSettings> AzureSettings::Read(const Options& options) {
     if (!IsKnownAzureChoice(parsed->first, value)) {
       return Error(ErrorKind::kInvalidArgument,
                    "the storage option {} names a way to sign in that is not supported",
-                   Quote(key));
+                   QuoteKey(key));
     }
     azure.values[*parsed] = value;
   }

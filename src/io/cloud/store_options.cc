@@ -116,11 +116,6 @@ Result<std::string> NormalEndpoint(std::string text, std::string_view scheme) {
                "a store's endpoint must be a host or an HTTP URL, and must not hold credentials");
 }
 
-std::string QuoteKey(std::string_view key) {
-  const size_t end = key.find_first_of(":,;= ");
-  return Quote(end == std::string_view::npos ? key : Format("{}...", key.substr(0, end + 1)));
-}
-
 Status UnknownStorageOption(std::string_view key) {
   return Error(ErrorKind::kUnsupported, "the storage option {} is not supported", QuoteKey(key));
 }

@@ -52,9 +52,6 @@ std::string FirstVariable(std::initializer_list<const char*> names, std::string 
 /// `text` as a URL with no slash at its end. `scheme` is added if it has none.
 Result<std::string> NormalEndpoint(std::string text, std::string_view scheme);
 
-/// An option's key in quotes, up to where a mistyped separator may have joined a secret to it.
-std::string QuoteKey(std::string_view key);
-
 Status UnknownStorageOption(std::string_view key);
 
 }  // namespace headrace
