@@ -150,6 +150,23 @@ def test_a_part_that_fails_once_is_sent_again(bucket, proxy, minio, size):
     assert minio.open_uploads() == uploads
 
 
+@pytest.mark.parametrize(
+    ("takes_crc32", "code"), [(True, "ChecksumMismatch"), (False, "BadDigest")]
+)
+def test_a_part_that_is_damaged_on_its_way_is_refused(bucket, proxy, takes_crc32, code):
+    def answer(request):
+        if "x-amz-checksum-algorithm" in request.headers and not takes_crc32:
+            return failure(501, "NotImplemented")
+        if part_number(request) == 2:
+            request.body = bytes([request.body[0] ^ 1]) + request.body[1:]
+        return proxy.forward(request)
+
+    proxy.answer = answer
+    with pytest.raises(headrace.StorageError, match=code):
+        write_blobs(bucket, proxy, [bytes(MIB)] * 12)
+    assert not [uri for uri in bucket.objects() if uri.endswith(".blob")]
+
+
 @pytest.mark.parametrize("step", ["second part", "last part", "completion"])
 def test_an_upload_that_cannot_finish_is_aborted(bucket, proxy, minio, step):
     uploads, was_open = minio.open_uploads(), []

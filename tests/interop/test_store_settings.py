@@ -107,7 +107,12 @@ def test_a_bucket_with_object_lock(minio, bucket):
         store.write({"id": [0], "b": [b""]}, options={"file.compression": "none"})
         store.write({"id": [1], "b": [bytes(11 * 2**20)]})
         assert store.ids() == [0, 1]
-    assert {"Content-MD5" in r.headers for r in requests if r.method == "PUT"} == {True}
+    checksums = {
+        ("Content-MD5" in request.headers, "x-amz-checksum-crc32" in request.headers)
+        for request in requests
+        if request.method == "PUT"
+    }
+    assert checksums == {(True, False), (False, True)}
 
 
 @pytest.mark.parametrize(

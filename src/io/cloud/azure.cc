@@ -53,16 +53,16 @@ class BlockUpload final : public PartUpload {
   BlockUpload(const StoreBucket& container, std::string key)
       : container_(&container), key_(std::move(key)) {}
 
-  Result<std::string> SendPart(int32_t number, std::string_view bytes) const override {
+  Result<PartReceipt> SendPart(int32_t number, std::string_view bytes) const override {
     std::string id = absl::Base64Escape(Format("{:06}", number));  // All must be of one length.
     ARROW_RETURN_NOT_OK(
         container_->Call({"PUT", key_, {{"blockid", id}, {"comp", "block"}}, bytes}));
-    return id;
+    return PartReceipt{std::move(id)};
   }
 
-  Status Complete(std::span<const std::string> receipts) const override {
+  Status Complete(std::span<const PartReceipt> receipts) const override {
     std::string list = R"(<?xml version="1.0" encoding="utf-8"?><BlockList>)";
-    for (const std::string& id : receipts) list += Format("<Latest>{}</Latest>", id);
+    for (const PartReceipt& block : receipts) list += Format("<Latest>{}</Latest>", block.id);
     list += "</BlockList>";
     return container_
         ->Call({"PUT",

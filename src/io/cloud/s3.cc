@@ -77,6 +77,8 @@ class S3Bucket final : public S3ApiBucket {
   }
 
  private:
+  bool OffersCrc32() const override { return true; }
+
   const HttpSettings& HttpSettingsIn(const StorageSettings& settings) const override {
     return settings.s3.http;
   }

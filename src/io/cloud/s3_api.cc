@@ -1,9 +1,15 @@
 #include "io/cloud/s3_api.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/time/time.h>
+#include <libdeflate.h>
 
+#include <array>
+#include <bit>
 #include <sstream>
 #include <utility>
+
+#include <arrow/util/endian.h>
 
 #include "base/error.h"
 #include "io/cloud/xml_answer.h"
@@ -11,24 +17,38 @@
 namespace headrace {
 namespace {
 
+std::string Crc32InBase64(std::string_view bytes) {
+  const uint32_t big_endian =
+      arrow::bit_util::ToBigEndian(libdeflate_crc32(0, bytes.data(), bytes.size()));
+  const auto letters = std::bit_cast<std::array<char, sizeof(big_endian)>>(big_endian);
+  return absl::Base64Escape({letters.data(), letters.size()});
+}
+
 class MultipartUpload final : public PartUpload {
  public:
-  MultipartUpload(const StoreBucket& bucket, std::string key, std::string id)
-      : bucket_(&bucket), key_(std::move(key)), id_(std::move(id)) {}
+  MultipartUpload(const StoreBucket& bucket, std::string key, std::string id, bool uses_crc32)
+      : bucket_(&bucket), key_(std::move(key)), id_(std::move(id)), uses_crc32_(uses_crc32) {}
 
-  Result<std::string> SendPart(int32_t number, std::string_view bytes) const override {
-    const UrlQuery query = {{"partNumber", std::to_string(number)}, {"uploadId", id_}};
-    ARROW_ASSIGN_OR_RAISE(const HttpResponse response, bucket_->Call({"PUT", key_, query, bytes}));
-    return std::string(response.header("etag"));
+  Result<PartReceipt> SendPart(int32_t number, std::string_view bytes) const override {
+    BucketRequest request = {.method = "PUT",
+                             .key = key_,
+                             .query = {{"partNumber", std::to_string(number)}, {"uploadId", id_}},
+                             .body = bytes,
+                             .has_checksum = uses_crc32_};
+    const std::string checksum = uses_crc32_ ? Crc32InBase64(bytes) : "";
+    if (uses_crc32_) request.headers["x-amz-checksum-crc32"] = checksum;
+    ARROW_ASSIGN_OR_RAISE(const HttpResponse response, bucket_->Call(request));
+    return PartReceipt{std::string(response.header("etag")), checksum};
   }
 
-  Status Complete(std::span<const std::string> receipts) const override {
+  Status Complete(std::span<const PartReceipt> receipts) const override {
     pugi::xml_document list;
     pugi::xml_node parts = list.append_child("CompleteMultipartUpload");
     for (size_t i = 0; i < receipts.size(); ++i) {
       pugi::xml_node part = parts.append_child("Part");
       part.append_child("PartNumber").text().set(i + 1);
-      part.append_child("ETag").text().set(receipts[i].c_str());
+      part.append_child("ETag").text().set(receipts[i].id.c_str());
+      if (uses_crc32_) part.append_child("ChecksumCRC32").text().set(receipts[i].checksum.c_str());
     }
     std::ostringstream text;
     list.save(text, "", pugi::format_raw);
@@ -51,6 +71,7 @@ class MultipartUpload final : public PartUpload {
   const StoreBucket* bucket_;
   std::string key_;
   std::string id_;
+  bool uses_crc32_;
 };
 
 }  // namespace
@@ -81,14 +102,22 @@ Result<ObjectPage> S3ApiBucket::List(const ListQuery& query) const {
 }
 
 Result<std::unique_ptr<PartUpload>> S3ApiBucket::StartUpload(const std::string& key) const {
+  // A server that takes the offer repeats it. Others ignore it, or refuse the request.
+  const std::string offer = "x-amz-checksum-algorithm";
+  BucketRequest request = {"POST", key, {{"uploads", ""}}, {}, Creation::kReplace};
+  if (OffersCrc32()) request.headers[offer] = "CRC32";
+  ARROW_ASSIGN_OR_RAISE(HttpResponse response, Send(request));
+  if (RefusesHeader(response) && request.headers.erase(offer) > 0) {
+    ARROW_ASSIGN_OR_RAISE(response, Send(request));
+  }
   ARROW_ASSIGN_OR_RAISE(const pugi::xml_document answer,
-                        CallForXml(*this, {"POST", key, {{"uploads", ""}}, {}, Creation::kReplace},
-                                   "InitiateMultipartUploadResult"));
+                        XmlIn(response, *this, request, "InitiateMultipartUploadResult"));
   std::string id = answer.document_element().child_value("UploadId");
   // Without an id, the request to abort the upload would be one to delete the object.
   if (id.empty())
     return Error(ErrorKind::kStorage, "{}{}: the server gave the upload no id", uri(), key);
-  return std::make_unique<MultipartUpload>(*this, key, std::move(id));
+  return std::make_unique<MultipartUpload>(*this, key, std::move(id),
+                                           response.header(offer) == "CRC32");
 }
 
 }  // namespace headrace

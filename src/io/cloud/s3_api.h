@@ -14,6 +14,10 @@ class S3ApiBucket : public StoreBucket {
 
   Result<ObjectPage> List(const ListQuery& query) const final;
   Result<std::unique_ptr<PartUpload>> StartUpload(const std::string& key) const final;
+
+ private:
+  /// Whether to offer the store a CRC-32 for each part, which takes a twentieth of an MD5's time.
+  virtual bool OffersCrc32() const { return false; }
 };
 
 }  // namespace headrace

@@ -11,10 +11,16 @@ namespace headrace {
 
 Result<pugi::xml_document> CallForXml(const StoreBucket& bucket, const BucketRequest& request,
                                       const char* root) {
+  ARROW_ASSIGN_OR_RAISE(const HttpResponse response, bucket.Send(request));
+  return XmlIn(response, bucket, request, root);
+}
+
+Result<pugi::xml_document> XmlIn(const HttpResponse& response, const StoreBucket& bucket,
+                                 const BucketRequest& request, const char* root) {
   // Keys must come through as they are, white space and all.
   constexpr unsigned kFlags =
       pugi::parse_escapes | pugi::parse_cdata | pugi::parse_ws_pcdata_single;
-  ARROW_ASSIGN_OR_RAISE(const HttpResponse response, bucket.Call(request));
+  ARROW_RETURN_NOT_OK(bucket.CheckSuccess(request, response));
   pugi::xml_document answer;
   if (answer.load_buffer(response.body.data(), response.body.size(), kFlags) &&
       !answer.child(root).empty())

@@ -13,6 +13,10 @@ namespace headrace {
 Result<pugi::xml_document> CallForXml(const StoreBucket& bucket, const BucketRequest& request,
                                       const char* root);
 
+/// The same for a request that has been sent.
+Result<pugi::xml_document> XmlIn(const HttpResponse& response, const StoreBucket& bucket,
+                                 const BucketRequest& request, const char* root);
+
 /// An entry of a listing. Cleanups trust its time, so one that cannot be read is an error.
 /// `time_format` is as for absl::ParseTime.
 Result<ListedObject> ParseListedObject(const StoreBucket& bucket, std::string key,

@@ -1,7 +1,8 @@
 #include "io/object/object_stream.h"
 
+#include <condition_variable>
 #include <future>
-#include <semaphore>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -20,11 +21,30 @@ namespace {
 size_t SizeOfPart(size_t index) { return (size_t{10} << 20) << (index / 2000); }
 
 // Parts that are on their way lie outside any writer's budget, so a process has few of them.
-struct BackgroundSlots {
-  std::counting_semaphore<> free{4};
+class BackgroundSlots {
+ public:
+  // It gives up after a while, since the parts in the slots may need the very thread that waits.
+  bool Take() {
+    std::unique_lock lock(mutex_);
+    if (!freed_.wait_for(lock, std::chrono::seconds(1), [&] { return free_count_ > 0; }))
+      return false;
+    --free_count_;
+    return true;
+  }
+
+  void GiveBack() {
+    const std::scoped_lock lock(mutex_);
+    ++free_count_;
+    freed_.notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  int free_count_ = 4;
 };
 
-void WaitForPart(const std::future<Result<std::string>>& part) {
+void WaitForPart(const std::future<Result<PartReceipt>>& part) {
   while (part.wait_for(kInterruptPollInterval) != std::future_status::ready)
     ARROW_UNUSED(CheckInterrupts());
 }
@@ -71,26 +91,26 @@ class ObjectStream final : public arrow::io::OutputStream {
     return Status::OK();
   }
 
-  // If no slot is free, the writer sends the part itself, and so cannot run ahead of the network.
+  // The writer waits for a slot or sends the part itself, and so cannot run ahead of the network.
   Status SendPart() {
     if (!upload_) {
       ARROW_ASSIGN_OR_RAISE(upload_, bucket_->StartUpload(key_));
     }
     ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::ForRequests());
     const auto number = static_cast<int32_t>(sent_parts_.size() + 1);
-    const auto send = std::make_shared<std::packaged_task<Result<std::string>()>>(
+    const auto send = std::make_shared<std::packaged_task<Result<PartReceipt>()>>(
         [upload = upload_.get(), number, bytes = std::exchange(part_, {})]() mutable {
           const std::string freed_on_return = std::move(bytes);
           return CatchExceptions([&] { return upload->SendPart(number, freed_on_return); });
         });
     sent_parts_.push_back(send->get_future());
 
-    auto& slots = ProcessLocal<BackgroundSlots>().free;
+    auto& slots = ProcessLocal<BackgroundSlots>();
     const auto send_in_slot = [send, &slots] {
       (*send)();
-      slots.release();
+      slots.GiveBack();
     };
-    if (!slots.try_acquire()) {
+    if (!slots.Take()) {
       (*send)();
     } else if (!pool->Spawn(send_in_slot).ok()) {
       send_in_slot();
@@ -100,10 +120,10 @@ class ObjectStream final : public arrow::io::OutputStream {
 
   Status CollectReceipts(bool waits) {
     while (receipts_.size() < sent_parts_.size()) {
-      std::future<Result<std::string>>& next = sent_parts_[receipts_.size()];
+      std::future<Result<PartReceipt>>& next = sent_parts_[receipts_.size()];
       if (!waits && next.wait_for(std::chrono::seconds(0)) != std::future_status::ready) break;
       WaitForPart(next);
-      ARROW_ASSIGN_OR_RAISE(std::string receipt, next.get());
+      ARROW_ASSIGN_OR_RAISE(PartReceipt receipt, next.get());
       receipts_.push_back(std::move(receipt));
     }
     return Status::OK();
@@ -139,8 +159,8 @@ class ObjectStream final : public arrow::io::OutputStream {
   std::string part_;  // The bytes that are not sent yet.
   int64_t size_bytes_ = 0;
   std::unique_ptr<PartUpload> upload_;  // From the first part, until it is completed or aborted.
-  std::vector<std::future<Result<std::string>>> sent_parts_;
-  std::vector<std::string> receipts_;  // Of the first of those.
+  std::vector<std::future<Result<PartReceipt>>> sent_parts_;
+  std::vector<PartReceipt> receipts_;  // Of the first of those.
   Status error_;                       // Once bytes are lost, the object must not appear.
   bool is_closed_ = false;
 };

@@ -83,7 +83,7 @@ Result<std::pair<HttpClient, HttpCall>> StoreBucket::Prepare(const BucketRequest
 
   HttpCall call = {{request.method, "", request.headers, request.body}};
   call.may_overtake_itself = request.may_overtake_itself;
-  if (request.method == "PUT") {
+  if (request.method == "PUT" && !request.has_checksum) {
     // Every store checks this one, and a bucket with Object Lock takes nothing without.
     ARROW_ASSIGN_OR_RAISE(const std::string checksum, Digest(Hash::kMd5, request.body));
     call.request.headers["content-md5"] = absl::Base64Escape(checksum);
@@ -119,7 +119,12 @@ Result<RangeResponse> StoreBucket::Get(const std::string& key, ByteRange range,
 
 Result<HttpResponse> StoreBucket::Call(const BucketRequest& request) const {
   ARROW_ASSIGN_OR_RAISE(HttpResponse response, Send(request));
-  if (response.is_success() && ErrorCodeOf(response).empty()) return response;
+  ARROW_RETURN_NOT_OK(CheckSuccess(request, response));
+  return response;
+}
+
+Status StoreBucket::CheckSuccess(const BucketRequest& request, const HttpResponse& response) const {
+  if (response.is_success() && ErrorCodeOf(response).empty()) return Status::OK();
   const auto prefix = request.query.find("prefix");
   return Failure(prefix == request.query.end() ? request.key : prefix->second, response);
 }

@@ -35,6 +35,7 @@ struct BucketRequest {
   /// Is called before each attempt. Its error ends them.
   std::function<Status()> before_attempt = {};
   bool may_overtake_itself = true;  ///< As in HttpCall.
+  bool has_checksum = false;        ///< If the headers have none of the body, a PUT gets its MD5.
 };
 
 struct ListQuery {
@@ -57,14 +58,20 @@ struct ObjectPage {
   std::string next_page_token;           ///< Empty on the last page.
 };
 
+/// How the request that completes an upload names one of its parts.
+struct PartReceipt {
+  std::string id;
+  std::string checksum = {};
+};
+
 /// One object that is sent in parts, and appears whole or not at all.
 class PartUpload {
  public:
   virtual ~PartUpload() = default;
 
-  /// Parts count from 1, and may be sent side by side. Returns the part's receipt.
-  virtual Result<std::string> SendPart(int32_t number, std::string_view bytes) const = 0;
-  virtual Status Complete(std::span<const std::string> receipts) const = 0;
+  /// Parts count from 1, and may be sent side by side.
+  virtual Result<PartReceipt> SendPart(int32_t number, std::string_view bytes) const = 0;
+  virtual Status Complete(std::span<const PartReceipt> receipts) const = 0;
   virtual Status Abort() const = 0;
 };
 
@@ -85,6 +92,8 @@ class StoreBucket {
   Result<RangeResponse> Get(const std::string& key, ByteRange range, const ByteSink& sink) const;
   /// As Send, but any response other than a success is an error.
   Result<HttpResponse> Call(const BucketRequest& request) const;
+  /// The error that Call makes of a response, if any.
+  Status CheckSuccess(const BucketRequest& request, const HttpResponse& response) const;
 
   /// The error for a response, with the store's own code for it.
   Status Failure(const std::string& key, const HttpResponse& response) const;
