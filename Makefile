@@ -53,6 +53,7 @@ release-check: build/dev/tests/headrace_tests
 	$(BIN)/pytest --quiet tests/packaging -m compiles
 	HEADRACE_SEEDS=1-20000 build/dev/tests/headrace_tests --gtest_filter='SimulationTest.NoCommit*'
 	HEADRACE_TURN_SEEDS=3 scripts/loopback-only $(BIN)/pytest tests/interop/test_compacted_turns.py
+	HEADRACE_SLOW_FAULTS=1 scripts/loopback-only $(BIN)/pytest tests/interop/test_store_faults.py tests/interop/test_hdfs_faults.py
 	HEADRACE_COMMITS_EACH=300 scripts/loopback-only $(BIN)/pytest tests/interop/test_hdfs.py -k race
 	HEADRACE_COMMITS_EACH=1000 scripts/loopback-only $(BIN)/pytest tests/interop/test_rest_catalog.py -k race_with
 	HEADRACE_COMMITS_EACH=1000 scripts/loopback-only $(BIN)/pytest tests/interop/test_jdbc.py -k a_race

@@ -1,6 +1,7 @@
 """Requests to a real HDFS that fail, lose their replies, or arrive late."""
 
 import dataclasses
+import functools
 import itertools
 import json
 import socket
@@ -12,6 +13,7 @@ import pytest
 import headrace
 
 from .checks import ids
+from .faults import commit, outages_from_each_request, slow
 from .peers.hdfs import HdfsProxy, is_for_data_node, parameters, path_of
 from .peers.proxy import Reply, failure
 from .test_hdfs import assert_holds, assert_holds_large_frame, large_frame, place
@@ -39,6 +41,7 @@ def appends(request):
 
 
 def stored_ids(place):
+    assert place.open().verify().problems == []
     return sorted(ids(place.open().to_arrow().to_pylist()))
 
 
@@ -47,7 +50,30 @@ def changes_something(request):
     return request.method != "GET" and not is_redirected
 
 
-@pytest.mark.parametrize("fault", ["503", "lost reply", "timeout"])
+def changes_nothing(request):
+    return not changes_something(request)
+
+
+def open_through(proxy, place, options):
+    return headrace.open_table(place.uri, storage_options=proxy.options | options)
+
+
+# Requests to a name node that change nothing, and one to a data node.
+HARMLESS_STEPS = {("CREATE", False), ("GETFILESTATUS", False), ("OPEN", False), ("OPEN", True)}
+
+
+def step_of(request):
+    return parameters(request)["op"], is_for_data_node(request)
+
+
+REPLIES = {
+    "429": failure(429, "TooManyRequests"),
+    "503": failure(503, "Unavailable"),
+    "lost reply": None,
+}
+
+
+@pytest.mark.parametrize("fault", [*REPLIES, "timeout"])
 def test_each_change_of_a_commit_fails_once(newest_java, place, proxy, fault):
     """What times out arrives once the commit is over."""
     late, is_over = [], threading.Event()
@@ -56,8 +82,8 @@ def test_each_change_of_a_commit_fails_once(newest_java, place, proxy, fault):
     def answer(request):
         if not changes_something(request) or next(numbers) != victim:
             return proxy.forward(request)
-        if fault == "503":
-            return failure(503, "Unavailable")
+        if REPLIES.get(fault):
+            return REPLIES[fault]
         if fault == "lost reply":
             proxy.forward(request)
         else:
@@ -79,7 +105,7 @@ def test_each_change_of_a_commit_fails_once(newest_java, place, proxy, fault):
     assert_holds(newest_java, place, [{"id": id_} for id_ in range(-1, victim + 1)])
 
 
-@pytest.mark.parametrize("reply", [None, failure(503, "Unavailable")], ids=["lost reply", "503"])
+@pytest.mark.parametrize("reply", REPLIES.values(), ids=REPLIES)
 def test_all_requests_that_change_nothing_fail_once(newest_java, place, proxy, reply):
     failed = set()
 
@@ -95,6 +121,63 @@ def test_all_requests_that_change_nothing_fail_once(newest_java, place, proxy, r
     place.write([{"id": 1}], proxy.options)
     assert {"CREATE", "GETFILESTATUS", "OPEN"} <= {operation for operation, _, _ in failed}
     assert_holds(newest_java, place, [{"id": 0}, {"id": 1}])
+
+
+def test_each_kind_of_read_and_redirect_times_out_once(newest_java, place, proxy):
+    def answer(request):
+        if changes_something(request) or step_of(request) in steps:
+            return proxy.forward(request)
+        steps.add(step_of(request))
+        is_over.wait()
+        return None
+
+    steps, is_over = set(), threading.Event()
+    place.write([{"id": 0}])
+    proxy.answer = answer
+    place.write([{"id": 1}], proxy.options | {"headrace.http.timeout": "500 ms"})
+    is_over.set()
+    assert steps >= HARMLESS_STEPS
+    assert_holds(newest_java, place, [{"id": 0}, {"id": 1}])
+
+
+@slow
+def test_each_read_and_redirect_of_a_commit_times_out_once(newest_java, place, proxy):
+    def answer(request):
+        if changes_something(request) or next(numbers) != victim:
+            return proxy.forward(request)
+        steps.add(step_of(request))
+        is_over.wait()
+        return None
+
+    steps, is_over = set(), threading.Event()
+    place.write([{"id": -1}], options={"write-only": "true"})
+    table = open_through(proxy, place, {"headrace.http.timeout": "500 ms"})
+    proxy.answer = answer
+    for victim in itertools.count():
+        numbers = itertools.count()
+        commit(table, victim)
+        if next(numbers) <= victim:
+            break
+    is_over.set()
+    assert steps >= HARMLESS_STEPS
+    assert_holds(newest_java, place, [{"id": id_} for id_ in range(-1, victim + 1)])
+
+
+@pytest.mark.parametrize(
+    "fault", ["lost reply", *(pytest.param(name, marks=slow) for name in ("503", "timeout"))]
+)
+def test_hdfs_goes_away_at_each_read_and_redirect_of_a_commit(place, proxy, fault):
+    place.write([{"id": 0}], options={"write-only": "true"})
+    results = outages_from_each_request(
+        proxy,
+        functools.partial(open_through, proxy, place),
+        {"headrace.http.timeout": "500 ms"} if fault == "timeout" else {},
+        reply=REPLIES.get(fault),
+        is_silent=fault == "timeout",
+        counts=changes_nothing,
+    )
+    assert {step_of(request) for request, _ in results if request} >= HARMLESS_STEPS
+    assert {outcome for _, outcome in results} >= {"committed", "failed"}
 
 
 def test_hdfs_goes_away_at_each_change_of_a_commit(newest_java, place, proxy):
@@ -280,6 +363,7 @@ def test_a_read_that_breaks_off_is_repeated(place, proxy):
     table = headrace.open_table(place.uri, storage_options=options)
     assert table.to_arrow().to_pylist() == [{"id": 0}]
     assert any("/data-" in path for path in broken)
+    assert stored_ids(place) == [0]
 
 
 def test_a_repeated_delete_spares_a_snapshot_that_has_taken_the_id(place, proxy):
@@ -298,7 +382,7 @@ def test_a_repeated_delete_spares_a_snapshot_that_has_taken_the_id(place, proxy)
     assert stored_ids(place) == [1, 3]
 
 
-def test_a_delete_that_may_still_arrive_does_not_free_its_id(place, proxy):
+def test_a_delete_that_may_still_arrive_does_not_free_its_id(newest_java, place, proxy):
     def answer(request):
         if request.method != "DELETE" or not path_of(request).endswith("/snapshot-2"):
             return proxy.forward(request)
@@ -315,4 +399,5 @@ def test_a_delete_that_may_still_arrive_does_not_free_its_id(place, proxy):
     place.write({"id": [3]})
     (late,) = held
     assert proxy.forward(late).status == 200
-    assert stored_ids(place) == [1, 2, 3]
+    assert sorted(ids(place.open().to_arrow().to_pylist())) == [1, 2, 3]
+    assert sorted(ids(newest_java.read(place.for_java))) == [1, 2, 3]

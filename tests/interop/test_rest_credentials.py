@@ -1,13 +1,15 @@
 """Storage credentials that a REST server lends.
 
 Paimon's own server keeps its tables on a local disk and lends made-up keys. So a proxy in front of
-it moves the table to MinIO, and lends real temporary keys from MinIO's STS.
+it moves the table to MinIO, and lends real temporary keys from MinIO's STS. For OSS, as DLF
+lends it, the keys are those that the store's proxy then demands.
 """
 
 import itertools
 import random
 import re
 import time
+import uuid
 from xml.etree import ElementTree
 
 import pyarrow as pa
@@ -18,6 +20,7 @@ import headrace
 from .peers.minio import REGION
 from .peers.proxy import Proxy, Reply, failure
 from .peers.rest import commit, json_reply, refusal
+from .peers.stores import OSS_REGION, S3, Oss
 
 DAY = 86_400
 
@@ -34,22 +37,16 @@ def access_key_of(request):
 
 
 class Lender:
-    def __init__(self, rest, proxy, minio, bucket, store):
-        self._proxy, self._minio, self._bucket, self.store = proxy, minio, bucket, store
+    """Subclasses say what a store's keys are, and how they are lent."""
+
+    def __init__(self, rest, proxy, bucket, store):
+        self._proxy, self._bucket, self.store = proxy, bucket, store
         self.name = rest.new_name()
         self._directory = rest.directory / self.name.replace(".", ".db/")
         self.lifetime_seconds = DAY
-        self.keys = assume_role(minio)
         self.loan_count = 0
+        self.rotate()
         proxy.answer = self.answer
-
-    def catalog(self):
-        """The user's own keys, in other spellings, must not mix with those that are lent."""
-        own = {"s3.access-key": "own", "s3.secret-key": "own", "s3.session-token": "own"}
-        return self._proxy.catalog(own | {"s3.region": REGION, "s3.path.style.access": "true"})
-
-    def rotate(self):
-        self.keys = assume_role(self._minio)
 
     def answer(self, request):
         if request.target.endswith("/token"):
@@ -58,7 +55,7 @@ class Lender:
             lends = {"data-token.enabled": "true"}
             return self._proxy.forward_and_edit(request, "", lambda c: c["defaults"].update(lends))
         reply = self._proxy.forward_and_edit(
-            request, "/tables/t", lambda table: table.update(path=self._bucket.table)
+            request, "/tables/t", lambda table: table.update(path=self.store.table)
         )
         if request.method == "POST":
             for file in self._directory.glob("*/*"):
@@ -68,27 +65,71 @@ class Lender:
 
     def _lend(self):
         self.loan_count += 1
-        names = ["fs.s3a.access.key", "fs.s3a.secret.key", "fs.s3a.session.token"]
-        token = dict(zip(names, self.keys, strict=True))
-        token |= {"fs.s3a.endpoint": self.store.url, "fs.jfs.cache.enable": "true"}
         expiry = int((time.time() + self.lifetime_seconds) * 1000)
-        return json_reply(200, {"token": token, "expiresAtMillis": expiry})
+        return json_reply(200, {"token": self._token(), "expiresAtMillis": expiry})
 
     def stored_ids(self):
         assert self._bucket.open().verify().problems == []
         return sorted(self._bucket.open().to_arrow()["id"].to_pylist())
 
 
-@pytest.fixture
-def lender(rest, rest_proxy, minio, bucket):
-    with Proxy(minio.address) as store:
-        yield Lender(rest, rest_proxy, minio, bucket, store)
+class S3Lender(Lender):
+    def __init__(self, minio, *arguments):
+        self._minio = minio
+        super().__init__(*arguments)
+
+    def catalog(self):
+        """The user's own keys, in other spellings, must not mix with those that are lent."""
+        own = {"s3.access-key": "own", "s3.secret-key": "own", "s3.session-token": "own"}
+        return self._proxy.catalog(own | {"s3.region": REGION, "s3.path.style.access": "true"})
+
+    def rotate(self):
+        self.keys = assume_role(self._minio)
+
+    def _token(self):
+        names = ["fs.s3a.access.key", "fs.s3a.secret.key", "fs.s3a.session.token"]
+        token = dict(zip(names, self.keys, strict=True))
+        return token | {"fs.s3a.endpoint": self.store.url, "fs.jfs.cache.enable": "true"}
+
+
+class OssLender(Lender):
+    """DLF lends an endpoint inside its own network, which `dlf.oss-endpoint` has to replace."""
+
+    def __init__(self, internal_url, *arguments):
+        self._internal_url = internal_url
+        super().__init__(*arguments)
+
+    def catalog(self):
+        own = {"fs.oss.accessKeyId": "own", "fs.oss.accessKeySecret": "own"}
+        place = {"dlf.oss-endpoint": self.store.url, "fs.oss.region": OSS_REGION}
+        return self._proxy.catalog(own | place)
+
+    def rotate(self):
+        self.keys = [f"{start}{uuid.uuid4().hex}" for start in ("STS.", "secret/", "CAIS+")]
+        self.store.key_id, self.store.secret, self.store.token = self.keys
+
+    def _token(self):
+        names = ["fs.oss.accessKeyId", "fs.oss.accessKeySecret", "fs.oss.securityToken"]
+        return dict(zip(names, self.keys, strict=True)) | {"fs.oss.endpoint": self._internal_url}
+
+
+@pytest.fixture(params=["s3", "oss"])
+def lender(request, rest, rest_proxy, minio, bucket):
+    if request.param == "s3":
+        with S3(minio, bucket) as store:
+            yield S3Lender(minio, rest, rest_proxy, bucket, store)
+        return
+    with Oss(minio, bucket) as store, Proxy(None) as internal:
+        strays = []
+        internal.answer = lambda stray: strays.append(stray) or failure(403, "AccessDenied")
+        yield OssLender(internal.url, rest, rest_proxy, bucket, store)
+    assert strays == []
 
 
 def test_a_long_load_renews_its_credentials_before_it_is_refused(lender):
     def note(request):
         used.append(access_key_of(request))
-        return lender.store.forward(request)
+        return lender.store.serve(request)
 
     def batches():
         yield pa.record_batch({"id": [1], "part": ["a"]})
@@ -119,7 +160,7 @@ def refusing_old_keys(lender, is_due):
         if is_due(request):
             lender.rotate()
         is_valid = access_key_of(request) == lender.keys[0]
-        return lender.store.forward(request) if is_valid else failure(400, "ExpiredToken")
+        return lender.store.serve(request) if is_valid else lender.store.expired
 
     lender.store.answer = answer
 
@@ -144,6 +185,7 @@ def test_an_upload_goes_on_under_new_credentials(lender, bucket):
     headrace.write(lender.name, {"id": range(40), "value": values}, catalog=lender.catalog())
     assert lender.loan_count > 1
     assert bucket.open().to_arrow().sort_by("id")["value"].to_pylist() == values
+    assert lender.stored_ids() == [*range(40)]
 
 
 @pytest.mark.parametrize(

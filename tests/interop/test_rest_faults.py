@@ -72,9 +72,10 @@ def at_each_request(proxy, fault, lasts, action):
 
 
 PASSING = ["429", "503 before", "500 after", "lost request", "lost reply"]
+TIMEOUTS = ["timeout before", "timeout after"]
 
 
-@pytest.mark.parametrize("fault", [*PASSING, "timeout before", "timeout after"])
+@pytest.mark.parametrize("fault", [*PASSING, *TIMEOUTS])
 def test_a_commit_outlasts_a_fault_at_any_request(rest, rest_proxy, faults, fault):
     name = rest.new_table(-1)
     table = rest_proxy.catalog(IMPATIENT).get_table(name)
@@ -84,10 +85,11 @@ def test_a_commit_outlasts_a_fault_at_any_request(rest, rest_proxy, faults, faul
     assert rest.get(name, "/snapshot")["snapshot"]["recordCount"] == len(runs) + 1
 
 
-@pytest.mark.parametrize("fault", [*PASSING, "401", "garbage after"])
+@pytest.mark.parametrize("fault", [*PASSING, *TIMEOUTS, "401", "garbage after"])
 def test_a_commit_tells_the_truth_if_the_fault_lasts(rest, rest_proxy, faults, fault):
     name = rest.new_table(-1, primary_keys=["id"], options={"bucket": "1", "write-only": "true"})
-    table = rest_proxy.catalog(NO_RETRIES).get_table(name)
+    timeout = {"headrace.http.timeout": "1 s"} if fault in TIMEOUTS else {}
+    table = rest_proxy.catalog(NO_RETRIES | timeout).get_table(name)
     unknown_count = 0
     for id_, error in at_each_request(rest_proxy, faults[fault], True, lambda i: commit(table, i)):
         is_unknown = isinstance(error, headrace.CommitUnknownError)
@@ -222,6 +224,10 @@ def test_a_change_is_looked_for_before_it_is_sent_again(rest, rest_proxy, change
         with pytest.raises(headrace.StorageError, match="may or may not have taken effect"):
             make(catalog, name)
         assert replies == [None]
+
+    # This server forgets the snapshots of a table that is renamed, also for Java.
+    if not (arrives and change in ("rename", "drop table", "drop database")):
+        assert rest.ids(name) == ([1] if arrives and change == "roll back" else [1, 2])
 
 
 def test_a_list_whose_pages_go_round_ends(rest_proxy):

@@ -7,6 +7,7 @@ import pytest
 
 import headrace
 
+from .faults import commit, outages_from_each_request, slow
 from .peers.proxy import Reply, failure
 
 # What the client gets, and whether the store has acted all the same.
@@ -18,57 +19,37 @@ FAULTS = {
     "500 after acting": (failure(500, "InternalError"), True),
 }
 
+slow_but_for_s3 = pytest.mark.parametrize(
+    "store",
+    ["s3", *(pytest.param(name, marks=slow) for name in ("oss", "gcs", "azure"))],
+    indirect=True,
+)
 
-class Faulty:
-    """Fails the requests whose numbers `is_hit` picks."""
 
-    def __init__(self, store, fault, is_hit):
-        self._store, self._fault, self._is_hit = store, fault, is_hit
-        self._numbers = itertools.count()
-        self.has_hit = False
-
-    def __call__(self, request):
-        if not self._is_hit(next(self._numbers)):
-            return self._store.serve(request)
-        reply, acts = self._fault
-        # Of an outage's requests, only the first arrives.
-        if acts and not self.has_hit:
-            self._store.serve(request)
-        self.has_hit = True
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_passing_fault_at_any_request_is_overcome(store, fault):
+    def answer(request):
+        if next(numbers) != position:
+            return store.serve(request)
+        if acts:
+            store.serve(request)
         return reply
 
-
-def commit(table, id_):
-    with table.transaction() as transaction:
-        transaction.write({"id": [id_]})
-
-
-def at_each_request(store, fault):
-    """Commits the ids from 1 on, with a fault at the first request, the second, and so on."""
+    reply, acts = FAULTS[fault]
     store.write({"id": [0]})
     table = store.open()
+    store.answer = answer
     for position in itertools.count():
-        store.answer = faulty = Faulty(store, fault, position.__eq__)
+        numbers = itertools.count()
         commit(table, position + 1)
-        if not faulty.has_hit:
+        if next(numbers) <= position:
             break
     assert position > 5
     assert store.ids() == list(range(position + 2))
-    assert table.verify().problems == []
     assert table.remove_orphan_files(older_than="0 s", writers_stopped=True).paths == []
 
 
-def test_a_lost_reply_is_overcome(store):
-    at_each_request(store, FAULTS["reply lost"])
-
-
-@pytest.mark.parametrize("store", ["s3"], indirect=True)
-@pytest.mark.parametrize("fault", sorted(FAULTS.keys() - {"reply lost"}))
-def test_a_passing_fault_is_overcome(store, fault):
-    at_each_request(store, FAULTS[fault])
-
-
-@pytest.mark.parametrize("store", ["s3"], indirect=True)
+@slow_but_for_s3
 def test_a_request_that_times_out_and_arrives_late_does_no_harm(store):
     store.write({"id": [0]})
     table = store.open({"headrace.http.timeout": "500 ms"})
@@ -90,40 +71,22 @@ def test_a_request_that_times_out_and_arrives_late_does_no_harm(store):
         store.serve(late[0])
     assert position > 5
     assert store.ids() == list(range(position + 2))
-    assert table.verify().problems == []
 
 
-@pytest.mark.parametrize(
-    "fault",
-    [FAULTS["reply lost"], FAULTS["503"], (failure(400, "ExpiredToken"), False)],
-    ids=["reply lost", "503", "expired"],
-)
-@pytest.mark.parametrize("store", ["s3"], indirect=True)
+@pytest.mark.parametrize("fault", ["reply lost", "503", "expired"])
 def test_an_outage_from_any_request_on_leaves_all_rows_or_none(store, fault):
+    reply, acts = (store.expired, False) if fault == "expired" else FAULTS[fault]
     store.write({"id": [0]})
-    table, expected, outcomes = store.open({"headrace.http.retry-time": "0 s"}), [0], set()
-    for position in itertools.count():
-        store.answer = faulty = Faulty(store, fault, position.__le__)
-        try:
-            commit(table, position + 1)
-            outcome = "committed"
-        except headrace.CommitUnknownError:
-            outcome = "unknown"
-        except headrace.StorageError:
-            outcome = "failed"
-        store.answer = store.serve
-        ids = store.ids()
-        if outcome == "committed" or (outcome == "unknown" and position + 1 in ids):
-            expected.append(position + 1)
-        assert ids == expected
-        outcomes.add(outcome)
-        if not faulty.has_hit:
-            break
-        # A hint that is left behind would make each commit longer than the last.
-        commit(table, -position - 1)
-        expected.insert(0, -position - 1)
-    assert outcomes == {"committed", "unknown", "failed"}
-    assert table.verify().problems == []
+    results = outages_from_each_request(store, store.open, {}, reply=reply, acts=acts)
+    assert {outcome for _, outcome in results} == {"committed", "unknown", "failed"}
+
+
+@slow
+def test_a_silence_from_any_request_on_leaves_all_rows_or_none(store):
+    store.write({"id": [0]})
+    hasty = {"headrace.http.timeout": "500 ms"}
+    results = outages_from_each_request(store, store.open, hasty, acts=True, is_silent=True)
+    assert {outcome for _, outcome in results} == {"committed", "unknown", "failed"}
 
 
 @pytest.mark.parametrize("store", ["s3"], indirect=True)
@@ -162,6 +125,7 @@ def test_the_completion_of_an_upload_fails_once(store, fault):
     store.write({"id": range(12), "b": values}, options={"file.compression": "none"})
     assert store.answer == store.serve
     assert store.open().to_arrow()["b"].to_pylist() == values
+    assert store.ids() == list(range(12))
 
 
 def test_a_body_that_breaks_off_is_resumed(store):
@@ -177,6 +141,7 @@ def test_a_body_that_breaks_off_is_resumed(store):
     store.answer = answer
     assert store.open().to_arrow()["b"].to_pylist() == values
     assert 150_000 in {later - earlier for earlier, later in itertools.pairwise(starts)}
+    assert store.ids() == list(range(7))
 
 
 def after_first(store, method, ending, act, *, loses_reply):
@@ -207,7 +172,6 @@ def test_a_snapshot_that_expires_before_its_put_is_repeated_counts_once(store):
     with pytest.raises(headrace.CommitUnknownError):
         store.write({"id": [2]})
     assert store.ids() == [1, 2, 3, 4]
-    assert store.open().verify().problems == []
 
 
 @pytest.mark.parametrize("store", ["s3"], indirect=True)
@@ -266,7 +230,7 @@ def test_a_delete_that_may_still_arrive_does_not_free_its_id(store):
     late = hold_back_delete(store)
     store.write({"id": [3]})
     store.serve(late)
-    assert store.ids() == [1, 2, 3]
+    assert sorted(store.open().to_arrow()["id"].to_pylist()) == [1, 2, 3]
 
 
 @pytest.mark.parametrize("store", ["s3", "gcs", "azure"], indirect=True)

@@ -2,14 +2,17 @@
 
 import base64
 import hashlib
+import itertools
 import json
 import re
+import uuid
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 
 import headrace
 
+from .faults import commit
 from .peers import stores
 from .peers.azurite import ACCOUNT, account_signature
 from .peers.minio import KMS_KEY, REGION, signed
@@ -259,30 +262,46 @@ def test_connections_are_used_again(store):
 
 
 class TokenService:
-    """Gives out a new token for each request that `check` accepts, and only the last one holds."""
+    """Gives out a new token for each request that `check` accepts, and lets them all expire."""
 
     def __init__(self, store, check, use):
-        self._check, self._use, self.count, self.token = check, use, 0, None
+        self._check, self._use, self._expired = check, use, store.expired
+        self._issued, self._valid, self._is_due = [], set(), lambda: False
         store.answer = self._answer
 
     def _answer(self, request):
         if "/token" not in request.target.partition("?")[0]:
-            if request.headers["Authorization"] != f"Bearer {self.token}":
-                return failure(401, "InvalidAuthenticationInfo")
-            return self._use(request)
+            if self._is_due():
+                self._valid.clear()
+            is_valid = request.headers["Authorization"] in self._valid
+            return self._use(request) if is_valid else self._expired
         form = parse_qs(request.body.decode() or urlsplit(request.target).query)
         if not self._check(request, {name: values[0] for name, values in form.items()}):
             return failure(400, "invalid_grant")
-        self.count += 1
-        self.token = f"token{self.count}"
-        return json_reply({"access_token": self.token, "expires_in": "3600"})
+        token = str(uuid.uuid4())
+        self._issued.append(token)
+        self._valid.add(f"Bearer {token}")
+        return json_reply({"access_token": token, "expires_in": "3600"})
 
     def assert_renews(self, store):
+        """The tokens expire before a read, and then at each request of a commit in turn."""
         store.write({"id": [0]})
-        assert self.count == 1
-        self.token = "expired"
+        assert len(self._issued) == 1
+        self._valid.clear()
         assert store.ids() == [0]
-        assert self.count == 2
+        assert len(self._issued) == 2
+
+        table = store.open()
+        for position in itertools.count():
+            numbers, count_before = itertools.count(), len(self._issued)
+            self._is_due = lambda n=numbers, p=position: next(n) == p
+            commit(table, position + 1)
+            if next(numbers) <= position:
+                break
+            assert len(self._issued) > count_before
+        assert position > 5
+        assert store.ids() == list(range(position + 2))
+        assert table.remove_orphan_files(older_than="0 s", writers_stopped=True).paths == []
 
 
 @only("gcs")
@@ -307,7 +326,7 @@ def test_signing_in_to_google(store, tmp_path, monkeypatch, kind):
         return (header["alg"], claims["iss"], claims["aud"]) == ("RS256", "loader@test", url)
 
     def use(request):
-        store.token = service.token
+        request.headers.replace_header("Authorization", f"Bearer {store.token}")
         return store.serve(request)
 
     url = f"{store.url}/token"
@@ -321,8 +340,7 @@ def test_signing_in_to_google(store, tmp_path, monkeypatch, kind):
     store.options = without(store.options, "token")
     if kind == "metadata":
         store.options["fs.gs.auth.type"] = "COMPUTE_ENGINE"
-    service = TokenService(store, check, use)
-    service.assert_renews(store)
+    TokenService(store, check, use).assert_renews(store)
 
 
 @only("gcs")
@@ -348,6 +366,7 @@ def test_signing_in_to_azure(store, tmp_path, kind):
         )
 
     def use(request):
+        """Azurite takes tokens only over TLS, so a signature stands for one that has passed."""
         del request.headers["Authorization"]
         request.target += ("&" if "?" in request.target else "?") + account_signature()
         return store.serve(request)

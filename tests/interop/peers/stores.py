@@ -27,6 +27,9 @@ GCS_TOKEN = "ya29.interop-token"
 class Store(Proxy):
     """`serve` answers as the store does, and `answer` starts as that."""
 
+    expired = failure(401, "InvalidAuthenticationInfo")
+    """What the store says to credentials that have expired."""
+
     def __init__(self, upstream_address, uri):
         super().__init__(upstream_address)
         self.uri = uri
@@ -44,7 +47,11 @@ class Store(Proxy):
         return headrace.open_table(self.table, storage_options=self.options | (more_options or {}))
 
     def ids(self):
-        return sorted(self.open().to_arrow()["id"].to_pylist())
+        """Returns the ids in a table that is sound. A read alone may use remembered manifests."""
+        table = self.open()
+        ids = sorted(table.to_arrow()["id"].to_pylist())
+        assert table.verify().problems == []
+        return ids
 
 
 class _OnMinio(Store):
@@ -62,6 +69,8 @@ class _OnMinio(Store):
 
 
 class S3(_OnMinio):
+    expired = failure(400, "ExpiredToken")
+
     def __init__(self, minio, bucket):
         super().__init__(minio, bucket, "s3")
         self.options = minio.options | {"s3.endpoint": self.url}
@@ -101,10 +110,12 @@ class _OverMinio(_OnMinio):
 class Oss(_OverMinio):
     """Aliyun's own library checks each signature."""
 
+    expired = failure(403, "SecurityTokenExpired")
+
     def __init__(self, minio, bucket):
         super().__init__(minio, bucket, "oss")
         self.has_versions = False
-        self.token = None
+        self.key_id, self.secret, self.token = OSS_KEY_ID, OSS_SECRET, None
         self.options = {
             "fs.oss.endpoint": self.url,
             "fs.oss.region": OSS_REGION,
@@ -137,7 +148,7 @@ class Oss(_OverMinio):
                 bucket=bucket,
                 key=key or None,
                 request=theirs,
-                credentials=Credentials(OSS_KEY_ID, OSS_SECRET, self.token),
+                credentials=Credentials(self.key_id, self.secret, self.token),
                 signing_time=time.replace(tzinfo=UTC),
             )
         )
