@@ -21,8 +21,10 @@ from headrace import SchemaChange
 from . import samples
 from .checks import assert_same_rows, ids
 from .peers.hive import MAJOR_VERSIONS, Metastore
-from .peers.process import CatalogTable, free_port
+from .peers.java import VERSIONS, Java
+from .peers.process import CatalogTable, free_port, peers_directory, require
 from .peers.wire import Fault, Wire
+from .races import PATIENT, race
 from .rows import to_arrow
 from .schemas import define, define_keyed
 from .test_manual import example, replaced
@@ -415,24 +417,11 @@ def test_a_table_that_is_not_paimons_is_left_alone(shop):
     assert not (shop.directory("plain") / "schema").exists()
 
 
-def test_no_commit_is_lost_in_a_race_with_java(shop, java, threads):
-    patient = {"commit.max-retries": 10_000, "commit.max-retry-wait": "20 ms", "write-only": True}
-    table = shop.create("t", patient)
+def test_no_commit_is_lost_in_a_race_with_java(shop, java):
+    table = shop.create("t", PATIENT)
     theirs = shop.for_java("t", {"lock-check-max-sleep": "10 ms"})
-    rows = [{"id": -i, "day": "mon"} for i in range(COMMITS_EACH)]
-    snapshots = shop.directory("t") / "snapshot"
-
-    racing = threads.submit(java.write_each, theirs, rows)
-    for id_ in range(1, COMMITS_EACH + 1):
-        # We are the faster, so we keep level with Java.
-        level = snapshots / f"snapshot-{2 * id_ - 1}"
-        wait_for(lambda level=level: racing.done() or level.exists())
-        add(table, id_)
-    racing.result()
-
-    assert sorted(ids(java.read(theirs))) == list(range(1 - COMMITS_EACH, COMMITS_EACH + 1))
-    assert table.snapshot_manager().get_latest_snapshot().id == 2 * COMMITS_EACH
-    assert shop.locks() == []
+    count = race(java, theirs, table, COMMITS_EACH, {"day": "mon"})
+    assert (shop.ids("t"), shop.locks()) == (list(range(count)), [])
 
 
 @contextlib.contextmanager
@@ -713,6 +702,36 @@ def test_a_table_on_hdfs(java, hdfs, tmp_path, monkeypatch):
         ]
         shop.catalog.drop_database(shop.database, cascade=True)
         assert hdfs.tree(warehouse) == {}
+
+
+@on_hive_4
+def test_a_table_on_s3(hive, bucket, tmp_path):
+    """The metastore has no client for S3, and with `location-in-properties` needs none."""
+    clients = peers_directory() / "store-clients"
+    require((clients / ".built").exists(), "Java's clients for S3 and Azure")
+    shop = Shop(hive, f"{bucket.uri}/lake", bucket.options | {"location-in-properties": "true"})
+    del shop.options["lock.enabled"]
+    shop.catalog = shop.open()
+    with Java(VERSIONS[-1], tmp_path, class_path=[*hive.client_class_path, clients / "*"]) as java:
+        shop.create("ours", IN_METASTORE)
+        java.create(shop.for_java("theirs"), define({"day": "STRING"}, ["day"], IN_METASTORE))
+        for name in "ours", "theirs":
+            add(shop.table(name), 1)
+            java.write(shop.for_java(name), [{"id": 2, "day": "tue"}])
+            add(shop.table(name), 3, "wed")
+            assert sorted(ids(java.read(shop.for_java(name)))) == shop.ids(name) == [1, 2, 3]
+            assert shop.days(name) == ["mon", "tue", "wed"]
+            assert len(bucket.objects(f"/lake/{shop.database}.db/{name}/day=")) == 3
+    shop.catalog.drop_database(shop.database, cascade=True)
+    assert bucket.objects() == []
+
+
+@on_hive_4
+def test_the_command_loads_and_reads(shop, java, run):
+    flags = [f"--catalog-option={key}={value}" for key, value in shop.options.items()]
+    run("write", shop["t"], "-", *flags, input="id\n1\n2\n")
+    assert run("read", shop["t"], "--format=csv", *flags).stdout.split() == ["id", "1", "2"]
+    assert ids(java.read(shop.for_java("t"))) == [1, 2]
 
 
 @on_hive_4

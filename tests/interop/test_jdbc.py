@@ -23,6 +23,7 @@ from .peers.process import CatalogTable, PeerError, peers_directory, require
 from .peers.proxy import Proxy, failure
 from .peers.sql import PASSWORD, Mariadb, Postgresql, Sqlite
 from .peers.wire import Fault, Wire
+from .races import PATIENT, race
 from .schemas import define
 
 COMMITS_EACH = int(os.environ.get("HEADRACE_COMMITS_EACH", "40"))
@@ -235,6 +236,14 @@ def test_pypaimon_shares_a_catalog(lake, pypaimon):
     assert ids(pypaimon.read(CatalogTable(lake.options(), "shop.orders"))) == [2]
 
 
+@pytest.mark.parametrize("sql", [Postgresql], indirect=True)
+def test_the_command_loads_and_reads(lake, started, run):
+    flags = [f"--catalog-option={key}={value}" for key, value in lake.options().items()]
+    run("write", "shop.loaded", "-", *flags, input="id\n1\n2\n")
+    assert run("read", "shop.loaded", "--format=csv", *flags).stdout.split() == ["id", "1", "2"]
+    assert ids(started(WEST).read(lake.for_java("shop.loaded"))) == [1, 2]
+
+
 def test_names_stay_text(lake, started):
     database, table = "o'neil\"; DROP TABLE paimon_tables; --", "? \\' %_ é🌊" + "x" * 80
     lake.catalog.create_database(database, properties={table: database * 9})
@@ -267,29 +276,12 @@ def test_another_spelling_does_not_reach_a_table(lake):
 
 
 @on_servers
-def test_no_commit_is_lost_in_a_race_with_java(lake, java, threads):
+def test_no_commit_is_lost_in_a_race_with_java(lake, java):
     """Not on SQLite, where Java lets no other process write while it has the lock enabled."""
-    patient = {"commit.max-retries": 10_000, "commit.max-retry-wait": "20 ms", "write-only": True}
-    lake.create("shop.raced", options=patient)
+    lake.create("shop.raced", options=PATIENT)
     theirs = CatalogTable(lake.options(lock_check_max_sleep="20 ms"), "shop.raced")
-    table = lake.catalog.get_table("shop.raced")
-
-    commit(table, 1)
-
-    racing = threads.submit(java.write_each, theirs, [{"id": -i} for i in range(COMMITS_EACH)])
-    for id_ in range(2, COMMITS_EACH + 1):
-        # We are the faster, so we keep level with Java.
-        wait_until(lambda: racing.done() or latest_id(table) >= 2 * id_ - 2)  # noqa: B023
-        commit(table, id_)
-    racing.result()
-
-    assert sorted(ids(java.read(theirs))) == list(range(1 - COMMITS_EACH, COMMITS_EACH + 1))
-    assert latest_id(table) == 2 * COMMITS_EACH
-    assert lake.locks() == []
-
-
-def latest_id(table):
-    return table.snapshot_manager().get_latest_snapshot().id
+    count = race(java, theirs, lake.catalog.get_table("shop.raced"), COMMITS_EACH)
+    assert (lake.ids("shop.raced"), lake.locks()) == (list(range(count)), [])
 
 
 @on_servers
@@ -377,6 +369,55 @@ def test_a_killed_holder_does_not_block_the_table(lake, wire, started, heir):
         started(EAST).write(lake.for_java(), [{"id": 2}])
     else:
         commit(open_orders(lake.options(lock_acquire_timeout="1 s")), 2)
+    assert (lake.ids(), lake.locks()) == ([1, 2], [])
+
+
+@pytest.mark.parametrize("sql", [Sqlite], indirect=True)
+@pytest.mark.parametrize("store", ["s3"], indirect=True)
+def test_a_killed_holder_does_not_block_a_table_in_sqlite(lake, store):
+    """SQLite has no wire to hold the writer at, so the store holds it as it publishes."""
+
+    def answer(request):
+        if request.method != "PUT" or not request.target.endswith("/snapshot-1"):
+            return store.serve(request)
+        is_held.set()
+        is_dead.wait()
+        return None
+
+    is_held, is_dead = threading.Event(), threading.Event()
+    options = lake.options(warehouse=store.uri, lock_acquire_timeout="1 s") | store.options
+    lake.catalog.drop_table("shop.orders")
+    lake.catalog = headrace.CatalogFactory.create(options)
+    lake.create("shop.orders")
+    store.answer = answer
+    with subprocess.Popen([sys.executable, "-c", WRITER, json.dumps(options)]) as holder:
+        try:
+            assert is_held.wait(120)
+        finally:
+            holder.kill()
+    is_dead.set()
+    store.answer = store.serve
+    assert (holder.returncode, lake.locks()) == (-signal.SIGKILL, [".shop.orders"])
+
+    commit(open_orders(options), 2)
+    assert (lake.ids(), lake.locks()) == ([2], [])
+    assert open_orders(options).verify().problems == []
+
+
+@pytest.mark.parametrize("sql", [Postgresql], indirect=True)
+@pytest.mark.parametrize("zone", [WEST, EAST])
+def test_a_killed_java_does_not_block_the_table(lake, wire, threads, tmp_path, zone):
+    gate = Gate(wire, JAVAS_RELEASE)
+    theirs = CatalogTable(lake.options_through(wire, lock_acquire_timeout="1 s"), "shop.orders")
+    with java_with_drivers(zone, tmp_path) as doomed:  # Leaving the block kills it.
+        holding = threads.submit(doomed.write, theirs, [{"id": 1}])
+        gate.await_holder()
+    gate.open(Fault.LOSE_REQUEST)
+    with pytest.raises(PeerError, match="has exited"):
+        holding.result()
+    assert lake.locks() == [".shop.orders"]
+
+    commit(open_orders(lake.options(lock_acquire_timeout="1 s")), 2)
     assert (lake.ids(), lake.locks()) == ([1, 2], [])
 
 

@@ -5,7 +5,6 @@ import os
 import pickle
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from datetime import date, timedelta
 from pathlib import Path
@@ -19,6 +18,7 @@ from headrace import AtomicType, Move, PyarrowFieldParser, SchemaChange
 from .checks import ids
 from .peers.process import CatalogTable
 from .peers.rest import commit, id_schema, refusal
+from .races import PATIENT, race
 from .schemas import define, define_keyed
 
 COMMITS_EACH = int(os.environ.get("HEADRACE_COMMITS_EACH", "50"))
@@ -145,20 +145,11 @@ def test_a_database_keeps_its_properties(rest, newest_java):
 
 
 def test_no_commit_is_lost_in_a_race_with_java(rest, newest_java):
-    options = {"commit.max-retries": "1000", "commit.max-retry-wait": "20 ms"}
-    name = rest.new_table(options=options)
-    theirs, table = rest.for_java(name), rest.catalog.get_table(name)
-    with ThreadPoolExecutor() as threads:
-        javas = threads.submit(newest_java.write_each, theirs, rows(*range(0, 2 * COMMITS_EACH, 2)))
-        for id_ in range(1, 2 * COMMITS_EACH, 2):
-            commit(table, id_)
-            # Java takes a while to start, and we would be done by then.
-            while id_ == 1 and latest_id(rest, name) == 1 and not javas.done():
-                pass
-        javas.result()
-
-    assert sorted(ids(newest_java.read(theirs))) == rest.ids(name) == [*range(2 * COMMITS_EACH)]
-    assert rest.get(name, "/snapshot")["snapshot"]["recordCount"] == 2 * COMMITS_EACH
+    name = rest.new_table(options=PATIENT | {"write-only": "false"})
+    table = rest.catalog.get_table(name)
+    count = race(newest_java, rest.for_java(name), table, COMMITS_EACH, {"part": "a"})
+    assert rest.ids(name) == [*range(count)]
+    assert rest.get(name, "/snapshot")["snapshot"]["recordCount"] == count
 
 
 def test_the_server_gets_the_statistics_that_java_sends(rest, rest_proxy, newest_java):
