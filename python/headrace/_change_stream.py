@@ -72,6 +72,7 @@ class ChangeStream:
         self._reader = builder.new_read_builder()
         self._native = builder.open()
         self._poll_seconds = poll_seconds
+        self._taken: list[_native.Changes] = []  # Not given yet, since Ctrl-C came between.
         self._in_hand: Changes | None = None  # Given to the caller, and not known to be handled.
         self._is_reading = False  # A batch reader has given only some rows of that snapshot.
 
@@ -89,7 +90,8 @@ class ChangeStream:
         """Says that all changes which were given are handled, and moves the consumer past them."""
         if self._is_reading:
             raise InvalidStateError("the batch reader has not given all changes of a snapshot yet")
-        self._native.acknowledge()
+        if not self._taken:
+            self._native.acknowledge()
         self._in_hand = None
 
     def to_arrow_batch_reader(self) -> pa.RecordBatchReader:
@@ -113,6 +115,8 @@ class ChangeStream:
 
     def _next(self) -> Changes | None:
         self._is_reading = False
-        if self._in_hand is None and (native := self._native.next()):
-            self._in_hand = Changes(native, self._reader)
+        if self._in_hand is None and not self._taken:
+            self._native.take_next_into(self._taken)
+        if self._taken:
+            self._in_hand, self._taken = Changes(self._taken[0], self._reader), []
         return self._in_hand

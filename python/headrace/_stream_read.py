@@ -28,6 +28,7 @@ class AsyncStreamingTableScan:
         self._consumer_id = builder._consumer_id
         self._bucket_filter = builder._bucket_filter
         self._stream: _native.ChangeStream | None = None
+        self._taken: list[_native.Changes] = []  # Not given yet, since Ctrl-C came between.
         self._first_id: int | None = None
         #: How long to wait when there is no new snapshot, in seconds.
         self.poll_interval = builder._poll_interval_ms / 1000
@@ -35,11 +36,13 @@ class AsyncStreamingTableScan:
     @property
     def next_snapshot_id(self) -> int | None:
         """The snapshot that comes next. Set it to go on from there, whatever a consumer says."""
+        if self._taken:
+            return self._taken[0].snapshot.id
         return self._first_id if self._stream is None else self._stream.next_snapshot_id
 
     @next_snapshot_id.setter
     def next_snapshot_id(self, snapshot_id: int | None) -> None:
-        self._stream, self._first_id = None, snapshot_id
+        self._stream, self._taken, self._first_id = None, [], snapshot_id
 
     async def stream(self) -> AsyncIterator[Plan]:
         """The plans, without end."""
@@ -63,10 +66,15 @@ class AsyncStreamingTableScan:
         """Gives None where the caller is to wait."""
         while True:
             stream = self._stream = self._stream or self._open()
-            stream.acknowledge()
-            if changes := stream.next():
+            if not self._taken:
+                stream.acknowledge()
+                stream.take_next_into(self._taken)
+            if self._taken:
+                changes = self._taken[0]
                 wanted = (split for split in changes.splits if self._bucket_filter(split.bucket))
-                yield Plan([Split(split, self._table) for split in wanted], changes.snapshot.id)
+                plan = Plan([Split(split, self._table) for split in wanted], changes.snapshot.id)
+                self._taken = []
+                yield plan
                 continue
             stream.acknowledge()
             if stream.has_ended:

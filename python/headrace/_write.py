@@ -35,6 +35,8 @@ class _TableWrite(RowSink):
     def __init__(self, table: TableHandle, builder: _NativeBuilder) -> None:
         self._builder = builder
         self._native = builder.new_write()
+        # The messages of calls that have succeeded, but that Ctrl-C kept from returning them.
+        self._prepared: list[list[_native.CommitMessage]] = []
         super().__init__(table, self._native)
 
     def with_write_type(self, write_cols: Iterable[str]) -> Self:
@@ -84,14 +86,21 @@ class _TableWrite(RowSink):
         """Writes a frame. NaN becomes null, and the index is a column only if it has a name."""
         self._write(dataframe)
 
-    def _prepare(self) -> list[CommitMessage]:
+    def _take_prepared(self) -> list[CommitMessage]:
+        messages = [CommitMessage(one, self._table) for some in self._prepared for one in some]
+        self._prepared = []
+        return messages
+
+    def _prepare(self) -> None:
         self._is_in_use = True
-        return [CommitMessage(message, self._table) for message in self._native.prepare_commit()]
+        self._native.prepare_into(self._prepared)
 
     def abort(self) -> None:
         """Deletes the files that were not handed over, and closes the writer."""
         self._is_in_use = True
         self._native.abort()
+        if messages := self._take_prepared():
+            self._builder.new_commit().abort([message._native for message in messages])
 
     def close(self) -> None:
         """The same as `abort`: straight after `prepare_commit`, there is nothing to delete."""
@@ -109,7 +118,9 @@ class BatchTableWrite(_TableWrite):
 
     def prepare_commit(self) -> list[CommitMessage]:
         """Finishes every file and hands them all over. This succeeds once."""
-        return self._prepare()
+        if not self._prepared:
+            self._prepare()
+        return self._take_prepared()
 
 
 class StreamTableWrite(_TableWrite):
@@ -120,7 +131,8 @@ class StreamTableWrite(_TableWrite):
 
         The identifier is taken as pypaimon takes it. Only the one given to `commit` counts.
         """
-        return self._prepare()
+        self._prepare()
+        return self._take_prepared()
 
 
 class StreamWriteBuilder:

@@ -1,6 +1,10 @@
 #include "native/errors.h"
 
+#include <pthread.h>
+
+#include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -18,6 +22,8 @@ class HeldException final : public arrow::StatusDetail {
  private:
   nb::python_error error_;  // Takes the GIL by itself when it is destroyed.
 };
+
+std::atomic<uint64_t> main_thread_id = 0;
 
 // What a signal handler has raised during this thread's present call.
 thread_local Status signalled;
@@ -97,7 +103,15 @@ Status Hold(nb::python_error error) {
           std::make_shared<HeldException>(std::move(error))};
 }
 
+void FindMainThread() {
+  const nb::object main_thread = nb::module_::import_("threading").attr("main_thread")();
+  main_thread_id = nb::cast<uint64_t>(main_thread.attr("ident"));
+  pthread_atfork(nullptr, nullptr, [] { main_thread_id = PyThread_get_thread_ident(); });
+}
+
 Status CheckSignals() {
+  // No other thread runs handlers, and one that asked for the GIL at exit would end the process.
+  if (PyThread_get_thread_ident() != main_thread_id) return Status::OK();
   // Taking the GIL from a busy thread costs milliseconds, so it is not done at every step.
   thread_local std::chrono::steady_clock::time_point next_check;
   const auto now = std::chrono::steady_clock::now();

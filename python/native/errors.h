@@ -18,6 +18,9 @@ namespace headrace::python {
 /// An error that holds a Python exception, which the library passes through unchanged.
 Status Hold(nb::python_error error);
 
+/// Learns which thread runs Python's signal handlers. Is called as the module is imported.
+void FindMainThread();
+
 /// An InterruptCheck that runs Python's signal handlers, such as the one for Ctrl-C. What one of
 /// them raises is returned again and again, until RaiseIfSignalled.
 Status CheckSignals();
@@ -37,15 +40,24 @@ T Unwrap(Result<T> result) {
 }
 
 /// Runs `body` without the GIL, and unwraps the Status or Result that it returns.
-template <typename Body>
-auto Unlocked(const Body& body) {
+///
+/// A signal that comes during the call is raised as it returns, and the result is then lost. If the
+/// call cannot be repeated, `keep` must put its result where Python finds it. It runs with the GIL.
+template <typename Body, typename Keep>
+auto Unlocked(const Body& body, const Keep& keep) {
   auto outcome = [&] {
     const nb::gil_scoped_release release;
     const InterruptScope interrupts(CheckSignals);
     return body();
   }();
+  if (outcome.ok()) keep(outcome);
   RaiseIfSignalled(arrow::ToStatus(outcome));
   return Unwrap(std::move(outcome));
+}
+
+template <typename Body>
+auto Unlocked(const Body& body) {
+  return Unlocked(body, [](const auto& /*outcome*/) {});
 }
 
 }  // namespace headrace::python

@@ -22,10 +22,10 @@ class Guarded {
     const T dropped = std::move(object_);
   }
 
-  /// Returns what `body(object)` does, unwrapped.
-  template <typename Body>
-  auto Use(const Body& body) {
-    return Unlocked([&] {
+  /// Returns what `body(object)` does, unwrapped. `keep`, if there is one, is as for Unlocked.
+  template <typename Body, typename... Keep>
+  auto Use(const Body& body, const Keep&... keep) {
+    const auto use_alone = [&] {
       const std::scoped_lock lock(mutex_);
       // Only this thread can be inside: from its own input stream, or from a signal handler.
       if (in_use_) {
@@ -36,7 +36,8 @@ class Guarded {
       const auto leave = [](bool* in_use) { *in_use = false; };
       const std::unique_ptr<bool, decltype(leave)> guard(&in_use_, leave);
       return body(object_);
-    });
+    };
+    return Unlocked(use_alone, keep...);
   }
 
  private:

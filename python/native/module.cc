@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "native/bindings.h"
+#include "native/errors.h"
 #include "native/values.h"
 
 NB_MODULE(_native, module) {
@@ -16,6 +17,8 @@ NB_MODULE(_native, module) {
   }
   // Objects that are alive when the interpreter ends are the user's, and no leak of ours.
   nb::set_leak_warnings(false);
+
+  FindMainThread();
 
   module.attr("version") = headrace::Version();
   module.def("run_command", [](const std::vector<nb::bytes>& arguments) {

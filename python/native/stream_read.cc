@@ -59,6 +59,13 @@ void BindConsumers(nb::module_& module) {
            [](const Consumers& self, Id id) { return Unlocked([&] { return self.Delete(id); }); });
 }
 
+void TakeNextInto(ChangeStream& stream, nb::list taken) {
+  Unlocked([&] { return stream.Next(); },
+           [&](const Result<std::optional<Changes>>& next) {
+             if (const std::optional<Changes>& changes = *next) taken.append(*changes);
+           });
+}
+
 TableWrite& TargetOf(TableWrite& writer) { return writer; }
 TableWrite& TargetOf(Transaction& transaction) { return transaction.writer(); }
 
@@ -80,10 +87,12 @@ void BindStreamRead(nb::module_& module) {
       .def_ro("has_whole_deletes", &Changes::has_whole_deletes)
       .def_prop_ro("splits", [](const Changes& self) { return self.splits; });
   nb::class_<ChangeStream>(module, "ChangeStream")
-      .def("next", [](ChangeStream& self) { return Unlocked([&] { return self.Next(); }); })
+      .def("take_next_into", TakeNextInto)
       .def("acknowledge", [](ChangeStream& self) { Unlocked([&] { return self.Acknowledge(); }); })
-      .def_prop_ro("next_snapshot_id", &ChangeStream::next_snapshot_id)
-      .def_prop_ro("has_ended", &ChangeStream::has_ended);
+      // These wait for a thread that is taking the next changes, which may need the GIL.
+      .def_prop_ro("next_snapshot_id", &ChangeStream::next_snapshot_id,
+                   nb::call_guard<nb::gil_scoped_release>())
+      .def_prop_ro("has_ended", &ChangeStream::has_ended, nb::call_guard<nb::gil_scoped_release>());
   module.def("write_changes", WriteChangesTo<BatchTableWrite>);
   module.def("write_changes", WriteChangesTo<StreamTableWrite>);
   module.def("write_changes", WriteChangesTo<Transaction>);

@@ -83,16 +83,20 @@ void BindShards(nb::module_& module) {
       });
 }
 
+template <typename Writer>
+void PrepareInto(Guarded<Writer>& self, nb::list prepared) {
+  self.Use([](Writer& writer) { return writer.PrepareCommit(); },
+           [&](const auto& messages) { prepared.append(*messages); });
+}
+
 }  // namespace
 
 void BindWrite(nb::module_& module) {
   BindShards(module);
 
-  const auto prepare = [](auto& writer) { return writer.PrepareCommit(); };
-  BindWriter<BatchTableWrite>(module, "Writer")
-      .def("prepare_commit", [=](Guarded<BatchTableWrite>& self) { return self.Use(prepare); });
+  BindWriter<BatchTableWrite>(module, "Writer").def("prepare_into", PrepareInto<BatchTableWrite>);
   BindWriter<StreamTableWrite>(module, "StreamWriter")
-      .def("prepare_commit", [=](Guarded<StreamTableWrite>& self) { return self.Use(prepare); });
+      .def("prepare_into", PrepareInto<StreamTableWrite>);
 
   BindWriter<Transaction>(module, "Transaction").def("commit", [](Guarded<Transaction>& self) {
     return self.Use([](Transaction& transaction) { return transaction.Commit(); });

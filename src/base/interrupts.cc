@@ -11,16 +11,21 @@
 namespace headrace {
 namespace {
 
-using InterruptFlag = std::shared_ptr<std::atomic<bool>>;
+using SteadyClock = std::chrono::steady_clock;
+
+// It belongs to the calling thread rather than to a scope, since a task that one call has left in
+// the background may hold up the next.
+struct Caller {
+  std::atomic<bool> is_interrupted = false;
+  std::atomic<SteadyClock::time_point> last_interrupted = SteadyClock::time_point::min();
+};
 
 thread_local InterruptScope* innermost_scope = nullptr;
-// It belongs to the calling thread rather than to a scope, since a task that one call has left in
-// the background may hold up the next. While a thread runs a task, this is the flag of its caller.
-thread_local InterruptFlag callers_flag;
 
-const InterruptFlag& CallersFlag() {
-  if (!callers_flag) callers_flag = std::make_shared<std::atomic<bool>>(false);
-  return callers_flag;
+// While a thread runs a task, this is the caller that has spawned it.
+std::shared_ptr<Caller>& CurrentCaller() {
+  thread_local auto caller = std::make_shared<Caller>();
+  return caller;
 }
 
 }  // namespace
@@ -30,26 +35,32 @@ InterruptScope::InterruptScope(InterruptCheck check)
 
 InterruptScope::~InterruptScope() {
   innermost_scope = outer_;
-  if (!error_.ok() && callers_flag) *callers_flag = false;
+  if (error_.ok()) return;
+  CurrentCaller()->last_interrupted = SteadyClock::now();
+  CurrentCaller()->is_interrupted = false;
 }
 
 Status InterruptScope::Check() {
   if (error_.ok() && outer_ != nullptr) error_ = outer_->Check();
   if (error_.ok()) error_ = CatchExceptions([&] { return Poll(check_); });
-  if (!error_.ok() && callers_flag) *callers_flag = true;
+  if (!error_.ok()) CurrentCaller()->is_interrupted = true;
   return error_;
 }
 
 Status CheckInterrupts() {
   if (innermost_scope != nullptr) ARROW_RETURN_NOT_OK(innermost_scope->Check());
-  return callers_flag && *callers_flag ? Status::Cancelled("interrupted") : Status::OK();
+  return CurrentCaller()->is_interrupted ? Status::Cancelled("interrupted") : Status::OK();
+}
+
+bool WasInterruptedSince(SteadyClock::time_point time) {
+  return IsInterrupted() || CurrentCaller()->last_interrupted.load() >= time;
 }
 
 std::function<void()> WithCallersInterrupts(std::function<void()> task) {
-  return [flag = CallersFlag(), task = std::move(task)] {
-    const InterruptFlag own_flag = std::exchange(callers_flag, flag);
+  return [caller = CurrentCaller(), task = std::move(task)] {
+    const std::shared_ptr<Caller> own = std::exchange(CurrentCaller(), caller);
     task();
-    callers_flag = own_flag;
+    CurrentCaller() = own;
   };
 }
 

@@ -1,8 +1,8 @@
 // How waits heed the InterruptScope of the thread that has called Headrace.
 //
 // Only that thread may run the scope's check, but it often just waits for a task on another thread,
-// which in turn waits for a server. So the caller runs the check whenever it waits, and raises a
-// flag that the tasks which it has spawned can see.
+// which in turn waits for a server. So the caller runs the check whenever it waits, and notes an
+// interrupt where the tasks which it has spawned can see it.
 #pragma once
 
 #include <chrono>
@@ -27,6 +27,9 @@ inline constexpr std::chrono::seconds kSilenceAfterInterrupt{2};
 Status CheckInterrupts();
 
 inline bool IsInterrupted() { return !CheckInterrupts().ok(); }
+
+/// Whether this thread, or the caller of its task, was interrupted at or after that time.
+bool WasInterruptedSince(std::chrono::steady_clock::time_point time);
 
 /// Wraps a task for another thread, so that it sees the interrupts of this one.
 std::function<void()> WithCallersInterrupts(std::function<void()> task);

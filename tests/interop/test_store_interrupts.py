@@ -3,8 +3,13 @@
 import itertools
 import os
 import signal
+import subprocess
+import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
 import pytest
 
 import headrace
@@ -91,3 +96,116 @@ def test_while_a_server_is_silent(store):
     is_over.set()
     store.answer = store.serve
     assert store.ids() == [0]
+
+
+def interrupt_once_after(store, is_wanted):
+    """Ctrl-C comes too late to stop the call."""
+
+    def answer(request):
+        reply = store.serve(request)
+        if is_wanted(request) and next(count) == 0:
+            press_ctrl_c()
+        return reply
+
+    count, store.answer = itertools.count(), answer
+
+
+@pytest.mark.parametrize("keys", [[], ["id"]], ids=["append", "keyed"])
+def test_a_prepare_that_is_called_again_has_all_rows(store, keys):
+    store.write({"id": [0]}, primary_keys=keys, options={"bucket": 1} if keys else {})
+    builder = store.open().new_stream_write_builder()
+    writer = builder.new_write()
+    writer.write_arrow(pa.table({"id": [1]}))
+    interrupt_once_after(store, lambda request: "/data-" in request.target)
+    with pytest.raises(KeyboardInterrupt):
+        writer.prepare_commit(1)
+    builder.new_commit().commit(writer.prepare_commit(1), 1)
+    assert store.ids() == [0, 1]
+
+
+def test_a_writer_that_is_closed_after_an_interrupted_prepare_leaves_no_file(store, bucket):
+    store.write({"id": [0]})
+    before = set(bucket.objects())
+    interrupt_once_after(store, lambda request: "/data-" in request.target)
+    with store.open().new_batch_write_builder().new_write() as writer:
+        writer.write_arrow(pa.table({"id": [1]}))
+        with pytest.raises(KeyboardInterrupt):
+            writer.prepare_commit()
+    assert set(bucket.objects()) == before
+
+
+def test_a_loop_over_changes_that_starts_again_skips_none(store):
+    store.write({"id": [0]})
+    assert len(list(store.open().changes(consumer_id="mirror"))) == 1
+    for id_ in (1, 2):
+        store.write({"id": [id_]})
+    stream = store.open().changes(consumer_id="mirror")
+    interrupt_once_after(store, lambda request: request.target.endswith("/snapshot-2"))
+    with pytest.raises(KeyboardInterrupt):
+        next(iter(stream))
+    stream.acknowledge()
+    assert store.open().consumer_manager().consumers() == {"mirror": 2}
+    assert [changes.to_arrow()["id"].to_pylist() for changes in stream] == [[1], [2]]
+
+
+def test_other_threads_go_on_waiting(store):
+    def answer(request):
+        if request.method == "PUT" and "/data-" in request.target:
+            is_waiting.set()
+            if is_interrupted.is_set() and next(later_attempts) == 2:
+                store.answer = store.serve
+        elif not is_waiting.is_set():
+            return store.serve(request)
+        elif next(attempts_to_read) == 2:
+            press_ctrl_c()
+        return failure(503, "SlowDown")
+
+    is_waiting, is_interrupted = threading.Event(), threading.Event()
+    attempts_to_read, later_attempts = itertools.count(), itertools.count()
+    store.write({"id": [0]})
+    store.answer = answer
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(store.write, {"id": [1]}, PATIENT)
+        is_waiting.wait()
+        with pytest.raises(KeyboardInterrupt):
+            store.open(PATIENT)
+        is_interrupted.set()
+        writing.result()
+    assert store.ids() == [0, 1]
+
+
+def run_with_table(store, code):
+    start = (
+        "import headrace, pyarrow, threading, time\n"
+        f"table = headrace.open_table({store.table!r}, storage_options={store.options!r})\n"
+    )
+    subprocess.run([sys.executable, "-c", start + code], check=True, timeout=60)
+
+
+def test_a_process_ends_well_while_a_daemon_thread_waits(store):
+    store.write({"id": [0]})
+    store.answer = lambda request: (
+        failure(503, "SlowDown") if "/snapshot/" in request.target else store.serve(request)
+    )
+    run_with_table(
+        store, "threading.Thread(target=table.to_arrow, daemon=True).start(); time.sleep(0.7)"
+    )
+
+
+def test_a_thread_may_watch_a_scan_that_waits(store):
+    def answer(request):
+        time.sleep(0.08)
+        return store.serve(request)
+
+    store.write({"id": [0]})
+    store.answer = answer
+    code = """
+scan = table.new_stream_read_builder().new_streaming_scan()
+def watch():
+    while scan.next_snapshot_id != 2:
+        time.sleep(0.01)
+watcher = threading.Thread(target=watch)
+watcher.start()
+next(scan.stream_sync())
+watcher.join()"""
+    run_with_table(store, code)

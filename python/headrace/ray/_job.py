@@ -54,20 +54,21 @@ class Job:
 
     def write(self, writer: _native.Writer, blocks: Iterable[Block]) -> Attempt:
         """In a task. It leaves no file if it fails, or if the job has ended."""
+        prepared: list[list[_native.CommitMessage]] = []
         try:
             for rows in map(rows_of, blocks):
                 if rows.num_rows > 0:
                     writer.write_whole(rows, False)
-            messages = writer.prepare_commit()
-        finally:
-            writer.abort()
-        try:
-            attempt = Attempt(uuid.uuid4().hex, [message.serialize() for message in messages])
+            writer.prepare_into(prepared)
+            attempt = Attempt(uuid.uuid4().hex, [message.serialize() for message in prepared[0]])
             if not self._ledger.note(*attempt):
                 raise InvalidStateError(_ENDED)
         except BaseException:
-            self._abort(messages)
+            for messages in prepared:
+                self._abort(messages)
             raise
+        finally:
+            writer.abort()
         return attempt
 
     def commit(self, attempts: list[Attempt]) -> CommitSummary:

@@ -24,6 +24,11 @@ constexpr int32_t kQuickAttempts = 3;
 constexpr Millis kFirstWait{50};
 constexpr Millis kLongestWait{10'000};
 
+struct Outage {
+  SteadyClock::time_point first_failure;
+  SteadyClock::time_point last_failure;
+};
+
 // How the servers that have ever answered this process are doing.
 class Outages {
  public:
@@ -48,31 +53,16 @@ class Outages {
     }
   }
 
-  // Until the server is well again, nobody waits for it.
-  void GiveUpOn(std::string_view server) {
+  // Nothing if the server was never reached, and one of no length if it is well.
+  std::optional<Outage> At(std::string_view server) {
     const std::scoped_lock lock(mutex_);
     const auto found = servers_.find(server);
-    if (found == servers_.end()) return;
-    if (std::optional<Outage>& outage = found->second) outage->is_given_up = true;
-  }
-
-  bool IsHopeless(std::string_view server, Millis allowed) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = servers_.find(server);
-    if (found == servers_.end()) return true;
-    const std::optional<Outage>& outage = found->second;
-    return outage &&
-           (outage->is_given_up ||
-            std::chrono::ceil<Millis>(outage->last_failure - outage->first_failure) >= allowed);
+    if (found == servers_.end()) return std::nullopt;
+    const SteadyClock::time_point now = SteadyClock::now();
+    return found->second.value_or(Outage{now, now});
   }
 
  private:
-  struct Outage {
-    SteadyClock::time_point first_failure;
-    SteadyClock::time_point last_failure;
-    bool is_given_up = false;
-  };
-
   std::mutex mutex_;
   std::map<std::string, std::optional<Outage>, std::less<>> servers_;
 };
@@ -95,20 +85,18 @@ void RequestRetries::NoteResponse(std::string_view url, const HttpResponse& resp
 Result<bool> RequestRetries::WaitAfter(std::string_view url, const HttpResponse& response) {
   const Millis allowed(client_->settings().retry_millis);
   const auto left = allowed - std::chrono::ceil<Millis>(SteadyClock::now() - start_);
-  auto& outages = ProcessLocal<Outages>();
-  const std::string_view server = AuthorityOf(url);
+  const std::optional<Outage> outage = ProcessLocal<Outages>().At(AuthorityOf(url));
+  const bool is_hopeless =
+      !outage || WasInterruptedSince(outage->first_failure) ||
+      std::chrono::ceil<Millis>(outage->last_failure - outage->first_failure) >= allowed;
   ++failure_count_;
-  if (left.count() <= 0) return false;
-  if (failure_count_ >= kQuickAttempts && outages.IsHopeless(server, allowed)) return false;
+  if (left.count() <= 0 || (is_hopeless && failure_count_ >= kQuickAttempts)) return false;
 
   const Millis wait = std::min(WaitAfterFailures(failure_count_, response), left);
   for (Millis rest = wait; rest.count() > 0; rest -= kInterruptPollInterval) {
     ARROW_RETURN_NOT_OK(Poll(client_->interrupt_check()));
-    if (IsInterrupted()) {
-      outages.GiveUpOn(server);
-      // What is sent after an interrupt cleans up, so a single hitch should not end it.
-      return failure_count_ < kQuickAttempts && !response.has_timed_out;
-    }
+    // What is sent after an interrupt cleans up, so a single hitch should not end it.
+    if (IsInterrupted()) return failure_count_ < kQuickAttempts && !response.has_timed_out;
     std::this_thread::sleep_for(std::min(rest, kInterruptPollInterval));
   }
   return true;

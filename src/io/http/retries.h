@@ -14,7 +14,7 @@ namespace headrace {
 /// The time for retries belongs to a server's outage rather than to a request. Once it has run out,
 /// later requests get only a few quick attempts, so that cleaning up after a failure does not wait
 /// again for every file. So does a server that has never answered, as its address is likely wrong.
-/// An interrupt makes the time of an outage run out at once.
+/// For a caller that is interrupted during an outage, its time runs out at once.
 class RequestRetries {
  public:
   /// `client` must outlive this.
