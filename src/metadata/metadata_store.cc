@@ -44,6 +44,13 @@ Result<std::map<std::string, TagFile>> MetadataStore::ReadAllTags() const {
   return tags;
 }
 
+Result<std::optional<int64_t>> MetadataStore::TimeOfFirstSchema() const {
+  const Result<TableSchema> first = ReadSchema(0);
+  if (first.ok()) return first->time_millis;
+  if (KindOf(first.status()) == ErrorKind::kStorage) return first.status();
+  return std::nullopt;
+}
+
 Result<std::vector<TableSchema>> MetadataStore::ReadAllSchemas() const {
   ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, SchemaIds());
   std::vector<TableSchema> schemas;

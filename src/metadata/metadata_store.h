@@ -130,6 +130,8 @@ class MetadataStore {
   /// Durable when it returns. Fails with kTagNotFound if there is no tag of that name.
   virtual Status DeleteTag(std::string_view name) = 0;
 
+  /// Nothing if that schema is gone or damaged.
+  Result<std::optional<int64_t>> TimeOfFirstSchema() const;
   /// Every schema that the branch has had, the oldest first.
   Result<std::vector<TableSchema>> ReadAllSchemas() const;
 };
@@ -149,6 +151,9 @@ class TableCatalog;
 struct TableHome {
   TableDirectory directory;
   std::shared_ptr<const TableCatalog> catalog;
+  /// The time of the first schema, if that has been seen. It tells the table from any other that
+  /// has had its name, where the catalog gives tables no ids.
+  std::optional<int64_t> created_millis = {};
 };
 
 /// A table that a catalog's server has created, at our request or just before it at another's.

@@ -25,10 +25,10 @@ Result<TablePtr> TableContext::Make(TableHome home, std::string_view branch, Sch
                         PartitionPaths::Make(schema.schema, directories));
   std::shared_ptr<MetadataStore> store = home.catalog->StoreOf(home.directory, branch);
   std::string data_directory = home.directory.path + directories.data_subdirectory;
-  return std::make_shared<const TableContext>(
-      TableContext{std::move(home.directory), std::move(schema), std::move(home.catalog),
-                   std::string(branch), std::move(store), std::move(options), std::move(partitions),
-                   std::move(data_directory), std::make_shared<ManifestCache>()});
+  return std::make_shared<const TableContext>(TableContext{
+      std::move(home.directory), std::move(schema), std::move(home.catalog), home.created_millis,
+      std::string(branch), std::move(store), std::move(options), std::move(partitions),
+      std::move(data_directory), std::make_shared<ManifestCache>()});
 }
 
 Result<TablePtr> TableContext::With(SchemaInUse other) const {
@@ -40,11 +40,6 @@ Result<TablePtr> TableContext::UnderLatestSchema() const {
   if (id <= schema.id) {
     auto same = std::make_shared<TableContext>(*this);
     same->is_schema_stored = id == schema.id;
-    if (same->is_schema_stored && !is_schema_stored) {
-      // A rival may have stored the same schema first, with a time of its own.
-      ARROW_ASSIGN_OR_RAISE(const TableSchema stored, store->ReadSchema(schema.id));
-      same->schema.time_millis = stored.time_millis;
-    }
     return same;
   }
   ARROW_ASSIGN_OR_RAISE(TableSchema latest, store->ReadSchema(*id));
@@ -88,20 +83,10 @@ Schema TableContext::EffectiveSchema() const {
           schema.comment};
 }
 
-// A table has no id but the times of its schemas, unless its catalog gives it one and checks that.
 Status TableContext::CheckIsNotReplaced() const {
-  if (!is_schema_stored || !catalog->IdInCatalog().empty()) return Status::OK();
-  const auto time_of = [&](int64_t id) -> Result<std::optional<int64_t>> {
-    const Result<TableSchema> stored = store->ReadSchema(id);
-    if (stored.ok()) return stored->time_millis;
-    if (KindOf(stored.status()) == ErrorKind::kStorage) return stored.status();
-    return std::nullopt;
-  };
-  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> own_millis, time_of(schema.id));
-  if (own_millis == schema.time_millis) return Status::OK();
-  // A fast-forward can replace any schema but the first, which is older than all the others.
-  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> first_millis, time_of(0));
-  if (!first_millis || (schema.id > 0 && *first_millis <= schema.time_millis)) return Status::OK();
+  if (!created_millis || !catalog->IdInCatalog().empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> stored_millis, store->TimeOfFirstSchema());
+  if (!stored_millis || stored_millis == created_millis) return Status::OK();
   return Error(ErrorKind::kCommitConflict,
                "the table {} was replaced by another since it was opened", path);
 }

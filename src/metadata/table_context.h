@@ -45,7 +45,7 @@ struct TableContext : TableDirectory, SchemaInUse {
   /// Any branch of the table, under its own latest schema. Fails with kBranchNotFound.
   Result<TablePtr> OpenBranch(std::string_view name) const;
 
-  TableHome home() const { return {*this, catalog}; }
+  TableHome home() const { return {*this, catalog, created_millis}; }
   bool has_primary_key() const { return !schema.primary_keys.empty(); }
   /// The schema with the overrides among its options, as users see it.
   Schema EffectiveSchema() const;
@@ -62,6 +62,7 @@ struct TableContext : TableDirectory, SchemaInUse {
   std::string IndexPath(const List& partition, const IndexEntry& index) const;
 
   std::shared_ptr<const TableCatalog> catalog;
+  std::optional<int64_t> created_millis;  ///< As in TableHome.
   std::string branch;
   std::shared_ptr<MetadataStore> store;
   TableOptions options;

@@ -84,7 +84,9 @@ Result<TablePtr> StoreDraft(const TablePtr& draft) {
   if (draft->is_schema_stored) return draft;
   ARROW_ASSIGN_OR_RAISE(const bool is_ours, draft->store->PublishSchema(draft->schema));
   if (!is_ours) return nullptr;
-  return draft->With({draft->schema, draft->overrides});
+  TableHome home = draft->home();
+  if (draft->schema.id == 0) home.created_millis = draft->schema.time_millis;
+  return TableContext::Make(std::move(home), draft->branch, {draft->schema, draft->overrides});
 }
 
 Result<TablePtr> CreateTable(TableHome home, Schema schema) {

@@ -29,6 +29,11 @@ Result<TablePtr> OpenTable(TableHome home) {
     return Error(ErrorKind::kTableNotFound, "there is no table at {}", directory.path);
   }
   ARROW_ASSIGN_OR_RAISE(TableSchema schema, store->ReadSchema(*id));
+  if (*id == 0) {
+    home.created_millis = schema.time_millis;
+  } else if (home.catalog->IdInCatalog().empty()) {
+    ARROW_ASSIGN_OR_RAISE(home.created_millis, store->TimeOfFirstSchema());
+  }
   return TableContext::Make(std::move(home), kMainBranch, {std::move(schema)});
 }
 

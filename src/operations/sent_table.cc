@@ -32,7 +32,8 @@ std::string SentTable::Serialize(const TableContext& table) {
   const Identifier name = table.catalog->NameInCatalog().value_or(Identifier());
   WireWriter wire;
   wire(std::string(kSentTableMark), table.path, name.database, name.table,
-       table.catalog->IdInCatalog(), table.branch, table.schema.ToFile(), keys, values);
+       table.catalog->IdInCatalog(), table.created_millis, table.branch, table.schema.ToFile(),
+       keys, values);
   return wire.Finish();
 }
 
@@ -44,8 +45,8 @@ Result<SentTable> SentTable::Parse(std::string_view bytes) {
   std::vector<std::string> keys;
   std::vector<std::string> values;
   WireReader wire(bytes);
-  wire(mark, sent.path_, name.database, name.table, sent.id_, sent.branch_, schema_json, keys,
-       values);
+  wire(mark, sent.path_, name.database, name.table, sent.id_, sent.created_millis_, sent.branch_,
+       schema_json, keys, values);
   if (mark != kSentTableMark || !wire.is_exact() || keys.size() != values.size() ||
       (sent.branch_ != kMainBranch && !IsFileName(sent.branch_)))
     return Error(ErrorKind::kInvalidArgument,
@@ -62,6 +63,7 @@ Result<TablePtr> SentTable::OpenByPath(
     const std::function<Result<TableHome>(const std::string&)>& home_at) const {
   if (name_) return NeedsItsCatalog(*name_);
   ARROW_ASSIGN_OR_RAISE(TableHome home, home_at(path_));
+  home.created_millis = created_millis_;
   return TableContext::Make(std::move(home), branch_, use_);
 }
 
@@ -72,6 +74,7 @@ Result<TablePtr> SentTable::OpenByName(
   // A file system catalog over the same warehouse finds the same directory.
   if (name_ && !home.catalog->NameInCatalog()) return NeedsItsCatalog(name);
   ARROW_ASSIGN_OR_RAISE(const bool is_same, IsAt(home));
+  home.created_millis = created_millis_;
   if (is_same) return TableContext::Make(std::move(home), branch_, use_);
   return Error(ErrorKind::kCommitConflict,
                "{}.{}{} is no longer the table that was opened, which was at {}", name.database,

@@ -34,6 +34,7 @@ class SentTable {
   std::string path_;
   std::optional<Identifier> name_;
   std::string id_;
+  std::optional<int64_t> created_millis_;
   std::string branch_;
   SchemaInUse use_;
 };

@@ -283,6 +283,7 @@ Status Follower::NoteAsGiven(const SnapshotFile& snapshot) {
 }
 
 Status Follower::Store(Consumer consumer) {
+  ARROW_RETURN_NOT_OK(table_->CheckIsNotReplaced());
   consumer.schema_id = table_->schema.id;
   ARROW_RETURN_NOT_OK(WriteConsumer(*table_, options_.consumer_id.value(), consumer));
   stored_ = std::move(consumer);

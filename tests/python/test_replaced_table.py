@@ -1,5 +1,7 @@
 """A handle does nothing to a table that has taken the name of its own, and reads none of it."""
 
+import pickle
+import shutil
 import time
 
 import pyarrow as pa
@@ -48,6 +50,35 @@ def test_an_old_handle_is_refused(catalog_options, tmp_path, files_in, call, is_
     with pytest.raises(headrace.CommitConflictError, match="was replaced by another"):
         call(old)
     assert files_in(tmp_path) == before
+
+
+@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+def test_so_is_one_whose_name_an_older_table_has_taken(catalog_options, tmp_path, files_in, call):
+    catalog = headrace.CatalogFactory.create(catalog_options)
+    for name in ("shop.backup", "shop.orders"):
+        time.sleep(0.002)
+        headrace.write(name, {"id": [1]}, catalog=catalog)
+        catalog.alter_table(name, [SchemaChange.update_comment("Ours")])
+    old = pickle.loads(pickle.dumps(catalog.get_table("shop.orders")))
+    catalog.drop_table("shop.orders")
+    catalog.rename_table("shop.backup", "shop.orders")
+
+    before = files_in(tmp_path)
+    with pytest.raises(headrace.CommitConflictError, match="was replaced by another"):
+        call(old)
+    assert files_in(tmp_path) == before
+
+
+def test_a_consumer_does_not_move_in_another_table(path):
+    headrace.write(path, {"id": [1]})
+    stream = headrace.open_table(path).changes(consumer_id="mirror")
+    next(iter(stream))
+    shutil.rmtree(path)
+    time.sleep(0.002)
+    headrace.write(path, {"id": [2]})
+    with pytest.raises(headrace.CommitConflictError, match="was replaced by another"):
+        stream.acknowledge()
+    assert not (path / "consumer").exists()
 
 
 def test_a_load_that_loses_the_race_to_create_its_table_still_compacts_it(path):
