@@ -1,5 +1,6 @@
 """A request that is repeated, by us or by a gateway, meets a name that has changed hands."""
 
+import itertools
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ import pytest
 import headrace
 
 from .peers.hdfs import HdfsProxy, parameters
-from .peers.proxy import Proxy
+from .peers.proxy import Proxy, failure
 from .peers.rest import commit, refusal
 
 on_s3 = pytest.mark.parametrize("store", ["s3"], indirect=True)
@@ -96,6 +97,41 @@ def test_a_drop_from_a_store_spares_the_next_table_of_the_name(store):
     store.answer = answer
     catalog.drop_table("interop.table")
     assert sound_ids(store.open()) == [2]
+
+
+@on_s3
+def test_a_drop_deletes_what_cannot_be_read(store, bucket):
+    def answer(request):
+        is_archived = is_request(request, "GET", "/snapshot-1")
+        return failure(403, "InvalidObjectState") if is_archived else store.serve(request)
+
+    store.write({"id": [1]})
+    store.answer = answer
+    catalog = headrace.CatalogFactory.create({"warehouse": f"{store.uri}/lake"} | store.options)
+    catalog.drop_table("interop.table")
+    assert not [uri for uri in bucket.objects() if "/table/" in uri]
+
+
+@on_s3
+def test_a_new_object_with_no_entity_tag_is_not_taken_for_another(store):
+    def answer(request):
+        if request.method == "DELETE" and next(deletes) == 0:
+            return failure(503, "SlowDown")
+        reply = store.serve(request)
+        if modified := dict(reply.headers).get("Last-Modified"):
+            kept = [header for header in reply.headers if header[0] not in ("ETag", "Date")]
+            reply.headers = [*kept, ("Date", modified)] if next(looks) < 2 else kept
+        return reply
+
+    store.write({"id": [1]})
+    table = store.open()
+    table.create_tag("first")
+    deletes, looks = itertools.count(), itertools.count()
+    store.answer = lambda request: (answer if "/tag-first" in request.target else store.serve)(
+        request
+    )
+    table.delete_tag("first")
+    assert table.list_tags() == []
 
 
 def test_a_drop_from_hdfs_spares_the_next_table_of_the_name(hdfs):

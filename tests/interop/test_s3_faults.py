@@ -167,6 +167,19 @@ def test_a_part_that_is_damaged_on_its_way_is_refused(bucket, proxy, takes_crc32
     assert not [uri for uri in bucket.objects() if uri.endswith(".blob")]
 
 
+def test_parts_get_an_md5_if_the_server_does_not_confirm_the_crc32(bucket, proxy, minio):
+    def answer(request):
+        reply = proxy.forward(request)
+        reply.headers = [pair for pair in reply.headers if "checksum" not in pair[0].lower()]
+        return reply
+
+    values, uploads = [bytes([id_]) * MIB for id_ in range(12)], minio.open_uploads()
+    proxy.answer = answer
+    write_blobs(bucket, proxy, values)
+    assert bucket.open().to_arrow()["b"].to_pylist() == values
+    assert minio.open_uploads() == uploads
+
+
 @pytest.mark.parametrize("step", ["second part", "last part", "completion"])
 def test_an_upload_that_cannot_finish_is_aborted(bucket, proxy, minio, step):
     uploads, was_open = minio.open_uploads(), []

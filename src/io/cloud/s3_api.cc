@@ -74,6 +74,20 @@ class MultipartUpload final : public PartUpload {
   bool uses_crc32_;
 };
 
+Result<std::unique_ptr<PartUpload>> UploadStartedBy(const StoreBucket& bucket,
+                                                    const BucketRequest& request,
+                                                    const HttpResponse& response, bool uses_crc32) {
+  ARROW_ASSIGN_OR_RAISE(const pugi::xml_document answer,
+                        XmlIn(response, bucket, request, "InitiateMultipartUploadResult"));
+  std::string id = answer.document_element().child_value("UploadId");
+  // Without an id, the request to abort the upload would be one to delete the object.
+  if (id.empty()) {
+    return Error(ErrorKind::kStorage, "{}{}: the server gave the upload no id", bucket.uri(),
+                 request.key);
+  }
+  return std::make_unique<MultipartUpload>(bucket, request.key, std::move(id), uses_crc32);
+}
+
 }  // namespace
 
 Result<ObjectPage> S3ApiBucket::List(const ListQuery& query) const {
@@ -101,23 +115,23 @@ Result<ObjectPage> S3ApiBucket::List(const ListQuery& query) const {
                uri(), query.prefix);
 }
 
+// A server that takes the offer of a CRC-32 repeats it. Others refuse the request, or ignore it.
 Result<std::unique_ptr<PartUpload>> S3ApiBucket::StartUpload(const std::string& key) const {
-  // A server that takes the offer repeats it. Others ignore it, or refuse the request.
-  const std::string offer = "x-amz-checksum-algorithm";
-  BucketRequest request = {"POST", key, {{"uploads", ""}}, {}, Creation::kReplace};
-  if (OffersCrc32()) request.headers[offer] = "CRC32";
-  ARROW_ASSIGN_OR_RAISE(HttpResponse response, Send(request));
-  if (RefusesHeader(response) && request.headers.erase(offer) > 0) {
-    ARROW_ASSIGN_OR_RAISE(response, Send(request));
+  const BucketRequest plain = {"POST", key, {{"uploads", ""}}, {}, Creation::kReplace};
+  if (OffersCrc32()) {
+    const std::string name = "x-amz-checksum-algorithm";
+    BucketRequest offer = plain;
+    offer.headers[name] = "CRC32";
+    ARROW_ASSIGN_OR_RAISE(const HttpResponse response, Send(offer));
+    if (!RefusesHeader(response)) {
+      ARROW_ASSIGN_OR_RAISE(auto upload,
+                            UploadStartedBy(*this, offer, response, /*uses_crc32=*/true));
+      if (response.header(name) == "CRC32") return upload;
+      ARROW_RETURN_NOT_OK(upload->Abort());
+    }
   }
-  ARROW_ASSIGN_OR_RAISE(const pugi::xml_document answer,
-                        XmlIn(response, *this, request, "InitiateMultipartUploadResult"));
-  std::string id = answer.document_element().child_value("UploadId");
-  // Without an id, the request to abort the upload would be one to delete the object.
-  if (id.empty())
-    return Error(ErrorKind::kStorage, "{}{}: the server gave the upload no id", uri(), key);
-  return std::make_unique<MultipartUpload>(*this, key, std::move(id),
-                                           response.header(offer) == "CRC32");
+  ARROW_ASSIGN_OR_RAISE(const HttpResponse response, Send(plain));
+  return UploadStartedBy(*this, plain, response, /*uses_crc32=*/false);
 }
 
 }  // namespace headrace

@@ -20,7 +20,14 @@ bool SaysDeleted(const HttpResponse& response) {
 
 Result<bool> IsGone(const StoreBucket& bucket, const std::string& key, const ObjectStart& object) {
   ARROW_ASSIGN_OR_RAISE(const std::optional<ObjectStart> found, ReadStartOf(bucket, key, 1));
-  return !found || found->version != object.version;
+  if (!found) return true;
+  const auto differs_in = [&](const char* name) {
+    const auto before = object.headers.find(name);
+    const auto now = found->headers.find(name);
+    return before != object.headers.end() && now != found->headers.end() && *before != *now;
+  };
+  return found->size_bytes != object.size_bytes || differs_in("etag") ||
+         differs_in("last-modified");
 }
 
 // Returns nothing if the object was seen to be gone between two attempts.
@@ -42,6 +49,15 @@ Result<std::optional<HttpResponse>> SendDelete(const StoreBucket& bucket, const 
   return response;
 }
 
+// An object that cannot be read, as in an archive, cannot be told from the next of its name.
+Status DeleteInOneAttempt(const StoreBucket& bucket, const std::string& key, Status unread) {
+  bool is_first = true;
+  const auto only_once = [&] { return std::exchange(is_first, false) ? Status::OK() : unread; };
+  ARROW_ASSIGN_OR_RAISE(const HttpResponse response,
+                        bucket.Send({.method = "DELETE", .key = key, .before_attempt = only_once}));
+  return SaysDeleted(response) ? Status::OK() : bucket.Failure(key, response);
+}
+
 }  // namespace
 
 Status DeleteKey(const StoreBucket& bucket, const std::string& key) {
@@ -52,7 +68,9 @@ Status DeleteKey(const StoreBucket& bucket, const std::string& key) {
 
 Status DeletePresentObject(const StoreBucket& bucket, const std::string& key) {
   ARROW_RETURN_NOT_OK(CheckNamesObject(bucket, key));
-  ARROW_ASSIGN_OR_RAISE(const std::optional<ObjectStart> object, ReadStartOf(bucket, key, 1));
+  const Result<std::optional<ObjectStart>> read = ReadStartOf(bucket, key, 1);
+  if (!read.ok()) return DeleteInOneAttempt(bucket, key, read.status());
+  const std::optional<ObjectStart>& object = *read;
   if (!object) return Status::OK();
   const HttpHeaders condition = bucket.OnlyIfStill(object->headers);
   ARROW_ASSIGN_OR_RAISE(auto response, SendDelete(bucket, key, *object, condition));
