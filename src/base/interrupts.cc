@@ -21,11 +21,24 @@ struct Caller {
 };
 
 thread_local InterruptScope* innermost_scope = nullptr;
+// While this thread runs a task, the caller that has spawned it.
+thread_local const std::shared_ptr<Caller>* spawner = nullptr;
+// A writer may be destroyed as the process exits, which is after the objects of its thread.
+thread_local bool has_thread_ended = false;
 
-// While a thread runs a task, this is the caller that has spawned it.
-std::shared_ptr<Caller>& CurrentCaller() {
-  thread_local auto caller = std::make_shared<Caller>();
-  return caller;
+std::shared_ptr<Caller> CurrentCaller() {
+  struct OfThread {
+    OfThread() = default;
+    OfThread(const OfThread&) = delete;
+    OfThread& operator=(const OfThread&) = delete;
+    ~OfThread() { has_thread_ended = true; }
+
+    std::shared_ptr<Caller> caller = std::make_shared<Caller>();
+  };
+  if (spawner != nullptr) return *spawner;
+  if (has_thread_ended) return std::make_shared<Caller>();
+  thread_local const OfThread kOwn;
+  return kOwn.caller;
 }
 
 }  // namespace
@@ -58,9 +71,9 @@ bool WasInterruptedSince(SteadyClock::time_point time) {
 
 std::function<void()> WithCallersInterrupts(std::function<void()> task) {
   return [caller = CurrentCaller(), task = std::move(task)] {
-    const std::shared_ptr<Caller> own = std::exchange(CurrentCaller(), caller);
+    const std::shared_ptr<Caller>* outer = std::exchange(spawner, &caller);
     task();
-    CurrentCaller() = own;
+    spawner = outer;
   };
 }
 

@@ -79,7 +79,7 @@ Status DeletePresentObject(const StoreBucket& bucket, const std::string& key) {
   }
   if (!response || SaysDeleted(*response)) return Status::OK();
   if (IsGone(bucket, key, *object).ValueOr(false)) return Status::OK();
-  const Status failure = bucket.Failure(key, *response);
+  Status failure = bucket.Failure(key, *response);
   if (!response->may_still_arrive()) return failure;
   return Error(ErrorKind::kStorage, "{}, and may still delete it", failure.message());
 }
