@@ -115,7 +115,7 @@ def test_both_nodes_write_one_snapshot(
     ray, in_tasks, ours, pypaimon, newest_java, new_table, tmp_path, kind
 ):
     table, (rows, expected) = new_table(ours, SCHEMAS[kind]), changes(kind)
-    in_tasks("prepare_commit", lambda: (tmp_path / ray.get_runtime_context().get_node_id()).touch())
+    in_tasks("prepare_into", lambda: (tmp_path / ray.get_runtime_context().get_node_id()).touch())
     summary = write(in_blocks(ray, rows), table, concurrency=4, ray_remote_args=SPREAD)
 
     assert len(list(tmp_path.iterdir())) == 2
@@ -219,8 +219,8 @@ def test_the_order_is_that_of_the_dataset_and_not_of_its_tasks(ray, ours, new_ta
 @pytest.mark.parametrize(
     ("kind", "step"),
     [
-        *((kind, s) for kind in ("append", "fixed") for s in ("write_whole", "prepare_commit")),
-        ("dynamic", "prepare_commit"),
+        *((kind, s) for kind in ("append", "fixed") for s in ("write_whole", "prepare_into")),
+        ("dynamic", "prepare_into"),
         ("dynamic", "shards_of"),
     ],
 )
@@ -234,7 +234,7 @@ def test_a_killed_worker_loses_and_repeats_no_row(
     assert (tmp_path / "3").exists()
     assert len(snapshots(table)) == 1
     assert_same_rows(pypaimon.read(table), expected)
-    if step == "prepare_commit":
+    if step == "prepare_into":
         assert len(data_files(table)) > summary.file_count
     headrace.open_table(table).remove_orphan_files(older_than="0 s", writers_stopped=True)
     assert len(data_files(table)) == summary.file_count
@@ -291,7 +291,7 @@ def test_a_bad_value_is_named(ray, ours, new_table, kind):
 def test_a_job_that_a_rival_overtakes_comes_last(ray, in_tasks, ours, newest_java, new_table, kind):
     table, (rows, expected) = new_table(ours, SCHEMAS[kind]), changes(kind)
     rival = [row | {"turn": -1} for row in expected[:500]] + [{"id": -2, "part": 0, "turn": -1}]
-    in_tasks("prepare_commit", lambda: headrace.write(table, pa.Table.from_pylist(rival)))
+    in_tasks("prepare_into", lambda: headrace.write(table, pa.Table.from_pylist(rival)))
     write(in_blocks(ray, rows), table, concurrency=2)
     assert_same_rows(newest_java.read(table), [*expected, rival[-1]])
 
@@ -323,7 +323,7 @@ def test_rows_show_when_the_job_returns(ray, ours, newest_java, new_table, optio
 def test_a_refused_commit_takes_its_files_along(ray, in_tasks, ours, new_table):
     schema = define_keyed(COLUMNS, ["part"], {"commit.max-retries": "0"})
     table, rival = new_table(ours, schema), {"id": [0], "part": [0], "turn": [-1]}
-    in_tasks("prepare_commit", lambda: headrace.write(table, rival))
+    in_tasks("prepare_into", lambda: headrace.write(table, rival))
     with pytest.raises(headrace.CommitConflictError):
         write(in_blocks(ray, changes("dynamic")[0]), table)
     assert ours.read(table) == pa.table(rival).to_pylist()
@@ -435,7 +435,7 @@ def test_a_task_keeps_to_its_cpus_and_memory(ray, in_tasks, ours, new_table, tmp
         (tmp_path / "threads").write_text(str(names.count("headrace\n")))
 
     table = new_table(ours, define_keyed(COLUMNS, options={"bucket": "1"}))
-    in_tasks("prepare_commit", count_threads)
+    in_tasks("prepare_into", count_threads)
     # Its own environment gets the task a process that no other has left threads in.
     fresh = {"runtime_env": {"env_vars": {"TABLE": table.name}}}
     grant = {"num_cpus": cpus, "memory": 2 << 20}
