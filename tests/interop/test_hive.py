@@ -22,7 +22,7 @@ from . import samples
 from .checks import assert_same_rows, ids
 from .peers.hive import MAJOR_VERSIONS, Metastore
 from .peers.java import VERSIONS, Java
-from .peers.process import CatalogTable, free_port, peers_directory, require
+from .peers.process import CatalogTable, PeerError, free_port, peers_directory, require
 from .peers.wire import Fault, Wire
 from .races import PATIENT, race
 from .rows import to_arrow
@@ -469,7 +469,7 @@ def test_each_waits_for_the_others_lock(shop, java, wire, threads, holder, name)
 def test_giving_up_leaves_no_request_in_the_queue(shop):
     shop.create("t")
     rival = shop.hive.lock(shop["t"])
-    # However silent, a lock that is not Headrace's is never released.
+    # For a lock that is not Headrace's, the metastore's timeout counts, and not ours.
     hasty = shop.open({"lock-acquire-timeout": "200 ms", "hive.txn.timeout": "10 ms"})
     with pytest.raises(headrace.StorageError, match=f"'rival@elsewhere' holds lock {rival}"):
         add(hasty.get_table(shop["t"]), 1)
@@ -526,9 +526,25 @@ def test_we_release_the_lock_of_a_killed_holder_but_not_of_a_slow_one(shop, thre
     assert (shop.ids("t"), shop.locks()) == ([2, 3], [])
 
 
+def test_we_release_the_lock_of_a_dead_java_holder_that_the_metastore_keeps(hive, java, tmp_path):
+    """The holder's request to release it is lost, and so is its connection."""
+    key = {"2": "hive.txn.timeout", "4": "metastore.txn.timeout"}[hive.major_version]
+    with Metastore(hive.major_version, tmp_path, {key: "3s"}) as own, Wire(own.port) as wire:
+        shop = Shop(own, f"file:{tmp_path}/lake")
+        table = shop.create("t")
+        wire.judge = lambda request: Fault.LOSE_REQUEST if method_of(request) == "unlock" else None
+        hasty = through(wire) | {"hive.metastore.failure.retries": "0"}
+        with contextlib.suppress(PeerError):
+            java.write(shop.for_java("t", hasty), [{"id": 1, "day": "mon"}])
+        (left,) = shop.locks()
+        add(table, 2)
+        assert time.time() * 1000 - left["lastheartbeat"] >= 3000
+        assert (shop.ids("t"), shop.locks()) == ([1, 2], [])
+
+
 @on_hive_4
 def test_a_metastore_that_expires_locks_frees_java_of_a_killed_holder(java, tmp_path):
-    expiring = {"metastore.txn.timeout": "3s"}
+    expiring = {"metastore.txn.timeout": "3s", "test.expires.locks": "true"}
     with Metastore("4", tmp_path, expiring) as hive:
         shop = Shop(hive, f"file:{tmp_path}/lake")
         shop.create("t")

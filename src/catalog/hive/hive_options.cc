@@ -82,12 +82,10 @@ Result<std::vector<Address>> TakeAddresses(Options& options) {
   return addresses;
 }
 
-// In Hive's own options, a bare number counts seconds.
 Status TakeHiveDuration(Options& options, const std::string& key, int64_t least, int64_t& millis) {
   const auto option = options.extract(key);
   if (!option) return Status::OK();
-  const std::string& text = option.mapped();
-  millis = MillisOfDuration(std::ranges::all_of(text, IsDigit) ? text + " s" : text).value_or(-1);
+  millis = MillisOfHiveDuration(option.mapped()).value_or(-1);
   return millis >= least ? Status::OK() : BadOption(key, "a duration such as '30s'");
 }
 
@@ -141,6 +139,10 @@ Status TakeTableOptions(Options& options, HiveOptions& hive) {
 }
 
 }  // namespace
+
+std::optional<int64_t> MillisOfHiveDuration(std::string_view text) {
+  return MillisOfDuration(Format("{}{}", text, std::ranges::all_of(text, IsDigit) ? " s" : ""));
+}
 
 Result<HiveOptions> HiveOptions::Parse(Options options) {
   HiveOptions hive;

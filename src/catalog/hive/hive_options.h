@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "catalog/hive/channel.h"
 #include "catalog/registered/lock_options.h"
@@ -28,5 +30,8 @@ struct HiveOptions {
   bool syncs_all_options = true;
   Options alter_context;  ///< Goes with each change of a table's schema.
 };
+
+/// In Hive's own settings, a bare number counts seconds.
+std::optional<int64_t> MillisOfHiveDuration(std::string_view text);
 
 }  // namespace headrace::hive

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/hive/fields.h"
+#include "catalog/hive/hive_options.h"
 
 namespace headrace::hive {
 namespace {
@@ -200,11 +201,21 @@ Result<std::vector<ListedLock>> Metastore::LocksOn(const Identifier& table) cons
     ListedLock& lock = locks.emplace_back();
     lock.id = row[1].number();
     lock.is_acquired = row[5].number() == kLockAcquired;
+    lock.is_in_transaction = row[7].number() > 0;
     lock.last_heartbeat_millis = row[8].number();
     lock.owner = Format("{}@{}", row[10].text(), row[11].text());
     lock.agent = row[13].text();
   }
   return locks;
+}
+
+Result<int64_t> Metastore::LockExpiryMillis() const {
+  const auto arguments = Numbered({Text("hive.txn.timeout"), Text("300s")});
+  ARROW_ASSIGN_OR_RAISE(const thrift::Value setting,
+                        Call("get_config_value", arguments, Resend::kHarmless));
+  if (const auto millis = MillisOfHiveDuration(setting.text())) return *millis;
+  return Error(ErrorKind::kStorage, "the Hive metastore's 'hive.txn.timeout' is {}",
+               Quote(setting.text()));
 }
 
 }  // namespace headrace::hive

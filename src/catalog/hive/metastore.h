@@ -22,6 +22,7 @@ struct ListedLock : LockState {
   std::string owner;  ///< "user@host".
   std::string agent;
   int64_t last_heartbeat_millis;  ///< By the metastore's clock.
+  bool is_in_transaction;         ///< Then the transaction gets the heartbeats, and ends the lock.
 };
 
 /// The calls that we make on a metastore, all of which Hive 2.3 to 4 have. Databases, tables and
@@ -67,6 +68,8 @@ class Metastore {
   /// Releases a lock, or stops waiting for it. Releasing one that is not there succeeds.
   Status Unlock(int64_t id) const;
   Result<std::vector<ListedLock>> LocksOn(const Identifier& table) const;
+  /// The metastore's own `hive.txn.timeout`: how long a lock lasts without a heartbeat.
+  Result<int64_t> LockExpiryMillis() const;
 
  private:
   // For a call none of whose exceptions needs to be told from the others.

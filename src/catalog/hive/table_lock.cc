@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
-#include <map>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -45,12 +44,14 @@ class TableLock final : public HeldLock {
   Status Acquire(const LockOptions& options) {
     ARROW_ASSIGN_OR_RAISE(LockState state, Request());
     id_ = state.id;
-    for (int64_t looked_at_millis = 0; !state.is_acquired;) {
+    // Most waits are over before the first look for a holder that has died.
+    int64_t next_look_millis = std::min<int64_t>(1000, options.acquire_timeout_millis / 4);
+    while (!state.is_acquired) {
       const int64_t waited_millis = ElapsedMillis();
       if (waited_millis >= options.acquire_timeout_millis) return GiveUp();
-      if (may_have_strays_ || waited_millis - looked_at_millis >= heartbeat_millis_) {
+      if (may_have_strays_ || waited_millis >= next_look_millis) {
         ARROW_RETURN_NOT_OK(ReleaseAbandoned());
-        looked_at_millis = waited_millis;
+        next_look_millis = waited_millis + std::min(waited_millis, heartbeat_millis_);
       }
       // Those behind us wait too while our turn goes unnoticed, so that time is kept to a fraction.
       ARROW_RETURN_NOT_OK(SleepInterruptibly(
@@ -82,16 +83,25 @@ class TableLock final : public HeldLock {
   // Releases our own requests whose replies were lost, and those of other processes that have died.
   Status ReleaseAbandoned() {
     ARROW_ASSIGN_OR_RAISE(const std::vector<ListedLock> locks, metastore_->LocksOn(table_));
+    // Our clock may differ from the metastore's, which has stamped our request when we last asked.
+    const auto ours = std::ranges::find(locks, id_, &ListedLock::id);
     for (const ListedLock& lock : locks) {
-      const std::optional<int64_t> expiry_millis = ExpiryMillisOf(lock);
-      if (lock.id == id_ || !expiry_millis) continue;
-      const int64_t now_millis = ElapsedMillis();
-      const auto first_seen =
-          first_seen_millis_.try_emplace({lock.id, lock.last_heartbeat_millis}, now_millis).first;
-      if (lock.agent == agent_ || now_millis - first_seen->second >= *expiry_millis)
-        ARROW_RETURN_NOT_OK(metastore_->Unlock(lock.id));
+      if (lock.id == id_) continue;
+      const bool has_expired = ours != locks.end() && HasExpired(lock, ours->last_heartbeat_millis);
+      if (lock.agent == agent_ || has_expired) ARROW_RETURN_NOT_OK(metastore_->Unlock(lock.id));
     }
     return Status::OK();
+  }
+
+  bool HasExpired(const ListedLock& lock, int64_t now_millis) {
+    if (lock.is_in_transaction || lock.last_heartbeat_millis <= 0) return false;
+    std::optional<int64_t> expiry_millis = ExpiryMillisOf(lock);
+    if (!expiry_millis && !metastores_expiry_millis_) {
+      ARROW_WARN_NOT_OK(metastore_->LockExpiryMillis().Value(&metastores_expiry_millis_),
+                        "Headrace cannot tell whether a lock has expired");
+    }
+    if (!expiry_millis) expiry_millis = metastores_expiry_millis_;
+    return expiry_millis && now_millis - lock.last_heartbeat_millis >= *expiry_millis;
   }
 
   Status GiveUp() const {
@@ -128,8 +138,7 @@ class TableLock final : public HeldLock {
   std::optional<int64_t> id_;
   // A request that has failed may be in the queue nonetheless, or may yet get there.
   bool may_have_strays_ = false;
-  // By a lock's id and heartbeat. Our own clock measures a silence, as the metastore's may differ.
-  std::map<std::pair<int64_t, int64_t>, int64_t> first_seen_millis_;
+  std::optional<int64_t> metastores_expiry_millis_;
   std::jthread heartbeats_;
 };
 

@@ -3,8 +3,9 @@
 // The metastore queues the requests for a table in order, and grants one only when its owner asks
 // again. A request outlives its connection, whether it holds the lock or waits, so each must be
 // released. That of a killed process stays until it has had no heartbeat for `hive.txn.timeout`.
-// Many metastores never run the task that enforces this. So our requests state their timeout, and
-// whoever waits behind one that has been silent for that long releases it.
+// Many metastores never run the task that enforces this. So we release any that we wait behind once
+// it has been silent for that long. Our own requests state their timeout, and for those of other
+// programs the metastore's counts.
 #pragma once
 
 #include <cstdint>

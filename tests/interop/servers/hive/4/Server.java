@@ -41,7 +41,7 @@ public final class Server {
     Metastore.commonSettings().forEach(conf::set);
     settings.forEach(conf::set);
     // Most of Hive's background tasks need the rest of Hive, so we run the one that expires locks.
-    if (settings.containsKey("metastore.txn.timeout")) {
+    if (settings.containsKey("test.expires.locks")) {
       AcidHouseKeeperService houseKeeper = new AcidHouseKeeperService();
       houseKeeper.setConf(conf);
       Executors.newScheduledThreadPool(1).scheduleWithFixedDelay(houseKeeper, 1, 1, SECONDS);
