@@ -169,15 +169,19 @@ def test_a_part_that_is_damaged_on_its_way_is_refused(bucket, proxy, takes_crc32
 
 def test_parts_get_an_md5_if_the_server_does_not_confirm_the_crc32(bucket, proxy, minio):
     def answer(request):
+        if "x-amz-checksum-algorithm" in request.headers:
+            offers.append(request)
         reply = proxy.forward(request)
         reply.headers = [pair for pair in reply.headers if "checksum" not in pair[0].lower()]
         return reply
 
-    values, uploads = [bytes([id_]) * MIB for id_ in range(12)], minio.open_uploads()
+    values, uploads, offers = [bytes([id_]) * MIB for id_ in range(12)], minio.open_uploads(), []
     proxy.answer = answer
     write_blobs(bucket, proxy, values)
-    assert bucket.open().to_arrow()["b"].to_pylist() == values
-    assert minio.open_uploads() == uploads
+    again = {"p": ["c"] * 12, "b": values}
+    headrace.write(f"{bucket.uri}/lake/interop.db/table", again, storage_options=proxy.options)
+    assert bucket.open().to_arrow()["b"].to_pylist() == values * 2
+    assert (minio.open_uploads(), len(offers)) == (uploads, 1)
 
 
 @pytest.mark.parametrize("step", ["second part", "last part", "completion"])

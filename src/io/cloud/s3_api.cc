@@ -5,24 +5,25 @@
 #include <libdeflate.h>
 
 #include <array>
-#include <bit>
+#include <chrono>
 #include <sstream>
 #include <utility>
 
-#include <arrow/util/endian.h>
-
+#include "base/bytes.h"
 #include "base/error.h"
 #include "io/cloud/xml_answer.h"
+#include "io/object/memo.h"
 
 namespace headrace {
 namespace {
 
 std::string Crc32InBase64(std::string_view bytes) {
-  const uint32_t big_endian =
-      arrow::bit_util::ToBigEndian(libdeflate_crc32(0, bytes.data(), bytes.size()));
-  const auto letters = std::bit_cast<std::array<char, sizeof(big_endian)>>(big_endian);
-  return absl::Base64Escape({letters.data(), letters.size()});
+  std::array<uint8_t, 4> crc = {};
+  StoreBigEndian(crc.data(), libdeflate_crc32(0, bytes.data(), bytes.size()), crc.size());
+  return absl::Base64Escape(std::string(crc.begin(), crc.end()));
 }
+
+struct DeclinesCrc32 {};
 
 class MultipartUpload final : public PartUpload {
  public:
@@ -118,7 +119,9 @@ Result<ObjectPage> S3ApiBucket::List(const ListQuery& query) const {
 // A server that takes the offer of a CRC-32 repeats it. Others refuse the request, or ignore it.
 Result<std::unique_ptr<PartUpload>> S3ApiBucket::StartUpload(const std::string& key) const {
   const BucketRequest plain = {"POST", key, {{"uploads", ""}}, {}, Creation::kReplace};
-  if (OffersCrc32()) {
+  ARROW_ASSIGN_OR_RAISE(const auto settings, Settings());
+  const std::string place = Format("{} {}", OtherServer(*settings), uri());
+  if (OffersCrc32() && !Memo<DeclinesCrc32>::Find(place)) {
     const std::string name = "x-amz-checksum-algorithm";
     BucketRequest offer = plain;
     offer.headers[name] = "CRC32";
@@ -129,6 +132,7 @@ Result<std::unique_ptr<PartUpload>> S3ApiBucket::StartUpload(const std::string& 
       if (response.header(name) == "CRC32") return upload;
       ARROW_RETURN_NOT_OK(upload->Abort());
     }
+    Memo<DeclinesCrc32>::Keep(place, {}, std::chrono::hours(1));
   }
   ARROW_ASSIGN_OR_RAISE(const HttpResponse response, Send(plain));
   return UploadStartedBy(*this, plain, response, /*uses_crc32=*/false);
