@@ -50,11 +50,6 @@ Status Gone(const TableContext& table) {
   return Error(ErrorKind::kTableNotFound, "the table {} is gone", table.path);
 }
 
-Status Replaced(const TableContext& table) {
-  return Error(ErrorKind::kCommitConflict,
-               "the table {} was replaced by another since it was opened", table.path);
-}
-
 }  // namespace
 
 Status CheckSchemaIsNext(const TableContext& table) {
@@ -68,7 +63,7 @@ Status CheckSchemaIsNext(const TableContext& table) {
   };
   const bool is_same = before.id == next.id - 1 && IsLaidOutAlike(before, next) &&
                        std::ranges::all_of(before.fields, is_kept);
-  return is_same ? Status::OK() : Replaced(table);
+  return is_same ? Status::OK() : table.Replaced();
 }
 
 // If another table has taken the name, our schema id means something else.
@@ -103,7 +98,7 @@ Result<int64_t> CheckTableIsTheSame(const TableContext& table, const TableChange
     ARROW_ASSIGN_OR_RAISE(const TableSchema stored,
                           id == table.schema.id ? of_our_id : table.store->ReadSchema(id));
     if (stored.id != used.id || stored.fields != used.fields || !IsLaidOutAlike(stored, used))
-      return Replaced(table);
+      return table.Replaced();
     if (stored.time_millis != used.time_millis) ARROW_RETURN_NOT_OK(writer->CheckIsNotReplaced());
     if (*latest_id > used.id) {
       ARROW_ASSIGN_OR_RAISE(const TableSchema latest, table.store->ReadSchema(*latest_id));

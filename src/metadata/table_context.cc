@@ -86,7 +86,10 @@ Schema TableContext::EffectiveSchema() const {
 Status TableContext::CheckIsNotReplaced() const {
   if (!created_millis || !catalog->IdInCatalog().empty()) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> stored_millis, store->TimeOfFirstSchema());
-  if (!stored_millis || stored_millis == created_millis) return Status::OK();
+  return !stored_millis || stored_millis == created_millis ? Status::OK() : Replaced();
+}
+
+Status TableContext::Replaced() const {
   return Error(ErrorKind::kCommitConflict,
                "the table {} was replaced by another since it was opened", path);
 }

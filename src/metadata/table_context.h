@@ -53,6 +53,8 @@ struct TableContext : TableDirectory, SchemaInUse {
   /// Fails with kCommitConflict if the table was dropped or renamed, and another has its name. A
   /// table that is just gone, or damaged, passes.
   Status CheckIsNotReplaced() const;
+  /// The error of that check.
+  Status Replaced() const;
 
   /// The store's latest snapshot. Fails with kCorruptTable if the schema of that snapshot is lost.
   Result<std::optional<SnapshotFile>> LatestSnapshot() const;
