@@ -119,12 +119,7 @@ def azurite(tmp_path_factory):
 @pytest.fixture(params=["s3", "oss", "gcs", "azure"])
 def store(request):
     """Each object store, empty and behind a proxy. A test picks some with `indirect=True`."""
-    if request.param == "azure":
-        proxy = stores.Azure(request.getfixturevalue("azurite"))
-    else:
-        kind = {"s3": stores.S3, "oss": stores.Oss, "gcs": stores.Gcs}[request.param]
-        proxy = kind(request.getfixturevalue("minio"), request.getfixturevalue("bucket"))
-    with proxy:
+    with stores.behind_proxy(request.param, request.getfixturevalue) as proxy:
         yield proxy
 
 

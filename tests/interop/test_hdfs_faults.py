@@ -399,5 +399,5 @@ def test_a_delete_that_may_still_arrive_does_not_free_its_id(newest_java, place,
     place.write({"id": [3]})
     (late,) = held
     assert proxy.forward(late).status == 200
-    assert sorted(ids(place.open().to_arrow().to_pylist())) == [1, 2, 3]
     assert sorted(ids(newest_java.read(place.for_java))) == [1, 2, 3]
+    assert stored_ids(place) == [1, 2, 3]

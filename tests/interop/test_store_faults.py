@@ -230,12 +230,13 @@ def test_a_delete_that_may_still_arrive_does_not_free_its_id(store):
     late = hold_back_delete(store)
     store.write({"id": [3]})
     store.serve(late)
-    assert sorted(store.open().to_arrow()["id"].to_pylist()) == [1, 2, 3]
+    assert store.ids() == [1, 2, 3]
 
 
 @pytest.mark.parametrize("store", ["s3", "gcs", "azure"], indirect=True)
-def test_a_late_delete_spares_the_snapshot_after_a_second_rollback(store):
+def test_the_condition_of_a_late_delete_spares_the_next_snapshot_once_the_mark_is_gone(store):
     late = hold_back_delete(store)
+    store.open().remove_orphan_files(older_than="0 s", writers_stopped=True)
     store.open().rollback_to(1, from_snapshot=2)
     store.write({"id": [3]})
     assert store.serve(late).status == 412

@@ -6,6 +6,7 @@
 #include "catalog/filesystem/schema_directory.h"
 #include "catalog/filesystem/snapshot_directory.h"
 #include "catalog/filesystem/tag_directory.h"
+#include "io/deletion_mark.h"
 
 namespace headrace {
 namespace {
@@ -57,18 +58,29 @@ Status CreateBranchDirectory(const TableDirectory& table, std::string_view branc
 }
 
 Status DeleteBranchDirectory(const TableDirectory& table, std::string_view branch) {
+  Storage& storage = table.storage();
+  const std::string path = table.BranchDirectory(branch);
+  ARROW_RETURN_NOT_OK(CheckHasNoMarkInside(storage, path));
   // If the main branch has no snapshot yet, the manifests that this branch leaves behind must not
   // look like those of a table whose snapshots are lost.
   const SnapshotDirectory main_snapshots(table, table.path);
   ARROW_ASSIGN_OR_RAISE(const auto mark, FirstCommitMark::PlaceIfFirst(main_snapshots));
 
-  Storage& storage = table.storage();
-  const std::string path = table.BranchDirectory(branch);
-  const SchemaDirectory schemas(storage, path);
-  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, schemas.Ids());
-  if (!ids.empty()) ARROW_RETURN_NOT_OK(schemas.Delete(0));
-  ARROW_RETURN_NOT_OK(storage.DeleteTree(path));
+  ARROW_RETURN_NOT_OK(RunUnderMark(storage, {path, {path}}, [&] {
+    const SchemaDirectory schemas(storage, path);
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, schemas.Ids());
+    if (!ids.empty()) ARROW_RETURN_NOT_OK(schemas.Delete(0));
+    return storage.DeleteTree(path);
+  }));
   return storage.SyncDirectory(ParentOf(path));
+}
+
+Status RenameBranchDirectory(const TableDirectory& table, std::string_view branch,
+                             std::string_view new_name) {
+  const std::string path = table.BranchDirectory(branch);
+  ARROW_RETURN_NOT_OK(CheckHasNoMark(table.storage(), path));
+  ARROW_RETURN_NOT_OK(CheckHasNoMarkInside(table.storage(), path));
+  return table.storage().MoveDirectory(path, table.BranchDirectory(new_name));
 }
 
 }  // namespace headrace

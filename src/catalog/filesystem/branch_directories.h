@@ -17,5 +17,7 @@ Status CreateBranchDirectory(const TableDirectory& table, std::string_view branc
                              const BranchStart& start);
 
 Status DeleteBranchDirectory(const TableDirectory& table, std::string_view branch);
+Status RenameBranchDirectory(const TableDirectory& table, std::string_view branch,
+                             std::string_view new_name);
 
 }  // namespace headrace

@@ -44,7 +44,7 @@ class FileStore : public MetadataStore {
     if (hinted) return hinted;
     return MetadataStore::LatestSnapshot();
   }
-  Status CheckHistory() const override { return snapshots_.CheckHistory(); }
+  Status CheckHistory() const override { return CheckAndMendHistory(snapshots_); }
   std::string NameOfSnapshot(int64_t id) const override { return snapshots_.PathOf(id); }
 
   Status CheckCanPublish() const override {
@@ -125,8 +125,7 @@ class FileStores : public TableCatalog {
   }
   Status RenameBranch(const TableDirectory& table, std::string_view branch,
                       std::string_view new_name) const override {
-    return table.storage().MoveDirectory(table.BranchDirectory(branch),
-                                         table.BranchDirectory(new_name));
+    return RenameBranchDirectory(table, branch, new_name);
   }
 };
 

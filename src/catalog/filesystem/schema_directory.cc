@@ -1,6 +1,7 @@
 #include "catalog/filesystem/schema_directory.h"
 
 #include "base/error.h"
+#include "io/deletion_mark.h"
 #include "metadata/file_names.h"
 #include "metadata/numbered_files.h"
 #include "metadata/schema_file.h"
@@ -58,7 +59,7 @@ Result<bool> SchemaDirectory::Publish(const TableSchema& schema) const {
 }
 
 Status SchemaDirectory::Delete(int64_t id) const {
-  ARROW_RETURN_NOT_OK(storage_->Delete(PathOf(id)));
+  ARROW_RETURN_NOT_OK(DeleteUnderMark(*storage_, PathOf(id)));
   return Sync();
 }
 

@@ -1,5 +1,6 @@
 #include "catalog/filesystem/snapshot_removal.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include <arrow/buffer.h>
 
 #include "base/error.h"
+#include "io/deletion_mark.h"
+#include "metadata/manifest_reader.h"
 
 namespace headrace {
 namespace {
@@ -47,6 +50,76 @@ Status PutBack(const SnapshotDirectory& snapshots, int64_t id, std::string_view 
   return RefreshHints(snapshots);
 }
 
+// Nothing if another has been quicker.
+Result<std::shared_ptr<arrow::Buffer>> ReadUnlessGone(const SnapshotDirectory& snapshots,
+                                                      int64_t id) {
+  auto json = snapshots.table().storage().ReadAll(snapshots.PathOf(id));
+  return json.ok() || snapshots.Exists(id).ValueOr(true) ? json : nullptr;
+}
+
+// Returns whether the snapshot stays deleted.
+Result<bool> DeleteUnlessOnly(const SnapshotDirectory& snapshots, int64_t id,
+                              std::string_view json) {
+  ARROW_RETURN_NOT_OK(snapshots.Delete(id));
+  ARROW_ASSIGN_OR_RAISE(const bool has_next, snapshots.Exists(id + 1));
+  if (has_next) return true;
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
+  if (!ids.empty()) return true;
+  ARROW_RETURN_NOT_OK(PutBack(snapshots, id, json));
+  return false;
+}
+
+// Returns whether the snapshot stays deleted.
+Result<bool> DeleteIfLatest(const SnapshotDirectory& snapshots, const StoredSnapshot& latest) {
+  ARROW_RETURN_NOT_OK(snapshots.HintBefore(latest.id));
+  // Moving the hint took a while, in which a commit may have come.
+  ARROW_ASSIGN_OR_RAISE(const bool is_there, snapshots.Holds(SnapshotRef::Of(latest)));
+  ARROW_ASSIGN_OR_RAISE(const bool has_next, snapshots.Exists(latest.id + 1));
+  if (has_next || !is_there) return false;
+  ARROW_RETURN_NOT_OK(snapshots.Delete(latest.id));
+
+  ARROW_ASSIGN_OR_RAISE(const bool fits, MayBeWithdrawn(snapshots, latest.id));
+  if (!fits) ARROW_RETURN_NOT_OK(PutBack(snapshots, latest.id, latest.json));
+  return fits;
+}
+
+Status DeleteAllBefore(const SnapshotDirectory& snapshots, int64_t id) {
+  // A commit that builds on a snapshot which is gone takes itself back, so this ends.
+  for (;;) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> left, snapshots.Ids());
+    if (left.empty() || left.front() >= id) return Status::OK();
+    ARROW_RETURN_NOT_OK(RunUnderMark(snapshots.table().storage(), {snapshots.PathOf(left.front())},
+                                     [&] { return snapshots.Delete(left.front()); }));
+  }
+}
+
+// A mark may be that of an earlier snapshot of the same id, so the next must have built on its
+// copy.
+Status PutBackFrom(const std::string& mark, const SnapshotDirectory& snapshots, int64_t id) {
+  Storage& storage = snapshots.table().storage();
+  const Result<StoredSnapshot> copy = StoredSnapshot::Read(storage, mark);
+  const Result<SnapshotFile> next = snapshots.Read(id + 1);
+  if (!copy.ok() || !next.ok() ||
+      !StartsFromFilesOf(snapshots.table(), *next, *copy).ValueOr(false))
+    return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const bool has_previous, snapshots.Exists(id - 1));
+  if (!has_previous) return Status::OK();
+  ARROW_RETURN_NOT_OK(snapshots.Create(id, copy->json).error);
+  return storage.Delete(mark);
+}
+
+Status FillGap(const SnapshotDirectory& snapshots, int64_t id) {
+  Storage& storage = snapshots.table().storage();
+  ARROW_ASSIGN_OR_RAISE(const auto marks, MarksOf(storage, snapshots.PathOf(id)));
+  // A mark on the next snapshot keeps a rollback from passing the gap meanwhile.
+  const std::string next_path = snapshots.PathOf(id + 1);
+  for (const std::string& mark : marks) {
+    ARROW_RETURN_NOT_OK(RunUnderMark(storage, {next_path, {next_path}},
+                                     [&] { return PutBackFrom(mark, snapshots, id); }));
+  }
+  return Status::OK();
+}
+
 }  // namespace
 
 Status DeleteExpiredSnapshot(const SnapshotDirectory& snapshots, int64_t id) {
@@ -56,35 +129,32 @@ Status DeleteExpiredSnapshot(const SnapshotDirectory& snapshots, int64_t id) {
   ARROW_ASSIGN_OR_RAISE(const bool has_later, HasSnapshotBeside(snapshots, id, 1));
   if (!has_later) return rolled_back;
   // It is not parsed, since a damaged snapshot can expire too.
-  const auto json = snapshots.table().storage().ReadAll(snapshots.PathOf(id));
-  if (!json.ok()) return snapshots.Exists(id).ValueOr(true) ? json.status() : snapshots.Sync();
-  ARROW_RETURN_NOT_OK(snapshots.Delete(id));
-
-  ARROW_ASSIGN_OR_RAISE(const bool has_next, snapshots.Exists(id + 1));
-  if (has_next) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
-  if (!ids.empty()) return Status::OK();
-  ARROW_RETURN_NOT_OK(PutBack(snapshots, id, std::string_view(**json)));
-  return rolled_back;
+  ARROW_ASSIGN_OR_RAISE(const auto json, ReadUnlessGone(snapshots, id));
+  if (!json) return snapshots.Sync();
+  // Expiries need not wait for each other. Only a rollback can come to need this id, and it does.
+  bool is_deleted = false;
+  ARROW_RETURN_NOT_OK(RunUnderMark(snapshots.table().storage(), {snapshots.PathOf(id)}, [&] {
+    return DeleteUnlessOnly(snapshots, id, std::string_view(*json)).Value(&is_deleted);
+  }));
+  return is_deleted ? Status::OK() : rolled_back;
 }
 
 Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& latest) {
   ARROW_ASSIGN_OR_RAISE(const bool may_go, MayBeWithdrawn(snapshots, latest.id));
   if (!may_go) return false;
-  ARROW_RETURN_NOT_OK(snapshots.HintBefore(latest.id));
   const Result<StoredSnapshot> stored = snapshots.Read(latest.id);
   if (!stored.ok() && KindOf(stored.status()) == ErrorKind::kSnapshotNotFound) return false;
   ARROW_RETURN_NOT_OK(stored);
-  // Moving the hint took a while, in which a commit may have come.
-  ARROW_ASSIGN_OR_RAISE(const bool has_next, snapshots.Exists(latest.id + 1));
-  if (has_next || !latest.Names(*stored)) return false;
-  ARROW_RETURN_NOT_OK(snapshots.Delete(latest.id));
+  if (!latest.Names(*stored)) return false;
 
-  ARROW_ASSIGN_OR_RAISE(const bool fits, MayBeWithdrawn(snapshots, latest.id));
-  if (!fits) {
-    ARROW_RETURN_NOT_OK(PutBack(snapshots, latest.id, stored->json));
-    return false;
-  }
+  // The one before becomes the latest, so no delete of that may be under way either.
+  const std::string path = snapshots.PathOf(latest.id);
+  const MarkedDeletion deletion = {path, {path, snapshots.PathOf(latest.id - 1)}, stored->json};
+  bool is_deleted = false;
+  ARROW_RETURN_NOT_OK(RunUnderMark(snapshots.table().storage(), deletion, [&] {
+    return DeleteIfLatest(snapshots, *stored).Value(&is_deleted);
+  }));
+  if (!is_deleted) return false;
   // The writer of the withdrawn snapshot may have pointed the hint at it since we moved that.
   ARROW_ASSIGN_OR_RAISE(const bool has_previous, snapshots.Exists(latest.id - 1));
   if (has_previous) {
@@ -101,6 +171,7 @@ Result<bool> ReplaceOnlySnapshot(const SnapshotDirectory& snapshots, const Snaps
   ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
   ARROW_ASSIGN_OR_RAISE(const bool is_there, snapshots.Holds(only));
   if (only.id == 0 ? !ids.empty() : ids.size() != 1 || !is_there) return false;
+  ARROW_RETURN_NOT_OK(CheckHasNoMark(snapshots.table().storage(), snapshots.PathOf(other.id)));
   ARROW_RETURN_NOT_OK(snapshots.table().storage().PrepareDirectory(snapshots.path()));
   ARROW_RETURN_NOT_OK(snapshots.RemoveHints());
 
@@ -118,14 +189,23 @@ Result<bool> ReplaceOnlySnapshot(const SnapshotDirectory& snapshots, const Snaps
   if (placed.outcome == PublishOutcome::kAlreadyExists) return false;
   if (other.id < only.id) return WithdrawSnapshot(snapshots, only);
 
-  // A commit that builds on a snapshot which is gone takes itself back, so this ends.
-  for (;;) {
-    ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> left, snapshots.Ids());
-    if (left.empty() || left.front() >= other.id) break;
-    ARROW_RETURN_NOT_OK(snapshots.Delete(left.front()));
-  }
+  ARROW_RETURN_NOT_OK(DeleteAllBefore(snapshots, other.id));
   ARROW_RETURN_NOT_OK(RefreshHints(snapshots));
   return true;
+}
+
+Status CheckAndMendHistory(const SnapshotDirectory& snapshots) {
+  Status checked = snapshots.CheckHistory();
+  if (checked.ok() || KindOf(checked) != ErrorKind::kCorruptTable || IsLocal(snapshots.path()))
+    return checked;
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
+  for (size_t i = 1; i < ids.size(); ++i) {
+    if (ids[i] == ids[i - 1] + 2) {
+      ARROW_RETURN_NOT_OK(Annotate(FillGap(snapshots, ids[i] - 1),
+                                   Format("cannot put {} back", snapshots.PathOf(ids[i] - 1))));
+    }
+  }
+  return snapshots.CheckHistory();
 }
 
 }  // namespace headrace

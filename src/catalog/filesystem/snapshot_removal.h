@@ -8,6 +8,9 @@
 //   an expiry    puts a snapshot back if no other is left
 //
 // Of two that race, at least one sees the other. MetadataStore states the contracts.
+//
+// On a remote store a delete can take effect when nobody is left to undo it. So its mark holds a
+// copy of the snapshot, from which whoever finds the gap puts that back.
 #pragma once
 
 #include <cstdint>
@@ -22,5 +25,8 @@ Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const Snapshot
 
 Result<bool> ReplaceOnlySnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& only,
                                  const StoredSnapshot& other);
+
+/// MetadataStore::CheckHistory, which first mends a gap that such a delete has left.
+Status CheckAndMendHistory(const SnapshotDirectory& snapshots);
 
 }  // namespace headrace

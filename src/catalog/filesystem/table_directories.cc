@@ -5,32 +5,39 @@
 
 #include "base/error.h"
 #include "catalog/filesystem/file_store.h"
+#include "io/deletion_mark.h"
 #include "metadata/nested_tables.h"
 #include "options/layout_options.h"
 
 namespace headrace {
 
-Status CheckHoldsOnly(Storage& storage, const std::string& directory,
-                      const std::set<std::string>& intended) {
+Status CheckCanBeGivenUp(Storage& storage, const std::string& directory,
+                         const std::set<std::string>& intended) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<StoredFile> files, storage.ListTree(directory));
   for (const std::string& table : TablesAmong(files)) {
     if (intended.contains(table)) continue;
     return Error(ErrorKind::kInvalidState, "{} also holds the table {}; move or delete that first",
                  directory, table);
   }
-  return Status::OK();
+  ARROW_RETURN_NOT_OK(CheckHasNoMarkAmong(files));
+  return CheckHasNoMark(storage, directory);
+}
+
+Status DeleteCheckedDirectory(Storage& storage, const std::string& directory) {
+  return RunUnderMark(storage, {directory, {directory}},
+                      [&] { return storage.DeleteTree(directory); });
 }
 
 Status DeleteTableDirectories(Storage& storage, const std::string& directory,
                               const std::set<std::string>& intended) {
-  ARROW_RETURN_NOT_OK(CheckHoldsOnly(storage, directory, intended));
-  return storage.DeleteTree(directory);
+  ARROW_RETURN_NOT_OK(CheckCanBeGivenUp(storage, directory, intended));
+  return DeleteCheckedDirectory(storage, directory);
 }
 
 // Manifests and descriptors hold absolute paths to external places. If such a place is inside the
 // table, those paths would lead nowhere after a move.
 Status CheckCanMove(const TableDirectory& table) {
-  ARROW_RETURN_NOT_OK(CheckHoldsOnly(table.storage(), table.path, {table.path}));
+  ARROW_RETURN_NOT_OK(CheckCanBeGivenUp(table.storage(), table.path, {table.path}));
   ARROW_ASSIGN_OR_RAISE(const auto schemas, FileStore(table, table.path).ReadAllSchemas());
   const auto is_inside = [&](const std::string& uri) {
     return IsInside(ResolvePath(uri).ValueOr("") + "/", table.path);

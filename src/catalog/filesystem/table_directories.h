@@ -8,11 +8,15 @@
 
 namespace headrace {
 
-/// Refuses a directory that holds any table but those whose paths are `intended`.
-Status CheckHoldsOnly(Storage& storage, const std::string& directory,
-                      const std::set<std::string>& intended);
+/// Refuses a directory that holds any table but those whose paths are `intended`, or in which an
+/// earlier request may still delete something.
+Status CheckCanBeGivenUp(Storage& storage, const std::string& directory,
+                         const std::set<std::string>& intended);
 
-/// Deletes a directory, if CheckHoldsOnly allows it.
+/// Deletes a directory that has passed that check.
+Status DeleteCheckedDirectory(Storage& storage, const std::string& directory);
+
+/// Takes both steps.
 Status DeleteTableDirectories(Storage& storage, const std::string& directory,
                               const std::set<std::string>& intended);
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "io/deletion_mark.h"
 
 namespace headrace {
 namespace {
@@ -70,7 +71,7 @@ Status TagDirectory::Delete(std::string_view name) const {
   ARROW_ASSIGN_OR_RAISE(const bool has_marks, storage.IsDirectory(ParentOf(success_path)));
   if (has_marks) ARROW_RETURN_NOT_OK(storage.Delete(success_path));
   ARROW_ASSIGN_OR_RAISE(const std::string path, PathOf(name));
-  ARROW_RETURN_NOT_OK(storage.Delete(path));
+  ARROW_RETURN_NOT_OK(DeleteUnderMark(storage, path));
   return storage.SyncDirectory(path_);
 }
 

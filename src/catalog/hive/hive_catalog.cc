@@ -141,7 +141,7 @@ class HiveCatalog final : public CatalogBackend {
     if (!OwnsFiles(object)) return drop(/*deletes_directory=*/false);
     ARROW_ASSIGN_OR_RAISE(const TableDirectory directory, DirectoryAt(PathOfTable(object)));
     const std::string& path = directory.path;
-    ARROW_RETURN_NOT_OK(CheckHoldsOnly(directory.storage(), path, {path}));
+    ARROW_RETURN_NOT_OK(CheckCanBeGivenUp(directory.storage(), path, {path}));
     ARROW_RETURN_NOT_OK(drop(/*deletes_directory=*/true));
     // The metastore deletes only what it knows of and can reach.
     return DeleteTableDirectories(directory.storage(), path, {path});

@@ -155,9 +155,9 @@ class JdbcCatalog final : public CatalogBackend {
     const TableDirectory& table = home.directory;
     ARROW_ASSIGN_OR_RAISE(const auto lock, Lock(identifier));
     ARROW_RETURN_NOT_OK(CheckHasTable(identifier));
-    ARROW_RETURN_NOT_OK(CheckHoldsOnly(table.storage(), table.path, {table.path}));
+    ARROW_RETURN_NOT_OK(CheckCanBeGivenUp(table.storage(), table.path, {table.path}));
     ARROW_RETURN_NOT_OK(rows().RemoveTable(identifier));
-    return Annotate(table.storage().DeleteTree(table.path),
+    return Annotate(DeleteCheckedDirectory(table.storage(), table.path),
                     "the table is dropped, but some of its files are left");
   }
 

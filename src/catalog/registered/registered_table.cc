@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "catalog/filesystem/file_store.h"
+#include "io/deletion_mark.h"
 
 namespace headrace {
 namespace {
@@ -24,22 +25,15 @@ Result<HeldLocks> LockExistingTable(const TableEntry& entry, std::string_view br
                entry.identifier().database, entry.identifier().table);
 }
 
-// Empty if there is none.
-Result<std::string> FirstSchemaOf(const TableDirectory& table) {
-  const Result<TableSchema> schema = SchemaDirectory(table.storage(), table.path).Read(0);
-  if (schema.ok()) return schema->ToFile();
-  if (KindOf(schema.status()) == ErrorKind::kCorruptTable) return "";
-  return schema.status();
-}
-
 // The wait may be long, and another table take the name meanwhile. A commit sees that by its base
 // and its files, and any other step by the table's first schema, which has the time of its
 // creation.
 Result<HeldLocks> LockSameTable(const TableEntry& entry, const TableDirectory& table,
                                 std::string_view branch) {
-  ARROW_ASSIGN_OR_RAISE(const std::string before, FirstSchemaOf(table));
+  const FileStore files(table, table.path);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> before, files.TimeOfFirstSchema());
   ARROW_ASSIGN_OR_RAISE(HeldLocks locks, LockExistingTable(entry, branch));
-  ARROW_ASSIGN_OR_RAISE(const std::string after, FirstSchemaOf(table));
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> after, files.TimeOfFirstSchema());
   if (before == after) return locks;
   return Error(ErrorKind::kCommitConflict,
                "the table {}.{} was replaced by another during the wait for its lock",
@@ -173,6 +167,7 @@ class RegisteredStore final : public FileStore {
     if (!is_ours) {
       ARROW_ASSIGN_OR_RAISE(const bool may_adopt, HasNothingBut(schema));
       if (!may_adopt) return RefuseTableInTheWay();
+      ARROW_RETURN_NOT_OK(CheckHasNoMark(table().storage(), table().path));
     }
     ARROW_RETURN_NOT_OK(entry_->Register(table(), schema));
     return true;

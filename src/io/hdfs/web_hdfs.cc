@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "io/deletion_mark.h"
 
 namespace headrace {
 namespace {
@@ -264,21 +265,25 @@ Status WebHdfs::DeletePresent(const std::string& path, bool with_contents) const
                                .path = path,
                                .parameters = {{"recursive", with_contents ? "true" : "false"}},
                                .may_overtake_itself = false};
-  HdfsAttempts attempts(*this);
-  bool may_still_arrive = false;
-  for (std::optional<HdfsEntry> first;;) {
+  ARROW_ASSIGN_OR_RAISE(const std::optional<HdfsEntry> first, LookUp(path));
+  if (!first) return Status::OK();
+  const auto is_gone = [&]() -> Result<bool> {
     ARROW_ASSIGN_OR_RAISE(const std::optional<HdfsEntry> entry, LookUp(path));
-    if (!entry) return Status::OK();
-    if (!first) first = entry;
-    if (!IsSameEntry(*first, *entry)) return Status::OK();
-    if (may_still_arrive) {
-      return Error(ErrorKind::kStorage,
-                   "cannot delete {}: the name node timed out, and may still delete it", path);
-    }
+    return !entry || !IsSameEntry(*first, *entry);
+  };
+  for (HdfsAttempts attempts(*this);;) {
     ARROW_ASSIGN_OR_RAISE(const HdfsReply reply, attempts.Send(request));
-    may_still_arrive = reply.response.may_still_arrive();
-    ARROW_ASSIGN_OR_RAISE(const bool goes_on, attempts.WaitAfter(reply));
-    if (!goes_on) return reply.says_missing() ? Status::OK() : reply.Check("delete", path);
+    const Result<bool> goes_on = attempts.WaitAfter(reply);
+    if (reply.response.may_still_arrive()) {
+      if (is_gone().ValueOr(false)) return Status::OK();
+      return UnansweredDelete(
+          Format("cannot delete {}: the name node timed out, and may still delete it", path));
+    }
+    ARROW_RETURN_NOT_OK(goes_on);
+    if (reply.says_missing()) return Status::OK();
+    if (!*goes_on) return ReadHdfsJson(reply, "delete", path, ReadBoolean).status();
+    ARROW_ASSIGN_OR_RAISE(const bool has_gone, is_gone());
+    if (has_gone) return Status::OK();
   }
 }
 

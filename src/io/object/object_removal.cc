@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "io/deletion_mark.h"
 #include "io/object/object_file.h"
 
 namespace headrace {
@@ -49,13 +50,26 @@ Result<std::optional<HttpResponse>> SendDelete(const StoreBucket& bucket, const 
   return response;
 }
 
-// An object that cannot be read, as in an archive, cannot be told from the next of its name.
-Status DeleteInOneAttempt(const StoreBucket& bucket, const std::string& key, Status unread) {
+Status FailureToDelete(const StoreBucket& bucket, const std::string& key,
+                       const HttpResponse& response) {
+  Status failure = bucket.Failure(key, response);
+  if (!response.may_still_arrive()) return failure;
+  return UnansweredDelete(Format("{}, and may still delete it", failure.message()));
+}
+
+// An object that the store refuses to give, as from an archive, cannot be told from the next of its
+// name. So it gets one attempt.
+Status DeleteUnreadable(const StoreBucket& bucket, const std::string& key, const Status& unread) {
+  const Result<RangeResponse> again =
+      bucket.Get(key, {0, 1}, [](std::string_view /*bytes*/) { return Status::OK(); });
+  if (!again.ok() || again->response.is_success() || again->response.is_transient()) return unread;
   bool is_first = true;
   const auto only_once = [&] { return std::exchange(is_first, false) ? Status::OK() : unread; };
-  ARROW_ASSIGN_OR_RAISE(const HttpResponse response,
-                        bucket.Send({.method = "DELETE", .key = key, .before_attempt = only_once}));
-  return SaysDeleted(response) ? Status::OK() : bucket.Failure(key, response);
+  ARROW_ASSIGN_OR_RAISE(const HttpResponse response, bucket.Send({.method = "DELETE",
+                                                                  .key = key,
+                                                                  .before_attempt = only_once,
+                                                                  .may_overtake_itself = false}));
+  return SaysDeleted(response) ? Status::OK() : FailureToDelete(bucket, key, response);
 }
 
 }  // namespace
@@ -69,7 +83,7 @@ Status DeleteKey(const StoreBucket& bucket, const std::string& key) {
 Status DeletePresentObject(const StoreBucket& bucket, const std::string& key) {
   ARROW_RETURN_NOT_OK(CheckNamesObject(bucket, key));
   const Result<std::optional<ObjectStart>> read = ReadStartOf(bucket, key, 1);
-  if (!read.ok()) return DeleteInOneAttempt(bucket, key, read.status());
+  if (!read.ok()) return DeleteUnreadable(bucket, key, read.status());
   const std::optional<ObjectStart>& object = *read;
   if (!object) return Status::OK();
   const HttpHeaders condition = bucket.OnlyIfStill(object->headers);
@@ -79,9 +93,7 @@ Status DeletePresentObject(const StoreBucket& bucket, const std::string& key) {
   }
   if (!response || SaysDeleted(*response)) return Status::OK();
   if (IsGone(bucket, key, *object).ValueOr(false)) return Status::OK();
-  Status failure = bucket.Failure(key, *response);
-  if (!response->may_still_arrive()) return failure;
-  return Error(ErrorKind::kStorage, "{}, and may still delete it", failure.message());
+  return FailureToDelete(bucket, key, *response);
 }
 
 }  // namespace headrace

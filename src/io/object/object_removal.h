@@ -3,7 +3,8 @@
 // Most files have a name that no other will ever have. But once a snapshot is deleted, the next
 // commit takes its name, and a second copy of the request would then delete that commit. So such a
 // delete is sent again only if the same object is still there, never while an earlier copy may
-// still arrive, and with a condition where the store has one.
+// still arrive, and with a condition where the store has one. io/deletion_mark.h keeps other
+// callers from sending it.
 #pragma once
 
 #include <string>

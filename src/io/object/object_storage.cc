@@ -1,6 +1,7 @@
 #include "io/object/object_storage.h"
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 #include <set>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/worker_pool.h"
+#include "io/deletion_mark.h"
 #include "io/object/object_file.h"
 #include "io/object/object_publication.h"
 #include "io/object/object_removal.h"
@@ -126,14 +128,24 @@ class ObjectStorage final : public Storage {
     }
     ARROW_ASSIGN_OR_RAISE(const bool has_marker, HasMarkerBeside(directory));
     if (has_marker) markers.insert(KeyOf(directory));
-    ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::ForRequests());
-    ARROW_RETURN_NOT_OK(
-        pool->ParallelFor(files.size(), [&](size_t index) { return Delete(files[index]); }));
+    ARROW_RETURN_NOT_OK(DeleteAll(files));
     for (const std::string& marker : markers) ARROW_RETURN_NOT_OK(DeleteKey(*bucket_, marker));
     return Status::OK();
   }
 
  private:
+  // Whichever error comes first, it must say if any request may still arrive.
+  Status DeleteAll(const std::vector<std::string>& files) {
+    std::atomic<bool> is_any_unanswered = false;
+    ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::ForRequests());
+    const Status status = pool->ParallelFor(files.size(), [&](size_t index) {
+      Status deleted = Delete(files[index]);
+      if (IsUnansweredDelete(deleted)) is_any_unanswered = true;
+      return deleted;
+    });
+    return is_any_unanswered ? UnansweredDelete(status.message()) : status;
+  }
+
   std::string KeyOf(const std::string& path) const {
     return path.substr(std::min(path.size(), bucket_->uri().size()));
   }

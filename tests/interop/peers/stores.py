@@ -177,3 +177,10 @@ class Gcs(_OverMinio):
 
 def _generation(tag):
     return tag and str(zlib.crc32(tag.encode()))
+
+
+def behind_proxy(kind, fixture):
+    """`fixture` gives the value of the fixture that has a name."""
+    if kind == "azure":
+        return Azure(fixture("azurite"))
+    return {"s3": S3, "oss": Oss, "gcs": Gcs}[kind](fixture("minio"), fixture("bucket"))

@@ -1,0 +1,299 @@
+"""A request to delete gets no answer, and arrives when its name could have been taken again."""
+
+import json
+import re
+import subprocess
+import sys
+import threading
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+import headrace
+from headrace import AtomicType, SchemaChange
+
+from .peers import stores
+from .peers.hdfs import HdfsProxy
+from .peers.proxy import failure
+
+NAME = "interop.table"
+REFUSAL = "an earlier request to delete .* has had no answer"
+
+on_minio = pytest.mark.parametrize("lake", ["minio"], indirect=True)
+on_minio_and_hdfs = pytest.mark.parametrize("lake", ["minio", "hdfs"], indirect=True)
+
+
+def path_of(request):
+    return unquote(urlsplit(request.target).path)
+
+
+class Lake:
+    """A warehouse behind a proxy, with a table of two snapshots."""
+
+    def __init__(self, proxy, warehouse):
+        self.proxy, self.serve = proxy, proxy.answer
+        self.options = {"warehouse": warehouse} | proxy.options
+        self.catalog = headrace.CatalogFactory.create(self.options)
+        self.catalog.create_database("interop")
+        self.write(1)
+        self.write(2)
+
+    @property
+    def table(self):
+        return self.catalog.get_table(NAME)
+
+    def write(self, id_, name=NAME):
+        headrace.write(name, {"id": [id_]}, catalog=self.catalog)
+
+    def ids(self):
+        assert self.table.verify().problems == []
+        return sorted(self.table.to_arrow()["id"].to_pylist())
+
+    def snapshot_ids(self):
+        return [snapshot.id for snapshot in self.table.list_snapshots()]
+
+    def hold_back(self, endings, call):
+        """Has `call` fail on a delete, and returns the function that lets that arrive."""
+        held = []
+
+        def answer(request):
+            if request.method != "DELETE" or not path_of(request).endswith(endings):
+                return self.serve(request)
+            held.append(request)
+            return failure(504, "GatewayTimeout")
+
+        self.proxy.answer = answer
+        with pytest.raises(headrace.StorageError, match="may still delete it"):
+            call()
+        self.proxy.answer = self.serve
+        (request,) = held
+        return lambda: self.serve(request)
+
+    def hold_back_rollback(self):
+        return self.hold_back("/snapshot-2", lambda: self.table.rollback_to(1, from_snapshot=2))
+
+
+@pytest.fixture(params=["minio", "s3", "oss", "gcs", "azure", "hdfs"])
+def lake(request):
+    """MinIO, OSS and HDFS heed no condition of a delete."""
+    if request.param == "hdfs":
+        hdfs = request.getfixturevalue("hdfs")
+        proxy, warehouse = HdfsProxy(hdfs), hdfs.new_warehouse()
+    else:
+        proxy = stores.behind_proxy(request.param.replace("minio", "s3"), request.getfixturevalue)
+        warehouse = f"{proxy.uri}/lake"
+    if request.param == "minio":
+        proxy.answer = proxy.forward
+    with proxy:
+        yield Lake(proxy, warehouse)
+
+
+def refusal_of(call):
+    with pytest.raises(headrace.StorageError, match=REFUSAL) as refused:
+        call()
+    return str(refused.value)
+
+
+def marks_in(bucket):
+    return [uri for uri in bucket.objects() if "/.deleting." in uri]
+
+
+def test_a_second_rollback_does_not_free_the_id_and_the_gap_is_mended(lake):
+    arrive = lake.hold_back_rollback()
+    refusal_of(lambda: lake.table.rollback_to(1))
+    lake.write(3)
+    arrive()
+    assert lake.snapshot_ids() == [1, 3]
+    assert lake.ids() == [1, 2, 3]
+    assert lake.snapshot_ids() == [1, 2, 3]
+    lake.table.rollback_to(1)
+    lake.write(4)
+    assert (lake.ids(), lake.snapshot_ids()) == ([1, 4], [1, 2])
+
+
+@on_minio
+@pytest.mark.parametrize("call", ["expire", "clean"])
+def test_maintenance_keeps_the_files_of_a_snapshot_that_was_deleted_late(lake, call):
+    arrive = lake.hold_back_rollback()
+    headrace.write(NAME, {"id": [3]}, catalog=lake.catalog, mode="overwrite")
+    arrive()
+    if call == "expire":
+        lake.table.expire_snapshots(retain_max=2, retain_min=2)
+    else:
+        lake.table.remove_orphan_files(older_than="0 s", writers_stopped=True)
+    second = lake.table.copy({"scan.snapshot-id": "2"})
+    assert sorted(second.to_arrow()["id"].to_pylist()) == [1, 2]
+    assert lake.ids() == [3]
+
+
+@on_minio_and_hdfs
+def test_a_delete_that_arrives_before_the_next_commit_ends_the_rollback(lake):
+    lake.hold_back_rollback()()
+    lake.table.rollback_to(1)
+    lake.write(3)
+    assert (lake.ids(), lake.table.list_tags()) == ([1, 3], [])
+
+
+@on_minio
+def test_the_mark_of_an_earlier_snapshot_does_not_fill_the_gap_of_a_lost_one(lake):
+    arrive = lake.hold_back_rollback()
+    arrive()
+    lake.write(3)
+    lake.write(4)
+    arrive()
+    assert "snapshot-2: it is missing" in lake.table.verify().problems[0]
+    assert lake.snapshot_ids() == [1, 3]
+
+
+ROLLBACK = f"""
+import json, sys
+import headrace
+
+headrace.CatalogFactory.create(json.loads(sys.argv[1])).get_table("{NAME}").rollback_to(1)
+"""
+
+
+@on_minio
+def test_the_delete_of_a_killed_process_counts_too(lake):
+    held, is_held, is_dead = [], threading.Event(), threading.Event()
+
+    def answer(request):
+        if request.method != "DELETE" or not path_of(request).endswith("/snapshot-2"):
+            return lake.serve(request)
+        held.append(request)
+        is_held.set()
+        is_dead.wait()
+        return None
+
+    lake.proxy.answer = answer
+    with subprocess.Popen([sys.executable, "-c", ROLLBACK, json.dumps(lake.options)]) as process:
+        try:
+            assert is_held.wait(120)
+        finally:
+            process.kill()
+            is_dead.set()
+    lake.proxy.answer = lake.serve
+    refusal_of(lambda: lake.table.rollback_to(1))
+    lake.write(3)
+    lake.serve(held[0])
+    assert lake.ids() == [1, 2, 3]
+
+
+@on_minio
+@pytest.mark.parametrize("end", ["it lapses", "it is deleted"])
+def test_a_mark_does_not_stand_for_good(lake, bucket, end):
+    lake.hold_back_rollback()
+    (mark,) = marks_in(bucket)
+    assert refusal_of(lambda: lake.table.rollback_to(1)).endswith(f"delete {mark}")
+    target = mark.removeprefix("s3:/")
+    lake.proxy.send("DELETE", target, {})
+    if end == "it lapses":
+        earlier = re.sub(r"\.(\d{13})\.", lambda end: f".{int(end[1]) - 1_800_000}.", target)
+        lake.proxy.send("PUT", earlier, {})
+    lake.table.rollback_to(1)
+    lake.table.remove_orphan_files(older_than="0 s", writers_stopped=True)
+    assert (lake.ids(), marks_in(bucket)) == ([1], [])
+
+
+@on_minio
+def test_a_delete_that_is_refused_leaves_no_mark(lake, bucket):
+    def answer(request):
+        refuses = request.method == "DELETE" and path_of(request).endswith("/snapshot-2")
+        return failure(403, "AccessDenied") if refuses else lake.serve(request)
+
+    lake.proxy.answer = answer
+    with pytest.raises(headrace.StorageError, match="AccessDenied"):
+        lake.table.rollback_to(1)
+    lake.proxy.answer = lake.serve
+    lake.table.rollback_to(1)
+    assert (lake.ids(), marks_in(bucket)) == ([1], [])
+
+
+@on_minio
+def test_nothing_is_deleted_while_the_store_cannot_say_which_object_it_is(lake):
+    def answer(request):
+        is_look = request.headers.get("Range") == "bytes=0-0" and marks
+        if is_look and path_of(request).endswith("/tag-kept"):
+            return failure(503, "SlowDown")
+        marks.extend([request] * ("/.deleting." in request.target))
+        return lake.serve(request)
+
+    marks = []
+    lake.table.create_tag("kept")
+    hasty = headrace.CatalogFactory.create(lake.options | {"headrace.http.retry-time": "0 s"})
+    lake.proxy.answer = answer
+    with pytest.raises(headrace.StorageError, match="SlowDown"):
+        hasty.get_table(NAME).delete_tag("kept")
+    assert lake.table.list_tags() == ["kept"]
+
+
+@on_minio_and_hdfs
+def test_a_rollback_does_not_rest_on_a_snapshot_that_an_expiry_may_still_delete(lake):
+    lake.table.create_tag("first", 1)
+
+    def expire():
+        lake.table.expire_snapshots(retain_max=1, retain_min=1)
+
+    arrive = lake.hold_back("/snapshot-1", expire)
+    refusal_of(lambda: lake.table.rollback_to(1))
+    expire()
+    assert lake.snapshot_ids() == [2]
+    refusal_of(lambda: lake.table.rollback_to("first"))
+    arrive()
+    assert lake.ids() == [1, 2]
+
+
+@on_minio_and_hdfs
+def test_a_tag_keeps_its_name_until_its_delete_arrives(lake):
+    lake.table.create_tag("best", 1)
+    lake.table.create_tag("other", 1)
+    arrive = lake.hold_back("/tag-best", lambda: lake.table.delete_tag("best"))
+    refusal_of(lambda: lake.table.delete_tag("best"))
+    lake.table.delete_tag("other")
+    assert lake.table.list_tags() == ["best"]
+    arrive()
+    lake.table.create_tag("best", 2)
+    assert (lake.table.list_tags(), lake.ids()) == (["best"], [1, 2])
+
+
+@on_minio
+def test_a_schema_keeps_its_id_until_its_delete_arrives(lake):
+    def fast_forward():
+        lake.table.fast_forward("work", discard_changes=True)
+
+    lake.table.create_tag("start")
+    lake.table.create_branch("work", "start").alter(
+        [SchemaChange.add_column("a", AtomicType("INT"))]
+    )
+    lake.write(3, f"{NAME}$branch_work")
+    lake.table.alter([SchemaChange.add_column("b", AtomicType("STRING"))])
+    arrive = lake.hold_back("/table/schema/schema-1", fast_forward)
+    refusal_of(fast_forward)
+    arrive()
+    fast_forward()
+    assert (lake.ids(), lake.table.to_arrow().column_names) == ([1, 2, 3], ["id", "a"])
+
+
+@on_minio_and_hdfs
+def test_a_branch_keeps_its_name_until_its_delete_arrives(lake):
+    lake.table.create_tag("start")
+    lake.table.create_branch("work", "start")
+    endings = ("/branch-work", "/branch-work/snapshot/snapshot-2")
+    lake.hold_back(endings, lambda: lake.table.drop_branch("work"))
+    refusal_of(lambda: lake.table.drop_branch("work"))
+    with pytest.raises(headrace.HeadraceError, match="exists already"):
+        lake.table.create_branch("work", "start")
+    assert lake.table.list_branches() == ["work"]
+
+
+@on_minio_and_hdfs
+@pytest.mark.parametrize("late", ["drop", "rollback"])
+def test_a_table_keeps_its_name_while_a_delete_in_it_may_arrive(lake, late):
+    if late == "drop":
+        lake.hold_back(("/table", "/snapshot-2"), lambda: lake.catalog.drop_table(NAME))
+    else:
+        lake.hold_back_rollback()
+    refusal_of(lambda: lake.catalog.drop_table(NAME))
+    refusal_of(lambda: lake.catalog.rename_table(NAME, "interop.other"))
+    refusal_of(lambda: lake.catalog.drop_database("interop", cascade=True))
+    assert lake.catalog.list_tables("interop") == ["table"]
