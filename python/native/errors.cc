@@ -104,8 +104,12 @@ Status Hold(nb::python_error error) {
 }
 
 void FindMainThread() {
-  const nb::object main_thread = nb::module_::import_("threading").attr("main_thread")();
-  main_thread_id = nb::cast<uint64_t>(main_thread.attr("ident"));
+  // Python runs this on that thread. The module `threading` may know only a greenlet's id.
+  const auto note_thread = [](void* /*argument*/) {
+    main_thread_id = PyThread_get_thread_ident();
+    return 0;
+  };
+  Py_AddPendingCall(note_thread, nullptr);
   pthread_atfork(nullptr, nullptr, [] { main_thread_id = PyThread_get_thread_ident(); });
 }
 
