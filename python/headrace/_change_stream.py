@@ -72,7 +72,7 @@ class ChangeStream:
         self._reader = builder.new_read_builder()
         self._native = builder.open()
         self._poll_seconds = poll_seconds
-        self._taken: list[_native.Changes] = []  # Not given yet, since Ctrl-C came between.
+        self._taken: list[_native.Changes] = []  # Not given yet, since an error came between.
         self._in_hand: Changes | None = None  # Given to the caller, and not known to be handled.
         self._is_reading = False  # A batch reader has given only some rows of that snapshot.
 
@@ -87,7 +87,10 @@ class ChangeStream:
             time.sleep(self._poll_seconds)
 
     def acknowledge(self) -> None:
-        """Says that all changes which were given are handled, and moves the consumer past them."""
+        """Says that all changes which were given are handled, and moves the consumer past them.
+
+        After an error or Ctrl-C, the consumer may stay until the next changes are handled too.
+        """
         if self._is_reading:
             raise InvalidStateError("the batch reader has not given all changes of a snapshot yet")
         if not self._taken:
@@ -108,7 +111,19 @@ class ChangeStream:
 
     def to_arrow(self) -> pa.Table:
         """The rows that `to_arrow_batch_reader` would give, all at once."""
-        return self.to_arrow_batch_reader().read_all()
+        import pyarrow as pa
+
+        # Nothing counts as given until all is read, so that a call which fails can be repeated.
+        count = -1
+        while count < len(self._taken):
+            count = len(self._taken)
+            self._native.take_next_into(self._taken)
+        steps = [self._in_hand] if self._in_hand else []
+        steps += [Changes(taken, self._reader) for taken in self._taken]
+        batches = [batch for changes in steps for batch in changes.to_arrow_batch_reader()]
+        rows = pa.Table.from_batches(batches, pa.schema(self._reader.read([])))
+        self._in_hand, self._taken, self._is_reading = None, [], False
+        return rows
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         return self.to_arrow_batch_reader().__arrow_c_stream__()
@@ -117,6 +132,6 @@ class ChangeStream:
         self._is_reading = False
         if self._in_hand is None and not self._taken:
             self._native.take_next_into(self._taken)
-        if self._taken:
-            self._in_hand, self._taken = Changes(self._taken[0], self._reader), []
+        if self._in_hand is None and self._taken:
+            self._in_hand, self._taken = Changes(self._taken[0], self._reader), self._taken[1:]
         return self._in_hand

@@ -1,6 +1,7 @@
 """Ctrl-C ends the wait for a server that is failing or silent, on whichever thread that waits."""
 
 import itertools
+import json
 import os
 import signal
 import subprocess
@@ -146,6 +147,56 @@ def test_a_loop_over_changes_that_starts_again_skips_none(store):
     stream.acknowledge()
     assert store.open().consumer_manager().consumers() == {"mirror": 2}
     assert [changes.to_arrow()["id"].to_pylist() for changes in stream] == [[1], [2]]
+
+
+@pytest.mark.parametrize("ending", ["/snapshot-4", ".parquet"])
+def test_reading_all_changes_again_after_an_error_skips_none(store, ending):
+    def answer(request):
+        data_files.update([request.target] * request.target.endswith(".parquet"))
+        fails = request.target.endswith(ending) and (ending != ".parquet" or len(data_files) == 3)
+        return failure(403, "AccessDenied") if fails else store.serve(request)
+
+    store.write({"id": [0]})
+    assert len(list(store.open().changes(consumer_id="mirror"))) == 1
+    for id_ in (1, 2, 3):
+        store.write({"id": [id_]})
+    stream, data_files = store.open().changes(consumer_id="mirror"), set()
+    store.answer = answer
+    with pytest.raises(headrace.StorageError):
+        stream.to_arrow()
+    store.answer = store.serve
+    stream.acknowledge()
+    assert store.open().consumer_manager().consumers() == {"mirror": 2}
+    assert next(iter(stream)).to_arrow()["id"].to_pylist() == [1]
+    assert stream.to_arrow()["id"].to_pylist() == [1, 2, 3]
+    stream.acknowledge()
+    assert store.open().consumer_manager().consumers() == {"mirror": 5}
+
+
+WITH_GREENLETS = """
+import json, sys, threading
+threading.main_thread()._ident = 1  # As after gevent's monkey.patch_all().
+import headrace
+threading.main_thread()._ident = threading.get_ident()  # Or the process could not exit.
+
+headrace.open_table(sys.argv[1], storage_options=json.loads(sys.argv[2])).to_arrow()
+"""
+
+
+def test_the_main_thread_is_known_whatever_threading_says(store):
+    def answer(request):
+        is_waiting.set()
+        return failure(503, "SlowDown")
+
+    is_waiting, store.answer = threading.Event(), answer
+    options = json.dumps(store.options | {"headrace.http.retry-time": "1 h"})
+    with subprocess.Popen([sys.executable, "-c", WITH_GREENLETS, store.table, options]) as process:
+        try:
+            assert is_waiting.wait(60)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == -signal.SIGINT
+        finally:
+            process.kill()
 
 
 def test_other_threads_go_on_waiting(store):
