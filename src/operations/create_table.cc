@@ -85,7 +85,9 @@ Result<TablePtr> StoreDraft(const TablePtr& draft) {
   ARROW_ASSIGN_OR_RAISE(const bool is_ours, draft->store->PublishSchema(draft->schema));
   if (!is_ours) return nullptr;
   TableHome home = draft->home();
-  if (draft->schema.id == 0) home.created_millis = draft->schema.time_millis;
+  // A catalog may have adopted the same schema from a creation that died, with its earlier time.
+  if (draft->schema.id == 0)
+    home.created_millis = draft->store->TimeOfFirstSchema().ValueOr(std::nullopt);
   return TableContext::Make(std::move(home), draft->branch, {draft->schema, draft->overrides});
 }
 
