@@ -1,6 +1,7 @@
 """A race with Java, in a catalog whose server or lock must keep every commit."""
 
 import itertools
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -51,3 +52,23 @@ def _run_round(java, theirs, table, rows):
 def _latest_id(table):
     snapshot = table.snapshot_manager().get_latest_snapshot()
     return snapshot.id if snapshot else 0
+
+
+def commit_past_stalled_java(java, proxy, their_table, commit_ours, threads):
+    """Java holds the lock, and its copy to snapshot 2 on S3 waits until we have committed."""
+    is_held, have_committed = threading.Event(), threading.Event()
+
+    def answer(request):
+        if request.method == "PUT" and request.target.endswith("/snapshot/snapshot-2"):
+            is_held.set()
+            have_committed.wait()
+        return proxy.forward(request)
+
+    proxy.answer = answer
+    theirs = threads.submit(java.write, their_table, [{"id": 2, "day": "mon"}])
+    try:
+        assert is_held.wait(120)
+        commit_ours()
+    finally:
+        have_committed.set()
+    theirs.result()

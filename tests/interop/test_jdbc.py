@@ -18,12 +18,12 @@ import pytest
 import headrace
 
 from .checks import ids
-from .peers.java import VERSIONS, Java
+from .peers.java import VERSIONS, Java, store_clients
 from .peers.process import CatalogTable, PeerError, peers_directory, require
 from .peers.proxy import Proxy, failure
 from .peers.sql import PASSWORD, Mariadb, Postgresql, Sqlite
 from .peers.wire import Fault, Wire
-from .races import PATIENT, race
+from .races import PATIENT, commit_past_stalled_java, race
 from .schemas import define
 
 COMMITS_EACH = int(os.environ.get("HEADRACE_COMMITS_EACH", "40"))
@@ -657,3 +657,18 @@ def test_the_lock_stands_in_for_conditional_puts(lake, minio, bucket, threads):
     assert catalog.list_tables("shop") == ["orders", "remote"]
     stored = headrace.open_table(f"{bucket.uri}/shop.db/remote", storage_options=minio.options)
     assert sorted(stored.to_arrow()["id"].to_pylist()) == list(range(6))
+
+
+@pytest.mark.parametrize("sql", [Mariadb], indirect=True)
+def test_a_java_holder_that_has_only_stalled_replaces_no_snapshot(
+    lake, minio, bucket, threads, tmp_path
+):
+    options = lake.options(warehouse=bucket.uri) | minio.options
+    catalog = headrace.CatalogFactory.create(options)
+    headrace.write("shop.remote", {"id": [1], "day": ["mon"]}, catalog=catalog)
+    class_path = [peers_directory() / "jdbc/lib/*", store_clients()]
+    with Proxy(minio.address) as proxy, Java(VERSIONS[-1], tmp_path, class_path=class_path) as java:
+        short = options | {"s3.endpoint": proxy.url, "lock-acquire-timeout": "2 s"}
+        ours = functools.partial(headrace.write, "shop.remote", {"id": [3]}, catalog=catalog)
+        commit_past_stalled_java(java, proxy, CatalogTable(short, "shop.remote"), ours, threads)
+    assert sorted(catalog.get_table("shop.remote").to_arrow()["id"].to_pylist()) == [1, 2, 3]

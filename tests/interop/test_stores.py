@@ -11,8 +11,8 @@ import headrace
 
 from .checks import assert_same_rows
 from .peers.azurite import ACCOUNT, ACCOUNT_KEY
-from .peers.java import VERSIONS, Java
-from .peers.process import CatalogTable, peers_directory, require
+from .peers.java import VERSIONS, Java, store_clients
+from .peers.process import CatalogTable
 from .rows import numbered
 from .schemas import define
 
@@ -151,11 +151,10 @@ def test_no_error_shows_a_wrong_secret(store):
 
 @pytest.fixture(scope="module")
 def java_with_clients(tmp_path_factory):
-    clients, scratch = peers_directory() / "store-clients", tmp_path_factory.mktemp("java")
-    require((clients / ".built").exists(), "Java's clients for S3 and Azure")
+    scratch = tmp_path_factory.mktemp("java")
     (scratch / "hosts").write_text(f"127.0.0.1 localhost {ACCOUNT}.blob.test\n")
     flags = [f"-Djdk.net.hosts.file={scratch / 'hosts'}"]
-    with Java(VERSIONS[-1], scratch, class_path=[clients / "*"], jvm_flags=flags) as java:
+    with Java(VERSIONS[-1], scratch, class_path=[store_clients()], jvm_flags=flags) as java:
         yield java
 
 

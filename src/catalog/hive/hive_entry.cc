@@ -20,9 +20,7 @@ class HiveEntry final : public TableEntry {
   const Identifier& identifier() const override { return name_; }
 
   Result<std::unique_ptr<HeldLock>> Lock(std::string_view branch) const override {
-    Identifier locked = name_;
-    if (branch != kMainBranch) locked.table += Format("$branch_{}", branch);
-    return session_->Lock(locked);
+    return session_->Lock(name_, branch);
   }
 
   Result<bool> IsRegistered() const override {
@@ -128,9 +126,19 @@ class HiveEntry final : public TableEntry {
 
 }  // namespace
 
-Result<std::unique_ptr<HeldLock>> Session::Lock(const Identifier& name) const {
+Result<std::unique_ptr<HeldLock>> Session::Lock(const Identifier& name,
+                                                std::string_view branch) const {
   if (!options.lock.is_enabled) return nullptr;
-  return LockTable(metastore, name, options.lock, options.lock_expiry_millis);
+  Identifier locked = name;
+  if (branch != kMainBranch) locked.table += Format("$branch_{}", branch);
+  const auto delete_drafts = [this, name, branch = std::string(branch)] {
+    ARROW_ASSIGN_OR_RAISE(const std::optional<thrift::Value> object, metastore.FindTable(name));
+    if (!object || !IsPaimonTable(*object)) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::string path, PathOfTable(*object));
+    ARROW_ASSIGN_OR_RAISE(Location location, options.lock.Locate(path, options.storage));
+    return DeleteDraftsOfHolder({std::move(location)}, branch);
+  };
+  return LockTable(metastore, locked, options.lock, options.lock_expiry_millis, delete_drafts);
 }
 
 std::shared_ptr<const TableEntry> EntryOf(std::shared_ptr<const Session> session, Identifier name,

@@ -15,7 +15,8 @@ struct Session {
   explicit Session(HiveOptions given) : options(std::move(given)), metastore(options.channel) {}
 
   /// Null if locking is off.
-  Result<std::unique_ptr<HeldLock>> Lock(const Identifier& name) const;
+  Result<std::unique_ptr<HeldLock>> Lock(const Identifier& name,
+                                         std::string_view branch = kMainBranch) const;
 
   HiveOptions options;
   Metastore metastore;

@@ -141,7 +141,12 @@ Status TakeTableOptions(Options& options, HiveOptions& hive) {
 }  // namespace
 
 std::optional<int64_t> MillisOfHiveDuration(std::string_view text) {
-  return MillisOfDuration(Format("{}{}", text, std::ranges::all_of(text, IsDigit) ? " s" : ""));
+  const size_t digit_count = std::min(text.find_first_not_of("0123456789"), text.size());
+  std::string unit = AsciiLower(Trim(text.substr(digit_count)));
+  if (unit.empty() || unit == "l") unit = "s";
+  if (unit.starts_with("msec")) unit = "ms";
+  if (unit.starts_with("min")) unit = "min";
+  return MillisOfDuration(Format("{} {}", text.substr(0, digit_count), unit));
 }
 
 Result<HiveOptions> HiveOptions::Parse(Options options) {

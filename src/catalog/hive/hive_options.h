@@ -31,7 +31,7 @@ struct HiveOptions {
   Options alter_context;  ///< Goes with each change of a table's schema.
 };
 
-/// In Hive's own settings, a bare number counts seconds.
+/// Hive's own settings have more spellings of units, and a bare number counts seconds.
 std::optional<int64_t> MillisOfHiveDuration(std::string_view text);
 
 }  // namespace headrace::hive

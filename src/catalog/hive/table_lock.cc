@@ -27,9 +27,11 @@ std::optional<int64_t> ExpiryMillisOf(const ListedLock& lock) {
 
 class TableLock final : public HeldLock {
  public:
-  TableLock(const Metastore& metastore, Identifier table, int64_t expiry_millis)
+  TableLock(const Metastore& metastore, Identifier table, int64_t expiry_millis,
+            BeforeEviction before_eviction)
       : metastore_(&metastore),
         table_(std::move(table)),
+        before_eviction_(std::move(before_eviction)),
         agent_(Format("{} {} {}", kAgentName, expiry_millis, RandomUuid())),
         heartbeat_millis_(std::clamp<int64_t>(expiry_millis / 10, 1, 30'000)) {}
   TableLock(const TableLock&) = delete;
@@ -45,11 +47,12 @@ class TableLock final : public HeldLock {
     ARROW_ASSIGN_OR_RAISE(LockState state, Request());
     id_ = state.id;
     // Most waits are over before the first look for a holder that has died.
-    int64_t next_look_millis = std::min<int64_t>(1000, options.acquire_timeout_millis / 4);
-    while (!state.is_acquired) {
+    int64_t next_look_millis = 1000;
+    for (bool is_late = false; !state.is_acquired;) {
+      if (is_late) return GiveUp();
       const int64_t waited_millis = ElapsedMillis();
-      if (waited_millis >= options.acquire_timeout_millis) return GiveUp();
-      if (may_have_strays_ || waited_millis >= next_look_millis) {
+      is_late = waited_millis >= options.acquire_timeout_millis;
+      if (may_have_strays_ || is_late || waited_millis >= next_look_millis) {
         ARROW_RETURN_NOT_OK(ReleaseAbandoned());
         next_look_millis = waited_millis + std::min(waited_millis, heartbeat_millis_);
       }
@@ -88,20 +91,27 @@ class TableLock final : public HeldLock {
     for (const ListedLock& lock : locks) {
       if (lock.id == id_) continue;
       const bool has_expired = ours != locks.end() && HasExpired(lock, ours->last_heartbeat_millis);
-      if (lock.agent == agent_ || has_expired) ARROW_RETURN_NOT_OK(metastore_->Unlock(lock.id));
+      if (has_expired && lock.is_acquired) ARROW_RETURN_NOT_OK(before_eviction_());
+      if (has_expired || lock.agent == agent_) ARROW_RETURN_NOT_OK(metastore_->Unlock(lock.id));
     }
     return Status::OK();
   }
 
   bool HasExpired(const ListedLock& lock, int64_t now_millis) {
     if (lock.is_in_transaction || lock.last_heartbeat_millis <= 0) return false;
-    std::optional<int64_t> expiry_millis = ExpiryMillisOf(lock);
-    if (!expiry_millis && !metastores_expiry_millis_) {
-      ARROW_WARN_NOT_OK(metastore_->LockExpiryMillis().Value(&metastores_expiry_millis_),
-                        "Headrace cannot tell whether a lock has expired");
+    const std::optional<int64_t> stated_millis = ExpiryMillisOf(lock);
+    const int64_t expiry_millis = stated_millis ? *stated_millis : MetastoresExpiryMillis();
+    return expiry_millis > 0 && now_millis - lock.last_heartbeat_millis >= expiry_millis;
+  }
+
+  // 0 if it is not known.
+  int64_t MetastoresExpiryMillis() {
+    if (!metastores_expiry_millis_) {
+      const Result<int64_t> millis = metastore_->LockExpiryMillis();
+      ARROW_WARN_NOT_OK(millis.status(), "Headrace cannot tell whether a lock has expired");
+      metastores_expiry_millis_ = millis.ValueOr(0);
     }
-    if (!expiry_millis) expiry_millis = metastores_expiry_millis_;
-    return expiry_millis && now_millis - lock.last_heartbeat_millis >= *expiry_millis;
+    return *metastores_expiry_millis_;
   }
 
   Status GiveUp() const {
@@ -132,6 +142,7 @@ class TableLock final : public HeldLock {
 
   const Metastore* metastore_;
   Identifier table_;
+  BeforeEviction before_eviction_;
   std::string agent_;
   int64_t heartbeat_millis_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -145,8 +156,10 @@ class TableLock final : public HeldLock {
 }  // namespace
 
 Result<std::unique_ptr<HeldLock>> LockTable(const Metastore& metastore, const Identifier& table,
-                                            const LockOptions& options, int64_t expiry_millis) {
-  auto lock = std::make_unique<TableLock>(metastore, table, expiry_millis);
+                                            const LockOptions& options, int64_t expiry_millis,
+                                            BeforeEviction before_eviction) {
+  auto lock =
+      std::make_unique<TableLock>(metastore, table, expiry_millis, std::move(before_eviction));
   ARROW_RETURN_NOT_OK(Annotate(lock->Acquire(options),
                                Format("cannot lock the table {}.{}", table.database, table.table)));
   return lock;

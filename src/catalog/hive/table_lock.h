@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "catalog/hive/metastore.h"
+#include "catalog/registered/eviction.h"
 #include "catalog/registered/lock_options.h"
 #include "catalog/registered/registered_table.h"
 
@@ -20,6 +21,7 @@ namespace headrace::hive {
 /// Waits for the lock on that name, and keeps it alive until the result is destroyed.
 /// `metastore` must outlive the result.
 Result<std::unique_ptr<HeldLock>> LockTable(const Metastore& metastore, const Identifier& table,
-                                            const LockOptions& options, int64_t expiry_millis);
+                                            const LockOptions& options, int64_t expiry_millis,
+                                            BeforeEviction before_eviction);
 
 }  // namespace headrace::hive

@@ -41,8 +41,10 @@ Options PropertiesOf(const Schema& schema) {
 
 class JdbcEntry final : public TableEntry {
  public:
-  JdbcEntry(JdbcServer server, const Identifier& name)
-      : server_(std::move(server)), name_{name.database, name.table} {}
+  JdbcEntry(JdbcServer server, const Identifier& name, TableDirectory directory)
+      : server_(std::move(server)),
+        name_{name.database, name.table},
+        directory_(std::move(directory)) {}
 
   const Identifier& identifier() const override { return name_; }
 
@@ -50,7 +52,8 @@ class JdbcEntry final : public TableEntry {
     if (!server_.lock_options.is_enabled) return nullptr;
     std::string id = Format("{}.{}.{}", server_.rows.key(), name_.database, name_.table);
     if (branch != kMainBranch) id += Format("$branch_{}", branch);
-    return AcquireRowLock(server_.database, id, server_.lock_options);
+    return AcquireRowLock(server_.database, id, server_.lock_options,
+                          [&] { return DeleteDraftsOfHolder(directory_, branch); });
   }
 
   Result<bool> IsRegistered() const override { return server_.rows.HasTable(name_); }
@@ -80,6 +83,7 @@ class JdbcEntry final : public TableEntry {
  private:
   JdbcServer server_;
   Identifier name_;
+  TableDirectory directory_;
 };
 
 Result<std::optional<TableSchema>> LatestSchemaIn(const TableDirectory& table) {
@@ -190,11 +194,13 @@ class JdbcCatalog final : public CatalogBackend {
     ARROW_ASSIGN_OR_RAISE(
         Location location,
         server_.lock_options.Locate(PathOf(name.database) + "/" + name.table, storage_options_));
-    return RegisteredHome(std::move(location), std::make_shared<JdbcEntry>(server_, name));
+    auto entry = std::make_shared<JdbcEntry>(server_, name, TableDirectory{location});
+    return RegisteredHome(std::move(location), std::move(entry));
   }
 
   Result<std::unique_ptr<HeldLock>> Lock(const Identifier& name) const {
-    return JdbcEntry(server_, name).Lock(kMainBranch);
+    ARROW_ASSIGN_OR_RAISE(TableHome home, HomeOf(name));
+    return JdbcEntry(server_, name, std::move(home.directory)).Lock(kMainBranch);
   }
 
   Status CheckHasDatabase(std::string_view name) const {
@@ -226,7 +232,7 @@ class JdbcCatalog final : public CatalogBackend {
     ARROW_ASSIGN_OR_RAISE(const std::optional<TableSchema> schema, LatestSchemaIn(from));
     if (!schema) return Error(ErrorKind::kTableNotFound, "there is no table at {}", from.path);
     ARROW_RETURN_NOT_OK(to.storage().PrepareDirectory(ParentOf(to.path)));
-    ARROW_RETURN_NOT_OK(JdbcEntry(server_, target).Register(to, *schema));
+    ARROW_RETURN_NOT_OK(JdbcEntry(server_, target, to).Register(to, *schema));
     const Status moved = from.storage().MoveDirectory(from.path, to.path);
     if (moved.ok()) return rows().RemoveTable(source);
     // A move that has failed may still have taken effect.

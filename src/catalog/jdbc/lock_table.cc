@@ -209,10 +209,11 @@ class RowLock final : public HeldLock {
 class LockWaiter {
  public:
   LockWaiter(std::shared_ptr<const SqlDatabase> database, std::string id,
-             const LockOptions& options)
+             const LockOptions& options, BeforeEviction before_eviction)
       : database_(std::move(database)),
         id_(std::move(id)),
         options_(options),
+        before_eviction_(std::move(before_eviction)),
         times_(LockTimesIn(database_->dialect())) {}
 
   Result<std::unique_ptr<HeldLock>> Wait() {
@@ -273,6 +274,7 @@ class LockWaiter {
     holder_.least_age_seconds =
         is_postgresql() ? LeastAgeInAnyZone(*now - *acquired) : *now - *acquired;
     if (SecondsLeft() >= 0) return false;
+    ARROW_RETURN_NOT_OK(before_eviction_());
     ARROW_RETURN_NOT_OK(DeleteExpiredRows());
     return true;
   }
@@ -319,6 +321,7 @@ class LockWaiter {
   std::shared_ptr<const SqlDatabase> database_;
   std::string id_;
   LockOptions options_;
+  BeforeEviction before_eviction_;
   LockTimes times_;
   Holder holder_;
 };
@@ -334,9 +337,9 @@ Status CreateLockTable(const SqlDatabase& database, int32_t max_id_length) {
 }
 
 Result<std::unique_ptr<HeldLock>> AcquireRowLock(std::shared_ptr<const SqlDatabase> database,
-                                                 const std::string& id,
-                                                 const LockOptions& options) {
-  return LockWaiter(std::move(database), id, options).Wait();
+                                                 const std::string& id, const LockOptions& options,
+                                                 BeforeEviction before_eviction) {
+  return LockWaiter(std::move(database), id, options, std::move(before_eviction)).Wait();
 }
 
 }  // namespace headrace

@@ -22,6 +22,7 @@
 #include <string>
 
 #include "catalog/jdbc/sql_database.h"
+#include "catalog/registered/eviction.h"
 #include "catalog/registered/lock_options.h"
 #include "catalog/registered/registered_table.h"
 
@@ -32,6 +33,7 @@ Status CreateLockTable(const SqlDatabase& database, int32_t max_id_length);
 
 /// Waits for the lock `id`. As in Java, it expires after the time for which we would wait for it.
 Result<std::unique_ptr<HeldLock>> AcquireRowLock(std::shared_ptr<const SqlDatabase> database,
-                                                 const std::string& id, const LockOptions& options);
+                                                 const std::string& id, const LockOptions& options,
+                                                 BeforeEviction before_eviction);
 
 }  // namespace headrace

@@ -16,6 +16,13 @@ ZONE = "America/St_Johns"  # Far from UTC, so that zone mistakes show.
 _YEAR_1600 = -11_676_096_000
 
 
+def store_clients():
+    """Returns the entry of a class path that has Java's clients for S3 and Azure."""
+    clients = peers_directory() / "store-clients"
+    require((clients / ".built").exists(), "Java's clients for S3 and Azure")
+    return clients / "*"
+
+
 def is_skipped(wall_clock_seconds, zone):
     """Tells whether the zone's clocks jumped over that time."""
     time = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=wall_clock_seconds)
