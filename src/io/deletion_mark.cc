@@ -3,8 +3,6 @@
 #include <absl/time/time.h>
 
 #include <algorithm>
-#include <memory>
-#include <utility>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -12,6 +10,7 @@
 #include "base/interrupts.h"
 #include "base/keyed_hash.h"
 #include "base/text.h"
+#include "io/storage_failure.h"
 
 namespace headrace {
 namespace {
@@ -21,14 +20,15 @@ namespace {
 constexpr std::string_view kMarkPrefix = ".deleting.";
 constexpr int64_t kLifetimeMillis = int64_t{30} * 60 * 1000;
 
-class UnansweredDetail final : public arrow::StatusDetail {
- public:
-  const char* type_id() const override { return "headrace::UnansweredDelete"; }
-  std::string ToString() const override { return "the request may still arrive"; }
-};
-
 std::string StartOfMarksOf(const std::string& path) {
   return Format("{}/{}{:016x}.", ParentOf(path), kMarkPrefix, KeyedHash({}, FileNameOf(path)));
+}
+
+// 0 for a file that is no mark.
+int64_t EndMillisOf(const std::string& path) {
+  if (IsLocal(path) || !FileNameOf(path).starts_with(kMarkPrefix)) return 0;
+  const std::vector<std::string> parts = SplitText(FileNameOf(path), '.');
+  return parts.size() == 6 ? ParseNumber<int64_t>(parts[3]).value_or(0) : 0;
 }
 
 Result<std::vector<std::string>> MarksIn(Storage& storage, const std::string& directory) {
@@ -41,96 +41,91 @@ Result<std::vector<std::string>> MarksIn(Storage& storage, const std::string& di
   return marks;
 }
 
-Status CheckHasLapsed(const std::string& mark, std::string_view subject) {
-  const std::vector<std::string> parts = SplitText(FileNameOf(mark), '.');
-  const int64_t end_millis = parts.size() == 6 ? ParseNumber<int64_t>(parts[3]).value_or(0) : 0;
-  if (end_millis <= Clock().NowMillis()) return Status::OK();
-  return Error(ErrorKind::kStorage,
-               "an earlier request to delete {} has had no answer, and could still delete the next "
-               "of that name; try again after {} or, if it can no longer arrive, delete {}",
-               subject,
-               absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", absl::FromUnixMillis(end_millis),
-                                absl::UTCTimeZone()),
-               mark);
+Status RefusalBy(const std::string& mark, std::string_view subject) {
+  const absl::Time end = absl::FromUnixMillis(EndMillisOf(mark));
+  return MakeError(
+      StorageFailure::kNameIsMarked,
+      Format("an earlier request to delete {} has had no answer, and could still delete the next "
+             "of that name; try again after {} or, if it can no longer arrive, delete {}",
+             subject, absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", end, absl::UTCTimeZone()), mark));
 }
 
-Status CheckNoneIsFor(std::span<const std::string> marks, std::span<const std::string> paths) {
+Status LookForMarks(Storage& storage, std::span<const std::string> paths,
+                    std::string_view own_mark = {}) {
+  if (paths.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const auto marks, MarksIn(storage, ParentOf(paths.front())));
   for (const std::string& path : paths) {
     for (const std::string& mark : marks) {
-      if (mark.starts_with(StartOfMarksOf(path))) ARROW_RETURN_NOT_OK(CheckHasLapsed(mark, path));
+      if (mark != own_mark && mark.starts_with(StartOfMarksOf(path)) && IsStandingMark(mark))
+        return RefusalBy(mark, path);
     }
   }
   return Status::OK();
+}
+
+Status RetryWhileMarked(const std::function<Status()>& attempt) {
+  constexpr uint64_t kLongestWaitMillis = 1024;
+  for (uint64_t wait_millis = 64;; wait_millis *= 2) {
+    Status status = attempt();
+    if (!HasFailure(status, StorageFailure::kNameIsMarked) || wait_millis > kLongestWaitMillis)
+      return status;
+    const uint64_t jitter_millis = RandomBits() % wait_millis;
+    ARROW_RETURN_NOT_OK(SleepInterruptibly(static_cast<int64_t>(wait_millis + jitter_millis)));
+  }
 }
 
 void RemoveMark(Storage& storage, const std::string& mark) {
   ARROW_WARN_NOT_OK(storage.Delete(mark), "Headrace left the mark of a deletion to lapse");
 }
 
-// Of two that place marks at once, at least one sees the other's, and steps back for a while.
+// Of two that place marks at once, at least one sees the other's, and steps back.
 Result<std::string> PlaceMark(Storage& storage, const MarkedDeletion& deletion) {
-  constexpr uint64_t kLongestWaitMillis = 1024;
-  for (uint64_t wait_millis = 64;; wait_millis *= 2) {
-    std::string mark = Format("{}{}.{}.tmp", StartOfMarksOf(deletion.path),
-                              Clock().NowMillis() + kLifetimeMillis, RandomUuid());
-    std::vector<std::string> others;
-    Status placed = storage.Replace(mark, deletion.copy, Durability::kWhole);
-    if (placed.ok() && !deletion.unmarked_paths.empty())
-      placed = MarksIn(storage, ParentOf(mark)).Value(&others);
-    std::erase(others, mark);
-    const Status is_alone = CheckNoneIsFor(others, deletion.unmarked_paths);
-    if (placed.ok() && is_alone.ok()) return mark;
-
-    RemoveMark(storage, mark);
-    ARROW_RETURN_NOT_OK(Annotate(placed, Format("cannot delete {}", deletion.path)));
-    if (wait_millis > kLongestWaitMillis) return is_alone;
-    const uint64_t jitter_millis = RandomBits() % wait_millis;
-    ARROW_RETURN_NOT_OK(SleepInterruptibly(static_cast<int64_t>(wait_millis + jitter_millis)));
-  }
+  std::string mark = Format("{}{}.{}.tmp", StartOfMarksOf(deletion.path),
+                            Clock().NowMillis() + kLifetimeMillis, RandomUuid());
+  Status status = Annotate(storage.Replace(mark, deletion.copy, Durability::kWhole),
+                           Format("cannot delete {}", deletion.path));
+  if (status.ok() || HasFailure(status, StorageFailure::kStoreIsFull))
+    status = LookForMarks(storage, deletion.unmarked_paths, mark);
+  if (status.ok()) return mark;
+  RemoveMark(storage, mark);
+  return status;
 }
 
 }  // namespace
 
-Status UnansweredDelete(std::string message) {
-  return {arrow::StatusCode::IOError, std::move(message), std::make_shared<UnansweredDetail>()};
-}
-
-bool IsUnansweredDelete(const Status& status) {
-  return dynamic_cast<const UnansweredDetail*>(status.detail().get()) != nullptr;
-}
-
 Status RunUnderMark(Storage& storage, const MarkedDeletion& deletion,
                     const std::function<Status()>& steps) {
   if (IsLocal(deletion.path)) return steps();
-  ARROW_ASSIGN_OR_RAISE(const std::string mark, PlaceMark(storage, deletion));
+  std::string mark;
+  ARROW_RETURN_NOT_OK(RetryWhileMarked([&] { return PlaceMark(storage, deletion).Value(&mark); }));
   Status status = steps();
+  if (HasFailure(status, StorageFailure::kUnansweredDelete)) return status;
   const bool needs_copy = !status.ok() && !deletion.copy.empty() &&
                           !storage.FileSize(deletion.path).ValueOr(std::nullopt);
-  if (!IsUnansweredDelete(status) && !needs_copy) RemoveMark(storage, mark);
+  if (!needs_copy) RemoveMark(storage, mark);
   return status;
 }
 
-Status DeleteUnderMark(Storage& storage, const std::string& path) {
-  return RunUnderMark(storage, {path, {path}}, [&] { return storage.Delete(path); });
-}
-
 Status CheckHasNoMark(Storage& storage, const std::string& path) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> marks, MarksIn(storage, ParentOf(path)));
-  return CheckNoneIsFor(marks, {&path, 1});
-}
-
-Status CheckHasNoMarkAmong(std::span<const StoredFile> files) {
-  for (const StoredFile& file : files) {
-    if (IsLocal(file.path) || !FileNameOf(file.path).starts_with(kMarkPrefix)) continue;
-    ARROW_RETURN_NOT_OK(CheckHasLapsed(file.path, "something in " + ParentOf(file.path)));
-  }
-  return Status::OK();
+  return RetryWhileMarked([&] { return LookForMarks(storage, {&path, 1}); });
 }
 
 Status CheckHasNoMarkInside(Storage& storage, const std::string& directory) {
   if (IsLocal(directory)) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const std::vector<StoredFile> files, storage.ListTree(directory));
-  return CheckHasNoMarkAmong(files);
+  return CheckHasNoMarkAmong(storage, files);
+}
+
+Status CheckHasNoMarkAmong(Storage& storage, std::span<const StoredFile> files) {
+  for (const StoredFile& file : files) {
+    if (!IsStandingMark(file.path)) continue;
+    ARROW_RETURN_NOT_OK(RetryWhileMarked([&] {
+      ARROW_ASSIGN_OR_RAISE(const auto size_bytes, storage.FileSize(file.path));
+      return size_bytes ? RefusalBy(file.path, "something in " + ParentOf(file.path))
+                        : Status::OK();
+    }));
+  }
+  return Status::OK();
 }
 
 Result<std::vector<std::string>> MarksOf(Storage& storage, const std::string& path) {
@@ -139,5 +134,7 @@ Result<std::vector<std::string>> MarksOf(Storage& storage, const std::string& pa
                 [&](const std::string& mark) { return !mark.starts_with(StartOfMarksOf(path)); });
   return marks;
 }
+
+bool IsStandingMark(const std::string& path) { return EndMillisOf(path) > Clock().NowMillis(); }
 
 }  // namespace headrace

@@ -35,7 +35,10 @@ bool HasUniqueName(std::string_view path) {
   const auto fits = [](unsigned char letter, char shape) {
     return shape == '-' ? letter == '-' : absl::ascii_isxdigit(letter);
   };
-  return !std::ranges::search(FileNameOf(path), kUuid, fits).empty();
+  // Users choose these names, and may choose the same again.
+  const std::string_view name = FileNameOf(path);
+  if (name.starts_with("tag-") || name.starts_with("consumer-")) return false;
+  return !std::ranges::search(name, kUuid, fits).empty();
 }
 
 PublishResult SettleByReading(Storage& storage, const std::string& path, std::string_view content,

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/quantities.h"
+#include "io/storage_failure.h"
 #include "maintenance/deletion.h"
 #include "maintenance/expiry_plan.h"
 #include "metadata/consumers.h"
@@ -43,13 +44,15 @@ Result<std::vector<OwnFile>> FilesOfExpired(const TableContext& table, const Fil
   return files;
 }
 
-// A tag that was pointed at another snapshot meanwhile has a new lifetime.
+// A tag that was pointed at another snapshot meanwhile has a new lifetime. One whose delete is
+// under way keeps its files for now.
 Status DeleteExpiredTag(MetadataStore& store, const std::string& name, const TagFile& expired) {
   const Result<TagFile> tag = store.ReadTagFile(name);
   if (tag.ok() && (tag->json != expired.json || tag->lifetime != expired.lifetime))
     return Status::OK();
   const Status deleted = tag.ok() ? store.DeleteTag(name) : tag.status();
-  return deleted.ok() || KindOf(deleted) == ErrorKind::kTagNotFound ? Status::OK() : deleted;
+  if (deleted.ok() || HasFailure(deleted, StorageFailure::kNameIsMarked)) return Status::OK();
+  return KindOf(deleted) == ErrorKind::kTagNotFound ? Status::OK() : deleted;
 }
 
 Status DeleteHistory(MetadataStore& store, const ExpiryPlan& plan, const ExpiryExtras& extras,

@@ -5,6 +5,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "io/deletion_mark.h"
 #include "metadata/file_names.h"
 #include "metadata/nested_tables.h"
 #include "metadata/schema_file.h"
@@ -26,7 +27,7 @@ bool IsScratchOrDraft(Names names) {
   if (names.size() == 3) return names[0] == "headrace" && IsTemporaryFileName(names[2]);
   return names.size() == 2 && IsTemporaryFileName(names[1]) &&
          (names[0] == "snapshot" || names[0] == "schema" || names[0] == "tag" ||
-          names[0] == "changelog" || names[0] == "consumer");
+          names[0] == "changelog" || names[0] == "consumer" || names[0] == "branch");
 }
 
 bool IsInMetadataDirectory(Names names) {
@@ -135,6 +136,7 @@ Status AddFilesOf(const TableContext& table, const Layout& layout, const std::st
   ARROW_ASSIGN_OR_RAISE(std::vector<StoredFile> files, table.storage().ListTree(root));
   ARROW_ASSIGN_OR_RAISE(const Neighbours neighbours, Neighbours::Of(table, root, files));
   for (StoredFile& stored : files) {
+    if (IsStandingMark(stored.path)) continue;
     OwnFile file = {std::move(stored)};
     const std::string_view name = FileNameOf(file.path);
     const std::vector<std::string> names = NamesBelow(table.path, file.path);

@@ -15,6 +15,7 @@ from headrace import AtomicType, SchemaChange
 from .peers import stores
 from .peers.hdfs import HdfsProxy
 from .peers.proxy import failure
+from .test_hdfs_faults import thrown
 
 NAME = "interop.table"
 REFUSAL = "an earlier request to delete .* has had no answer"
@@ -52,22 +53,37 @@ class Lake:
     def snapshot_ids(self):
         return [snapshot.id for snapshot in self.table.list_snapshots()]
 
-    def hold_back(self, endings, call):
+    def expire(self):
+        self.table.expire_snapshots(retain_max=1, retain_min=1)
+
+    def before_first(self, method, part, act):
+        """Calls `act` just before the store gets one request."""
+        serve = self.serve
+
+        def answer(request):
+            if request.method == method and part in path_of(request):
+                self.proxy.answer = self.serve = serve
+                act()
+            return serve(request)
+
+        self.proxy.answer = self.serve = answer
+
+    def hold_back(self, endings, call, meanwhile=lambda: None):
         """Has `call` fail on a delete, and returns the function that lets that arrive."""
         held = []
 
         def answer(request):
-            if request.method != "DELETE" or not path_of(request).endswith(endings):
+            if held or request.method != "DELETE" or not path_of(request).endswith(endings):
                 return self.serve(request)
             held.append(request)
+            meanwhile()
             return failure(504, "GatewayTimeout")
 
         self.proxy.answer = answer
         with pytest.raises(headrace.StorageError, match="may still delete it"):
             call()
         self.proxy.answer = self.serve
-        (request,) = held
-        return lambda: self.serve(request)
+        return lambda: self.serve(held[0])
 
     def hold_back_rollback(self):
         return self.hold_back("/snapshot-2", lambda: self.table.rollback_to(1, from_snapshot=2))
@@ -183,6 +199,7 @@ def test_the_delete_of_a_killed_process_counts_too(lake):
 @pytest.mark.parametrize("end", ["it lapses", "it is deleted"])
 def test_a_mark_does_not_stand_for_good(lake, bucket, end):
     lake.hold_back_rollback()
+    lake.table.remove_orphan_files(older_than="0 s", writers_stopped=True)
     (mark,) = marks_in(bucket)
     assert refusal_of(lambda: lake.table.rollback_to(1)).endswith(f"delete {mark}")
     target = mark.removeprefix("s3:/")
@@ -230,13 +247,9 @@ def test_nothing_is_deleted_while_the_store_cannot_say_which_object_it_is(lake):
 @on_minio_and_hdfs
 def test_a_rollback_does_not_rest_on_a_snapshot_that_an_expiry_may_still_delete(lake):
     lake.table.create_tag("first", 1)
-
-    def expire():
-        lake.table.expire_snapshots(retain_max=1, retain_min=1)
-
-    arrive = lake.hold_back("/snapshot-1", expire)
+    arrive = lake.hold_back("/snapshot-1", lake.expire)
     refusal_of(lambda: lake.table.rollback_to(1))
-    expire()
+    lake.expire()
     assert lake.snapshot_ids() == [2]
     refusal_of(lambda: lake.table.rollback_to("first"))
     arrive()
@@ -244,16 +257,114 @@ def test_a_rollback_does_not_rest_on_a_snapshot_that_an_expiry_may_still_delete(
 
 
 @on_minio_and_hdfs
-def test_a_tag_keeps_its_name_until_its_delete_arrives(lake):
-    lake.table.create_tag("best", 1)
-    lake.table.create_tag("other", 1)
-    arrive = lake.hold_back("/tag-best", lambda: lake.table.delete_tag("best"))
-    refusal_of(lambda: lake.table.delete_tag("best"))
-    lake.table.delete_tag("other")
-    assert lake.table.list_tags() == ["best"]
+def test_the_mark_stays_if_another_expiry_has_deleted_the_snapshot(lake):
+    lake.table.create_tag("first", 1)
+    arrive = lake.hold_back("/snapshot-1", lake.expire, meanwhile=lake.expire)
+    refusal_of(lambda: lake.table.rollback_to("first"))
     arrive()
-    lake.table.create_tag("best", 2)
-    assert (lake.table.list_tags(), lake.ids()) == (["best"], [1, 2])
+    assert lake.ids() == [1, 2]
+
+
+@on_minio
+def test_a_rollback_to_a_tag_does_not_free_the_id_of_a_later_snapshot_with_a_mark(lake):
+    lake.table.create_tag("first", 1)
+    lake.write(3)
+    lake.write(4)
+    lake.hold_back("/snapshot-2", lake.expire)
+    lake.expire()
+    refusal_of(lambda: lake.table.rollback_to("first"))
+    assert (lake.ids(), lake.snapshot_ids()) == ([1, 2, 3, 4], [4])
+
+
+@on_minio
+def test_an_expiry_sees_a_rollback_that_came_before_its_mark(lake):
+    def answer(request):
+        if request.method == "DELETE":
+            deleted.append(path_of(request).rpartition("/")[2])
+        return serve(request)
+
+    deleted, serve, lake.serve = [], lake.serve, answer
+    lake.before_first("PUT", "/snapshot/.deleting.", lambda: lake.table.rollback_to(1))
+    with pytest.raises(headrace.CommitConflictError, match="rolled back"):
+        lake.expire()
+    assert (lake.ids(), "snapshot-1" in deleted) == ([1], False)
+
+
+@on_minio
+def test_a_rollback_sees_an_expiry_that_came_after_its_mark(lake):
+    def expire():
+        late.append(lake.hold_back("/snapshot-1", lake.expire))
+
+    late = []
+    lake.before_first("DELETE", "/snapshot-2", expire)
+    refusal_of(lambda: lake.table.rollback_to(1))
+    late[0]()
+    assert lake.ids() == [1, 2]
+
+
+@on_minio
+def test_a_drop_waits_for_a_delete_that_is_answered(lake, bucket):
+    def answer(request):
+        if request.method == "GET" and target in path_of(request):
+            looks.append(request)
+            if len(looks) == 2:
+                lake.proxy.send("DELETE", target, {})
+        return lake.serve(request)
+
+    lake.hold_back("/snapshot-1", lake.expire)
+    looks, target = [], marks_in(bucket)[0].removeprefix("s3:/")
+    lake.proxy.answer = answer
+    lake.catalog.drop_table(NAME)
+    assert (lake.catalog.list_tables("interop"), len(looks)) == ([], 2)
+
+
+@on_minio_and_hdfs
+def test_a_store_that_is_full_can_be_freed(lake):
+    def answer(request):
+        if request.method != "PUT":
+            return lake.serve(request)
+        is_hdfs = isinstance(lake.proxy, HdfsProxy)
+        return thrown("NSQuotaExceededException") if is_hdfs else failure(403, "QuotaExceeded")
+
+    lake.write(1, "interop.other")
+    lake.table.create_tag("first", 1)
+    lake.proxy.answer = answer
+    lake.table.delete_tag("first")
+    lake.expire()
+    assert (lake.table.list_tags(), lake.snapshot_ids()) == ([], [2])
+    lake.catalog.drop_table(NAME)
+    assert lake.catalog.list_tables("interop") == ["other"]
+
+
+@on_minio_and_hdfs
+def test_a_tag_keeps_its_name_until_its_delete_arrives(lake):
+    name = "run-123e4567-e89b-12d3-a456-426614174000"
+    lake.table.create_tag(name, 1)
+    lake.table.create_tag("other", 1)
+    arrive = lake.hold_back(f"/tag-{name}", lambda: lake.table.delete_tag(name))
+    refusal_of(lambda: lake.table.delete_tag(name))
+    refusal_of(lambda: lake.table.replace_tag(name, 2))
+    lake.table.delete_tag("other")
+    assert lake.table.list_tags() == [name]
+    arrive()
+    lake.table.create_tag(name, 2)
+    assert (lake.table.list_tags(), lake.ids()) == ([name], [1, 2])
+
+
+@on_minio
+@pytest.mark.parametrize("reason", ["it is renewed", "it has a mark"])
+def test_maintenance_leaves_an_expired_tag_and_its_files_if(lake, reason):
+    lake.table.create_tag("best", 1, time_retained="1 ms")
+    if reason == "it is renewed":
+        lake.before_first(
+            "PUT", "/tag/.deleting.", lambda: lake.table.replace_tag("best", 1, time_retained="1 d")
+        )
+    else:
+        lake.hold_back("/tag-best", lambda: lake.table.delete_tag("best"))
+    headrace.write(NAME, {"id": [3]}, catalog=lake.catalog, mode="overwrite")
+    lake.table.copy({"snapshot.num-retained.min": 1, "snapshot.num-retained.max": 1}).maintain()
+    assert lake.table.copy({"scan.tag-name": "best"}).to_arrow()["id"].to_pylist() == [1]
+    assert (lake.ids(), lake.snapshot_ids()) == ([3], [3])
 
 
 @on_minio
@@ -297,3 +408,24 @@ def test_a_table_keeps_its_name_while_a_delete_in_it_may_arrive(lake, late):
     refusal_of(lambda: lake.catalog.rename_table(NAME, "interop.other"))
     refusal_of(lambda: lake.catalog.drop_database("interop", cascade=True))
     assert lake.catalog.list_tables("interop") == ["table"]
+
+
+@on_minio
+def test_no_table_is_created_where_a_drop_may_still_delete(lake):
+    lake.table.create_tag("best", 1)
+    lake.hold_back("/tag-best", lambda: lake.catalog.drop_table(NAME))
+    schema = headrace.Schema([headrace.DataField(0, "id", AtomicType("INT"))])
+    refusal_of(lambda: lake.catalog.create_table(NAME, schema))
+
+
+@pytest.mark.parametrize("lake", ["hdfs"], indirect=True)
+def test_a_drop_whose_answer_is_merely_slow_frees_the_name(lake):
+    def answer(request):
+        reply = lake.serve(request)
+        is_drop = request.method == "DELETE" and path_of(request).endswith("/table")
+        return failure(504, "GatewayTimeout") if is_drop else reply
+
+    lake.proxy.answer = answer
+    lake.catalog.drop_table(NAME)
+    lake.write(3)
+    assert lake.ids() == [3]

@@ -233,10 +233,17 @@ def test_a_delete_that_may_still_arrive_does_not_free_its_id(store):
     assert store.ids() == [1, 2, 3]
 
 
+def without_marks(reply):
+    if reply.body.startswith(b"<"):
+        reply.body = reply.body.replace(b"/.deleting.", b"/.whatever.")
+    return reply
+
+
 @pytest.mark.parametrize("store", ["s3", "gcs", "azure"], indirect=True)
-def test_the_condition_of_a_late_delete_spares_the_next_snapshot_once_the_mark_is_gone(store):
+def test_the_condition_of_a_late_delete_spares_the_next_snapshot(store):
     late = hold_back_delete(store)
-    store.open().remove_orphan_files(older_than="0 s", writers_stopped=True)
+    # As Java's would, this rollback deletes the snapshot in spite of the mark.
+    store.answer = lambda request: without_marks(store.serve(request))
     store.open().rollback_to(1, from_snapshot=2)
     store.write({"id": [3]})
     assert store.serve(late).status == 412

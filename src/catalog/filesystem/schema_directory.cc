@@ -59,7 +59,9 @@ Result<bool> SchemaDirectory::Publish(const TableSchema& schema) const {
 }
 
 Status SchemaDirectory::Delete(int64_t id) const {
-  ARROW_RETURN_NOT_OK(DeleteUnderMark(*storage_, PathOf(id)));
+  const std::string path = PathOf(id);
+  ARROW_RETURN_NOT_OK(
+      RunUnderMark(*storage_, {path, {path}}, [&] { return storage_->Delete(path); }));
   return Sync();
 }
 

@@ -1,6 +1,6 @@
 #include "catalog/filesystem/snapshot_removal.h"
 
-#include <memory>
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,22 +50,23 @@ Status PutBack(const SnapshotDirectory& snapshots, int64_t id, std::string_view 
   return RefreshHints(snapshots);
 }
 
-// Nothing if another has been quicker.
-Result<std::shared_ptr<arrow::Buffer>> ReadUnlessGone(const SnapshotDirectory& snapshots,
-                                                      int64_t id) {
-  auto json = snapshots.table().storage().ReadAll(snapshots.PathOf(id));
-  return json.ok() || snapshots.Exists(id).ValueOr(true) ? json : nullptr;
-}
-
-// Returns whether the snapshot stays deleted.
-Result<bool> DeleteUnlessOnly(const SnapshotDirectory& snapshots, int64_t id,
-                              std::string_view json) {
+// Returns whether the snapshot is gone.
+Result<bool> DeleteIfSuperseded(const SnapshotDirectory& snapshots, int64_t id) {
+  ARROW_ASSIGN_OR_RAISE(const bool has_later, HasSnapshotBeside(snapshots, id, 1));
+  if (!has_later) return false;
+  // It is not parsed, since a damaged snapshot can expire too.
+  const auto json = snapshots.table().storage().ReadAll(snapshots.PathOf(id));
+  if (!json.ok()) {
+    ARROW_RETURN_NOT_OK(snapshots.Exists(id).ValueOr(true) ? json.status() : snapshots.Sync());
+    return true;
+  }
   ARROW_RETURN_NOT_OK(snapshots.Delete(id));
+
   ARROW_ASSIGN_OR_RAISE(const bool has_next, snapshots.Exists(id + 1));
   if (has_next) return true;
   ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
   if (!ids.empty()) return true;
-  ARROW_RETURN_NOT_OK(PutBack(snapshots, id, json));
+  ARROW_RETURN_NOT_OK(PutBack(snapshots, id, std::string_view(**json)));
   return false;
 }
 
@@ -78,7 +79,12 @@ Result<bool> DeleteIfLatest(const SnapshotDirectory& snapshots, const StoredSnap
   if (has_next || !is_there) return false;
   ARROW_RETURN_NOT_OK(snapshots.Delete(latest.id));
 
-  ARROW_ASSIGN_OR_RAISE(const bool fits, MayBeWithdrawn(snapshots, latest.id));
+  // The marks come first: an expiry of the one before removes its mark after that snapshot.
+  ARROW_ASSIGN_OR_RAISE(const auto marks,
+                        MarksOf(snapshots.table().storage(), snapshots.PathOf(latest.id - 1)));
+  ARROW_ASSIGN_OR_RAISE(const bool fits, std::ranges::any_of(marks, IsStandingMark)
+                                             ? false
+                                             : MayBeWithdrawn(snapshots, latest.id));
   if (!fits) ARROW_RETURN_NOT_OK(PutBack(snapshots, latest.id, latest.json));
   return fits;
 }
@@ -123,20 +129,15 @@ Status FillGap(const SnapshotDirectory& snapshots, int64_t id) {
 }  // namespace
 
 Status DeleteExpiredSnapshot(const SnapshotDirectory& snapshots, int64_t id) {
-  Status rolled_back = Error(ErrorKind::kCommitConflict,
-                             "the table was rolled back while its snapshots expired; {} stays",
-                             snapshots.PathOf(id));
-  ARROW_ASSIGN_OR_RAISE(const bool has_later, HasSnapshotBeside(snapshots, id, 1));
-  if (!has_later) return rolled_back;
-  // It is not parsed, since a damaged snapshot can expire too.
-  ARROW_ASSIGN_OR_RAISE(const auto json, ReadUnlessGone(snapshots, id));
-  if (!json) return snapshots.Sync();
-  // Expiries need not wait for each other. Only a rollback can come to need this id, and it does.
-  bool is_deleted = false;
+  // Expiries need not wait for each other. Only a rollback can come to need this id, and it waits.
+  bool is_gone = false;
   ARROW_RETURN_NOT_OK(RunUnderMark(snapshots.table().storage(), {snapshots.PathOf(id)}, [&] {
-    return DeleteUnlessOnly(snapshots, id, std::string_view(*json)).Value(&is_deleted);
+    return DeleteIfSuperseded(snapshots, id).Value(&is_gone);
   }));
-  return is_deleted ? Status::OK() : rolled_back;
+  if (is_gone) return Status::OK();
+  return Error(ErrorKind::kCommitConflict,
+               "the table was rolled back while its snapshots expired; {} stays",
+               snapshots.PathOf(id));
 }
 
 Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& latest) {
@@ -171,7 +172,8 @@ Result<bool> ReplaceOnlySnapshot(const SnapshotDirectory& snapshots, const Snaps
   ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
   ARROW_ASSIGN_OR_RAISE(const bool is_there, snapshots.Holds(only));
   if (only.id == 0 ? !ids.empty() : ids.size() != 1 || !is_there) return false;
-  ARROW_RETURN_NOT_OK(CheckHasNoMark(snapshots.table().storage(), snapshots.PathOf(other.id)));
+  // The ids of snapshots that have expired may be taken again.
+  ARROW_RETURN_NOT_OK(CheckHasNoMarkInside(snapshots.table().storage(), snapshots.path()));
   ARROW_RETURN_NOT_OK(snapshots.table().storage().PrepareDirectory(snapshots.path()));
   ARROW_RETURN_NOT_OK(snapshots.RemoveHints());
 

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "catalog/filesystem/file_store.h"
 #include "io/deletion_mark.h"
+#include "io/storage_failure.h"
 #include "metadata/nested_tables.h"
 #include "options/layout_options.h"
 
@@ -19,13 +20,18 @@ Status CheckCanBeGivenUp(Storage& storage, const std::string& directory,
     return Error(ErrorKind::kInvalidState, "{} also holds the table {}; move or delete that first",
                  directory, table);
   }
-  ARROW_RETURN_NOT_OK(CheckHasNoMarkAmong(files));
+  ARROW_RETURN_NOT_OK(CheckHasNoMarkAmong(storage, files));
   return CheckHasNoMark(storage, directory);
 }
 
 Status DeleteCheckedDirectory(Storage& storage, const std::string& directory) {
-  return RunUnderMark(storage, {directory, {directory}},
-                      [&] { return storage.DeleteTree(directory); });
+  return RunUnderMark(storage, {directory, {directory}}, [&] {
+    // A name node can take long to answer for a large tree. Under the mark, nobody else deletes it.
+    const Status deleted = storage.DeleteTree(directory);
+    const bool is_gone = HasFailure(deleted, StorageFailure::kUnansweredDelete) &&
+                         !storage.IsDirectory(directory).ValueOr(true);
+    return is_gone ? Status::OK() : deleted;
+  });
 }
 
 Status DeleteTableDirectories(Storage& storage, const std::string& directory,

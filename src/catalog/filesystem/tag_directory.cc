@@ -1,5 +1,7 @@
 #include "catalog/filesystem/tag_directory.h"
 
+#include <arrow/buffer.h>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -43,6 +45,7 @@ Status TagDirectory::Create(std::string_view name, const TagFile& tag) const {
 
 Status TagDirectory::Replace(std::string_view name, const TagFile& tag) const {
   ARROW_ASSIGN_OR_RAISE(const std::string path, PathOf(name));
+  ARROW_RETURN_NOT_OK(CheckHasNoMark(table_->storage(), path));
   ARROW_RETURN_NOT_OK(table_->storage().PrepareDirectory(path_));
   ARROW_RETURN_NOT_OK(table_->storage().Replace(path, tag.ToTagJson(), Durability::kWhole));
   return table_->storage().SyncDirectory(path_);
@@ -67,11 +70,18 @@ Result<TagFile> TagDirectory::Read(std::string_view name) const {
 Status TagDirectory::Delete(std::string_view name) const {
   Storage& storage = table_->storage();
   ARROW_RETURN_NOT_OK(CheckExists(name));
-  const std::string success_path = SuccessPathOf(name);
-  ARROW_ASSIGN_OR_RAISE(const bool has_marks, storage.IsDirectory(ParentOf(success_path)));
-  if (has_marks) ARROW_RETURN_NOT_OK(storage.Delete(success_path));
   ARROW_ASSIGN_OR_RAISE(const std::string path, PathOf(name));
-  ARROW_RETURN_NOT_OK(DeleteUnderMark(storage, path));
+  const auto before = IsLocal(path) ? nullptr : storage.ReadAll(path).ValueOr(nullptr);
+  ARROW_RETURN_NOT_OK(RunUnderMark(storage, {path, {path}}, [&] {
+    // Placing the mark took a while, in which another tag may have got the name.
+    const auto now = before ? storage.ReadAll(path).ValueOr(nullptr) : nullptr;
+    if (now && !now->Equals(*before))
+      return Error(ErrorKind::kTagNotFound, "the tag {} was replaced meanwhile", Quote(name));
+    const std::string success_path = SuccessPathOf(name);
+    ARROW_ASSIGN_OR_RAISE(const bool has_successes, storage.IsDirectory(ParentOf(success_path)));
+    if (has_successes) ARROW_RETURN_NOT_OK(storage.Delete(success_path));
+    return storage.Delete(path);
+  }));
   return storage.SyncDirectory(path_);
 }
 

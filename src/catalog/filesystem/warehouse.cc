@@ -9,6 +9,7 @@
 #include "catalog/filesystem/schema_directory.h"
 #include "catalog/filesystem/table_directories.h"
 #include "catalog/names.h"
+#include "io/deletion_mark.h"
 
 namespace headrace {
 namespace {
@@ -133,6 +134,7 @@ class Warehouse final : public CatalogBackend {
   Result<TableHome> PlaceNewTable(const Identifier& identifier) const override {
     ARROW_ASSIGN_OR_RAISE(const auto warehouse, Directories());
     ARROW_ASSIGN_OR_RAISE(std::string path, warehouse.NewTablePath(identifier));
+    ARROW_RETURN_NOT_OK(CheckHasNoMark(warehouse.storage(), path));
     return warehouse.HomeAt(std::move(path));
   }
 

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "io/deletion_mark.h"
+#include "io/storage_failure.h"
 
 namespace headrace {
 namespace {
@@ -95,8 +95,12 @@ Status HdfsReply::Check(std::string_view action, std::string_view path) const {
     return Error(ErrorKind::kUnsupported, "{}: {} asks for Kerberos, which is not supported",
                  failure, server);
   }
-  if (!exception.empty())
-    return Error(ErrorKind::kStorage, "{}: {}: {}", failure, exception, message);
+  if (!exception.empty()) {
+    std::string text = Format("{}: {}: {}", failure, exception, message);
+    return exception.ends_with("QuotaExceededException")
+               ? MakeError(StorageFailure::kStoreIsFull, std::move(text))
+               : MakeError(ErrorKind::kStorage, std::move(text));
+  }
   return Error(ErrorKind::kStorage, "{}: WebHDFS of the {} node at {}: {}{}", failure,
                is_from_data_node ? "data" : "name", server, response.Describe(),
                response.was_sent || is_from_data_node
@@ -267,23 +271,18 @@ Status WebHdfs::DeletePresent(const std::string& path, bool with_contents) const
                                .may_overtake_itself = false};
   ARROW_ASSIGN_OR_RAISE(const std::optional<HdfsEntry> first, LookUp(path));
   if (!first) return Status::OK();
-  const auto is_gone = [&]() -> Result<bool> {
-    ARROW_ASSIGN_OR_RAISE(const std::optional<HdfsEntry> entry, LookUp(path));
-    return !entry || !IsSameEntry(*first, *entry);
-  };
   for (HdfsAttempts attempts(*this);;) {
     ARROW_ASSIGN_OR_RAISE(const HdfsReply reply, attempts.Send(request));
-    const Result<bool> goes_on = attempts.WaitAfter(reply);
     if (reply.response.may_still_arrive()) {
-      if (is_gone().ValueOr(false)) return Status::OK();
-      return UnansweredDelete(
+      return MakeError(
+          StorageFailure::kUnansweredDelete,
           Format("cannot delete {}: the name node timed out, and may still delete it", path));
     }
-    ARROW_RETURN_NOT_OK(goes_on);
     if (reply.says_missing()) return Status::OK();
-    if (!*goes_on) return ReadHdfsJson(reply, "delete", path, ReadBoolean).status();
-    ARROW_ASSIGN_OR_RAISE(const bool has_gone, is_gone());
-    if (has_gone) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const bool goes_on, attempts.WaitAfter(reply));
+    if (!goes_on) return ReadHdfsJson(reply, "delete", path, ReadBoolean).status();
+    ARROW_ASSIGN_OR_RAISE(const std::optional<HdfsEntry> entry, LookUp(path));
+    if (!entry || !IsSameEntry(*first, *entry)) return Status::OK();
   }
 }
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "io/deletion_mark.h"
 #include "io/object/object_file.h"
+#include "io/storage_failure.h"
 
 namespace headrace {
 namespace {
@@ -54,7 +54,8 @@ Status FailureToDelete(const StoreBucket& bucket, const std::string& key,
                        const HttpResponse& response) {
   Status failure = bucket.Failure(key, response);
   if (!response.may_still_arrive()) return failure;
-  return UnansweredDelete(Format("{}, and may still delete it", failure.message()));
+  return MakeError(StorageFailure::kUnansweredDelete,
+                   Format("{}, and may still delete it", failure.message()));
 }
 
 // An object that the store refuses to give, as from an archive, cannot be told from the next of its
@@ -92,7 +93,9 @@ Status DeletePresentObject(const StoreBucket& bucket, const std::string& key) {
     ARROW_ASSIGN_OR_RAISE(response, SendDelete(bucket, key, *object, {}));
   }
   if (!response || SaysDeleted(*response)) return Status::OK();
-  if (IsGone(bucket, key, *object).ValueOr(false)) return Status::OK();
+  // Even if the object is gone, it may be another's request that has deleted it.
+  if (!response->may_still_arrive() && IsGone(bucket, key, *object).ValueOr(false))
+    return Status::OK();
   return FailureToDelete(bucket, key, *response);
 }
 

@@ -9,12 +9,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/worker_pool.h"
-#include "io/deletion_mark.h"
 #include "io/object/object_file.h"
 #include "io/object/object_publication.h"
 #include "io/object/object_removal.h"
 #include "io/object/object_stream.h"
 #include "io/publishing.h"
+#include "io/storage_failure.h"
 
 namespace headrace {
 namespace {
@@ -140,10 +140,11 @@ class ObjectStorage final : public Storage {
     ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::ForRequests());
     const Status status = pool->ParallelFor(files.size(), [&](size_t index) {
       Status deleted = Delete(files[index]);
-      if (IsUnansweredDelete(deleted)) is_any_unanswered = true;
+      if (HasFailure(deleted, StorageFailure::kUnansweredDelete)) is_any_unanswered = true;
       return deleted;
     });
-    return is_any_unanswered ? UnansweredDelete(status.message()) : status;
+    return is_any_unanswered ? MakeError(StorageFailure::kUnansweredDelete, status.message())
+                             : status;
   }
 
   std::string KeyOf(const std::string& path) const {

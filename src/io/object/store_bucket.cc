@@ -9,6 +9,7 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "io/storage_failure.h"
 
 namespace headrace {
 namespace {
@@ -137,8 +138,11 @@ HttpHeaders StoreBucket::OnlyIfStill(const HttpHeaders& read) const {
 
 Status StoreBucket::Failure(const std::string& key, const HttpResponse& response) const {
   const std::string code = ErrorCodeOf(response);
-  return Error(ErrorKind::kStorage, "{}{}: {}{}{}", uri_, key, response.Describe(),
-               code.empty() ? "" : " ", code);
+  std::string message =
+      Format("{}{}: {}{}{}", uri_, key, response.Describe(), code.empty() ? "" : " ", code);
+  return response.status == 507 || code.ends_with("QuotaExceeded")
+             ? MakeError(StorageFailure::kStoreIsFull, std::move(message))
+             : MakeError(ErrorKind::kStorage, std::move(message));
 }
 
 }  // namespace headrace
