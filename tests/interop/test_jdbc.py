@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from urllib.parse import quote
 
 import pyarrow as pa
@@ -672,3 +673,31 @@ def test_a_java_holder_that_has_only_stalled_replaces_no_snapshot(
         ours = functools.partial(headrace.write, "shop.remote", {"id": [3]}, catalog=catalog)
         commit_past_stalled_java(java, proxy, CatalogTable(short, "shop.remote"), ours, threads)
     assert sorted(catalog.get_table("shop.remote").to_arrow()["id"].to_pylist()) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("sql", [Sqlite], indirect=True)
+def test_a_slow_waiter_spares_the_draft_of_the_next_holder(lake, minio, bucket):
+    def answer(request):
+        if "branch" in request.target and not has_passed:
+            has_passed.append(True)
+            lake.sql.run("UPDATE paimon_distributed_locks SET acquired_at = '2001-01-01 00:00:00'")
+            bucket.put(draft, b"{}")
+        elif has_passed and "branch" in request.target:
+            was_spared.append(draft in bucket.objects())
+        return proxy.forward(request)
+
+    has_passed, was_spared = [], []
+    draft = f"{bucket.uri}/shop.db/remote/snapshot/.snapshot-2.{uuid.uuid4()}.tmp"
+    with Proxy(minio.address) as proxy:
+        options = lake.options(warehouse=bucket.uri) | minio.options | {"s3.endpoint": proxy.url}
+        catalog = headrace.CatalogFactory.create(options)
+        headrace.write("shop.remote", {"id": [1]}, catalog=catalog)
+        table = catalog.get_table("shop.remote")
+        lake.sql.run(
+            "INSERT INTO paimon_distributed_locks "
+            f"VALUES ('{lake.key}.shop.remote', '2000-01-01 00:00:00', 1)"
+        )
+        proxy.answer = answer
+        commit(table, 2)
+    # The next holder's lock had expired too, so its draft went at the second look.
+    assert (was_spared, draft in bucket.objects()) == ([True], False)

@@ -131,12 +131,13 @@ Result<std::unique_ptr<HeldLock>> Session::Lock(const Identifier& name,
   if (!options.lock.is_enabled) return nullptr;
   Identifier locked = name;
   if (branch != kMainBranch) locked.table += Format("$branch_{}", branch);
-  const auto delete_drafts = [this, name, branch = std::string(branch)] {
+  const auto delete_drafts = [this, name,
+                              branch = std::string(branch)](const IsStillHeld& is_still_held) {
     ARROW_ASSIGN_OR_RAISE(const std::optional<thrift::Value> object, metastore.FindTable(name));
     if (!object || !IsPaimonTable(*object)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const std::string path, PathOfTable(*object));
     ARROW_ASSIGN_OR_RAISE(Location location, options.lock.Locate(path, options.storage));
-    return DeleteDraftsOfHolder({std::move(location)}, branch);
+    return DeleteDraftsOfHolder({std::move(location)}, branch, is_still_held);
   };
   return LockTable(metastore, locked, options.lock, options.lock_expiry_millis, delete_drafts);
 }

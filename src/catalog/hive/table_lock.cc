@@ -91,10 +91,16 @@ class TableLock final : public HeldLock {
     for (const ListedLock& lock : locks) {
       if (lock.id == id_) continue;
       const bool has_expired = ours != locks.end() && HasExpired(lock, ours->last_heartbeat_millis);
-      if (has_expired && lock.is_acquired) ARROW_RETURN_NOT_OK(before_eviction_());
+      if (has_expired && lock.is_acquired)
+        ARROW_RETURN_NOT_OK(before_eviction_([&] { return IsListed(lock.id); }));
       if (has_expired || lock.agent == agent_) ARROW_RETURN_NOT_OK(metastore_->Unlock(lock.id));
     }
     return Status::OK();
+  }
+
+  Result<bool> IsListed(int64_t id) const {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<ListedLock> locks, metastore_->LocksOn(table_));
+    return std::ranges::count(locks, id, &ListedLock::id) > 0;
   }
 
   bool HasExpired(const ListedLock& lock, int64_t now_millis) {

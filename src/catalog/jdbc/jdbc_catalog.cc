@@ -53,7 +53,9 @@ class JdbcEntry final : public TableEntry {
     std::string id = Format("{}.{}.{}", server_.rows.key(), name_.database, name_.table);
     if (branch != kMainBranch) id += Format("$branch_{}", branch);
     return AcquireRowLock(server_.database, id, server_.lock_options,
-                          [&] { return DeleteDraftsOfHolder(directory_, branch); });
+                          [&](const IsStillHeld& is_still_held) {
+                            return DeleteDraftsOfHolder(directory_, branch, is_still_held);
+                          });
   }
 
   Result<bool> IsRegistered() const override { return server_.rows.HasTable(name_); }

@@ -274,18 +274,26 @@ class LockWaiter {
     holder_.least_age_seconds =
         is_postgresql() ? LeastAgeInAnyZone(*now - *acquired) : *now - *acquired;
     if (SecondsLeft() >= 0) return false;
-    ARROW_RETURN_NOT_OK(before_eviction_());
+    ARROW_RETURN_NOT_OK(before_eviction_([this] { return HasSameHolder(); }));
     ARROW_RETURN_NOT_OK(DeleteExpiredRows());
     return true;
+  }
+
+  SqlStatement OnHoldersRow(std::string_view action) const {
+    return {Format("{} FROM {} WHERE lock_id = ? AND CAST({} AS DECIMAL) = {}", action, kLocks,
+                   times_.acquired, holder_.acquired_seconds),
+            {id_}};
+  }
+
+  Result<bool> HasSameHolder() const {
+    ARROW_ASSIGN_OR_RAISE(const auto rows, database_->Query(OnHoldersRow("SELECT 1")));
+    return !rows.empty();
   }
 
   // Deletes the holder's row, unless another has taken its place, and the receipts that dead
   // holders have left. An id with a dot in it is a lock's.
   Status DeleteExpiredRows() const {
-    ARROW_RETURN_NOT_OK(
-        database_->Execute({Format("DELETE FROM {} WHERE lock_id = ? AND CAST({} AS DECIMAL) = {}",
-                                   kLocks, times_.acquired, holder_.acquired_seconds),
-                            {id_}}));
+    ARROW_RETURN_NOT_OK(database_->Execute(OnHoldersRow("DELETE")));
     return database_->Execute(
         {Format("DELETE FROM {} WHERE lock_id LIKE '{}%' AND lock_id NOT LIKE '%.%' "
                 "AND {} - {} - {} > expire_time_seconds",

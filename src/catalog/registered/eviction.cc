@@ -10,35 +10,45 @@
 namespace headrace {
 namespace {
 
-// `kind` is "snapshot" or "schema".
-Status DeleteDrafts(Storage& storage, const std::string& branch_path, std::string_view kind) {
-  const std::string directory = Format("{}/{}", branch_path, kind);
-  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, storage.List(directory));
-  for (const std::string& name : names) {
-    if (!name.starts_with(Format(".{}-", kind)) || !IsTemporaryFileName(name)) continue;
-    const std::string path = Format("{}/{}", directory, name);
-    // A draft of the first snapshot also serves as a FirstCommitMark, which is an empty one.
-    if (name.starts_with(".snapshot-1.")) {
-      ARROW_ASSIGN_OR_RAISE(const auto size_bytes, storage.FileSize(path));
-      if (size_bytes.value_or(0) == 0) continue;
-      ARROW_RETURN_NOT_OK(
-          storage.Replace(TemporaryPathFor(directory + "/snapshot-1"), "", Durability::kWhole));
+Result<std::vector<std::string>> DraftsIn(const TableDirectory& table,
+                                          const std::vector<std::string>& branches) {
+  std::vector<std::string> drafts;
+  for (const std::string& branch : branches) {
+    for (const std::string_view kind : {"snapshot", "schema"}) {
+      const std::string directory = Format("{}/{}", table.BranchDirectory(branch), kind);
+      ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, table.storage().List(directory));
+      for (const std::string& name : names) {
+        if (name.starts_with(Format(".{}-", kind)) && IsTemporaryFileName(name))
+          drafts.push_back(Format("{}/{}", directory, name));
+      }
     }
-    ARROW_RETURN_NOT_OK(storage.Delete(path));
   }
-  return Status::OK();
+  return drafts;
+}
+
+// A draft of the first snapshot also serves as a FirstCommitMark, which is an empty one.
+Status DeleteDraft(Storage& storage, const std::string& path) {
+  if (FileNameOf(path).starts_with(".snapshot-1.")) {
+    ARROW_ASSIGN_OR_RAISE(const auto size_bytes, storage.FileSize(path));
+    if (size_bytes.value_or(0) == 0) return Status::OK();
+    ARROW_RETURN_NOT_OK(
+        storage.Replace(TemporaryPathFor(ParentOf(path) + "/snapshot-1"), "", Durability::kWhole));
+  }
+  return storage.Delete(path);
 }
 
 }  // namespace
 
-Status DeleteDraftsOfHolder(const TableDirectory& table, std::string_view branch) {
+Status DeleteDraftsOfHolder(const TableDirectory& table, std::string_view branch,
+                            const IsStillHeld& is_still_held) {
   std::vector<std::string> branches;
   if (branch == kMainBranch) ARROW_RETURN_NOT_OK(ListBranchDirectories(table).Value(&branches));
   branches.emplace_back(branch);
-  for (const std::string& name : branches) {
-    for (const std::string_view kind : {"snapshot", "schema"})
-      ARROW_RETURN_NOT_OK(DeleteDrafts(table.storage(), table.BranchDirectory(name), kind));
-  }
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> drafts, DraftsIn(table, branches));
+  // If another waiter has been quicker, a draft may be the next holder's.
+  ARROW_ASSIGN_OR_RAISE(const bool are_holders, is_still_held());
+  if (!are_holders) return Status::OK();
+  for (const std::string& draft : drafts) ARROW_RETURN_NOT_OK(DeleteDraft(table.storage(), draft));
   return Status::OK();
 }
 

@@ -10,11 +10,14 @@
 
 namespace headrace {
 
-/// Is called before a lock that has expired is taken from its holder. An error stops that.
-using BeforeEviction = std::function<Status()>;
+/// Whether the lock that has expired is still there.
+using IsStillHeld = std::function<Result<bool>()>;
+/// Is called before such a lock is taken from its holder. An error stops that.
+using BeforeEviction = std::function<Status(const IsStillHeld&)>;
 
 /// Deletes the drafts of snapshots and schemas that the holder of that branch's lock can have
 /// written. The lock of the main branch also serves for the others.
-Status DeleteDraftsOfHolder(const TableDirectory& table, std::string_view branch);
+Status DeleteDraftsOfHolder(const TableDirectory& table, std::string_view branch,
+                            const IsStillHeld& is_still_held);
 
 }  // namespace headrace
