@@ -31,9 +31,9 @@ def path_of(request):
 class Lake:
     """A warehouse behind a proxy, with a table of two snapshots."""
 
-    def __init__(self, proxy, warehouse):
+    def __init__(self, proxy, options):
         self.proxy, self.serve = proxy, proxy.answer
-        self.options = {"warehouse": warehouse} | proxy.options
+        self.options = options | proxy.options
         self.catalog = headrace.CatalogFactory.create(self.options)
         self.catalog.create_database("interop")
         self.write(1)
@@ -89,8 +89,15 @@ class Lake:
         return self.hold_back("/snapshot-2", lambda: self.table.rollback_to(1, from_snapshot=2))
 
 
+@pytest.fixture
+def metastore(request, tmp_path):
+    if getattr(request, "param", None) != "jdbc":
+        return {}
+    return {"metastore": "jdbc", "uri": f"jdbc:sqlite:{tmp_path}/lake.db", "lock.enabled": "true"}
+
+
 @pytest.fixture(params=["minio", "s3", "oss", "gcs", "azure", "hdfs"])
-def lake(request):
+def lake(request, metastore):
     """MinIO, OSS and HDFS heed no condition of a delete."""
     if request.param == "hdfs":
         hdfs = request.getfixturevalue("hdfs")
@@ -101,7 +108,7 @@ def lake(request):
     if request.param == "minio":
         proxy.answer = proxy.forward
     with proxy:
-        yield Lake(proxy, warehouse)
+        yield Lake(proxy, {"warehouse": warehouse} | metastore)
 
 
 def refusal_of(call):
@@ -140,6 +147,42 @@ def test_maintenance_keeps_the_files_of_a_snapshot_that_was_deleted_late(lake, c
     second = lake.table.copy({"scan.snapshot-id": "2"})
     assert sorted(second.to_arrow()["id"].to_pylist()) == [1, 2]
     assert lake.ids() == [3]
+
+
+@on_minio
+def test_a_mark_does_not_keep_a_stale_commit_from_taking_itself_back(lake):
+    def roll_back_and_commit():
+        lake.hold_back_rollback()()
+        lake.write(20)
+
+    lake.before_first("PUT", "/snapshot/snapshot-3", roll_back_and_commit)
+    lake.write(30)
+    assert lake.ids() == [1, 20, 30]
+
+
+@on_minio
+@pytest.mark.parametrize("has_mark", [True, False])
+def test_a_branch_with_the_same_ids_hides_no_gap(lake, bucket, has_mark):
+    lake.table.create_tag("start", 1)
+    lake.table.create_branch("work", "start")
+    for id_ in (8, 9):
+        lake.write(id_, f"{NAME}$branch_work")
+    arrive = lake.hold_back_rollback()
+    lake.write(3)
+    arrive()
+    if has_mark:
+        assert (lake.ids(), lake.snapshot_ids()) == ([1, 2, 3], [1, 2, 3])
+    else:
+        lake.proxy.send("DELETE", marks_in(bucket)[0].removeprefix("s3:/"), {})
+        assert "snapshot-2: it is missing" in lake.table.verify().problems[0]
+
+
+@on_minio
+def test_a_stream_of_changes_gives_a_snapshot_that_was_deleted_late(lake):
+    arrive = lake.hold_back_rollback()
+    lake.write(3)
+    arrive()
+    assert lake.table.changes(since=1).to_arrow()["id"].to_pylist() == [2, 3]
 
 
 @on_minio_and_hdfs
@@ -410,10 +453,11 @@ def test_a_table_keeps_its_name_while_a_delete_in_it_may_arrive(lake, late):
     assert lake.catalog.list_tables("interop") == ["table"]
 
 
-@on_minio
+@on_minio_and_hdfs
+@pytest.mark.parametrize("metastore", ["filesystem", "jdbc"], indirect=True)
 def test_no_table_is_created_where_a_drop_may_still_delete(lake):
     lake.table.create_tag("best", 1)
-    lake.hold_back("/tag-best", lambda: lake.catalog.drop_table(NAME))
+    lake.hold_back(("/table", "/tag-best"), lambda: lake.catalog.drop_table(NAME))
     schema = headrace.Schema([headrace.DataField(0, "id", AtomicType("INT"))])
     refusal_of(lambda: lake.catalog.create_table(NAME, schema))
 

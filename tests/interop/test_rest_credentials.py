@@ -19,7 +19,7 @@ import headrace
 
 from .peers.minio import REGION
 from .peers.proxy import Proxy, Reply, failure
-from .peers.rest import commit, json_reply, refusal
+from .peers.rest import commit, id_schema, json_reply, refusal
 from .peers.stores import OSS_REGION, S3, Oss
 
 DAY = 86_400
@@ -201,3 +201,32 @@ def test_a_table_is_not_reached_by_other_keys_if_none_are_lent(lender, rest_prox
     with pytest.raises(headrace.StorageError, match=message) as raised:
         headrace.write(lender.name, {"id": [1]}, catalog=lender.catalog())
     assert "hidden" not in str(raised.value)
+
+
+@pytest.mark.parametrize("lender", ["s3"], indirect=True)
+@pytest.mark.parametrize("late", ["rollback", "expiry"])
+def test_no_rollback_follows_a_delete_that_may_still_arrive(lender, rest_proxy, late):
+    def timing_out(serve, method, ending):
+        return lambda request: (
+            failure(504, "GatewayTimeout")
+            if request.method == method and request.target.endswith(ending)
+            else serve(request)
+        )
+
+    catalog, store = lender.catalog(), lender.store
+    catalog.create_table(lender.name, id_schema())
+    table = catalog.get_table(lender.name)
+    commit(table, 1)
+    commit(table, 2)
+    rest_proxy.answer = timing_out(lender.answer, "POST", "/rollback")
+    store.answer = timing_out(store.serve, "DELETE", "/snapshot-1")
+    calls = {
+        "rollback": lambda: table.rollback_to(1),
+        "expiry": lambda: table.expire_snapshots(retain_max=1, retain_min=1),
+    }
+    with pytest.raises(headrace.StorageError, match="504"):
+        calls[late]()
+    rest_proxy.answer, store.answer = lender.answer, store.serve
+    with pytest.raises(headrace.StorageError, match="has had no answer"):
+        table.rollback_to(1)
+    assert lender.stored_ids() == [1, 2]

@@ -62,7 +62,7 @@ class FileStore : public MetadataStore {
   Status DeleteSnapshot(int64_t id) override { return DeleteExpiredSnapshot(snapshots_, id); }
   void NoteEarliestSnapshot(int64_t id) override { snapshots_.HintEarliest(id); }
   Result<bool> Withdraw(const SnapshotRef& latest) override {
-    return WithdrawSnapshot(snapshots_, latest);
+    return WithdrawSnapshot(snapshots_, latest, Withdrawer::kRollback);
   }
   Result<bool> ReplaceHistory(const SnapshotRef& only, const StoredSnapshot& other) override {
     return ReplaceOnlySnapshot(snapshots_, only, other);
@@ -97,6 +97,7 @@ class FileStore : public MetadataStore {
 
  protected:
   const TableDirectory& table() const { return table_; }
+  const SnapshotDirectory& snapshots() const { return snapshots_; }
 
  private:
   TableDirectory table_;  // The members below point to it.

@@ -165,7 +165,8 @@ Result<PublishResult> Settle(const SnapshotDirectory& snapshots, const SnapshotR
   if (placement == Placement::kNowhere) return PublishResult{kAlreadyExists};
   if (placement == Placement::kInHistory) return PublishResult{kPublished};
   if (placement == Placement::kBeyondHistory) {
-    ARROW_ASSIGN_OR_RAISE(const bool is_withdrawn, WithdrawSnapshot(snapshots, ours));
+    ARROW_ASSIGN_OR_RAISE(const bool is_withdrawn,
+                          WithdrawSnapshot(snapshots, ours, Withdrawer::kOwnCommit));
     if (is_withdrawn) return PublishResult{kAlreadyExists};
     return Error(ErrorKind::kStorage, "the table was rolled back while it was being published");
   }

@@ -159,10 +159,12 @@ Result<bool> SnapshotDirectory::IsInBranch(int64_t id) const {
   const std::string branches = ParentOf(path_) + "/branch";
   ARROW_ASSIGN_OR_RAISE(const auto names, storage_->List(branches));
   for (const std::string& name : names) {
-    ARROW_ASSIGN_OR_RAISE(
-        const auto size_bytes,
-        storage_->FileSize(Format("{}/{}/snapshot/snapshot-{}", branches, name, id)));
-    if (size_bytes) return true;
+    const SnapshotDirectory of_branch(*table_, Format("{}/{}", branches, name));
+    const Result<StoredSnapshot> theirs = of_branch.Read(id);
+    if (!theirs.ok() && KindOf(theirs.status()) == ErrorKind::kStorage) return theirs.status();
+    ARROW_ASSIGN_OR_RAISE(const bool is_same,
+                          theirs.ok() ? Holds(SnapshotRef::Of(*theirs)) : false);
+    if (is_same) return true;
   }
   return false;
 }

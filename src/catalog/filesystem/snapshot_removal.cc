@@ -8,7 +8,6 @@
 #include <arrow/buffer.h>
 
 #include "base/error.h"
-#include "io/deletion_mark.h"
 #include "metadata/manifest_reader.h"
 
 namespace headrace {
@@ -71,7 +70,8 @@ Result<bool> DeleteIfSuperseded(const SnapshotDirectory& snapshots, int64_t id) 
 }
 
 // Returns whether the snapshot stays deleted.
-Result<bool> DeleteIfLatest(const SnapshotDirectory& snapshots, const StoredSnapshot& latest) {
+Result<bool> DeleteIfLatest(const SnapshotDirectory& snapshots, const StoredSnapshot& latest,
+                            Withdrawer withdrawer) {
   ARROW_RETURN_NOT_OK(snapshots.HintBefore(latest.id));
   // Moving the hint took a while, in which a commit may have come.
   ARROW_ASSIGN_OR_RAISE(const bool is_there, snapshots.Holds(SnapshotRef::Of(latest)));
@@ -82,9 +82,9 @@ Result<bool> DeleteIfLatest(const SnapshotDirectory& snapshots, const StoredSnap
   // The marks come first: an expiry of the one before removes its mark after that snapshot.
   ARROW_ASSIGN_OR_RAISE(const auto marks,
                         MarksOf(snapshots.table().storage(), snapshots.PathOf(latest.id - 1)));
-  ARROW_ASSIGN_OR_RAISE(const bool fits, std::ranges::any_of(marks, IsStandingMark)
-                                             ? false
-                                             : MayBeWithdrawn(snapshots, latest.id));
+  const bool is_barred =
+      withdrawer == Withdrawer::kRollback && std::ranges::any_of(marks, IsStandingMark);
+  ARROW_ASSIGN_OR_RAISE(const bool fits, is_barred ? false : MayBeWithdrawn(snapshots, latest.id));
   if (!fits) ARROW_RETURN_NOT_OK(PutBack(snapshots, latest.id, latest.json));
   return fits;
 }
@@ -140,7 +140,13 @@ Status DeleteExpiredSnapshot(const SnapshotDirectory& snapshots, int64_t id) {
                snapshots.PathOf(id));
 }
 
-Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& latest) {
+// The one before becomes the latest, so no delete of that may be under way either.
+MarkedDeletion DeletionByRollback(const SnapshotDirectory& snapshots, int64_t id) {
+  return {snapshots.PathOf(id), {snapshots.PathOf(id), snapshots.PathOf(id - 1)}};
+}
+
+Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& latest,
+                              Withdrawer withdrawer) {
   ARROW_ASSIGN_OR_RAISE(const bool may_go, MayBeWithdrawn(snapshots, latest.id));
   if (!may_go) return false;
   const Result<StoredSnapshot> stored = snapshots.Read(latest.id);
@@ -148,12 +154,12 @@ Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const Snapshot
   ARROW_RETURN_NOT_OK(stored);
   if (!latest.Names(*stored)) return false;
 
-  // The one before becomes the latest, so no delete of that may be under way either.
-  const std::string path = snapshots.PathOf(latest.id);
-  const MarkedDeletion deletion = {path, {path, snapshots.PathOf(latest.id - 1)}, stored->json};
+  MarkedDeletion deletion = DeletionByRollback(snapshots, latest.id);
+  deletion.copy = stored->json;
+  if (withdrawer == Withdrawer::kOwnCommit) deletion.unmarked_paths.clear();
   bool is_deleted = false;
   ARROW_RETURN_NOT_OK(RunUnderMark(snapshots.table().storage(), deletion, [&] {
-    return DeleteIfLatest(snapshots, *stored).Value(&is_deleted);
+    return DeleteIfLatest(snapshots, *stored, withdrawer).Value(&is_deleted);
   }));
   if (!is_deleted) return false;
   // The writer of the withdrawn snapshot may have pointed the hint at it since we moved that.
@@ -189,7 +195,7 @@ Result<bool> ReplaceOnlySnapshot(const SnapshotDirectory& snapshots, const Snaps
   const PublishResult placed = snapshots.Create(other.id, other.json);
   ARROW_RETURN_NOT_OK(placed.error);
   if (placed.outcome == PublishOutcome::kAlreadyExists) return false;
-  if (other.id < only.id) return WithdrawSnapshot(snapshots, only);
+  if (other.id < only.id) return WithdrawSnapshot(snapshots, only, Withdrawer::kRollback);
 
   ARROW_RETURN_NOT_OK(DeleteAllBefore(snapshots, other.id));
   ARROW_RETURN_NOT_OK(RefreshHints(snapshots));
@@ -197,9 +203,7 @@ Result<bool> ReplaceOnlySnapshot(const SnapshotDirectory& snapshots, const Snaps
 }
 
 Status CheckAndMendHistory(const SnapshotDirectory& snapshots) {
-  Status checked = snapshots.CheckHistory();
-  if (checked.ok() || KindOf(checked) != ErrorKind::kCorruptTable || IsLocal(snapshots.path()))
-    return checked;
+  if (IsLocal(snapshots.path())) return snapshots.CheckHistory();
   ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> ids, snapshots.Ids());
   for (size_t i = 1; i < ids.size(); ++i) {
     if (ids[i] == ids[i - 1] + 2) {

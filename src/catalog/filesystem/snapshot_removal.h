@@ -16,12 +16,23 @@
 #include <cstdint>
 
 #include "catalog/filesystem/snapshot_directory.h"
+#include "io/deletion_mark.h"
 
 namespace headrace {
 
 Status DeleteExpiredSnapshot(const SnapshotDirectory& snapshots, int64_t id);
 
-Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& latest);
+enum class Withdrawer : uint8_t {
+  kRollback,
+  /// Its snapshot hides the commits that have come since its base went, so no mark may stop it.
+  kOwnCommit,
+};
+
+Result<bool> WithdrawSnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& latest,
+                              Withdrawer withdrawer);
+
+/// What a rollback needs of the marks, if the snapshot `id` is to go.
+MarkedDeletion DeletionByRollback(const SnapshotDirectory& snapshots, int64_t id);
 
 Result<bool> ReplaceOnlySnapshot(const SnapshotDirectory& snapshots, const SnapshotRef& only,
                                  const StoredSnapshot& other);

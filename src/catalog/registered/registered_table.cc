@@ -162,12 +162,12 @@ class RegisteredStore final : public FileStore {
       return Error(ErrorKind::kTableExists, "the catalog has a table {}.{} already, but not at {}",
                    entry_->identifier().database, entry_->identifier().table, table().path);
     }
+    ARROW_RETURN_NOT_OK(CheckHasNoMark(table().storage(), table().path));
     ARROW_RETURN_NOT_OK(entry_->ProposeSchema(table(), schema));
     ARROW_ASSIGN_OR_RAISE(const bool is_ours, FileStore::PublishSchema(schema));
     if (!is_ours) {
       ARROW_ASSIGN_OR_RAISE(const bool may_adopt, HasNothingBut(schema));
       if (!may_adopt) return RefuseTableInTheWay();
-      ARROW_RETURN_NOT_OK(CheckHasNoMark(table().storage(), table().path));
     }
     ARROW_RETURN_NOT_OK(entry_->Register(table(), schema));
     return true;

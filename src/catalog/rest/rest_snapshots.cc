@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "catalog/rest/partition_statistics.h"
 #include "catalog/rest/rest_store.h"
+#include "io/deletion_mark.h"
+#include "io/storage_failure.h"
 
 namespace headrace {
 namespace {
@@ -134,6 +136,7 @@ Result<bool> RestStore::ReplaceHistory(const SnapshotRef& only, const StoredSnap
   ARROW_ASSIGN_OR_RAISE(const bool has_previous, HasSnapshot(only.id - 1));
   ARROW_ASSIGN_OR_RAISE(const bool has_next, HasSnapshot(only.id + 1));
   if (has_previous || has_next) return false;
+  ARROW_RETURN_NOT_OK(CheckHasNoMarkInside(table().storage(), snapshots().path()));
   ARROW_ASSIGN_OR_RAISE(const auto tags, ReadAllTags());
   for (const auto& [name, tag] : tags) {
     if (tag.id < only.id && SnapshotRef::Of(other).Names(tag))
@@ -155,8 +158,17 @@ Result<bool> RestStore::RollBackFrom(const SnapshotRef& latest, const Json& inst
   ARROW_ASSIGN_OR_RAISE(const Sighting before, look());
   if (before != Sighting::kOpen) return false;
   const Json body = {{"instant", instant}, {"fromSnapshot", latest.id}};
-  const RestOutcome outcome = served().server->Change(
-      {served().Call("RollbackToSnapshot", "POST", {"rollback"}, body), look});
+  RestOutcome outcome = {RestOutcome::Kind::kUnknown};
+  const auto send = [&] {
+    outcome = served().server->Change(
+        {served().Call("RollbackToSnapshot", "POST", {"rollback"}, body), look});
+    const bool may_still_arrive =
+        outcome.kind == RestOutcome::Kind::kUnknown && outcome.reply.http.may_still_arrive();
+    return may_still_arrive ? MakeError(StorageFailure::kUnansweredDelete, outcome.error.message())
+                            : Status::OK();
+  };
+  ARROW_RETURN_NOT_OK(
+      RunUnderMark(table().storage(), DeletionByRollback(snapshots(), latest.id), send));
   if (outcome.kind == RestOutcome::Kind::kDone) return true;
   const bool has_lost =
       outcome.kind == RestOutcome::Kind::kRuledOut ||

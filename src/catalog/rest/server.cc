@@ -160,10 +160,11 @@ RestOutcome RestServer::Settle(const RestChange& change, RestOutcome last,
   using enum RestOutcome::Kind;
   // How often to look for a change that is not sent again. The waits add up to about a second.
   constexpr int kMaxLooks = 6;
-  const auto unknown = [doubt = last.error](const Status& then) {
+  const auto unknown = [doubt = last.error, reply = last.reply](const Status& then) {
     return RestOutcome{kUnknown,
                        Error(ErrorKind::kStorage, "{}{}; it may or may not have taken effect",
-                             doubt.message(), then == doubt ? "" : "; then " + then.message())};
+                             doubt.message(), then == doubt ? "" : "; then " + then.message()),
+                       reply};
   };
   for (int look_count = 0; last.kind != kDone;) {
     const Result<Sighting> seen = change.look();
