@@ -6,12 +6,14 @@ namespace headrace {
 namespace {
 
 // Deep binding passes over a replaced malloc too, so it is kept for programs that need it: those
-// that have OpenSSL's names in their global scope.
+// that have OpenSSL's names in their global scope. A sanitizer would end the process for it.
 int BindingFlags() {
   void* program = ::dlopen(nullptr, RTLD_LAZY);
-  const bool has_openssl = ::dlsym(program, "OPENSSL_LH_doall_arg") != nullptr;
+  const auto has = [&](const char* name) { return ::dlsym(program, name) != nullptr; };
+  const bool binds_deeply =
+      has("OPENSSL_LH_doall_arg") && !has("__asan_init") && !has("__tsan_init");
   ::dlclose(program);
-  return RTLD_NOW | RTLD_LOCAL | (has_openssl ? RTLD_DEEPBIND : 0);
+  return RTLD_NOW | RTLD_LOCAL | (binds_deeply ? RTLD_DEEPBIND : 0);
 }
 
 }  // namespace
