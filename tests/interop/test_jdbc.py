@@ -701,3 +701,21 @@ def test_a_slow_waiter_spares_the_draft_of_the_next_holder(lake, minio, bucket):
         commit(table, 2)
     # The next holder's lock had expired too, so its draft went at the second look.
     assert (was_spared, draft in bucket.objects()) == ([True], False)
+
+
+@pytest.mark.parametrize("sql", [Sqlite], indirect=True)
+def test_a_mark_takes_the_place_of_a_dead_holders_first_draft(lake):
+    table, directory = lake.catalog.get_table("shop.orders"), lake.warehouse / "shop.db/orders"
+    commit(table, 1)
+    draft = directory / f"snapshot/.snapshot-1.{uuid.uuid4()}.tmp"
+    (directory / "snapshot/snapshot-1").rename(draft)
+    for hint in ("EARLIEST", "LATEST"):
+        (directory / "snapshot" / hint).unlink()
+    lake.sql.run(
+        "INSERT INTO paimon_distributed_locks "
+        f"VALUES ('{lake.key}.shop.orders', '2000-01-01 00:00:00', 1)"
+    )
+    lake.catalog.get_table("shop.orders").create_branch("work")
+    assert [file.stat().st_size for file in draft.parent.glob(".snapshot-1.*")] == [0]
+    commit(lake.catalog.get_table("shop.orders"), 2)
+    assert lake.ids() == [2]

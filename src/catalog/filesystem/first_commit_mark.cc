@@ -78,6 +78,16 @@ Result<bool> FirstCommitMark::MayHaveUnmarkedCommit(const SnapshotDirectory& sna
   });
 }
 
+Status FirstCommitMark::DeleteDraft(Storage& storage, const std::string& path) {
+  if (FileNameOf(path).starts_with(kMarkPrefix)) {
+    ARROW_ASSIGN_OR_RAISE(const auto size_bytes, storage.FileSize(path));
+    if (size_bytes.value_or(0) == 0) return Status::OK();
+    ARROW_RETURN_NOT_OK(
+        storage.Replace(TemporaryPathFor(ParentOf(path) + "/snapshot-1"), "", Durability::kWhole));
+  }
+  return storage.Delete(path);
+}
+
 FirstCommitMark::~FirstCommitMark() {
   ARROW_WARN_NOT_OK(CatchExceptions([&] { return RemoveUnlessNeeded(); }),
                     "Headrace left an orphan file");

@@ -28,6 +28,10 @@ class FirstCommitMark final : public CommitScope {
   static constexpr int64_t kUnmarkedCommitMillis = 30'000;
   static Result<bool> MayHaveUnmarkedCommit(const SnapshotDirectory& snapshots);
 
+  /// Deletes another writer's draft of any file. One of snapshot 1 serves as a mark, so a mark
+  /// takes its place.
+  static Status DeleteDraft(Storage& storage, const std::string& path);
+
   FirstCommitMark(const SnapshotDirectory& snapshots, std::string path)
       : snapshots_(&snapshots), path_(std::move(path)) {}
   FirstCommitMark(const FirstCommitMark&) = delete;

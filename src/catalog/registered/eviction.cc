@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "catalog/filesystem/branch_directories.h"
+#include "catalog/filesystem/first_commit_mark.h"
 #include "metadata/file_names.h"
 
 namespace headrace {
@@ -26,17 +27,6 @@ Result<std::vector<std::string>> DraftsIn(const TableDirectory& table,
   return drafts;
 }
 
-// A draft of the first snapshot also serves as a FirstCommitMark, which is an empty one.
-Status DeleteDraft(Storage& storage, const std::string& path) {
-  if (FileNameOf(path).starts_with(".snapshot-1.")) {
-    ARROW_ASSIGN_OR_RAISE(const auto size_bytes, storage.FileSize(path));
-    if (size_bytes.value_or(0) == 0) return Status::OK();
-    ARROW_RETURN_NOT_OK(
-        storage.Replace(TemporaryPathFor(ParentOf(path) + "/snapshot-1"), "", Durability::kWhole));
-  }
-  return storage.Delete(path);
-}
-
 }  // namespace
 
 Status DeleteDraftsOfHolder(const TableDirectory& table, std::string_view branch,
@@ -48,7 +38,8 @@ Status DeleteDraftsOfHolder(const TableDirectory& table, std::string_view branch
   // If another waiter has been quicker, a draft may be the next holder's.
   ARROW_ASSIGN_OR_RAISE(const bool are_holders, is_still_held());
   if (!are_holders) return Status::OK();
-  for (const std::string& draft : drafts) ARROW_RETURN_NOT_OK(DeleteDraft(table.storage(), draft));
+  for (const std::string& draft : drafts)
+    ARROW_RETURN_NOT_OK(FirstCommitMark::DeleteDraft(table.storage(), draft));
   return Status::OK();
 }
 
