@@ -80,10 +80,12 @@ Result<bool> DeleteIfLatest(const SnapshotDirectory& snapshots, const StoredSnap
   ARROW_RETURN_NOT_OK(snapshots.Delete(latest.id));
 
   // The marks come first: an expiry of the one before removes its mark after that snapshot.
-  ARROW_ASSIGN_OR_RAISE(const auto marks,
-                        MarksOf(snapshots.table().storage(), snapshots.PathOf(latest.id - 1)));
-  const bool is_barred =
-      withdrawer == Withdrawer::kRollback && std::ranges::any_of(marks, IsStandingMark);
+  bool is_barred = false;
+  if (withdrawer == Withdrawer::kRollback) {
+    ARROW_ASSIGN_OR_RAISE(const auto marks,
+                          MarksOf(snapshots.table().storage(), snapshots.PathOf(latest.id - 1)));
+    is_barred = std::ranges::any_of(marks, IsStandingMark);
+  }
   ARROW_ASSIGN_OR_RAISE(const bool fits, is_barred ? false : MayBeWithdrawn(snapshots, latest.id));
   if (!fits) ARROW_RETURN_NOT_OK(PutBack(snapshots, latest.id, latest.json));
   return fits;
