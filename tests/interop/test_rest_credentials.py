@@ -230,3 +230,25 @@ def test_no_rollback_follows_a_delete_that_may_still_arrive(lender, rest_proxy, 
     with pytest.raises(headrace.StorageError, match="has had no answer"):
         table.rollback_to(1)
     assert lender.stored_ids() == [1, 2]
+
+
+@pytest.mark.parametrize("lender", ["s3"], indirect=True)
+def test_a_rollback_looks_again_once_its_mark_is_placed(lender, rest_proxy):
+    def answer_for_store(request):
+        if request.method == "PUT" and "/snapshot/.deleting." in request.target:
+            steps.append("mark")
+        return store.serve(request)
+
+    def answer_for_server(request):
+        steps.append(request.target.rpartition("/")[2])
+        return lender.answer(request)
+
+    catalog, store, steps = lender.catalog(), lender.store, []
+    catalog.create_table(lender.name, id_schema())
+    table = catalog.get_table(lender.name)
+    commit(table, 1)
+    commit(table, 2)
+    rest_proxy.answer, store.answer = answer_for_server, answer_for_store
+    table.rollback_to(1)
+    assert "snapshot" in steps[steps.index("mark") : steps.index("rollback")]
+    assert table.to_arrow()["id"].to_pylist() == [1]

@@ -155,11 +155,12 @@ Result<bool> RestStore::RollBackFrom(const SnapshotRef& latest, const Json& inst
     ARROW_ASSIGN_OR_RAISE(const bool stays, HasInHistory(latest));
     return stays ? Sighting::kRuledOut : Sighting::kDone;
   };
-  ARROW_ASSIGN_OR_RAISE(const Sighting before, look());
-  if (before != Sighting::kOpen) return false;
   const Json body = {{"instant", instant}, {"fromSnapshot", latest.id}};
-  RestOutcome outcome = {RestOutcome::Kind::kUnknown};
+  RestOutcome outcome = {RestOutcome::Kind::kRuledOut};
   const auto send = [&] {
+    // The server checks only the id, which another snapshot may have got while we placed the mark.
+    ARROW_ASSIGN_OR_RAISE(const Sighting before, look());
+    if (before != Sighting::kOpen) return Status::OK();
     outcome = served().server->Change(
         {served().Call("RollbackToSnapshot", "POST", {"rollback"}, body), look});
     const bool may_still_arrive =
@@ -170,9 +171,9 @@ Result<bool> RestStore::RollBackFrom(const SnapshotRef& latest, const Json& inst
   ARROW_RETURN_NOT_OK(
       RunUnderMark(table().storage(), DeletionByRollback(snapshots(), latest.id), send));
   if (outcome.kind == RestOutcome::Kind::kDone) return true;
-  const bool has_lost =
-      outcome.kind == RestOutcome::Kind::kRuledOut ||
-      (outcome.kind == RestOutcome::Kind::kRefused && look().ValueOr(before) != before);
+  const bool has_lost = outcome.kind == RestOutcome::Kind::kRuledOut ||
+                        (outcome.kind == RestOutcome::Kind::kRefused &&
+                         look().ValueOr(Sighting::kOpen) != Sighting::kOpen);
   if (has_lost) return false;
   return outcome.error;
 }
