@@ -12,6 +12,7 @@ from ._errors import InvalidStateError
 from ._input import Data, to_input
 from ._read import batch_reader_of
 from ._row_sink import RowSink
+from ._target import Target
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -57,7 +58,7 @@ class Changes:
         writer._is_in_use = True
         batches = self.to_arrow_batch_reader()
         for frame in [batches] if transform is None else map(transform, batches):
-            source = to_input(frame, None).source
+            source = to_input(frame, Target()).source
             _native.write_changes(writer._sink, source, self._has_whole_deletes)
 
 

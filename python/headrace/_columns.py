@@ -15,30 +15,29 @@ from typing import TYPE_CHECKING, Any
 from ._arguments import is_instance
 from ._blob import holds_blob, plain_blobs
 from ._errors import InvalidDataError
+from ._target import ColumnType, Target
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def table_of(
-    columns: Iterable[tuple[Any, Any]], table_schema: pa.Schema | None, blob_names: list[str]
-) -> pa.Table:
+def table_of(columns: Iterable[tuple[Any, Any]], target: Target, blob_names: list[str]) -> pa.Table:
     """Adds the names of the columns that hold `Blob` objects to `blob_names`."""
     import pyarrow as pa
 
-    types = {field.name: field.type for field in table_schema or ()}
     names: list[str] = []
     arrays: list[pa.Array] = []
     for key, values in columns:
         name = str(key)
+        wanted = target.types.get(name)
         if is_instance(values, "polars", "Series"):
             check_polars_type(name, values.dtype)
         try:
-            if _has_blob_objects(values, types.get(name)):
+            if _has_blob_objects(values, wanted):
                 values = [plain_blobs(value) for value in _without_nans(values)]
                 blob_names.append(name)
-            array = _array_of(values, types.get(name))
-            if table_schema is None and name in blob_names and pa.types.is_null(array.type):
+            array = _array_of(values, wanted)
+            if target.schema is None and name in blob_names and pa.types.is_null(array.type):
                 array = array.cast(pa.large_binary())
         except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
             raise InvalidDataError(f"column {name!r}: {error}") from error
@@ -70,11 +69,11 @@ def has_blobs(column_type: pa.DataType) -> bool:
     return column_type == pa.large_binary() or any(map(has_blobs, children))
 
 
-def _has_blob_objects(values: Any, wanted: pa.DataType | None) -> bool:
+def _has_blob_objects(values: Any, wanted: ColumnType | None) -> bool:
     if not isinstance(values, list | tuple) and str(getattr(values, "dtype", "")) != "object":
         return False
     if wanted is not None:
-        return has_blobs(wanted) and any(map(holds_blob, values))
+        return has_blobs(wanted.arrow) and any(map(holds_blob, values))
     # A new table's columns are many and long, so only those that might are searched.
     might = set(map(type, values)) - {type(None), str, bytes, int, float, bool}
     return bool(might) and any(map(holds_blob, values))
@@ -90,7 +89,8 @@ def check_polars_type(name: str, column_type: object) -> None:
         raise InvalidDataError(f"column {name!r}: cast polars's {column_type} to a plainer type")
 
 
-def _array_of(values: Any, wanted: pa.DataType | None) -> pa.Array | pa.ChunkedArray:
+def _array_of(values: Any, wanted: ColumnType | None) -> pa.Array | pa.ChunkedArray:
+    """`wanted` is the column's type, if the table or `column_types` gives one."""
     import pyarrow as pa
 
     if isinstance(values, pa.Array | pa.ChunkedArray):
@@ -107,7 +107,7 @@ def _array_of(values: Any, wanted: pa.DataType | None) -> pa.Array | pa.ChunkedA
             "a Period would be stored as a bare ordinal; convert it with to_timestamp()"
         )
     if dtype == "object" or getattr(values, "ndim", 1) > 1:
-        array = _array_of_objects(list(values), wanted, from_pandas)
+        array = _array_of_objects(list(values), wanted and wanted.arrow, from_pandas)
     else:
         array = pa.array(values, from_pandas=from_pandas)
     # pandas gives a column of nothing but nulls whatever type it likes.

@@ -92,7 +92,7 @@ def computed_columns(
         values = function(pa.table(pa.record_batch(batch)))
         for part in values.values() if isinstance(values, Mapping) else [values]:
             _check_keeps_order(part)
-        result = to_table(values, table.arrow_schema)
+        result = to_table(values, table._target)
         arrays = [
             column.combine_chunks() if column.num_chunks != 1 else column.chunk(0)
             for column in result.columns

@@ -11,6 +11,7 @@ from . import _native
 from ._arguments import OptionValues, option_texts, warn_caller
 from ._origin import Origin
 from ._schema import PyarrowFieldParser, Schema, schema_from_json
+from ._target import Target
 from ._types import DataField
 
 if TYPE_CHECKING:
@@ -64,6 +65,10 @@ class TableHandle:
     def arrow_schema(self) -> pa.Schema:
         """The Arrow schema in which the table is read, and which is written without a cast."""
         return PyarrowFieldParser.from_paimon_schema(self.fields)
+
+    @cached_property
+    def _target(self) -> Target:
+        return Target.of(self.fields)
 
     def copy(self, options: OptionValues) -> Self:
         """A handle on the same table with some options overridden. Nothing is stored."""

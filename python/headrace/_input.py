@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ._arguments import is_instance
 from ._columns import check_polars_type, check_sizes, table_of
 from ._errors import InvalidDataError
+from ._target import Target
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,11 +30,10 @@ class Input(NamedTuple):
 
 def to_input(
     data: Data,
-    table_schema: pa.Schema | None,
+    target: Target,
     known_blobs: Iterable[str] = (),
     adds_columns: bool = False,
 ) -> Input:
-    """`table_schema` settles what Python objects leave open, such as whether a dict is a map."""
     import pyarrow as pa
 
     blob_columns = list(known_blobs)
@@ -44,7 +44,7 @@ def to_input(
     if adds_columns and is_instance(data, "pandas", "DataFrame"):
         levels = [name for name in data.index.names if name is not None and name not in data]
         data = data.reset_index(levels) if levels else data
-    frame = _to_frame(data, table_schema, blob_columns)
+    frame = _to_frame(data, target, blob_columns)
     if frame is not None:
         return Input(frame, True, blob_columns)
     # Through the C interface, an exception from a Python generator would lose its type.
@@ -55,18 +55,18 @@ def to_input(
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         raise TypeError(f"expected a frame or an Arrow stream, not {type(data).__name__}")
 
-    batches = _batches_of(data, table_schema, blob_columns)
+    batches = _batches_of(data, target, blob_columns)
     first = next(batches, None)
     if first is None:
-        return Input((table_schema or pa.schema([]), batches), False, blob_columns)
+        return Input((target.schema or pa.schema([]), batches), False, blob_columns)
     return Input((first.schema, itertools.chain([first], batches)), False, blob_columns)
 
 
-def to_table(data: Data, table_schema: pa.Schema) -> pa.Table:
+def to_table(data: Data, target: Target) -> pa.Table:
     """All of a frame or stream at once."""
     import pyarrow as pa
 
-    source = to_input(data, table_schema).source
+    source = to_input(data, target).source
     if not isinstance(source, tuple):
         return pa.RecordBatchReader.from_stream(source).read_all()
     schema, batches = source
@@ -101,7 +101,7 @@ def _frames_of_lazy(query: Any) -> Iterator[Any]:
     yield from query.collect_batches() if hasattr(query, "collect_batches") else [query.collect()]
 
 
-def _to_frame(data: Data, table_schema: pa.Schema | None, blob_columns: list[str]) -> Any:
+def _to_frame(data: Data, target: Target, blob_columns: list[str]) -> Any:
     import pyarrow as pa
 
     if isinstance(data, pa.Table | pa.RecordBatch):
@@ -111,9 +111,9 @@ def _to_frame(data: Data, table_schema: pa.Schema | None, blob_columns: list[str
             check_polars_type(name, column_type)
         return data
     if is_instance(data, "pandas", "DataFrame"):
-        return table_of(_pandas_columns(data, table_schema), table_schema, blob_columns)
+        return table_of(_pandas_columns(data, target.schema), target, blob_columns)
     if isinstance(data, Mapping):
-        return table_of(data.items(), table_schema, blob_columns)
+        return table_of(data.items(), target, blob_columns)
     if hasattr(data, "__arrow_c_array__") and not hasattr(data, "__arrow_c_stream__"):
         try:
             return pa.record_batch(data)
@@ -123,7 +123,7 @@ def _to_frame(data: Data, table_schema: pa.Schema | None, blob_columns: list[str
 
 
 def _batches_of(
-    frames: Iterable[Data], table_schema: pa.Schema | None, blob_columns: list[str]
+    frames: Iterable[Data], target: Target, blob_columns: list[str]
 ) -> Iterator[pa.RecordBatch]:
     import pyarrow as pa
 
@@ -134,12 +134,10 @@ def _batches_of(
                 "pa.Table.from_pylist(rows) or pa.table(columns), or use write_row"
             )
         found = list(blob_columns)
-        frame = _to_frame(item, table_schema, found)
+        frame = _to_frame(item, target, found)
         if number == 0:
             blob_columns[:] = found
-        elif (
-            late := set(found) - set(blob_columns) - set(table_schema.names if table_schema else ())
-        ):
+        elif late := set(found) - set(blob_columns) - set(target.types):
             raise InvalidDataError(
                 f"column {min(late)!r} has Blob objects only later on; name it in blob_columns"
             )

@@ -24,6 +24,8 @@ from ._errors import DatabaseNotExistException, InvalidArgumentError, TableNotEx
 from ._identifier import Identifier
 from ._input import Data, to_input
 from ._messages import CommitSummary, summary_of
+from ._schema import schema_from_json
+from ._target import Target
 from ._types import DataType
 
 
@@ -79,10 +81,11 @@ def write(
     load.vector_columns = column_names(vector_columns)
     try:
         found = destination.open()
-        table_schema = found.branch(load.options.get("branch", found.current_branch())).arrow_schema
+        target = found.branch(load.options.get("branch", found.current_branch()))._target
     except (TableNotExistException, DatabaseNotExistException):
-        table_schema = None
-    rows = to_input(data, table_schema, column_names(blob_columns), add_columns)
+        target = Target()
+    target = target.with_new_columns(schema_from_json(load.column_types_json).fields)
+    rows = to_input(data, target, column_names(blob_columns), add_columns)
     load.blob_columns = rows.blob_columns
     total = len(rows.source) if rows.is_whole else None
 

@@ -35,7 +35,7 @@ class RowSink:
 
     def _write(self, data: Data, *, deletes: bool = False) -> None:
         self._is_in_use = True
-        frame = to_input(data, self._table.arrow_schema)
+        frame = to_input(data, self._table._target)
         if frame.is_whole:
             self._sink.write_whole(frame.source, deletes)
         else:

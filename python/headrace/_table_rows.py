@@ -124,7 +124,7 @@ class TableRows(TableHandle):
         """
         edit = merge_edit(
             self,
-            to_table(source, self.arrow_schema),
+            to_table(source, self._target),
             key_pairs(on),
             when_matched,
             when_not_matched,
@@ -160,7 +160,7 @@ class TableRows(TableHandle):
             if where is not None or read is not None:
                 raise InvalidArgumentError("where and read go with a function, not with rows")
             self._warn_of_options()
-            rows = to_input(source, self.arrow_schema)
+            rows = to_input(source, self._target)
             return EditSummary(*_native.fill(self._native, names, rows.source, rows.is_whole))
 
         def compute(rows: pa.Table) -> Data:

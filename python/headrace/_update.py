@@ -48,7 +48,7 @@ class ShardTableUpdator:
 
     def update_by_arrow_batch(self, data: Data) -> None:
         """Takes the new values of the next rows, in the order of the reader."""
-        self._native.write(to_input(data, self._table.arrow_schema).source)
+        self._native.write(to_input(data, self._table._target).source)
 
     def prepare_commit(self) -> _Messages:
         """Finishes the files and hands them over. Every row must have got its values."""
@@ -124,7 +124,7 @@ class _TableUpdate:
         return [CommitMessage(message, self._table) for message in self._native.prepare(edit)]
 
     def _update_by_row_id(self, rows: Data) -> _Messages:
-        given = to_input(rows, self._table.arrow_schema)
+        given = to_input(rows, self._table._target)
         messages = self._native.update_by_row_id(given.source, given.is_whole)
         return [CommitMessage(message, self._table) for message in messages]
 
@@ -159,7 +159,7 @@ class _TableUpdate:
         return messages
 
     def _upsert(self, data: Data, upsert_keys: Iterable[str]) -> _Messages:
-        rows = to_table(data, self._table.arrow_schema)
+        rows = to_table(data, self._table._target)
         if not (keys := column_names(upsert_keys)):
             raise InvalidArgumentError("upsert_keys must not be empty")
         names = self._update_columns or rows.column_names
@@ -204,7 +204,7 @@ class _TableUpdate:
         return self._prepare(
             merge_edit(
                 self._table,
-                to_table(source, self._table.arrow_schema),
+                to_table(source, self._table._target),
                 pairs,
                 [replace(c, values=c.values and _with_references(c.values)) for c in when_matched],
                 [replace(c, insert=_with_references(c.insert)) for c in when_not_matched],
@@ -227,8 +227,8 @@ class BatchTableUpdate(_TableUpdate):
 
     def update_by_arrow_batches_with_row_id(self, tables: Iterable[Data]) -> _Messages:
         """The same, with one frame in memory at a time. Each has the rows of other files."""
-        schema = self._table.arrow_schema
-        return self._update_by_row_id(to_table(table, schema).combine_chunks() for table in tables)
+        target = self._table._target
+        return self._update_by_row_id(to_table(table, target).combine_chunks() for table in tables)
 
     def upsert_by_arrow_with_key(self, table: Data, upsert_keys: Iterable[str]) -> _Messages:
         """Updates the rows that have these keys in the same partition, and inserts the others.

@@ -46,6 +46,13 @@ void BindOptions(nb::module_& module) {
       .def_rw("add_columns", &LoadOptions::add_columns)
       .def_rw("blob_columns", &LoadOptions::blob_columns)
       .def_rw("vector_columns", &LoadOptions::vector_columns)
+      .def_prop_ro("column_types_json",
+                   [](const LoadOptions& self) {
+                     Schema schema;
+                     for (const auto& [name, type] : self.column_types)
+                       schema.fields.push_back({name, type});
+                     return schema.ToJson();
+                   })
       .def("set_type", [](LoadOptions& self, const std::string& column, const std::string& text) {
         const Result<DataType> type = DataType::Parse(text);
         if (!type.ok())

@@ -211,3 +211,22 @@ def test_offsets_that_leave_their_data_are_refused(path, kind):
     struct.pack_into("<i", offsets, 8, 2**30)
     with pytest.raises(InvalidDataError, match=r"column 'v', row 1: .* invalid offsets"):
         headrace.write(path, frame)
+
+
+def test_column_types_say_what_the_objects_of_a_new_column_are(path):
+    frame = pd.DataFrame(
+        {
+            "m": [{"a": 1, "c": 3}, {"a": 4}],
+            "r": [(1, {"x": 2}), None],
+            "b": [headrace.Blob.from_data(b"x"), None],
+        }
+    )
+    types = {"m": "MAP<STRING, INT>", "r": "ROW<n INT, m MAP<STRING, INT>>", "b": "BLOB"}
+    headrace.write(path, frame, column_types=types)
+    headrace.write(path, {"late": [{"a": 1}]}, column_types={"late": types["m"]}, add_columns=True)
+    assert rows_of(path) == {
+        "m": [[("a", 1), ("c", 3)], [("a", 4)], None],
+        "r": [{"n": 1, "m": [("x", 2)]}, None, None],
+        "b": [b"x", None, None],
+        "late": [None, None, [("a", 1)]],
+    }
