@@ -1,46 +1,25 @@
 #include "columns/variant_encoding.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <cstring>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "columns/variant_layout.h"
+#include "columns/variant_view.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 namespace {
 
-// Java's limits: on each of the two fields, and in the JSON parser that it builds variants with.
-constexpr size_t kMaxBytes = size_t{128} << 20;
-constexpr int kMaxDepth = 1000;
-
-enum Kind : uint8_t { kPrimitive, kShortText, kObject, kArray };
-enum PrimitiveType : uint8_t { kDecimal4 = 8, kDecimal16 = 10, kBinary = 15, kText = 16 };
-
-// The size of each primitive type's value. For binary and text it is the size of the length.
-constexpr auto kPrimitiveBytes =
-    std::to_array<size_t>({0, 0, 0, 1, 2, 4, 8, 8, 5, 9, 17, 4, 8, 8, 4, 4, 4, 8, 8, 8, 16});
+using variant_layout::PackedNumbers;
 
 Status InvalidVariant(std::string_view fault) {
   return Error(ErrorKind::kInvalidData, "not a valid VARIANT: {}", fault);
 }
 
 Status CutOff() { return InvalidVariant("it is cut off, or an offset leads out of it"); }
-
-// Numbers of one width, side by side.
-struct PackedNumbers {
-  size_t operator[](size_t index) const {
-    uint32_t number = 0;
-    std::memcpy(&number, &bytes[index * width], width);
-    return number;
-  }
-
-  std::string_view bytes;
-  size_t width = 1;
-};
 
 // These take from the front of `rest`.
 Result<std::string_view> TakeBytes(std::string_view& rest, size_t size) {
@@ -59,14 +38,12 @@ Result<size_t> TakeNumber(std::string_view& rest, size_t width) {
 }
 
 // The order is that of UTF-8, but older Java writers use that of UTF-16, in which the characters
-// from U+E000 to U+FFFF come last. Only so many bytes are compared, since a small value can name
-// the same long keys many times.
+// from U+E000 to U+FFFF come last.
 bool MayPrecede(std::string_view first, std::string_view second) {
-  constexpr size_t kComparedBytes = 256;
-  first = first.substr(0, kComparedBytes);
-  second = second.substr(0, kComparedBytes);
+  first = first.substr(0, kVariantOrderedKeyBytes);
+  second = second.substr(0, kVariantOrderedKeyBytes);
   const auto [left, right] = std::ranges::mismatch(first, second);
-  if (right == second.end()) return left == first.end() && first.size() == kComparedBytes;
+  if (right == second.end()) return left == first.end() && first.size() == kVariantOrderedKeyBytes;
   if (left == first.end()) return true;
   const auto ours = static_cast<uint8_t>(*left);
   const auto theirs = static_cast<uint8_t>(*right);
@@ -113,31 +90,30 @@ class VariantChecker {
     return Status::OK();
   }
 
-  Status TakeValue(std::string_view& rest, int depth) {
+  Status TakeValue(std::string_view& rest, size_t depth) {
     ARROW_ASSIGN_OR_RAISE(const size_t header, TakeNumber(rest, 1));
     ARROW_RETURN_NOT_OK(Claim(1));
     const size_t details = header >> 2;
     switch (header & 3) {
-      case kPrimitive:
+      case variant_layout::kPrimitive:
         return TakePrimitive(rest, details);
-      case kShortText:
+      case variant_layout::kShortString:
         return TakeString(rest, details, /*is_text=*/true);
-      case kObject:
-        return TakeMembers(rest, details & 3, (details & 16) != 0, ((details >> 2) & 3) + 1, depth);
       default:
-        return TakeMembers(rest, details & 3, (details & 4) != 0, /*id_width=*/0, depth);
+        return TakeMembers(rest, variant_layout::MemberWidths(header), depth);
     }
   }
 
   Status TakePrimitive(std::string_view& rest, size_t type) {
-    if (type >= kPrimitiveBytes.size())
+    if (type >= variant_layout::kPrimitiveBytes.size())
       return InvalidVariant(Format("the type {} is unknown", type));
-    ARROW_ASSIGN_OR_RAISE(const std::string_view bytes, TakeBytes(rest, kPrimitiveBytes[type]));
+    ARROW_ASSIGN_OR_RAISE(const std::string_view bytes,
+                          TakeBytes(rest, variant_layout::kPrimitiveBytes[type]));
     ARROW_RETURN_NOT_OK(Claim(bytes.size()));
-    if (type == kBinary || type == kText)
-      return TakeString(rest, LoadBytes<uint32_t>(bytes.data()), type == kText);
-    const bool is_decimal = type >= kDecimal4 && type <= kDecimal16;
-    if (is_decimal && static_cast<uint8_t>(bytes[0]) > kMaxDecimalPrecision)
+    const auto known = static_cast<VariantType>(type);
+    if (known == VariantType::kBinary || known == VariantType::kString)
+      return TakeString(rest, LoadBytes<uint32_t>(bytes.data()), known == VariantType::kString);
+    if (IsDecimal(known) && static_cast<uint8_t>(bytes[0]) > kMaxDecimalPrecision)
       return InvalidVariant("a decimal's scale is out of range");
     return Status::OK();
   }
@@ -150,17 +126,15 @@ class VariantChecker {
 
   // An array is laid out as an object whose ids take no bytes. Only an object's values may lie in
   // any order.
-  Status TakeMembers(std::string_view& rest, size_t offset_width_less_one, bool has_wide_count,
-                     size_t id_width, int depth) {
-    if (depth == kMaxDepth) return InvalidVariant(Format("it nests more than {} deep", kMaxDepth));
+  Status TakeMembers(std::string_view& rest, variant_layout::MemberWidths widths, size_t depth) {
+    if (depth == kMaxVariantDepth) return VariantTooDeep();
     const size_t size_before = rest.size();
-    ARROW_ASSIGN_OR_RAISE(const size_t count, TakeNumber(rest, has_wide_count ? 4 : 1));
-    ARROW_ASSIGN_OR_RAISE(const PackedNumbers ids, TakeNumbers(rest, count, id_width));
-    ARROW_ASSIGN_OR_RAISE(const PackedNumbers offsets,
-                          TakeNumbers(rest, count + 1, offset_width_less_one + 1));
+    ARROW_ASSIGN_OR_RAISE(const size_t count, TakeNumber(rest, widths.count));
+    ARROW_ASSIGN_OR_RAISE(const PackedNumbers ids, TakeNumbers(rest, count, widths.id));
+    ARROW_ASSIGN_OR_RAISE(const PackedNumbers offsets, TakeNumbers(rest, count + 1, widths.offset));
     ARROW_RETURN_NOT_OK(Claim(size_before - rest.size()));
     ARROW_ASSIGN_OR_RAISE(const std::string_view values, TakeBytes(rest, offsets[count]));
-    const bool is_object = id_width > 0;
+    const bool is_object = widths.id > 0;
     if (is_object) ARROW_RETURN_NOT_OK(CheckKeys(ids, count));
     for (size_t i = 0; i < count; ++i) {
       const size_t end = is_object ? values.size() : offsets[i + 1];
@@ -189,9 +163,16 @@ class VariantChecker {
 
 }  // namespace
 
+Status VariantTooLarge() {
+  return InvalidVariant(Format("it is larger than {} MiB", kMaxVariantBytes >> 20));
+}
+
+Status VariantTooDeep() {
+  return InvalidVariant(Format("it nests more than {} deep", kMaxVariantDepth));
+}
+
 Status CheckVariant(std::string_view value, std::string_view metadata) {
-  if (std::max(value.size(), metadata.size()) > kMaxBytes)
-    return InvalidVariant(Format("it is larger than {} MiB", kMaxBytes >> 20));
+  if (std::max(value.size(), metadata.size()) > kMaxVariantBytes) return VariantTooLarge();
   VariantChecker checker;
   ARROW_RETURN_NOT_OK(checker.CheckMetadata(metadata));
   return checker.CheckValue(value);

@@ -6,20 +6,31 @@
 //   value      header (bits 0-1 one of the kinds below, bits 2-7 its details), and then:
 //     0 primitive   details: the type. Bytes of a fixed size, or a 4-byte length and bytes
 //     1 short text  details: the length. UTF-8
-//     2 object      details: offset width - 1 (2 bits), id width - 1 (2 bits), a wide count (1
-//     bit).
+//     2 object      details: offset width - 1 (2 bits), id width - 1 (2 bits), a wide count (1).
 //                   Field count, key ids in the order of their keys, offsets as above, the values
 //     3 array       details: offset width - 1 (2 bits), a wide count (1 bit).
 //                   Element count, offsets as above, the values
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 #include "headrace/error.h"
 
 namespace headrace {
 
-/// Fails with kInvalidData unless the two are one whole variant that Java can read.
+/// Java's limits: on each of the two fields, and in the JSON parser that it builds variants with.
+inline constexpr size_t kMaxVariantBytes = size_t{128} << 20;
+inline constexpr size_t kMaxVariantDepth = 1000;
+
+/// CheckVariant compares only so many bytes of two keys, since a small value can name the same long
+/// keys many times.
+inline constexpr size_t kVariantOrderedKeyBytes = 256;
+
+Status VariantTooLarge();
+Status VariantTooDeep();
+
+/// Fails with kInvalidData unless the two are one whole variant within those limits.
 Status CheckVariant(std::string_view value, std::string_view metadata);
 
 }  // namespace headrace
