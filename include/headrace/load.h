@@ -59,6 +59,10 @@ struct LoadOptions {
   /// List columns of a stream that become vectors, with the length of their first value. If the
   /// table has these columns, they must be vectors.
   std::vector<std::string> vector_columns = {};
+  /// The zone whose clocks a timestamp without an offset shows, such as "Asia/Shanghai" or
+  /// "+08:00". Timestamps then go into columns with and without a zone alike, and new columns get
+  /// one. A time that the zone skips or repeats is a bad row if it must be converted.
+  std::optional<std::string> time_zone = {};
 
   /// The three callbacks below run on the caller's own thread.
   InterruptCheck interrupt_check = {};
@@ -85,6 +89,10 @@ struct FileOptions {
   std::optional<std::string> encoding = {};
   std::optional<char> decimal_mark = {};  ///< Messages call it `decimal`.
   std::optional<DateOrder> date_order = {};
+  /// Further spellings of dates and times: patterns as for strptime, such as "%d.%m.%Y %Hh%M", or
+  /// one of "epoch-seconds", "epoch-millis", "epoch-micros" and "epoch-nanos". Messages call this
+  /// option `time_format`.
+  std::vector<std::string> time_formats = {};
   /// The texts that stand for null in any column. They replace the usual words for null, which hold
   /// only in columns that are not text. Messages call this option `null`.
   std::optional<std::vector<std::string>> null_texts = {};
