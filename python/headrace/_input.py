@@ -2,21 +2,40 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._arguments import is_instance
-from ._columns import check_polars_type, check_sizes, table_of
+from ._columns import Part, check_polars_type, check_sizes, table_of
 from ._errors import InvalidDataError
+from ._new_columns import Chunk, NewColumns, wider_type
+from ._objects import is_record, short_repr
+from ._rows import (
+    Fetch,
+    Rows,
+    check_is_no_frame,
+    fetch_from_cursor,
+    fetch_from_iterable,
+    is_cursor,
+    rows_of,
+)
 from ._target import Target
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 #: A pandas, polars or Arrow frame, a dict of columns, any object with `__arrow_c_stream__` or
-#: `__arrow_c_array__`, or an iterable of such frames.
+#: `__arrow_c_array__`, an iterable of such frames, an iterable of dicts, named tuples or
+#: dataclasses, or a DB-API cursor.
 Data = Any
+
+# Rows are fetched in batches that grow until they reach one of these limits.
+_FIRST_FETCH_ROWS = 16
+_MAX_FETCH_ROWS = 16_384
+_MAX_FETCH_BYTES = 4 << 20
 
 
 class Input(NamedTuple):
@@ -24,7 +43,7 @@ class Input(NamedTuple):
     source: Any
     #: It is all in memory already, so it can be checked whole before any of it is accepted.
     is_whole: bool
-    #: Those that were known, and those that hold `Blob` objects in the first frame.
+    #: Those that were known, and those that hold `Blob` objects in the first frames.
     blob_columns: list[str]
 
 
@@ -32,8 +51,13 @@ def to_input(
     data: Data,
     target: Target,
     known_blobs: Iterable[str] = (),
-    adds_columns: bool = False,
+    new_columns: NewColumns | None = None,
+    gathers_rows: bool = False,
 ) -> Input:
+    """With `new_columns`, the columns that the table lacks are going to be created.
+
+    With `gathers_rows`, all rows of a cursor or an iterable become one frame.
+    """
     import pyarrow as pa
 
     blob_columns = list(known_blobs)
@@ -41,10 +65,10 @@ def to_input(
         for name, column_type in data.collect_schema().items():
             check_polars_type(name, column_type)
         data = _frames_of_lazy(data)
-    if adds_columns and is_instance(data, "pandas", "DataFrame"):
-        levels = [name for name in data.index.names if name is not None and name not in data]
-        data = data.reset_index(levels) if levels else data
-    frame = _to_frame(data, target, blob_columns)
+    if is_cursor(data) and not hasattr(data, "__arrow_c_stream__"):
+        data = _arrow_reader_of(data) or data
+    reader = _Reader(target, blob_columns, new_columns)
+    frame = reader.whole_frame(data)
     if frame is not None:
         return Input(frame, True, blob_columns)
     # Through the C interface, an exception from a Python generator would lose its type.
@@ -52,10 +76,14 @@ def to_input(
         return Input((data.schema, map(with_sizes_checked, data)), False, blob_columns)
     if hasattr(data, "__arrow_c_stream__"):
         return Input(data, False, blob_columns)
-    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
-        raise TypeError(f"expected a frame or an Arrow stream, not {type(data).__name__}")
 
-    batches = _batches_of(data, target, blob_columns)
+    opened = reader.open(data)
+    if gathers_rows and not isinstance(opened, Iterator):
+        return Input(reader.frame_of_rows(opened(None), None), True, blob_columns)
+    chunks = reader.chunks(opened)
+    if new_columns is not None:
+        return Input(new_columns.settle(chunks), False, blob_columns)
+    batches = (chunk.batch for chunk in chunks)
     first = next(batches, None)
     if first is None:
         return Input((target.schema or pa.schema([]), batches), False, blob_columns)
@@ -66,15 +94,44 @@ def to_table(data: Data, target: Target) -> pa.Table:
     """All of a frame or stream at once."""
     import pyarrow as pa
 
-    source = to_input(data, target).source
+    source = to_input(data, target, gathers_rows=True).source
     if not isinstance(source, tuple):
         return pa.RecordBatchReader.from_stream(source).read_all()
     schema, batches = source
     tables = [pa.table(batch) for batch in batches] or [pa.Table.from_batches([], schema)]
-    try:
-        return pa.concat_tables(tables)
-    except pa.ArrowInvalid as error:
-        raise InvalidDataError(f"the frames must all have the same columns: {error}") from error
+    for table in tables:
+        if table.column_names != schema.names:
+            raise InvalidDataError(
+                f"the frames must all have the same columns, but one has {schema.names} and "
+                f"another {table.column_names}"
+            )
+    columns = [
+        _joined(name, [table[index] for table in tables]) for index, name in enumerate(schema.names)
+    ]
+    return pa.Table.from_arrays(columns, schema.names)
+
+
+def _joined(name: str, parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Arrow's casts may round, so only those between numbers are made, which it checks."""
+    import pyarrow as pa
+
+    tests = (pa.types.is_integer, pa.types.is_floating), (pa.types.is_integer, pa.types.is_decimal)
+    common = functools.reduce(wider_type, (part.type for part in parts))
+    chunks = []
+    for part in parts:
+        is_exact = part.type in (common, pa.null()) or any(
+            (one(part.type) or other(part.type)) and (one(common) or other(common))
+            for one, other in tests
+        )
+        if not is_exact:
+            raise InvalidDataError(
+                f"column {name!r} is {common} in one frame, but {part.type} in another"
+            )
+        try:
+            chunks += part.cast(common).chunks
+        except pa.ArrowException as error:
+            raise InvalidDataError(f"column {name!r}: {error}") from error
+    return pa.chunked_array(chunks, common)
 
 
 def batch_of_no_rows(schema: pa.Schema) -> pa.RecordBatch:
@@ -101,7 +158,133 @@ def _frames_of_lazy(query: Any) -> Iterator[Any]:
     yield from query.collect_batches() if hasattr(query, "collect_batches") else [query.collect()]
 
 
-def _to_frame(data: Data, target: Target, blob_columns: list[str]) -> Any:
+def _arrow_reader_of(cursor: Any) -> Any:
+    """The cursors of DuckDB and ADBC give Arrow batches, with the database's own types."""
+    for method in ("to_arrow_reader", "fetch_record_batch"):
+        if cursor.description is not None and hasattr(cursor, method):
+            with warnings.catch_warnings():
+                # DuckDB's advice is about a call that our caller never made.
+                warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
+                return getattr(cursor, method)()
+    return None
+
+
+class _Reader:
+    """Converts one input. Columns with `Blob` objects are added to `blob_columns`."""
+
+    def __init__(
+        self, target: Target, blob_columns: list[str], new_columns: NewColumns | None
+    ) -> None:
+        self._target = target
+        self._blob_columns = blob_columns
+        self._new_columns = new_columns
+        self._row_count = 0
+
+    def whole_frame(self, data: Data) -> Any:
+        """`None` if the data is a stream."""
+        if isinstance(data, list | tuple) and data and is_record(data[0]):
+            check_is_no_frame(data[0], self._target)
+            return self.frame_of_rows(rows_of(data), None)
+        if is_instance(data, "pandas", "DataFrame"):
+            return self._frame_of(self._pandas_columns(data), None)
+        if isinstance(data, Mapping):
+            return self._frame_of(data.items(), None)
+        return _typed_frame(data)
+
+    def frame_of_rows(self, rows: Rows, part: Part | None) -> pa.Table:
+        import pyarrow as pa
+
+        if rows.columns:
+            return self._frame_of(rows.columns, part)
+        # Empty dicts are still rows.
+        return pa.table({"": pa.nulls(rows.row_count)}).select([])
+
+    def open(self, data: Data) -> Fetch | Iterator[Any]:
+        """What fetches the rows of a cursor or an iterable, or else an iterator of its frames."""
+        if is_cursor(data):
+            return fetch_from_cursor(data)
+        if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+            raise TypeError(f"expected a frame, rows or an Arrow stream, not {type(data).__name__}")
+        items = iter(data)
+        first = list(itertools.islice(items, 1))
+        if first and is_record(first[0]):
+            check_is_no_frame(first[0], self._target)
+            return fetch_from_iterable(itertools.chain(first, items))
+        return itertools.chain(iter(first), items)
+
+    def chunks(self, opened: Fetch | Iterator[Any]) -> Iterator[Chunk]:
+        if not isinstance(opened, Iterator):
+            return self._chunks_of_rows(opened)
+        return itertools.chain.from_iterable(map(self._chunks_of_frame, opened))
+
+    def _chunks_of_rows(self, fetch: Fetch) -> Iterator[Chunk]:
+        count = _FIRST_FETCH_ROWS
+        rows = fetch(count)
+        while True:  # Even a cursor with no rows has columns.
+            frame = self.frame_of_rows(rows, self._part())
+            yield from self._chunks_of(frame, rows.columns)
+            fitting_count = 1 + _MAX_FETCH_BYTES * rows.row_count // (1 + frame.nbytes)
+            count = min(4 * count, _MAX_FETCH_ROWS, fitting_count)
+            if rows.row_count == 0 or (rows := fetch(count)).row_count == 0:
+                return
+
+    def _chunks_of_frame(self, item: Any) -> Iterator[Chunk]:
+        if is_instance(item, "pandas", "DataFrame"):
+            columns = list(self._pandas_columns(item))
+            return self._chunks_of(self._frame_of(columns, self._part()), columns)
+        frame = _typed_frame(item)
+        if frame is None and not hasattr(item, "__arrow_c_stream__"):
+            raise TypeError(
+                "expected all items to be frames, or all to be dicts, named tuples or dataclasses, "
+                f"but got {short_repr(item)}"
+            )
+        return self._chunks_of(item if frame is None else frame, None)
+
+    def _chunks_of(self, stream: Any, columns: list[tuple[Any, Any]] | None) -> Iterator[Chunk]:
+        import pyarrow as pa
+
+        if not isinstance(stream, pa.RecordBatchReader):
+            stream = pa.RecordBatchReader.from_stream(stream)
+        batches = map(with_sizes_checked, stream)
+        first = next(batches, None)
+        if first is None:  # A frame of no rows has no batches, but still has columns.
+            first = batch_of_no_rows(stream.schema)
+        frame_start = self._row_count
+        for batch in itertools.chain([first], batches):
+            first_row = self._row_count
+            self._row_count += batch.num_rows
+            rows = slice(first_row - frame_start, self._row_count - frame_start)
+            given = None
+            if columns is not None and self._is_looking_ahead():
+                given = {str(name): getattr(c, "iloc", c)[rows] for name, c in columns}
+            yield Chunk(batch, first_row, given)
+
+    def _is_looking_ahead(self) -> bool:
+        return self._new_columns is not None and not self._new_columns.is_settled
+
+    def _part(self) -> Part:
+        return Part(self._row_count, self._new_columns.guesses if self._new_columns else {})
+
+    def _frame_of(self, columns: Iterable[tuple[Any, Any]], part: Part | None) -> pa.Table:
+        found: list[str] = []
+        frame = table_of(columns, self._target, found, part)
+        for name in found:
+            if name in self._blob_columns:
+                continue
+            has_no_type = part is None or (self._is_looking_ahead() and name not in part.guesses)
+            if self._new_columns and not has_no_type and name not in self._target.types:
+                raise InvalidDataError(
+                    f"column {name!r} has Blob objects only later on; name it in blob_columns"
+                )
+            self._blob_columns.append(name)
+        return frame
+
+    def _pandas_columns(self, frame: Any) -> Iterator[tuple[Any, Any]]:
+        return _pandas_columns(frame, None if self._new_columns else self._target.schema)
+
+
+def _typed_frame(data: Data) -> Any:
+    """An Arrow or polars frame, checked, or `None` for anything else."""
     import pyarrow as pa
 
     if isinstance(data, pa.Table | pa.RecordBatch):
@@ -110,48 +293,12 @@ def _to_frame(data: Data, target: Target, blob_columns: list[str]) -> Any:
         for name, column_type in data.schema.items():
             check_polars_type(name, column_type)
         return data
-    if is_instance(data, "pandas", "DataFrame"):
-        return table_of(_pandas_columns(data, target.schema), target, blob_columns)
-    if isinstance(data, Mapping):
-        return table_of(data.items(), target, blob_columns)
     if hasattr(data, "__arrow_c_array__") and not hasattr(data, "__arrow_c_stream__"):
         try:
             return pa.record_batch(data)
         except pa.ArrowInvalid as error:
             raise InvalidDataError(f"the Arrow array is not a batch of rows: {error}") from error
     return None
-
-
-def _batches_of(
-    frames: Iterable[Data], target: Target, blob_columns: list[str]
-) -> Iterator[pa.RecordBatch]:
-    import pyarrow as pa
-
-    for number, item in enumerate(frames):
-        if isinstance(item, Mapping):
-            raise TypeError(
-                "a dict in an iterable could be a row or columns; make it a frame with "
-                "pa.Table.from_pylist(rows) or pa.table(columns), or use write_row"
-            )
-        found = list(blob_columns)
-        frame = _to_frame(item, target, found)
-        if number == 0:
-            blob_columns[:] = found
-        elif late := set(found) - set(blob_columns) - set(target.types):
-            raise InvalidDataError(
-                f"column {min(late)!r} has Blob objects only later on; name it in blob_columns"
-            )
-        if frame is None and not hasattr(item, "__arrow_c_stream__"):
-            raise TypeError(f"expected each item to be a frame or batch, not {type(item).__name__}")
-        stream = item if frame is None else frame
-        if not isinstance(stream, pa.RecordBatchReader):
-            stream = pa.RecordBatchReader.from_stream(stream)
-        batches = map(with_sizes_checked, stream)
-        first = next(batches, None)
-        if first is None:  # A frame of no rows has no batches, but still has columns.
-            first = batch_of_no_rows(stream.schema)
-        yield first
-        yield from batches
 
 
 def _pandas_columns(frame: Any, table_schema: pa.Schema | None) -> Iterator[tuple[Any, Any]]:

@@ -20,10 +20,16 @@ from ._arguments import (
 )
 from ._catalog import Catalog
 from ._destination import Destination
-from ._errors import DatabaseNotExistException, InvalidArgumentError, TableNotExistException
+from ._errors import (
+    DatabaseNotExistException,
+    InvalidArgumentError,
+    InvalidDataError,
+    TableNotExistException,
+)
 from ._identifier import Identifier
 from ._input import Data, to_input
 from ._messages import CommitSummary, summary_of
+from ._new_columns import NewColumns
 from ._schema import schema_from_json
 from ._target import Target
 from ._types import DataType
@@ -59,7 +65,8 @@ def write(
         table: As for `open_table`. If there is no table yet, it is created from the columns of
             `data`, and so is its database.
         data: A pandas, polars, DuckDB or Arrow frame, a dict of columns, an iterable of such
-            frames, or any Arrow stream. Streams and iterables are consumed as the write goes.
+            frames, any Arrow stream, an iterable of dicts, named tuples or dataclasses, or a DB-API
+            cursor. Streams, iterators and cursors are consumed as the write goes.
         catalog: As for `open_table`.
         mode: `"overwrite"` replaces the partitions that get rows, or all of an unpartitioned table.
         partition_keys: Those of a new table. If the table exists they must be empty or its own.
@@ -85,7 +92,8 @@ def write(
     except (TableNotExistException, DatabaseNotExistException):
         target = Target()
     target = target.with_new_columns(schema_from_json(load.column_types_json).fields)
-    rows = to_input(data, target, column_names(blob_columns), add_columns)
+    new_columns = NewColumns(target) if add_columns or target.schema is None else None
+    rows = to_input(data, target, column_names(blob_columns), new_columns)
     load.blob_columns = rows.blob_columns
     total = len(rows.source) if rows.is_whole else None
 
@@ -93,11 +101,16 @@ def write(
         if progress is not None:
             progress(Progress(row_count, row_count / total if total else None))
 
-    return summary_of(
-        _native.load(
-            destination.location, rows.source, load, warn_caller, tell if progress else None
+    try:
+        return summary_of(
+            _native.load(
+                destination.location, rows.source, load, warn_caller, tell if progress else None
+            )
         )
-    )
+    except InvalidDataError as error:
+        if new_columns is None or (advice := new_columns.advice_for(error)) is None:
+            raise
+        raise InvalidDataError(f"{error}. {advice}") from None
 
 
 def write_files(

@@ -4,6 +4,7 @@ import datetime as dt
 import decimal
 import reprlib
 import sys
+import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -41,6 +42,8 @@ def simplify(value: Any) -> Any:
         return decimal.Decimal(value)
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
+    if isinstance(value, uuid.UUID):
+        return str(value)
     if isinstance(value, GenericRow):
         return value.to_dict()
     if isinstance(value, tuple) and hasattr(value, "_asdict"):

@@ -113,7 +113,6 @@ NANOS = pd.Timestamp("2026-01-01 00:00:00.000000001")
         [NOON.date(), 5],
         [NOON, NOON.replace(tzinfo=dt.UTC)],
         [dt.time(1, tzinfo=dt.UTC)],
-        [{"at": NANOS}],
         pd.Series(pd.period_range("2026-01", periods=1, freq="M")),
         pl.Series([object()]),
     ],
@@ -128,6 +127,7 @@ def test_objects_that_arrow_would_bend_are_refused(path, values):
     [
         (pa.timestamp("ns"), [NANOS, None], [NANOS, None]),
         (pa.timestamp("ns"), pl.Series([NANOS.value]).cast(pl.Datetime("ns")), [NANOS]),
+        (pa.struct({"at": pa.timestamp("ns")}), [{"at": NANOS}], [{"at": NANOS}]),
         (pa.date32(), pd.to_datetime(["2026-01-01", None]), [NOON.date(), None]),
         (pa.date32(), pd.Series([NOON.date(), pd.NaT]), [NOON.date(), None]),
         (pa.string(), pd.Series([np.nan]), [None]),
@@ -143,7 +143,7 @@ def test_columns_as_people_have_them(path, column_type, values, stored):
     assert rows_of(path) == {"c": stored}
 
 
-def test_a_list_of_dicts_is_not_guessed_at(path):
+def test_a_list_of_dicts_of_lists_is_not_guessed_at(path):
     with pytest.raises(TypeError, match="a row or columns"):
         headrace.write(path, [{"a": [1, 2]}])
 

@@ -1,0 +1,262 @@
+"""Settles the types of a table's new columns from the first frames of a stream.
+
+One frame may have nothing but nulls in a column, integers where the next has floats, or lack a key
+that the next has. So the first frames wait in memory until their common types are known.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ._arguments import is_instance
+from ._columns import WAY_TO_STATE_A_TYPE, Part, table_of
+from ._errors import InvalidArgumentError, InvalidDataError
+from ._objects import MAX_NAMES, MAX_ROW_FIELDS, is_list
+from ._rows import unshared
+from ._target import Target
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_MAX_ROWS_AHEAD = 1_000_000
+_MAX_BYTES_AHEAD = 64 << 20
+
+
+class Chunk(NamedTuple):
+    """One batch of a stream."""
+
+    batch: pa.RecordBatch
+    #: Counted over the whole stream.
+    first_row: int
+    #: The columns that it was made of, by name. `None` if it came with Arrow types.
+    given: Mapping[str, Any] | None
+
+
+class NewColumns:
+    """The columns of one stream that neither the table nor `column_types` gives a type."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._fields: dict[str, pa.Field] = {}
+        #: The types so far, of the columns that had values. They steer later conversions.
+        self.guesses: dict[str, pa.DataType] = {}
+        self.is_settled = False
+        # What to add to a message about a column, if the latest batch differs from its type.
+        self._advice: dict[str, str] = {}
+
+    def settle(self, chunks: Iterator[Chunk]) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+        """The schema of the stream, and all of its batches. Their own types may be narrower."""
+        import pyarrow as pa
+
+        held, has_ended = self._read_ahead(chunks)
+        self.is_settled = True
+        for name in {name for chunk in held for name in chunk.given or ()} & set(self.guesses):
+            self.guesses[name] = _with_empty_rows_as_maps(self.guesses[name])
+        fields = [f.with_type(self.guesses.get(name, f.type)) for name, f in self._fields.items()]
+        if held and len(set(held[0].batch.schema.names)) < held[0].batch.num_columns:
+            fields = list(held[0].batch.schema)  # The library refuses or renames the repeats.
+
+        # column_types may name a column that only later rows have.
+        stored = self._target.schema.names if self._target.schema else []
+        awaited = [n for n in self._target.types if n not in stored and n not in self._fields]
+        awaited = [] if has_ended else awaited
+        fields += [pa.field(name, pa.null()) for name in awaited]
+        return pa.schema(fields), self._batches(held, chunks, set(awaited))
+
+    def advice_for(self, error: Exception) -> str | None:
+        """The way out, if the library refused a column that has changed since it got its type."""
+        return next((text for name, text in self._advice.items() if repr(name) in str(error)), None)
+
+    def _read_ahead(self, chunks: Iterator[Chunk]) -> tuple[list[Chunk], bool]:
+        held: list[Chunk] = []
+        size_bytes = 0
+        for chunk in chunks:
+            self._learn(chunk.batch, is_first=not held)
+            size_bytes += chunk.batch.get_total_buffer_size()
+            is_enough = (
+                chunk.first_row + chunk.batch.num_rows >= _MAX_ROWS_AHEAD
+                or size_bytes >= _MAX_BYTES_AHEAD
+                or (not held and _states_its_types(chunk))
+            )
+            if is_enough or not _is_sound(chunk.batch):
+                return [*held, self._with_own_dicts(chunk)], False
+            # The producer may reuse its buffers for the next frame.
+            held.append(self._with_own_dicts(chunk)._replace(batch=_copy_of(chunk.batch)))
+        return held, True
+
+    def _learn(self, batch: pa.RecordBatch, is_first: bool) -> None:
+        for name in self._fields.keys() - set(batch.schema.names):
+            self._fields[name] = self._fields[name].with_nullable(True)
+        for field, column in zip(batch.schema, batch.columns, strict=True):
+            known = self._fields.setdefault(field.name, field)
+            self._fields[field.name] = known.with_type(
+                wider_type(known.type, field.type)
+            ).with_nullable(known.nullable or field.nullable or (known is field and not is_first))
+            if field.name not in self._target.types and _has_values(column):
+                guess = self.guesses.get(field.name, field.type)
+                self.guesses[field.name] = wider_type(guess, field.type)
+        if not is_first and len(self._fields) > MAX_NAMES >= batch.num_columns:
+            raise InvalidDataError(f"the input has over {MAX_NAMES:,} columns in all")
+
+    def _with_own_dicts(self, chunk: Chunk) -> Chunk:
+        """Keeps only the columns of dicts, since later ones may show that they are maps."""
+        dicts = {}
+        for field in chunk.batch.schema:
+            values = (chunk.given or {}).get(field.name)
+            if values is None or field.name not in self.guesses or not _has_rows(field.type):
+                continue
+            if not is_instance(values, "pandas", "Series"):
+                dicts[field.name] = values
+            elif values.dtype == object:
+                dicts[field.name] = values.map(unshared)
+        return chunk._replace(given=dicts)
+
+    def _batches(
+        self, held: list[Chunk], rest: Iterator[Chunk], awaited: set[str]
+    ) -> Iterator[pa.RecordBatch]:
+        held.reverse()
+        while held:
+            chunk = held.pop()
+            yield self._fit(chunk, chunk.given or {})
+        self._advice = {}
+        for chunk in rest:
+            awaited -= set(chunk.batch.schema.names)
+            yield self._fit(chunk, {})
+            self._advice = {}
+        if awaited:
+            raise InvalidArgumentError(f"column_types names {min(awaited)!r}, which no row has")
+
+    def _fit(self, chunk: Chunk, dicts: Mapping[str, Any]) -> pa.RecordBatch:
+        import pyarrow as pa
+
+        batch, row = chunk.batch, chunk.first_row
+        advice = {}
+        for index, field in enumerate(chunk.batch.schema):
+            name, column = field.name, chunk.batch.column(index)
+            if name in self._target.types:
+                continue
+            if name not in self._fields:
+                advice[name] = f"It is first seen from row {row} on; name it in column_types."
+                continue
+            settled = self.guesses.get(name, self._fields[name].type)
+            if field.type == settled:
+                continue
+            advice[name] = (
+                f"The type of this new column was taken from its first rows, but from row {row} on "
+                f"it holds {field.type}; {WAY_TO_STATE_A_TYPE}."
+            )
+            if name in dicts and "map<" in str(settled):
+                remade = table_of([(name, dicts[name])], self._target, [], Part(row, self.guesses))
+                batch = batch.set_column(index, name, remade[0].combine_chunks())
+            elif not _has_values(column) and (
+                column.null_count == len(column) or not pa.types.is_floating(settled)
+            ):
+                batch = batch.set_column(index, name, pa.nulls(len(column)))
+        self._advice = advice
+        return batch
+
+
+def wider_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:
+    """A type for the values of both, or else `first`. The library checks each value against it."""
+    import pyarrow as pa
+    from pyarrow import types
+
+    def both(*tests: Any) -> bool:
+        return all(any(test(one) for test in tests) for one in (first, second))
+
+    if first == second or types.is_null(second):
+        return first
+    if types.is_null(first):
+        return second
+    if both(types.is_integer):
+        schemas = [pa.schema({"n": one}) for one in (first, second)]
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    if both(types.is_integer, types.is_floating):
+        return pa.float64()
+    if both(types.is_integer, types.is_decimal128):
+        return pa.decimal128(38, max(getattr(one, "scale", 0) for one in (first, second)))
+    if both(types.is_timestamp):
+        units = ["s", "ms", "us", "ns"]
+        return pa.timestamp(max(first.unit, second.unit, key=units.index), first.tz)
+    if both(is_list):
+        return pa.list_(wider_type(first.value_type, second.value_type))
+    if both(types.is_struct):
+        fields = {field.name: field.type for field in first}
+        for field in second:
+            fields[field.name] = wider_type(fields.get(field.name, field.type), field.type)
+        if len(fields) <= MAX_ROW_FIELDS:
+            return pa.struct(fields)
+    if both(types.is_struct, types.is_map):
+        keys = [one.key_type for one in (first, second) if types.is_map(one)] or [pa.string()]
+        items = [item for one in (first, second) for item in _item_types(one)]
+        return pa.map_(functools.reduce(wider_type, keys), functools.reduce(wider_type, items))
+    return first
+
+
+def _item_types(dicts: pa.DataType) -> list[pa.DataType]:
+    import pyarrow as pa
+
+    return [dicts.item_type] if pa.types.is_map(dicts) else [field.type for field in dicts]
+
+
+def _with_empty_rows_as_maps(column_type: pa.DataType) -> pa.DataType:
+    import pyarrow as pa
+
+    if "struct<>" not in str(column_type):
+        return column_type
+    if is_list(column_type):
+        return pa.list_(_with_empty_rows_as_maps(column_type.value_type))
+    if pa.types.is_map(column_type):
+        return pa.map_(column_type.key_type, _with_empty_rows_as_maps(column_type.item_type))
+    if column_type.num_fields == 0:
+        return pa.map_(pa.string(), pa.null())
+    return pa.struct({field.name: _with_empty_rows_as_maps(field.type) for field in column_type})
+
+
+def _holds(column_type: pa.DataType, test: Any) -> bool:
+    children = (column_type.field(i).type for i in range(column_type.num_fields))
+    return test(column_type) or any(_holds(child, test) for child in children)
+
+
+def _has_rows(column_type: pa.DataType) -> bool:
+    import pyarrow as pa
+
+    return _holds(column_type, pa.types.is_struct)
+
+
+def _has_values(column: pa.Array) -> bool:
+    """NaN does not count, since pandas fills an empty column of any type with it."""
+    import pyarrow as pa
+
+    if column.type == pa.float64():
+        return bool(column.is_null(nan_is_null=True).false_count)
+    return bool(column.null_count < len(column))
+
+
+def _states_its_types(chunk: Chunk) -> bool:
+    import pyarrow as pa
+
+    types = chunk.batch.schema.types
+    return chunk.given is None and not any(_holds(one, pa.types.is_null) for one in types)
+
+
+def _is_sound(batch: pa.RecordBatch) -> bool:
+    """If it is not, it cannot be copied, and the library will say where its fault is."""
+    import pyarrow as pa
+
+    try:
+        batch.validate(full=True)
+    except pa.ArrowException:
+        return False
+    return True
+
+
+def _copy_of(batch: pa.RecordBatch) -> pa.RecordBatch:
+    import pyarrow as pa
+
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return pa.ipc.open_stream(sink.getvalue()).read_next_batch()

@@ -1,0 +1,507 @@
+"""Makes an Arrow array of Python objects, without changing a value.
+
+Arrow fits every object to the type of the first, or to a type that it is given, and truncates what
+does not fit. So collections are taken apart here, and Arrow sees only scalars of one kind. The
+library then casts those, exactly or not at all.
+"""
+
+from __future__ import annotations
+
+import bisect
+import contextlib
+import dataclasses
+import datetime as dt
+import decimal
+import enum
+import functools
+import itertools
+import numbers
+import reprlib
+import sys
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set, ValuesView
+from types import NoneType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+#: New dicts with more distinct keys than this are a MAP, as objects are in JSON files.
+MAX_ROW_FIELDS = 1_000
+#: The most columns that rows may have among them, and the most fields within one new column.
+MAX_NAMES = 10_000
+_MAX_DEPTH = 32
+_MAX_DECIMAL_DIGITS = 38
+_TOO_MANY_DIGITS = f"with it the column needs more than a DECIMAL's {_MAX_DECIMAL_DIGITS} digits"
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = _SHORT.maxlong = 100
+
+
+class UnfitValueError(Exception):
+    """`position` is that of the object which holds the value, among those that were given."""
+
+    def __init__(self, position: int, value: object, reason: str) -> None:
+        super().__init__(f"value {short_repr(value)}: {reason}")
+        self.position = position
+
+
+class WrongKindError(UnfitValueError):
+    """The message is to be completed with the column's type."""
+
+
+class _Kind(enum.Enum):
+    """Objects of different kinds cannot share a column. The values are for messages."""
+
+    NULL = "null"
+    BOOLEAN = "a boolean"
+    NUMBER = "a number"
+    TEXT = "text"
+    BYTES = "bytes"
+    UUID = "a UUID"
+    DATE = "a date"
+    TIME = "a time"
+    DATETIME = "a datetime"
+    NUMPY_DATETIME = "numpy's datetime64"
+    DURATION = "a duration"
+    DICT = "a dict"
+    RECORD = "a record"
+    LIST = "a list"
+    OTHER = "an object"
+
+
+_NESTED = {_Kind.DICT, _Kind.RECORD, _Kind.LIST}
+
+
+def short_repr(value: object) -> str:
+    return _SHORT.repr(value)
+
+
+def is_record(value: object) -> bool:
+    """Whether it is a dict, a named tuple or a dataclass."""
+    return _kind_of(value) in (_Kind.DICT, _Kind.RECORD)
+
+
+def fields_of(record: Any) -> Mapping[Any, Any]:
+    """The values of something that `is_record`, by name."""
+    if type(record) is dict or isinstance(record, Mapping):
+        return record
+    if hasattr(record, "_fields"):
+        return dict(zip(record._fields, record, strict=True))
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def array_of_objects(
+    objects: list[Any], shape: pa.DataType | None, *, nan_is_null: bool, is_whole: bool
+) -> pa.Array | pa.ChunkedArray:
+    """`shape` settles what objects leave open, such as whether a dict is a map or a row.
+
+    Scalars keep their own types. Where `shape` is silent, dicts that are all empty become a map if
+    these objects are the whole column. Otherwise they tell nothing yet, and become a struct of no
+    fields.
+    """
+    return _Converter(nan_is_null, is_whole).convert(objects, shape, 1)
+
+
+def _kind_of(value: object) -> _Kind:
+    cls: type = type(value)
+    return _kind_of_class(cls)
+
+
+@functools.lru_cache(maxsize=256)
+def _kind_of_class(cls: type) -> _Kind:
+    numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
+    kinds: list[tuple[Any, _Kind]] = []
+    if pandas:
+        kinds += [(type(pandas.NA) | type(pandas.NaT), _Kind.NULL)]
+    if numpy:
+        kinds += [
+            (numpy.bool_, _Kind.BOOLEAN),
+            (numpy.datetime64, _Kind.NUMPY_DATETIME),
+            (numpy.timedelta64, _Kind.DURATION),
+            (numpy.ndarray, _Kind.LIST),
+        ]
+    kinds += [
+        (NoneType, _Kind.NULL),
+        (bool, _Kind.BOOLEAN),
+        (numbers.Real | decimal.Decimal, _Kind.NUMBER),
+        (str, _Kind.TEXT),
+        (bytes | bytearray | memoryview, _Kind.BYTES),
+        (uuid.UUID, _Kind.UUID),
+        (dt.datetime, _Kind.DATETIME),
+        (dt.date, _Kind.DATE),
+        (dt.time, _Kind.TIME),
+        (dt.timedelta, _Kind.DURATION),
+        (Mapping, _Kind.DICT),
+    ]
+    for base, kind in kinds:
+        if issubclass(cls, base):
+            return kind
+    if dataclasses.is_dataclass(cls) or (issubclass(cls, Sequence) and hasattr(cls, "_fields")):
+        return _Kind.RECORD
+    return _Kind.LIST if issubclass(cls, Sequence | Set | ValuesView) else _Kind.OTHER
+
+
+def _kinds_taken_by(shape: pa.DataType | None) -> set[_Kind]:
+    from pyarrow import types
+
+    if shape is None:
+        return set()
+    tests = [
+        (types.is_boolean(shape), {_Kind.BOOLEAN}),
+        (types.is_integer(shape) or types.is_floating(shape), {_Kind.NUMBER}),
+        (types.is_decimal(shape), {_Kind.NUMBER}),
+        (types.is_string(shape) or types.is_large_string(shape), {_Kind.TEXT}),
+        (types.is_binary(shape) or types.is_large_binary(shape), {_Kind.BYTES}),
+        (types.is_date(shape), {_Kind.DATE, _Kind.DATETIME, _Kind.NUMPY_DATETIME}),
+        (types.is_time(shape), {_Kind.TIME}),
+        (types.is_timestamp(shape), {_Kind.DATETIME, _Kind.NUMPY_DATETIME}),
+        (types.is_map(shape) or types.is_struct(shape), _NESTED),
+        (is_list(shape), {_Kind.LIST, _Kind.RECORD}),
+    ]
+    return next((kinds for is_so, kinds in tests if is_so), set())
+
+
+def is_list(column_type: pa.DataType) -> bool:
+    import pyarrow as pa
+
+    return isinstance(
+        column_type, pa.ListType | pa.LargeListType | pa.FixedSizeListType
+    ) and not isinstance(column_type, pa.MapType)
+
+
+class _Converter:
+    """Converts one column. Each method takes objects of which some may be `None`."""
+
+    def __init__(self, nan_is_null: bool, is_whole: bool) -> None:
+        self._is_whole = is_whole
+        self._nan_is_null = nan_is_null
+        self._new_field_count = 0
+
+    def convert(self, objects: list[Any], shape: pa.DataType | None, depth: int) -> Any:
+        import pyarrow as pa
+
+        taken = _kinds_taken_by(shape)
+        objects, classes = _plain(objects, taken)
+        kinds = set(map(_kind_of_class, classes))
+        if not kinds:
+            return pa.nulls(len(objects))
+        _check_kinds(objects, kinds, taken)
+        if not kinds & _NESTED:
+            return self._scalars(objects, kinds.pop(), classes, shape)
+
+        if depth >= _MAX_DEPTH:
+            _refuse_first(objects, lambda _: True, f"a column nests at most {_MAX_DEPTH} deep")
+        if shape is None or not taken:
+            if kinds == {_Kind.LIST}:
+                return self._lists(objects, classes, None, depth)
+            return self._new_dicts(objects, depth)
+        if pa.types.is_map(shape):
+            return self._maps(objects, shape.key_type, shape.item_type, depth)
+        if pa.types.is_struct(shape):
+            # A struct of no fields stands for dicts that were empty so far.
+            if shape.num_fields == 0 and _Kind.LIST not in kinds:
+                return self._new_dicts(objects, depth)
+            return self._rows(objects, {field.name: field.type for field in shape}, depth)
+        return self._lists(objects, classes, shape.value_type, depth)
+
+    def _scalars(
+        self, objects: list[Any], kind: _Kind, classes: set[type], shape: pa.DataType | None
+    ) -> Any:
+        import pyarrow as pa
+
+        if kind is _Kind.NUMBER:
+            return self._numbers(objects, classes, shape)
+        if kind is _Kind.DATETIME:
+            return self._array(objects, _timestamp_type(objects, classes))
+        if kind is _Kind.TIME:
+            _refuse_first(objects, lambda o: o.tzinfo is not None, "a TIME has no time zone")
+        return self._array(objects, pa.date32() if kind is _Kind.DATE else None)
+
+    def _numbers(self, objects: list[Any], classes: set[type], shape: pa.DataType | None) -> Any:
+        import pyarrow as pa
+
+        if any(not issubclass(cls, numbers.Integral | decimal.Decimal) for cls in classes):
+            array = self._array(objects, pa.float64() if len(classes) > 1 else None)
+            return _as_printed_floats(array) if shape == pa.float32() else array
+        if not any(issubclass(cls, decimal.Decimal) for cls in classes):
+            with contextlib.suppress(OverflowError, pa.ArrowInvalid):  # They need over 64 bits.
+                return pa.array(objects, pa.int64() if classes == {int} else None)
+        decimals = objects
+        if classes != {decimal.Decimal}:
+            exact = decimal.Decimal | None
+            decimals = [o if isinstance(o, exact) else decimal.Decimal(int(o)) for o in objects]
+        array = self._array(decimals, None)
+        if pa.types.is_decimal128(array.type):
+            # The first values say nothing of how large a new column's later ones will be.
+            return array.cast(pa.decimal128(_MAX_DECIMAL_DIGITS, array.type.scale))
+        if pa.types.is_decimal256(array.type) and not _kinds_taken_by(shape):
+            position = _first_that_fails(
+                decimals, lambda some: not pa.types.is_decimal256(self._array(some, None).type)
+            )
+            raise UnfitValueError(position, objects[position], _TOO_MANY_DIGITS)
+        return array
+
+    def _array(self, scalars: list[Any], arrow_type: pa.DataType | None) -> Any:
+        import pyarrow as pa
+
+        failures = (pa.ArrowException, TypeError, ValueError, OverflowError)
+
+        def converts(some: list[Any]) -> bool:
+            try:
+                pa.array(some, arrow_type, from_pandas=self._nan_is_null)
+            except failures:
+                return False
+            return True
+
+        try:
+            return pa.array(scalars, arrow_type, from_pandas=self._nan_is_null)
+        except MemoryError:
+            raise
+        except failures as error:
+            position = _first_that_fails(scalars, converts)
+            value = scalars[position]
+            raise UnfitValueError(position, value, _why_unfit(value, arrow_type, error)) from error
+
+    def _lists(
+        self, objects: list[Any], classes: set[type], item: pa.DataType | None, depth: int
+    ) -> Any:
+        import pyarrow as pa
+
+        numpy = sys.modules.get("numpy")
+        if numpy and classes == {numpy.ndarray}:
+            layouts = {(o.ndim, o.dtype) for o in objects if o is not None}
+            ndim, dtype = layouts.pop()
+            if not layouts and ndim == 1 and dtype.kind in "biuf":
+                return self._array(objects, None)  # No item becomes a Python object this way.
+        if not classes <= {list, tuple}:
+            objects = _each(objects, list, "it is no list")
+        offsets = _offsets_of(objects)
+        items = list(itertools.chain.from_iterable(filter(None, objects)))
+        values = self._items(items, offsets, item, depth)
+        return pa.ListArray.from_arrays(offsets, values, mask=_null_mask(objects))
+
+    def _maps(
+        self, objects: list[Any], key: pa.DataType | None, item: pa.DataType | None, depth: int
+    ) -> Any:
+        import pyarrow as pa
+
+        maps = _each(objects, _entries_of, "it is neither a dict nor pairs of a key and a value")
+        offsets = _offsets_of(maps)
+        entries = list(itertools.chain.from_iterable(filter(None, maps)))
+        keys = self._items([k for k, _ in entries], offsets, key, depth)
+        if keys.null_count > 0:
+            position = bisect.bisect(offsets, keys.is_null().index(True).as_py()) - 1
+            raise UnfitValueError(position, objects[position], "a map's key cannot be null")
+        values = self._items([v for _, v in entries], offsets, item, depth)
+        starts = [None if o is None else start for o, start in zip(maps, offsets, strict=False)]
+        return pa.MapArray.from_arrays(
+            pa.array([*starts, offsets[-1]], pa.int32()),
+            keys if entries else pa.nulls(0, pa.string() if key is None else key),
+            values,
+        )
+
+    def _new_dicts(self, objects: list[Any], depth: int) -> Any:
+        records = [o if o is None else fields_of(o) for o in objects]
+        keys = keys_of(records)
+        are_names = len(keys) <= MAX_ROW_FIELDS and all(isinstance(key, str) for key in keys)
+        if not are_names or (self._is_whole and not keys):
+            return self._maps(records, None, None, depth)
+        return self._rows(records, {}, depth)
+
+    def _rows(self, objects: list[Any], known: dict[str, pa.DataType], depth: int) -> Any:
+        import pyarrow as pa
+
+        def named(row: Any) -> Mapping[Any, Any]:
+            return fields_of(row) if is_record(row) else dict(zip(known, row, strict=True))
+
+        records = objects
+        if not set(map(type, objects)) <= {dict, NoneType}:
+            records = _each(objects, named, f"it is no row of the fields {list(known)}")
+        names = keys_of(records)
+        if not all(isinstance(name, str) for name in names):
+            reason = "the names of a ROW's fields are text"
+            _refuse_first(records, lambda r: not all(isinstance(k, str) for k in r), reason)
+        new_names = [name for name in names if name not in known]
+        if len(new_names) > MAX_ROW_FIELDS:
+            return self._maps(records, None, None, depth)
+        self._new_field_count += len(new_names)
+        if self._new_field_count > MAX_NAMES:
+            raise ValueError(
+                f"its dicts have over {MAX_NAMES:,} fields in all; give it a type such as a MAP in "
+                "column_types"
+            )
+        mask = _null_mask(records)
+        if not names:
+            return pa.array([None if r is None else {} for r in records], pa.struct([]))
+        children = [
+            self._child([r.get(name) if r else None for r in records], known.get(name), depth)
+            for name in names
+        ]
+        return pa.StructArray.from_arrays(children, names, mask=mask)
+
+    def _items(
+        self, items: list[Any], offsets: list[int], shape: pa.DataType | None, depth: int
+    ) -> pa.Array:
+        try:
+            return self._child(items, shape, depth)
+        except UnfitValueError as error:
+            error.position = bisect.bisect(offsets, error.position) - 1
+            raise
+
+    def _child(self, objects: list[Any], shape: pa.DataType | None, depth: int) -> pa.Array:
+        import pyarrow as pa
+
+        array = self.convert(objects, shape, depth + 1)
+        if not isinstance(array, pa.ChunkedArray):
+            return array
+        # Arrow cuts text or bytes of over 2 GiB into chunks.
+        large = pa.large_string() if array.type == pa.string() else pa.large_binary()
+        return array.cast(large).combine_chunks()
+
+
+def keys_of(records: list[Any]) -> list[Any]:
+    """The distinct keys of dicts, in the order in which they are first seen."""
+    return list(dict.fromkeys(itertools.chain.from_iterable(filter(None, records))))
+
+
+def _plain(objects: list[Any], taken: set[_Kind]) -> tuple[list[Any], set[type]]:
+    """Makes `None` of all nulls, and text or bytes of UUIDs. Also returns the others' classes."""
+    classes = set(map(type, objects)) - {NoneType}
+    kinds = set(map(_kind_of_class, classes))
+    # Where there can be no number, NaN is how pandas left a gap.
+    drops_nans = _Kind.NUMBER in kinds and bool((kinds | taken) - {_Kind.NUMBER, _Kind.NULL})
+    if not drops_nans and not kinds & {_Kind.NULL, _Kind.UUID, _Kind.NUMPY_DATETIME}:
+        return objects, classes
+
+    def plain(value: Any) -> Any:
+        kind = _kind_of(value)
+        if kind is _Kind.UUID:
+            return value.bytes if _Kind.BYTES in taken else str(value)
+        may_be_gap = kind is _Kind.NUMPY_DATETIME or (drops_nans and kind is _Kind.NUMBER)
+        return None if kind is _Kind.NULL or (may_be_gap and value != value) else value
+
+    objects = list(map(plain, objects))
+    return objects, set(map(type, objects)) - {NoneType}
+
+
+def _timestamp_type(moments: list[Any], classes: set[type]) -> pa.DataType:
+    import pyarrow as pa
+
+    first = next(o for o in moments if o is not None)
+    is_naive = first.tzinfo is None
+    _refuse_first(
+        moments,
+        lambda o: (o.tzinfo is None) != is_naive,
+        f"it has {'a' if is_naive else 'no'} time zone, unlike {short_repr(first)}",
+    )
+    has_nanos = False
+    if classes != {dt.datetime}:  # pandas's Timestamp holds more than Arrow looks for.
+        _refuse_first(
+            moments,
+            lambda o: not dt.MINYEAR <= o.year <= dt.MAXYEAR,
+            "a year outside 1 to 9999 needs a column of dtype datetime64",
+        )
+        has_nanos = any(getattr(o, "nanosecond", 0) for o in moments)
+    return pa.timestamp("ns" if has_nanos else "us", None if is_naive else "UTC")
+
+
+def _as_printed_floats(doubles: pa.Array) -> pa.Array:
+    """Python has no narrower float, so 0.1 stands for the FLOAT that is printed as 0.1."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if doubles.type != pa.float64():
+        return doubles
+    floats = doubles.cast(pa.float32(), safe=False)
+    nearest = floats.cast(pa.float64())
+    if nearest.equals(doubles):
+        return floats
+    printed = floats.cast(pa.string()).cast(pa.float64())
+    return pc.if_else(pc.equal(printed, doubles), nearest, doubles)
+
+
+def _entries_of(value: Any) -> list[tuple[Any, Any]]:
+    if is_record(value):
+        return list(fields_of(value).items())
+    if any(isinstance(pair, str | bytes | Mapping | Set) for pair in value):
+        raise TypeError("expected pairs")
+    return [(key, item) for key, item in value]
+
+
+def _offsets_of(lists: list[Any]) -> list[int]:
+    return list(itertools.accumulate([len(o) if o else 0 for o in lists], initial=0))
+
+
+def _null_mask(objects: list[Any]) -> pa.Array:
+    import pyarrow as pa
+
+    return pa.array([o is None for o in objects], pa.bool_())
+
+
+def _present(objects: list[Any]) -> Iterator[tuple[int, Any]]:
+    return ((position, o) for position, o in enumerate(objects) if o is not None)
+
+
+def _each(objects: list[Any], change: Callable[[Any], Any], reason: str) -> list[Any]:
+    changed: list[Any] = [None] * len(objects)
+    for position, value in _present(objects):
+        try:
+            changed[position] = change(value)
+        except (TypeError, ValueError) as error:
+            raise UnfitValueError(position, value, reason) from error
+    return changed
+
+
+def _refuse_first(objects: list[Any], is_unfit: Callable[[Any], bool], reason: str) -> None:
+    for position, value in enumerate(objects):
+        if value is not None and is_unfit(value):
+            raise UnfitValueError(position, value, reason)
+
+
+def _check_kinds(objects: list[Any], kinds: set[_Kind], taken: set[_Kind]) -> None:
+    """`taken` are the kinds that the column's type takes, and none if it has no type yet."""
+
+    def first_not_of(allowed: set[_Kind]) -> tuple[int, Any]:
+        return next((p, o) for p, o in _present(objects) if _kind_of(o) not in allowed)
+
+    # Arrow knows some scalars of its own.
+    if taken and not kinds <= taken and (kinds != {_Kind.OTHER} or taken & _NESTED):
+        position, value = first_not_of(taken)
+        raise WrongKindError(position, value, f"{_noun_of(value)} cannot be stored in a column of")
+    if len(kinds) > 1 and not taken & _NESTED and kinds != {_Kind.DICT, _Kind.RECORD}:
+        _, first = next(_present(objects))
+        position, value = first_not_of({_kind_of(first)})
+        raise UnfitValueError(
+            position,
+            value,
+            f"{_noun_of(value)} cannot share a column with {_noun_of(first)}, {short_repr(first)}",
+        )
+
+
+def _noun_of(value: object) -> str:
+    kind = _kind_of(value)
+    return f"an object of the class {type(value).__name__}" if kind is _Kind.OTHER else kind.value
+
+
+def _first_that_fails(objects: list[Any], converts: Callable[[list[Any]], bool]) -> int:
+    """The last position of the shortest run from the start that does not convert."""
+    return bisect.bisect_left(
+        range(len(objects) - 1), True, key=lambda last: not converts(objects[: last + 1])
+    )
+
+
+def _why_unfit(value: Any, arrow_type: pa.DataType | None, error: Exception) -> str:
+    import pyarrow as pa
+
+    if _kind_of(value) is _Kind.OTHER:
+        return f"{_noun_of(value)} fits no Paimon type"
+    if isinstance(value, decimal.Decimal) and not value.is_finite():
+        return "a DECIMAL holds only finite numbers"
+    if arrow_type == pa.float64():
+        return "it is among floats, but is no float or integer that a DOUBLE holds exactly"
+    if isinstance(value, decimal.Decimal):
+        return _TOO_MANY_DIGITS
+    if isinstance(value, dt.datetime):
+        return "it is among times with nanoseconds, which reach only from 1677 to 2262"
+    return str(error)
