@@ -29,11 +29,13 @@ constexpr auto kFlagsOfSettings = std::to_array<std::pair<std::string_view, std:
     {"`from_snapshot_id`", "--from-snapshot"},
     {"`header_line`", "--header-line"},
     {"`keep_blank_rows`", "--keep-blank-rows"},
+    {"`merged_cells`", "--merged-cells"},
     {"`names`", "--names"},
     {"`null`", "--null"},
     {"`order_by`", "--order-by"},
     {"`quote`", "--quote"},
     {"`separator`", "--separator"},
+    {"`sheet`", "--sheet"},
     {"`writers_stopped`", "--writers-stopped"},
 });
 

@@ -23,11 +23,14 @@ void AddFileFlags(CLI::App& verb, FileOptions& files) {
   const auto set_order = [&files](const std::string& order) {
     files.date_order = order == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
   };
+  const auto set_merged = [&files](const std::string& rule) {
+    files.merged_cells = rule == "repeat" ? MergedCells::kRepeat : MergedCells::kOnce;
+  };
   const auto set_nulls = [&files](const std::vector<std::string>& texts) {
     files.null_texts = texts;
   };
   for (CLI::Option* flag : {
-           verb.add_option("--format", files.format, "csv, json, parquet, orc, avro or arrow")
+           verb.add_option("--format", files.format, "csv, json, xlsx, parquet, orc, avro or arrow")
                ->type_name("NAME")
                ->transform([](const std::string& name) { return name == "jsonl" ? "json" : name; }),
            verb.add_option("--encoding", files.encoding,
@@ -60,6 +63,12 @@ void AddFileFlags(CLI::App& verb, FileOptions& files) {
                ->allow_extra_args(false),
            verb.add_flag("--keep-blank-rows", files.keep_blank_rows,
                          "A row of only separators is a row of nulls"),
+           verb.add_option("--sheet", files.sheet, "The sheet of a workbook that has several")
+               ->type_name("NAME"),
+           verb.add_option_function<std::string>(
+                   "--merged-cells", set_merged,
+                   "Whether each row of merged cells gets their value")
+               ->check(CLI::IsMember({"repeat", "once"})),
        }) {
     flag->group("Reading files, in place of what is detected");
   }

@@ -54,7 +54,7 @@ PUBLIC_HEADERS = {
     "merge": ["sketch_plugin"],
     "maintenance": ["compaction", "maintenance"],
     "operations": ["row_edit"],
-    "ingest": ["headrace", "load"],
+    "ingest": ["headrace", "load", "workbook_plugin"],
 }
 
 

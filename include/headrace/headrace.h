@@ -37,4 +37,5 @@
 #include "headrace/types.h"
 #include "headrace/value.h"
 #include "headrace/version.h"
+#include "headrace/workbook_plugin.h"
 #include "headrace/write.h"

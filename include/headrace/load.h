@@ -77,12 +77,18 @@ struct LoadOptions {
 Result<CommitSummary> Load(std::string_view location, arrow::RecordBatchReader& stream,
                            const LoadOptions& options = {});
 
+/// Which rows get the value of cells that are merged across several rows of a sheet.
+enum class MergedCells : uint8_t {
+  kRepeat,  ///< Each of them.
+  kOnce,    ///< The first. The others have a null.
+};
+
 /// How to read files. What is not given is detected, as docs/files.md describes.
 struct FileOptions {
-  /// "csv", "json", "parquet", "orc", "avro" or "arrow".
+  /// "csv", "json", "xlsx", "parquet", "orc", "avro" or "arrow".
   std::optional<std::string> format = {};
 
-  // These options are for CSV and JSON.
+  // These options are for CSV and JSON, and but for the encoding for the text cells of workbooks.
 
   /// A browser's label, or a name that iconv knows. A byte order mark overrules it, and with
   /// neither the text must be UTF-8.
@@ -104,7 +110,10 @@ struct FileOptions {
   /// looks like several rows are refused.
   std::optional<char> quote = {};
   std::optional<bool> backslash_escapes = {};
-  /// The line of the header, counted from 1. Lines before it are skipped.
+
+  // These options are for CSV and workbooks.
+
+  /// The line or row of the header, counted from 1. Lines before it are skipped.
   std::optional<int64_t> header_line = {};
   /// The names of the columns, for a file with no header or in place of those in `header_line`.
   std::vector<std::string> names = {};
@@ -112,6 +121,13 @@ struct FileOptions {
 
   /// A new CSV file that collects bad rows, which otherwise fail the load.
   std::optional<std::string> rejects_path = {};
+
+  // These options are for workbooks alone, which need a WorkbookPlugin.
+
+  /// The name of the sheet to load. It is needed if several sheets have cells.
+  std::optional<std::string> sheet = {};
+  /// It is needed if cells below the header are merged across rows.
+  std::optional<MergedCells> merged_cells = {};
 };
 
 /// The same as Load for local files, folders and patterns. "-" is standard input.

@@ -200,5 +200,6 @@ for _error in vars(_errors).values():
 for _format, _plugin in _plugins.PLUGINS.items():
     _native.register_plugin(_format, _plugin)
 _native.register_sketch_plugin(_sketches.Sketches())
+_native.register_workbook_plugin(_plugins.Excel())
 _native.set_log_handler(_log.log)
 _atexit.register(_native.close_plugins)

@@ -139,6 +139,8 @@ def write_files(
     header_line: int | None = None,
     names: Iterable[str] | None = None,
     keep_blank_rows: bool = False,
+    sheet: str | None = None,
+    merged_cells: Literal["repeat", "once"] | None = None,
 ) -> CommitSummary:
     """Does what `headrace write` does, for local files, folders and patterns.
 
@@ -153,6 +155,8 @@ def write_files(
     )
     load.blob_columns = column_names(blob_columns)
 
+    if not isinstance(sheet, str | None):
+        raise InvalidArgumentError(f"sheet is {sheet!r}, but must be the name of a sheet")
     files = _native.FileOptions()
     given = {
         "rejects_path": None if rejects is None else os.fspath(rejects),
@@ -163,6 +167,7 @@ def write_files(
         "header_line": header_line,
         "names": ordered_names(names),
         "keep_blank_rows": keep_blank_rows,
+        "sheet": sheet,
     }
     for name, value in given.items():
         if value is not None:
@@ -173,6 +178,12 @@ def write_files(
         raise InvalidArgumentError(f"date_order is {date_order!r}, but must be 'dmy' or 'mdy'")
     if date_order is not None:
         files.set_day_first(date_order == "dmy")
+    if merged_cells not in (None, "repeat", "once"):
+        raise InvalidArgumentError(
+            f"merged_cells is {merged_cells!r}, but must be 'repeat' or 'once'"
+        )
+    if merged_cells is not None:
+        files.set_repeats_merged(merged_cells == "repeat")
 
     texts = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     tell = None if progress is None else lambda *now: progress(Progress(*now))

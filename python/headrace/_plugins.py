@@ -1,4 +1,4 @@
-"""Lance and Vortex files, through their makers' packages. The native module calls these."""
+"""Lance and Vortex files and workbooks, through other packages. The native module calls these."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from ._workbook import Workbook
 
 _BATCH_BYTES = 8 << 20
 _MAX_BATCH_ROWS = 8192
@@ -112,9 +114,23 @@ class _Vortex:
 PLUGINS: dict[str, Plugin] = {"lance": _Lance(), "vortex": _Vortex()}
 
 
-def _require(name: str, package: str, least: tuple[int, ...], below: tuple[int, ...]) -> None:
-    """`name` is both the module and our extra. The versions repeat those in pyproject.toml."""
-    remedy = f"pip install 'headrace[{name}]'"
+class Excel:
+    """The reader of workbooks."""
+
+    def check(self) -> None:
+        _require("openpyxl", "openpyxl", least=(3, 1, 3), below=(3, 2), extra="excel")
+
+    def open(self, descriptor: int) -> Workbook:
+        from ._workbook import Workbook
+
+        return Workbook(descriptor)
+
+
+def _require(
+    name: str, package: str, least: tuple[int, ...], below: tuple[int, ...], extra: str = ""
+) -> None:
+    """`name` is the module, and by default our extra. The versions repeat pyproject.toml's."""
+    remedy = f"pip install 'headrace[{extra or name}]'"
     try:
         version = getattr(importlib.import_module(name), "__version__", "unknown")
     except ImportError as error:

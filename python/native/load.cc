@@ -69,6 +69,11 @@ void BindOptions(nb::module_& module) {
       .def_rw("header_line", &FileOptions::header_line)
       .def_rw("names", &FileOptions::names)
       .def_rw("keep_blank_rows", &FileOptions::keep_blank_rows)
+      .def_rw("sheet", &FileOptions::sheet)
+      .def("set_repeats_merged",
+           [](FileOptions& self, bool repeats) {
+             self.merged_cells = repeats ? MergedCells::kRepeat : MergedCells::kOnce;
+           })
       .def_rw("rejects_path", &FileOptions::rejects_path)
       .def(
           "set_marks",

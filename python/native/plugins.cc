@@ -1,10 +1,13 @@
-// Lets the library call the format and sketch plugins that are written in Python.
+// Lets the library call the format, sketch and workbook plugins that are written in Python.
 
 #include <mutex>
 #include <shared_mutex>
+#include <tuple>
 
 #include <headrace/format_plugin.h>
 #include <headrace/sketch_plugin.h>
+#include <headrace/workbook_plugin.h>
+#include <nanobind/stl/tuple.h>
 
 #include "native/arrow_bridge.h"
 #include "native/errors.h"
@@ -38,6 +41,8 @@ class Gate {
         return Hold(std::move(error));
       }
       if (error.matches(PyExc_MemoryError)) return Status::OutOfMemory("out of memory");
+      if (error.matches(PyExc_NotImplementedError))
+        return Status::NotImplemented(nb::str(error.value()).c_str());
       return Status::UnknownError(nb::str(error.value()).c_str());
     }
   }
@@ -142,6 +147,102 @@ class PythonSketchPlugin final : public SketchPlugin {
   nb::handle plugin_;
 };
 
+// Owns a Python object on behalf of threads that do not hold the GIL.
+class HeldObject {
+ public:
+  explicit HeldObject(nb::object object) : object_(object.release()) {}
+  HeldObject(const HeldObject&) = delete;
+  HeldObject& operator=(const HeldObject&) = delete;
+  ~HeldObject() {
+    ARROW_UNUSED(Gate::Shared().Call([&] { object_.dec_ref(); }));
+  }
+
+  /// Returns what `use(object)` does, which runs with the GIL.
+  template <typename T, typename Use>
+  Result<T> With(const Use& use) const {
+    T result;
+    ARROW_RETURN_NOT_OK(Gate::Shared().Call([&] { result = use(object_); }));
+    return result;
+  }
+
+ private:
+  nb::handle object_;
+};
+
+class PythonSheetCursor final : public SheetCursor {
+ public:
+  explicit PythonSheetCursor(nb::object cursor) : cursor_(std::move(cursor)) {}
+
+  Result<std::vector<SheetRow>> NextRows() override {
+    return cursor_.With<std::vector<SheetRow>>([](nb::handle cursor) {
+      std::vector<SheetRow> rows;
+      for (const nb::handle row : cursor.attr("next_rows")()) {
+        rows.push_back({.number = nb::cast<int32_t>(row[0]), .cells = {}});
+        for (const nb::handle cell : nb::object(row[1])) {
+          auto [column, kind, text] = nb::cast<std::tuple<int32_t, uint8_t, std::string>>(cell);
+          rows.back().cells.push_back(
+              {column, static_cast<SheetCell::Kind>(kind), std::move(text)});
+        }
+      }
+      return rows;
+    });
+  }
+
+  Result<std::vector<MergedRange>> MergedRanges() override {
+    return cursor_.With<std::vector<MergedRange>>([](nb::handle cursor) {
+      std::vector<MergedRange> ranges;
+      for (const nb::handle range : cursor.attr("merged_ranges")()) {
+        const auto [first, last, column] = nb::cast<std::tuple<int32_t, int32_t, int32_t>>(range);
+        ranges.push_back({first, last, column});
+      }
+      return ranges;
+    });
+  }
+
+ private:
+  HeldObject cursor_;
+};
+
+class PythonWorkbook final : public Workbook {
+ public:
+  explicit PythonWorkbook(nb::object workbook) : workbook_(std::move(workbook)) {}
+
+  Result<std::vector<std::string>> SheetNames() override {
+    return workbook_.With<std::vector<std::string>>([](nb::handle workbook) {
+      return nb::cast<std::vector<std::string>>(workbook.attr("sheet_names")());
+    });
+  }
+
+  Result<std::unique_ptr<SheetCursor>> ReadSheet(const std::string& name) override {
+    return workbook_.With<std::unique_ptr<SheetCursor>>([&](nb::handle workbook) {
+      return std::make_unique<PythonSheetCursor>(workbook.attr("read_sheet")(name));
+    });
+  }
+
+ private:
+  HeldObject workbook_;
+};
+
+class PythonWorkbookPlugin final : public WorkbookPlugin {
+ public:
+  /// The reference to `plugin` is never released.
+  explicit PythonWorkbookPlugin(nb::handle plugin) : plugin_(plugin.inc_ref()) {}
+
+  Status CheckAvailable() override {
+    return Gate::Shared().Call([&] { plugin_.attr("check")(); });
+  }
+
+  Result<std::unique_ptr<Workbook>> Open(int descriptor) override {
+    std::unique_ptr<Workbook> workbook;
+    ARROW_RETURN_NOT_OK(Gate::Shared().Call(
+        [&] { workbook = std::make_unique<PythonWorkbook>(plugin_.attr("open")(descriptor)); }));
+    return workbook;
+  }
+
+ private:
+  nb::handle plugin_;
+};
+
 }  // namespace
 
 void BindPlugins(nb::module_& module) {
@@ -150,6 +251,9 @@ void BindPlugins(nb::module_& module) {
   });
   module.def("register_sketch_plugin", [](nb::handle plugin) {
     RegisterSketchPlugin(std::make_shared<PythonSketchPlugin>(plugin));
+  });
+  module.def("register_workbook_plugin", [](nb::handle plugin) {
+    RegisterWorkbookPlugin(std::make_shared<PythonWorkbookPlugin>(plugin));
   });
   module.def("close_plugins", [] { Gate::Shared().Close(); });
 }

@@ -13,12 +13,18 @@
 #include "ingest/source/decompression.h"
 #include "ingest/source/text_decoding.h"
 #include "ingest/stored_reader.h"
-#include "ingest/text_reader.h"
+#include "ingest/workbook/open_workbook.h"
+#include "ingest/workbook/sheet_reader.h"
 
 namespace headrace {
 namespace {
 
 constexpr std::string_view kArrowStreamMark = "\xFF\xFF\xFF\xFF";
+
+constexpr std::string_view kZipMark = "PK\x03\x04";
+
+// The copy of a sheet holds a descriptor. Later files of a load are read anew for each pass.
+constexpr size_t kMaxKeptSheets = 64;
 
 using Pair = std::pair<std::string_view, std::string_view>;
 
@@ -36,9 +42,7 @@ constexpr auto kByStart = std::to_array<Pair>({{"PAR1", "parquet"},
                                                {"Obj\x01", "avro"},
                                                {"ARROW1", "arrow"},
                                                {kArrowStreamMark, "arrow"}});
-constexpr auto kRefused = std::to_array<Pair>({{"PK\x03\x04", "a zip file or a workbook"},
-                                               {"\xD0\xCF\x11\xE0", "a workbook"},
-                                               {"%PDF-", "a PDF"},
+constexpr auto kRefused = std::to_array<Pair>({{"%PDF-", "a PDF"},
                                                {"SQLite format 3", "a database"},
                                                {"ID;PWXL", "a workbook"},
                                                {"BZh91AY", "compressed with bzip2"},
@@ -60,6 +64,12 @@ Result<std::string> DetectFormat(const std::string& path, std::string_view start
   for (const auto& [mark, format] : kByStart) {
     if (is_binary && start.starts_with(mark)) return std::string(format);
   }
+  if (start.starts_with(kZipMark)) return "xlsx";
+  if (start.starts_with("\xD0\xCF\x11\xE0")) {
+    return Error(ErrorKind::kUnsupported,
+                 "it is a workbook that has a password or is in the old .xls format; save it as "
+                 ".xlsx without a password, or as CSV");
+  }
   for (const auto& [mark, what] : kRefused) {
     if (start.starts_with(mark))
       return Error(ErrorKind::kUnsupported, "it is {}; unpack it, or save it as CSV", what);
@@ -77,8 +87,9 @@ Status CheckFileOptions(const FileOptions& files, const LoadOptions& options) {
   if (files.encoding) ARROW_RETURN_NOT_OK(CheckEncoding(*files.encoding));
   const char quote = files.quote.value_or('"');
   std::string_view fault;
-  if (files.format && std::ranges::count(kByExtension, *files.format, &Pair::second) == 0) {
-    fault = "the format must be csv, json, parquet, orc, avro or arrow";
+  if (files.format && files.format != "xlsx" &&
+      std::ranges::count(kByExtension, *files.format, &Pair::second) == 0) {
+    fault = "the format must be csv, json, xlsx, parquet, orc, avro or arrow";
   } else if (files.decimal_mark.value_or('.') != '.' && files.decimal_mark != ',') {
     fault = "the decimal mark must be a point or a comma";
   } else if (!is_mark(quote) || !is_mark(files.separator.value_or(',')) ||
@@ -96,23 +107,41 @@ Status CheckFileOptions(const FileOptions& files, const LoadOptions& options) {
 
 Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::string>& formats) {
   const auto has = [&](std::string_view format) { return std::ranges::count(formats, format) > 0; };
-  if (!has("csv") &&
-      (files.separator || files.quote.value_or('"') != '"' || files.backslash_escapes ||
-       files.header_line || !files.names.empty() || files.keep_blank_rows))
-    return Error(ErrorKind::kInvalidArgument,
-                 "the separator, quotes, header, names and blank rows can be given only for CSV");
+  const bool has_text = has("csv") || has("json");
   const bool has_notation = files.decimal_mark || files.date_order || files.null_texts;
-  if (!has("csv") && !has("json") && (files.encoding || (has_notation && !has("folder"))))
-    return Error(
-        ErrorKind::kInvalidArgument,
-        "the encoding, decimal mark, date order and nulls can be given only for CSV and JSON");
-  return Status::OK();
+  std::string_view fault;
+  if (!has("csv") &&
+      (files.separator || files.quote.value_or('"') != '"' || files.backslash_escapes)) {
+    fault = "the separator and quotes can be given only for CSV";
+  } else if (!has("csv") && !has("xlsx") &&
+             (files.header_line || !files.names.empty() || files.keep_blank_rows)) {
+    fault = "the header, names and blank rows can be given only for CSV and workbooks";
+  } else if (!has_text && files.encoding) {
+    fault = "the encoding can be given only for CSV and JSON";
+  } else if (!has_text && !has("xlsx") && !has("folder") && has_notation) {
+    fault = "the decimal mark, date order and nulls can be given only for CSV, JSON and workbooks";
+  } else if (!has("xlsx") && (files.sheet || files.merged_cells)) {
+    fault = "the sheet and merged cells can be given only for workbooks";
+  } else {
+    return Status::OK();
+  }
+  return Error(ErrorKind::kInvalidArgument, "{}", fault);
 }
 
 InputFile::InputFile(InputPath path, const LoadOptions& options, const FileOptions& files)
     : path_(std::move(path)), options_(&options), files_(&files) {}
 
+std::string InputFile::name() const {
+  const std::string file = path_.path == "-" ? "standard input" : path_.path;
+  return sheet_name_ ? Format("{}, sheet {}", file, Quote(*sheet_name_)) : file;
+}
+
 Result<InputReader*> InputFile::Open(const std::vector<std::string>& known, bool is_last_pass) {
+  keeps_sheet_ = !is_last_pass && path_.position < kMaxKeptSheets;
+  if (sheet_) {
+    ARROW_ASSIGN_OR_RAISE(reader_, OpenSheet(*sheet_, TextSettings(is_last_pass), known));
+    return reader_.get();
+  }
   file_ = copy_;
   if (!file_) {
     ARROW_ASSIGN_OR_RAISE(
@@ -131,10 +160,12 @@ Result<InputReader*> InputFile::Open(const std::vector<std::string>& known, bool
 void InputFile::Close() {
   reader_.reset();
   file_.reset();
+  if (!keeps_sheet_) sheet_.reset();
+  if (sheet_) copy_.reset();
 }
 
 double InputFile::fraction_read() const {
-  return reader_->fraction_read().value_or(file_->fraction_read());
+  return reader_->fraction_read().value_or((sheet_ ? sheet_->lines : file_)->fraction_read());
 }
 
 Result<std::unique_ptr<Lookahead>> InputFile::OpenBytes() {
@@ -156,12 +187,32 @@ Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std
     ARROW_ASSIGN_OR_RAISE(copy_, LocalFile::Spool(*bytes));
     file_ = copy_;
   }
+  if (format_ == "xlsx") {
+    ARROW_RETURN_NOT_OK(CopySheet());
+    return OpenSheet(*sheet_, TextSettings(is_last_pass), known);
+  }
   if (!is_stream) {
     ARROW_ASSIGN_OR_RAISE(const auto file, file_->ForRandomAccess());
     return OpenStoredFile(format_, file, *options_);
   }
   if (!is_text) return OpenArrowStream(AsInputStream(std::move(bytes)), *options_);
 
+  ARROW_ASSIGN_OR_RAISE(auto reader,
+                        TextReader::Open(std::move(bytes), TextSettings(is_last_pass), known));
+  format_ = reader->is_json() ? "json" : "csv";
+  return reader;
+}
+
+Status InputFile::CopySheet() {
+  ARROW_ASSIGN_OR_RAISE(const auto workbook, OpenWorkbook(file_->descriptor()));
+  ARROW_ASSIGN_OR_RAISE(const std::string sheet, ChooseSheet(*workbook, files_->sheet));
+  sheet_name_ = sheet;
+  ARROW_ASSIGN_OR_RAISE(sheet_,
+                        SheetText::Copy(*workbook, sheet, *files_, options_->interrupt_check));
+  return Status::OK();
+}
+
+TextReader::Settings InputFile::TextSettings(bool is_last_pass) {
   const auto warn = [this, is_last_pass](const std::string& warning) {
     if (is_last_pass) Warn(*options_, Format("{}: {}", name(), warning));
   };
@@ -169,10 +220,7 @@ Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std
       format_.empty() ? std::nullopt : std::optional(format_ == "json");
   TextReader::Settings settings = {options_, files_, &notation_, is_json, warn};
   settings.is_named_csv = ExtensionOf(path_.path) == ".csv";
-  ARROW_ASSIGN_OR_RAISE(auto reader,
-                        TextReader::Open(std::move(bytes), std::move(settings), known));
-  format_ = reader->is_json() ? "json" : "csv";
-  return reader;
+  return settings;
 }
 
 }  // namespace headrace

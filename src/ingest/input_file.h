@@ -1,11 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "ingest/input_reader.h"
 #include "ingest/source/input_paths.h"
+#include "ingest/text_reader.h"
+#include "ingest/workbook/sheet_text.h"
 
 namespace headrace {
 
@@ -21,8 +24,8 @@ class InputFile {
   /// The options must outlive this.
   InputFile(InputPath path, const LoadOptions& options, const FileOptions& files);
 
-  /// For messages.
-  std::string name() const { return path_.path == "-" ? "standard input" : path_.path; }
+  /// For messages. It includes the sheet of a workbook, once that is chosen.
+  std::string name() const;
   const InputPath& path() const { return path_; }
   /// Is known once the file has been opened.
   const std::string& format() const { return format_; }
@@ -37,6 +40,8 @@ class InputFile {
   Result<std::unique_ptr<Lookahead>> OpenBytes();
   Result<std::unique_ptr<InputReader>> OpenReader(const std::vector<std::string>& known,
                                                   bool is_last_pass);
+  Status CopySheet();
+  TextReader::Settings TextSettings(bool is_last_pass);
 
   InputPath path_;
   const LoadOptions* options_;
@@ -46,6 +51,9 @@ class InputFile {
   std::shared_ptr<LocalFile> copy_;
   std::shared_ptr<LocalFile> file_;
   bool is_compressed_ = false;
+  std::optional<std::string> sheet_name_;
+  std::optional<SheetText> sheet_;
+  bool keeps_sheet_ = false;  // For the next pass.
   std::unique_ptr<InputReader> reader_;
 };
 

@@ -21,7 +21,8 @@ struct InputRows {
   /// These are empty unless the file is text.
   std::vector<BadRecord> bad_records = {};
   std::vector<std::string_view> records = {};  ///< The text of each row.
-  TextBlock block = {};  ///< The block in which the text of all those records lies.
+  TextBlock block = {};                 ///< The block in which the text of all those records lies.
+  std::string_view line_noun = "line";  ///< What a message calls a line of that text.
 };
 
 /// One pass over a user's file. Its errors leave naming the file to the caller.

@@ -20,6 +20,10 @@ inline constexpr size_t kMaxInputColumns = 10'000;
 /// files spell it.
 inline constexpr size_t kMaxInputNameBytes = size_t{4} << 20;
 
+/// The most bytes in the text that a sheet is copied to. A small file can use one long string in
+/// millions of cells.
+inline constexpr size_t kMaxSheetBytes = size_t{1} << 30;
+
 inline Status TooManyColumns() {
   return Error(ErrorKind::kUnsupported,
                "there are more than {} columns and nested fields, or over {} MiB of their names; "

@@ -138,7 +138,7 @@ class FileLoad {
           Naming(input, DescribeFolders(input.path().columns, folder_notation_, survey)));
       survey.EndFile();
       // Such a file states its columns, so the survey has not read its rows.
-      if (input.format() != "csv" && input.format() != "json") {
+      if (input.format() != "csv" && input.format() != "json" && input.format() != "xlsx") {
         total_bytes_ -= input.path().size_bytes;
         done_bytes_ -= input.path().size_bytes;
       }

@@ -43,6 +43,7 @@ Result<CommitSummary> TransactionSink::Commit(Rejects* rejects) {
 Status RowFeed::Write(const InputRows& rows) {
   counted_to_ = rows.block.text.data();
   line_ = rows.block.first_line;
+  line_noun_ = rows.line_noun;
   // This refuses wrong columns, which are no row's fault, also where there are no rows.
   const bool is_empty = rows.batch->num_rows() == 0 && rows.block.text.empty();
   if (is_empty) return WriteOrHalve(rows, 0, 0);
@@ -92,7 +93,7 @@ Status RowFeed::Reject(std::string_view record, const std::string& reason, bool 
   line_ += CountLines({std::exchange(counted_to_, start), start});
   ++row_number_;
   if (rejects_ != nullptr && !fails_load) return rejects_->Add(file_name_, line_, reason, record);
-  return Error(ErrorKind::kInvalidData, "{}, line {}: {}", file_name_, line_, reason);
+  return Error(ErrorKind::kInvalidData, "{}, {} {}: {}", file_name_, line_noun_, line_, reason);
 }
 
 }  // namespace headrace

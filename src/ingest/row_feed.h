@@ -67,6 +67,7 @@ class RowFeed {
   // How far lines are counted in the current block.
   const char* counted_to_ = nullptr;
   int64_t line_ = 0;
+  std::string_view line_noun_;
 };
 
 }  // namespace headrace

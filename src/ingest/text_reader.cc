@@ -46,6 +46,24 @@ Result<std::unique_ptr<TextReader>> TextReader::Open(std::unique_ptr<Lookahead> 
   return reader;
 }
 
+Result<std::unique_ptr<TextReader>> TextReader::OpenAs(std::unique_ptr<TextFormat> format,
+                                                       std::unique_ptr<ByteSource> text,
+                                                       Settings settings) {
+  ARROW_ASSIGN_OR_RAISE(auto pool, WorkerPool::Shared());
+  settings.notation->ApplyOptions(*settings.files);
+  auto reader = std::make_unique<TextReader>(std::move(text), std::move(settings), std::move(pool));
+  BlockReader& blocks = reader->blocks_;
+  for (size_t left = format->preamble_size(); left > 0 && !blocks.is_done();) {
+    ARROW_RETURN_NOT_OK(blocks.ReadMore());
+    const size_t size = std::min(left, blocks.waiting().size());
+    blocks.Skip(size);
+    left -= size;
+  }
+  reader->format_ = std::move(format);
+  ARROW_RETURN_NOT_OK(reader->ReadHead());
+  return reader;
+}
+
 TextReader::TextReader(std::unique_ptr<ByteSource> text, Settings settings,
                        std::shared_ptr<WorkerPool> pool)
     : settings_(std::move(settings)), pool_(std::move(pool)), blocks_(std::move(text)) {}
@@ -244,9 +262,9 @@ Result<std::optional<InputRows>> TextReader::Next() {
   if (!blocks_.is_done()) return InputRows();
   if (const int64_t count = std::exchange(skipped_count_, 0); count > 0) {
     settings_.warn(
-        Format("skipped {} {} of only separators, or that repeat the header; `keep_blank_rows` "
+        Format("skipped {} {} {}, or that repeat the header; `keep_blank_rows` "
                "loads the former as nulls, and `header_line` the latter as rows",
-               count, count == 1 ? "row" : "rows"));
+               count, count == 1 ? "row" : "rows", settings_.blank_rows));
   }
   return std::nullopt;
 }

@@ -25,12 +25,18 @@ class TextReader final : public InputReader {
     /// time to wait for. Describe then looks no further, and consumes none of them.
     std::function<bool(int64_t)> is_due = {};
     bool is_named_csv = false;
+    std::string_view blank_rows = "of only separators";  ///< What a warning says of them.
   };
 
   /// Reads the start of the text. Columns that the file spells loosely get the `known` names.
   static Result<std::unique_ptr<TextReader>> Open(std::unique_ptr<Lookahead> bytes,
                                                   Settings settings,
                                                   const std::vector<std::string>& known);
+
+  /// The same for UTF-8 whose format is known, and names its columns.
+  static Result<std::unique_ptr<TextReader>> OpenAs(std::unique_ptr<TextFormat> format,
+                                                    std::unique_ptr<ByteSource> text,
+                                                    Settings settings);
 
   TextReader(std::unique_ptr<ByteSource> text, Settings settings, std::shared_ptr<WorkerPool> pool);
 

@@ -249,13 +249,15 @@ TABLE_TAGS = "<table>\n<tr><td>id</td></tr>\n<tr><td>1</td></tr>\n</table>\n"
         (gzip.compress(b"<!DOCTYPE html>\n<p>Please sign in\n"), "HTML or XML"),
         ('<?xml version="1.0"?>\n<Workbook/>\n', "HTML or XML"),
         (f"MIME-Version: 1.0\n\n{TABLE_TAGS}", "HTML or XML"),
-        (b"PK\x03\x04\x14\0", "a zip file or a workbook"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1", "a workbook"),
+        (
+            b"\xd0\xcf\x11\xe0\xa1\xb1",
+            "a workbook that has a password or is in the old .xls format",
+        ),
         ("ID;PWXL;N;E\r\nC;Y1;X1;K1\r\n", "a workbook"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
-def test_a_page_or_workbook_is_refused_under_any_name(run, path, save, name, content, what):
+def test_a_page_or_old_workbook_is_refused_under_any_name(run, path, save, name, content, what):
     assert f"{name}: it is {what};" in run("write", path, save(content, name), code=1).stderr
     assert not path.exists()
 
@@ -324,7 +326,7 @@ def test_odd_files_and_flags(run, path, save, rows, text, flags, expected):
     ids=range(11),
 )
 def test_no_row_is_bent_to_make_a_file_fit(run, path, save, text, message):
-    code = 1 if message in ("workbook", "more than 10000 columns") else 4
+    code = 1 if message == "more than 10000 columns" else 4
     assert message in run("write", path, save(text), code=code).stderr
     assert not path.exists()
 

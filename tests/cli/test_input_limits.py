@@ -2,11 +2,14 @@
 
 import csv
 import gzip
+import io
 import subprocess
 import sys
+import zipfile
 
 import pyarrow as pa
 import pytest
+import xlsxwriter
 
 import headrace
 
@@ -129,3 +132,54 @@ def test_every_one_of_many_bad_rows_is_a_reject(path, save, rows, tmp_path):
     assert rows() == {"n": [0, 1]}
     with (tmp_path / "rejects").open() as rejects:
         assert [int(row["line"]) for row in csv.DictReader(rejects)] == list(range(2, 40_002))
+
+
+def workbook(rows="", strings="", level=1):
+    """XlsxWriter's, with this XML below the header `a`."""
+    plain, packed = io.BytesIO(), io.BytesIO()
+    with xlsxwriter.Workbook(plain, {"in_memory": True}) as book:
+        book.add_worksheet().write("A1", "a")
+    inserts = {
+        "xl/worksheets/sheet1.xml": ("</sheetData>", [rows, "</sheetData>"]),
+        "xl/sharedStrings.xml": ("</sst>", [strings, "</sst>"]),
+    }
+    with (
+        zipfile.ZipFile(plain) as source,
+        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as target,
+    ):
+        for name in source.namelist():
+            mark, pieces = inserts.get(name, ("\0", []))
+            target.writestr(name, source.read(name).decode().replace(mark, "".join(pieces)))
+    return packed.getvalue()
+
+
+LONG_STRING = f"<si><t>{'x' * 1_000_000}</t></si>"
+LONG_CELL = '<c t="s"><v>1</v></c>'
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: workbook("<row/>" * 3_000_000, level=9), "unpacks to more than 200 times"),
+        (lambda: workbook(f"<row>{'<c/>' * 2_000_000}</row>"), "an element of more than 4 MiB"),
+        (lambda: workbook("<a>" * 2_000_000), "an element of more than 4 MiB"),
+        (lambda: workbook(strings=LONG_STRING * 270), "shared strings have more than 256 MiB"),
+        (
+            lambda: workbook(f"<row>{LONG_CELL * 9000}</row>", LONG_STRING),
+            "row 2 has more than 16777216 characters",
+        ),
+        (
+            lambda: workbook(f"<row>{LONG_CELL}</row>" * 99_000, LONG_STRING),
+            "its cells have more than 1024 MiB of text",
+        ),
+    ],
+    ids=["ratio", "cells", "depth", "strings", "row", "text"],
+)
+def test_a_workbook_beyond_a_limit_is_refused(write, path, make, message):
+    assert message in write(make(), code=1)
+    assert not path.exists()
+
+
+def test_a_cell_in_the_far_corner_of_a_sheet_costs_little(write, rows):
+    write(workbook('<row r="1048576"><c r="XFD1048576"><v>7</v></c></row>'))
+    assert rows() == {"a": [None], "column_16384": [7]}

@@ -57,6 +57,8 @@ class LocalFile {
   LocalFile& operator=(const LocalFile&) = delete;
   ~LocalFile();
 
+  int descriptor() const { return descriptor_; }
+
   /// Whether it can be read more than once, and in any order.
   bool can_seek() const { return can_seek_; }
 

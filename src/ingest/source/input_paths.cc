@@ -21,12 +21,16 @@ Status Unreadable(const fs::path& path, std::error_code code) {
   return Error(ErrorKind::kInvalidArgument, "cannot read {}: {}", path.string(), code.message());
 }
 
+// A spreadsheet keeps such a file beside a workbook that is open.
+bool IsLockFile(const fs::path& path) { return path.filename().string().starts_with("~$"); }
+
 std::vector<std::string> Matches(const std::string& pattern) {
   glob_t found = {};
   std::vector<std::string> paths;
   if (::glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0)
     paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
+  std::erase_if(paths, IsLockFile);
   return paths;
 }
 
@@ -75,7 +79,8 @@ Status AddInputs(const fs::path& path, std::vector<FolderColumn> columns, bool i
   for (fs::directory_iterator entry(path, code); !code && entry != fs::end(entry);
        entry.increment(code)) {
     const std::string name = entry->path().filename();
-    if (!name.starts_with('.') && (!name.starts_with('_') || name.find('=') != std::string::npos))
+    if (!name.starts_with('.') && !IsLockFile(name) &&
+        (!name.starts_with('_') || name.find('=') != std::string::npos))
       entries.push_back(entry->path());
   }
   if (code) return Unreadable(path, code);
@@ -126,6 +131,7 @@ Result<std::vector<InputPath>> FindInputs(const std::vector<std::string>& argume
     }
   }
   MarkVaryingColumns(inputs);
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i].position = i;
   return inputs;
 }
 

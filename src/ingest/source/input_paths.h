@@ -24,10 +24,12 @@ struct InputPath {
   std::string path;  ///< "-" for standard input.
   int64_t size_bytes = 0;
   std::vector<FolderColumn> columns = {};
+  size_t position = 0;  ///< Among the inputs of its load, from 0.
 };
 
 /// The files that these names, patterns and folders stand for. A folder gives those at any depth,
-/// sorted, but for empty ones and all whose names start with "." or "_".
+/// sorted, but for empty ones and all whose names start with ".", "_" or "~$". The last are the
+/// lock files of open workbooks, which a pattern leaves out too.
 Result<std::vector<InputPath>> FindInputs(const std::vector<std::string>& arguments);
 
 }  // namespace headrace
