@@ -20,6 +20,7 @@ constexpr auto kFlagsOfSettings = std::to_array<std::pair<std::string_view, std:
     {"`blob_columns`", "--blob-column"},
     {"`catalog`", "--catalog"},
     {"`column_types`", "--type"},
+    {"`commit_user`", "--commit-user"},
     {"`date_order`", "--date-order"},
     {"`decimal`", "--decimal"},
     {"`discard_changes`", "--discard-changes"},
@@ -33,9 +34,12 @@ constexpr auto kFlagsOfSettings = std::to_array<std::pair<std::string_view, std:
     {"`names`", "--names"},
     {"`null`", "--null"},
     {"`order_by`", "--order-by"},
+    {"`primary_keys`", "--primary-key"},
     {"`quote`", "--quote"},
     {"`separator`", "--separator"},
     {"`sheet`", "--sheet"},
+    {"`source_table`", "--source-table"},
+    {"`source_types`", "--source-type"},
     {"`writers_stopped`", "--writers-stopped"},
 });
 

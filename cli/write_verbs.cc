@@ -30,7 +30,9 @@ void AddFileFlags(CLI::App& verb, FileOptions& files) {
     files.null_texts = texts;
   };
   for (CLI::Option* flag : {
-           verb.add_option("--format", files.format, "csv, json, xlsx, parquet, orc, avro or arrow")
+           verb.add_option(
+                   "--format", files.format,
+                   "csv, json, xlsx, parquet, orc, avro, arrow, debezium-json or canal-json")
                ->type_name("NAME")
                ->transform([](const std::string& name) { return name == "jsonl" ? "json" : name; }),
            verb.add_option("--encoding", files.encoding,
@@ -97,6 +99,17 @@ void AddTableFlags(CLI::App& verb, WriteArguments& arguments) {
   }
 }
 
+void AddChangeFlags(CLI::App& verb, FileOptions& files) {
+  for (CLI::Option* flag : {
+           verb.add_option("--source-table", files.source_table, "Take only this table's events")
+               ->type_name("NAME"),
+           AddPairs(verb, "--source-type", files.source_types, "COLUMN=TYPE",
+                    "Without a schema: MicroTimestamp, Decimal(2), bytes, ..."),
+       }) {
+    flag->group("Reading change events, with --format debezium-json or canal-json");
+  }
+}
+
 CLI::Option* AddRejects(CLI::App& verb, FileOptions& files) {
   return verb
       .add_option("--rejects", files.rejects_path,
@@ -136,8 +149,13 @@ void DeclareWrite(Verbs& verbs) {
               "Instead, load each file under this folder as a row of path, size and content")
           ->type_name("DIR")
           ->excludes(files, rejects, dry_run);
+  verb.add_option("--commit-user", arguments->files.commit_user,
+                  "Store the position in the input under this name, and go on from it")
+      ->type_name("NAME")
+      ->excludes(dry_run, blobs);
   AddTableFlags(verb, *arguments);
   AddFileFlags(verb, arguments->files);
+  AddChangeFlags(verb, arguments->files);
   verb.callback([&verb, arguments, blobs] {
     if (arguments->paths.empty() && !arguments->blob_folder)
       throw CLI::RequiredError("FILE or --blobs");
@@ -163,6 +181,7 @@ void DeclareCreate(Verbs& verbs) {
                           ->excludes(given);
   AddTableFlags(verb, *arguments);
   AddFileFlags(verb, arguments->files);
+  AddChangeFlags(verb, arguments->files);
   verb.callback([&verb, given, like] {
     if (!*given && !*like) throw CLI::RequiredError("COLUMNS or --like");
     for (const CLI::Option* flag : verb.get_options()) {

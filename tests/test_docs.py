@@ -24,6 +24,16 @@ WITH_A_PEER = [
     ("docs/storage.md", "s3://", "interop/test_manual.py::test_the_s3_example_runs"),
     ("docs/hdfs.md", "hdfs://", "interop/test_hdfs.py::test_the_manuals_examples_run"),
     ("docs/hive-catalog.md", "thrift://", "interop/test_hive.py::test_the_manuals_example_runs"),
+    (
+        "docs/mirroring.md",
+        "psycopg2",
+        "interop/test_mirroring.py::test_the_manual_mirrors_postgresql",
+    ),
+    (
+        "docs/mirroring.md",
+        "```sql",
+        "interop/test_mirroring.py::test_the_manual_mirrors_postgresql",
+    ),
     ("docs/from-pypaimon.md", "from pypaimon", "interop/test_manual.py::test_the_script_moves"),
 ]
 

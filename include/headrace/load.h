@@ -128,6 +128,19 @@ struct FileOptions {
   std::optional<std::string> sheet = {};
   /// It is needed if cells below the header are merged across rows.
   std::optional<MergedCells> merged_cells = {};
+
+  /// For change events and FollowPipe. Each commit stores its position in the input under this
+  /// name. A later load of the same input goes on from there, and any other input is refused.
+  std::optional<std::string> commit_user = {};
+
+  // These options are for change events, in the `format` "debezium-json" or "canal-json".
+
+  /// Takes only the events of this table, such as "orders" or "shop.public.orders". Otherwise
+  /// events of several tables are refused.
+  std::optional<std::string> source_table = {};
+  /// Debezium's types of columns, such as "MicroTimestamp" or "Decimal(2)", for events that have no
+  /// schema. docs/mirroring.md lists them.
+  Options source_types = {};
 };
 
 /// The same as Load for local files, folders and patterns. "-" is standard input.
@@ -151,13 +164,13 @@ Result<CommitSummary> LoadBlobs(std::string_view location, const std::string& di
 
 /// At least one limit must be given.
 struct FollowOptions {
-  std::optional<int64_t> commit_rows = {};    ///< The most rows in one commit.
+  std::optional<int64_t> commit_rows = {};    ///< The most rows or events in one commit.
   std::optional<int64_t> commit_millis = {};  ///< How long a row waits for its commit to begin.
   std::function<void(const CommitSummary&)> on_commit = {};
 };
 
-/// Commits CSV or JSON from a file descriptor as it comes, until that ends. An interrupt ends the
-/// input, and the whole rows that were read are committed.
+/// Commits CSV, JSON or change events from a file descriptor as they come, until that ends. An
+/// interrupt ends the input, and the whole rows that were read are committed.
 Status FollowPipe(std::string_view location, int descriptor, const FollowOptions& follow,
                   const LoadOptions& options = {}, const FileOptions& files = {});
 

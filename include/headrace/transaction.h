@@ -9,6 +9,8 @@
 
 namespace headrace {
 
+class StreamTableCommit;
+
 /// What a commit added.
 struct CommitSummary {
   /// What a commit of `messages` would add. The snapshot id is left absent.
@@ -35,12 +37,18 @@ class Transaction {
 
   /// Ends the transaction. On failure its files are deleted, unless the outcome is unknown.
   Result<CommitSummary> Commit();
+  /// The same as a commit of `stream`, for a transaction that appends. The files of a replay are
+  /// deleted, and its summary has no snapshot id.
+  Result<CommitSummary> Commit(StreamTableCommit& stream, int64_t identifier);
 
   /// Ends the transaction and deletes its files, as destroying it does.
   void Abort() { writer_.Abort(); }
 
  private:
   Transaction(BatchTableWrite writer, BatchTableCommit commit);
+
+  template <typename Publish>
+  Result<CommitSummary> CommitBy(const Publish& publish);
 
   BatchTableWrite writer_;
   BatchTableCommit commit_;

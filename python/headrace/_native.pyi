@@ -31,6 +31,9 @@ class LoadOptions:
 
 class FileOptions:
     format: str | None
+    commit_user: str | None
+    source_table: str | None
+    source_types: dict[str, str]
     encoding: str | None
     null_texts: list[str] | None
     backslash_escapes: bool | None

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "headrace/stream.h"
 #include "metadata/manifest.h"
 #include "metadata/prepared_change.h"
 #include "operations/hidden_rows.h"
@@ -32,19 +33,33 @@ Result<Transaction> Transaction::Begin(const BatchWriteBuilder& builder) {
   return Transaction(std::move(writer), std::move(commit));
 }
 
-Result<CommitSummary> Transaction::Commit() {
+template <typename Publish>
+Result<CommitSummary> Transaction::CommitBy(const Publish& publish) {
   const Result<std::vector<CommitMessage>> messages = writer_.PrepareCommit();
   writer_.Abort();
   ARROW_RETURN_NOT_OK(messages);
 
   CommitSummary summary = CommitSummary::Of(*messages);
-  if (const Status status = commit_.Commit(*messages).Value(&summary.snapshot_id); !status.ok()) {
+  if (const Status status = publish(*messages).Value(&summary.snapshot_id); !status.ok()) {
     if (KindOf(status) != ErrorKind::kCommitUnknown) {
       ARROW_WARN_NOT_OK(commit_.Abort(*messages), "Headrace left orphan files");
     }
     return status;
   }
   return summary;
+}
+
+Result<CommitSummary> Transaction::Commit() {
+  return CommitBy([&](const auto& messages) { return commit_.Commit(messages); });
+}
+
+Result<CommitSummary> Transaction::Commit(StreamTableCommit& stream, int64_t identifier) {
+  return CommitBy([&](const auto& messages) {
+    Result<std::optional<int64_t>> snapshot_id = stream.Commit(messages, identifier);
+    if (snapshot_id.ok() && !snapshot_id->has_value())
+      ARROW_WARN_NOT_OK(commit_.Abort(messages), "Headrace left orphan files");
+    return snapshot_id;
+  });
 }
 
 }  // namespace headrace

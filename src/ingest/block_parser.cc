@@ -23,6 +23,13 @@ NameIndex IndexOf(const std::vector<BlockParser::Column>& columns) {
   return NameIndex(std::move(names));
 }
 
+void RefuseValues(std::span<const Cell> cells, const std::string& column, Faults& faults) {
+  for (size_t row = 0; row < cells.size(); ++row) {
+    if (cells[row].kind() != Cell::Kind::kNull)
+      faults.Add(row, [&] { return Format("column {} is not in the table", Quote(column)); });
+  }
+}
+
 // Moves the records that have faults to the bad ones.
 void SetFaultsAside(CellTable& cells) {
   const Faults faults = std::exchange(cells.faults, {});
@@ -130,6 +137,10 @@ Result<BatchPtr> BlockParser::ParseCells(CellTable& cells, int64_t max_values) c
     const DataField& field = columns_[i].field;
     const std::span<const Cell> column = cells.columns[i].span();
     if (column.empty() && !columns_[i].is_stated) continue;
+    if (columns_[i].is_awaited) {
+      RefuseValues(column, field.name, cells.faults);
+      continue;
+    }
     ARROW_RETURN_NOT_OK(CheckTakesText(field));
     Faults faults = Faults::OfPart(cells.faults, "column", field.name);
     ARROW_ASSIGN_OR_RAISE(ArrayPtr array,

@@ -18,6 +18,7 @@ class BlockParser {
     DataField field;
     bool is_stated = false;       ///< Every batch has the column, whether or not its records do.
     bool is_checked_key = false;  ///< See CheckKeyCells.
+    bool is_awaited = false;      ///< The table lacks it, so it is left out and must be null.
   };
 
   /// A block, some of which is yet to be parsed.
@@ -29,6 +30,9 @@ class BlockParser {
 
   /// `format` and `notation` must outlive this.
   BlockParser(const TextFormat& format, const Notation& notation, std::vector<Column> columns);
+
+  const std::vector<Column>& columns() const { return columns_; }
+  const NameIndex& names() const { return names_; }
 
   /// How many values a row of nulls takes.
   int64_t row_width() const { return row_width_; }

@@ -89,7 +89,9 @@ Status CheckFileOptions(const FileOptions& files, const LoadOptions& options) {
   std::string_view fault;
   if (files.format && files.format != "xlsx" &&
       std::ranges::count(kByExtension, *files.format, &Pair::second) == 0) {
-    fault = "the format must be csv, json, xlsx, parquet, orc, avro or arrow";
+    fault =
+        "the format must be csv, json, xlsx, parquet, orc, avro, arrow, debezium-json or "
+        "canal-json";
   } else if (files.decimal_mark.value_or('.') != '.' && files.decimal_mark != ',') {
     fault = "the decimal mark must be a point or a comma";
   } else if (!is_mark(quote) || !is_mark(files.separator.value_or(',')) ||

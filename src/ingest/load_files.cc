@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "ingest/blob_files.h"
+#include "ingest/changes/load_changes.h"
 #include "ingest/column_parser.h"
 #include "ingest/input_file.h"
 #include "ingest/load.h"
@@ -87,6 +88,7 @@ class FileLoad {
   Result<LoadTarget> Open(const LoadDestination& destination,
                           const std::vector<std::string>& arguments) {
     ARROW_RETURN_NOT_OK(CheckFileOptions(*files_, *options_));
+    ARROW_RETURN_NOT_OK(CheckNoChangeOptions(*files_, /*is_followed=*/false));
     ARROW_ASSIGN_OR_RAISE(std::vector<InputPath> paths, FindInputs(arguments));
     for (InputPath& path : paths) {
       ARROW_RETURN_NOT_OK(
@@ -245,6 +247,7 @@ class PreviewSink final : public RowSink {
 
 Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std::string>& paths,
                                 const LoadOptions& options, const FileOptions& files) {
+  if (IsChangeFormat(files)) return LoadChanges(location, paths, options, files);
   return CatchExceptions([&]() -> Result<CommitSummary> {
     FileLoad load(options, files);
     ARROW_ASSIGN_OR_RAISE(LoadTarget target, load.Open({location, options}, paths));
@@ -262,6 +265,7 @@ Result<LoadPreview> PreviewFiles(std::string_view location, const std::vector<st
   if (files.rejects_path || options.mode == LoadMode::kDelete || row_count < 0)
     return Error(ErrorKind::kInvalidArgument,
                  "a preview is of some rows to write, and collects no rejects");
+  if (IsChangeFormat(files)) return PreviewChanges(location, paths, row_count, options, files);
   return CatchExceptions([&]() -> Result<LoadPreview> {
     FileLoad load(options, files);
     ARROW_ASSIGN_OR_RAISE(const LoadTarget target,

@@ -22,11 +22,15 @@ std::string Quoted(std::string_view text) {
 
 }  // namespace
 
-Result<std::unique_ptr<Rejects>> Rejects::Create(const std::optional<std::string>& path) {
+Result<std::unique_ptr<Rejects>> Rejects::Create(const std::optional<std::string>& path,
+                                                 bool appends) {
   if (!path) return nullptr;
-  ARROW_ASSIGN_OR_RAISE(auto file, Blame(arrow::io::FileOutputStream::Open(*path),
+  ARROW_ASSIGN_OR_RAISE(auto file, Blame(arrow::io::FileOutputStream::Open(*path, appends),
                                          ErrorKind::kStorage, "the rejects"));
-  return std::make_unique<Rejects>(*path, std::move(file));
+  auto rejects = std::make_unique<Rejects>(*path, std::move(file));
+  std::error_code code;
+  if (std::filesystem::file_size(*path, code) > 0 && !code) rejects->waiting_.clear();
+  return rejects;
 }
 
 Status Rejects::CheckSpares(const std::optional<std::string>& path, const std::string& input) {

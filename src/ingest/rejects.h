@@ -16,8 +16,9 @@ namespace headrace {
 /// A CSV file of the rows that a load left out: `file`, `line`, `reason` and `record`.
 class Rejects {
  public:
-  /// Null if there is no path.
-  static Result<std::unique_ptr<Rejects>> Create(const std::optional<std::string>& path);
+  /// Null if there is no path. A file that is there is replaced, unless the load `appends` to it.
+  static Result<std::unique_ptr<Rejects>> Create(const std::optional<std::string>& path,
+                                                 bool appends = false);
 
   /// Refuses a `path` that is another name of the file `input`.
   static Status CheckSpares(const std::optional<std::string>& path, const std::string& input);

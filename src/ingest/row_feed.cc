@@ -71,7 +71,8 @@ Status RowFeed::WriteOrHalve(const InputRows& rows, int64_t begin, int64_t count
   if (status.ok()) {
     row_number_ += count;
     written_count_ += count;
-    return Status::OK();
+    if (rows.records.empty()) return Status::OK();
+    return sink_->OnDone(std::span(rows.records).subspan(begin, count), /*are_written=*/true);
   }
   // A failure of the table's storage is not the fault of the file that was being read.
   if (KindOf(status) != ErrorKind::kInvalidData) return status;
@@ -92,7 +93,10 @@ Status RowFeed::Reject(std::string_view record, const std::string& reason, bool 
   const char* start = record.data();
   line_ += CountLines({std::exchange(counted_to_, start), start});
   ++row_number_;
-  if (rejects_ != nullptr && !fails_load) return rejects_->Add(file_name_, line_, reason, record);
+  if (rejects_ != nullptr && !fails_load) {
+    ARROW_RETURN_NOT_OK(rejects_->Add(file_name_, line_, reason, record));
+    return sink_->OnDone({&record, 1}, /*are_written=*/false);
+  }
   return Error(ErrorKind::kInvalidData, "{}, {} {}: {}", file_name_, line_noun_, line_, reason);
 }
 

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "headrace/transaction.h"
@@ -18,6 +20,11 @@ class RowSink {
 
   /// Takes all rows or none. Messages give the first the number `row_number`.
   virtual Status Write(const arrow::RecordBatch& rows, int64_t row_number) = 0;
+
+  /// Is told the text of records in their order, once their rows are written or rejected.
+  virtual Status OnDone(std::span<const std::string_view> /*records*/, bool /*are_written*/) {
+    return Status::OK();
+  }
 
   /// Whether the last error lost accepted rows, rather than only refused those of its call.
   virtual bool has_failed() const = 0;

@@ -165,7 +165,11 @@ Status TextReader::Describe(ColumnSurvey& survey, const std::function<Status()>&
   ARROW_RETURN_NOT_OK(
       format_->Survey(head.substr(0, settings_.is_due ? head_size : 0), notation, row));
   if (!settings_.is_due) ARROW_RETURN_NOT_OK(SurveyAll(row, on_step));
+  return AddToSurvey(std::move(row), survey);
+}
 
+Status TextReader::AddToSurvey(Shape row, ColumnSurvey& survey) const {
+  Notation& notation = *settings_.notation;
   const NameIndex known(survey.names());
   Evidence evidence;
   for (auto& [name, shape] : row.fields()) {
@@ -181,8 +185,8 @@ Status TextReader::Describe(ColumnSurvey& survey, const std::function<Status()>&
   return survey.AddText(std::move(row));
 }
 
-Status TextReader::Start(const std::vector<DataField>& table,
-                         const std::vector<std::string>& primary_keys) {
+std::vector<BlockParser::Column> TextReader::ColumnsOf(
+    const std::vector<DataField>& table, const std::vector<std::string>& primary_keys) const {
   const LoadOptions& load = *settings_.load;
   std::vector<BlockParser::Column> columns;
   columns.reserve(table.size());
@@ -195,7 +199,12 @@ Status TextReader::Start(const std::vector<DataField>& table,
                                 !load.column_types.contains(field.name);
     columns.push_back({field, is_json_ && is_required, is_checked_key});
   }
+  return columns;
+}
 
+Status TextReader::Start(const std::vector<DataField>& table,
+                         const std::vector<std::string>& primary_keys) {
+  std::vector<BlockParser::Column> columns = ColumnsOf(table, primary_keys);
   const NameIndex table_names(NamesOf(table));
   for (const std::string& name : format_->names()) {
     const std::optional<size_t> column = table_names.Find(name);
@@ -247,6 +256,53 @@ Status TextReader::ParseNextBlocks() {
   });
 }
 
+// Makes a parser that knows the columns of these records, and returns whether any were new. The
+// table gets those that have a value, and the others are awaited.
+Result<bool> TextReader::LearnColumnsOf(const std::vector<BadRecord>& records) {
+  Shape all;
+  for (const BadRecord& record : records)
+    ARROW_RETURN_NOT_OK(format_->Survey(record.text, *settings_.notation, all));
+  std::vector<BlockParser::Column> columns = parser_->columns();
+  std::vector<std::string> awaited;
+  Shape with_values;
+  for (auto& [name, shape] : all.fields()) {
+    const std::optional<size_t> known = parser_->names().Find(name);
+    if (known && !columns[*known].is_awaited) continue;
+    if (shape.has_values()) {
+      with_values.FieldNamed(name) = std::move(shape);
+    } else if (!known) {
+      awaited.push_back(name);
+    }
+  }
+  if (with_values.fields().empty() && awaited.empty()) return false;
+  if (!with_values.fields().empty()) {
+    ARROW_ASSIGN_OR_RAISE(const Schema table, settings_.add_columns([&](ColumnSurvey& survey) {
+      return AddToSurvey(with_values, survey);
+    }));
+    // The columns that were awaited before are learnt again when they next come.
+    columns = ColumnsOf(table.fields, table.primary_keys);
+    awaited.clear();
+  }
+  for (std::string& name : awaited)
+    columns.push_back({.field = {std::move(name), *DataType::Parse("STRING")}, .is_awaited = true});
+  if (!awaited.empty() && columns.size() > kMaxInputColumns) return TooManyColumns();
+  parser_ = std::make_unique<BlockParser>(*format_, *settings_.notation, std::move(columns));
+  return true;
+}
+
+// A record with an unknown column is a bad one, so only those need a second look.
+Status TextReader::ParseWithNewColumns(Pending& pending) {
+  while (pending.rows && !pending.rows->bad_records.empty()) {
+    ARROW_ASSIGN_OR_RAISE(const bool has_learnt, LearnColumnsOf(pending.rows->bad_records));
+    if (!has_learnt) break;
+    TextBlock whole = std::move(pending.rows->block);
+    whole.text = {whole.text.data(), whole.text.size() + pending.work.rest.text.size()};
+    pending.work.rest = std::move(whole);
+    ARROW_ASSIGN_OR_RAISE(pending.rows, parser_->ParseSome(pending.work, /*is_alone=*/true));
+  }
+  return Status::OK();
+}
+
 Result<std::optional<InputRows>> TextReader::Next() {
   if (pending_.empty()) ARROW_RETURN_NOT_OK(ParseNextBlocks());
   if (!pending_.empty()) {
@@ -254,6 +310,7 @@ Result<std::optional<InputRows>> TextReader::Next() {
     if (!first.rows) {
       ARROW_ASSIGN_OR_RAISE(first.rows, parser_->ParseSome(first.work, /*is_alone=*/true));
     }
+    if (is_json_ && settings_.add_columns) ARROW_RETURN_NOT_OK(ParseWithNewColumns(first));
     std::optional<InputRows> rows = std::exchange(first.rows, std::nullopt);
     skipped_count_ += std::exchange(first.work.skipped_count, 0);
     if (first.work.rest.text.empty()) pending_.pop_front();

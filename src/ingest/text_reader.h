@@ -26,6 +26,9 @@ class TextReader final : public InputReader {
     std::function<bool(int64_t)> is_due = {};
     bool is_named_csv = false;
     std::string_view blank_rows = "of only separators";  ///< What a warning says of them.
+    /// Set if the table may get columns while JSON is followed. It gives the table those that its
+    /// argument adds to a survey, and returns the new schema.
+    std::function<Result<Schema>(const std::function<Status(ColumnSurvey&)>&)> add_columns = {};
   };
 
   /// Reads the start of the text. Columns that the file spells loosely get the `known` names.
@@ -61,6 +64,11 @@ class TextReader final : public InputReader {
   Status DetectFormat(const NameIndex& known);
   Result<std::vector<TextBlock>> NextBlocks();
   Status SurveyAll(Shape& row, const std::function<Status()>& on_step);
+  Status AddToSurvey(Shape row, ColumnSurvey& survey) const;
+  std::vector<BlockParser::Column> ColumnsOf(const std::vector<DataField>& table,
+                                             const std::vector<std::string>& primary_keys) const;
+  Result<bool> LearnColumnsOf(const std::vector<BadRecord>& records);
+  Status ParseWithNewColumns(Pending& pending);
   size_t block_bytes() const;
   Status SettleNotation(const std::vector<DataField>& table);
   Status ParseNextBlocks();

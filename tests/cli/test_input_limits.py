@@ -183,3 +183,40 @@ def test_a_workbook_beyond_a_limit_is_refused(write, path, make, message):
 def test_a_cell_in_the_far_corner_of_a_sheet_costs_little(write, rows):
     write(workbook('<row r="1048576"><c r="XFD1048576"><v>7</v></c></row>'))
     assert rows() == {"a": [None], "column_16384": [7]}
+
+
+def canal_insert(rows, types="{}"):
+    return f'{{"type": "INSERT", "mysqlType": {types}, "data": [{",".join(rows)}]}}'
+
+
+def debezium_insert(column):
+    schema = f'{{"fields": [{{"field": "after", "fields": [{column}]}}]}}'
+    return f'{{"schema": {schema}, "payload": {{"op": "c", "after": {{"id": 1}}}}}}'
+
+
+@pytest.mark.parametrize(
+    ("format_", "make", "message"),
+    [
+        ("canal", lambda: canal_insert(["{}"] * 20_000_000), "more than 1000000 rows"),
+        ("canal", lambda: canal_insert(['{"id":1}'] * 999_999), "more than 10000000 values"),
+        ("canal", lambda: canal_insert([], wide(10_001)), "more than 10000 columns"),
+        ("canal", lambda: canal_insert([], wide(400_000)), "longer than 4 MiB"),
+        (
+            "canal",
+            lambda: canal_insert(
+                ['{"id":1,"k0":1}'] * 9999, f'{{"k0": "enum(\'{"a" * 10**6}\')"}}'
+            ),
+            "over 512 MiB",
+        ),
+        (
+            "debezium",
+            lambda: debezium_insert('{"type": "array", "items": ' * 9999 + "{}" + "}" * 9999),
+            "nests at most 32 deep",
+        ),
+    ],
+)
+def test_a_change_event_is_refused_at_its_limits(run, path, write, format_, make, message):
+    run("create", path, "id INT", *(f"k{n} STRING" for n in range(20)), "--primary-key", "id")
+    assert message in write(
+        gzip.compress(make().encode(), 1), "--format", f"{format_}-json", code=4
+    )

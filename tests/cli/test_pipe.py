@@ -79,3 +79,36 @@ def test_the_rejects_never_replace_the_input(run, path, save, flags):
         done = run("write", path, "-", "--rejects", file, *flags, stdin=source, code=2)
     assert "would replace the input" in done.stderr
     assert file.read_text() == "id\n1\n2\n"
+
+
+@pytest.mark.parametrize("has_rejects", [False, True])
+def test_a_column_that_comes_midway_is_added(command, path, types, tmp_path, has_rejects):
+    flags = ["--commit-rows", "1", "--add-columns", "--type", "given=DECIMAL(3, 1)"]
+    flags += ["--rejects", tmp_path / "rejects"] if has_rejects else []
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([command, "write", path, "-", *flags], **pipes) as process:
+        for record in [
+            '{"id": 1, "late": null}',
+            '{"id": 2, "late": null, "never": null}',
+            '{"id": 3, "day": "2026-01-02", "never": null}',
+            '{"id": 4, "late": 1.5, "given": 2}',
+        ]:
+            print(record, file=process.stdin, flush=True)
+            assert "Wrote 1 row" in process.stdout.readline()
+    assert process.returncode == 0
+    assert types() == {"id": "BIGINT", "given": "DECIMAL(3, 1)", "day": "DATE", "late": "DOUBLE"}
+    assert column(path, "late") == [None, None, None, 1.5]
+
+
+def test_rows_that_wait_for_their_commit_survive_a_new_column(run, path, tmp_path):
+    records = [f'{{"id": {id_}}}' for id_ in range(30_000)]
+    records[20_000:20_002] = ['{"id": 20000, "late": true}', '{"id": "x"}']
+    flags = ["--commit-rows", 7000, "--add-columns", "--rejects", tmp_path / "rejects"]
+    run("create", path, "id INT")
+    with (tmp_path / "input").open("w+") as source:
+        print(*records, sep="\n", file=source, flush=True)
+        source.seek(0)
+        run("write", path, "-", *flags, stdin=source)
+    assert column(path) == [id_ for id_ in range(30_000) if id_ != 20_001]
+    assert column(path, "late").index(True) == 20_000
+    assert ",20002," in (tmp_path / "rejects").read_text()

@@ -107,7 +107,7 @@ class Postgresql(_Server):
     @property
     def _serve(self):
         flags = f"-D data -h 127.0.0.1 -p {self.port} -F -l -c ssl_key_file={self._key}"
-        flags += f" -k {self._home} -c ssl_cert_file={self.certificate}"
+        flags += f" -k {self._home} -c ssl_cert_file={self.certificate} -c wal_level=logical"
         return [self._program, *flags.split()]
 
     @property
