@@ -7,8 +7,8 @@ target_compile_options(headrace_cli_parser PRIVATE -O0)
 # The command is a library first, since the Python package runs it from its own module.
 add_library(headrace_cli STATIC $<TARGET_OBJECTS:headrace_cli_parser>
   alter.cc catalog_settings.cc cell_text.cc common.cc grid.cc history.cc info.cc listing.cc
-  logging.cc maintain.cc output.cc progress_bar.cc read.cc safe_text.cc signals.cc suggestion.cc
-  write.cc)
+  logging.cc maintain.cc output.cc progress_bar.cc read.cc replacements.cc safe_text.cc
+  signals.cc suggestion.cc write.cc)
 
 foreach(target IN ITEMS headrace_cli_parser headrace_cli)
   headrace_configure_target(${target})

@@ -16,6 +16,8 @@ namespace {
 
 constexpr auto kFlagsOfSettings = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"`add_columns`", "--add-columns"},
+    {"`partition`", "--partition"},
+    {"`partition_keys`", "--partition-key"},
     {"`backslash_escapes`", "--backslash-escapes"},
     {"`blob_columns`", "--blob-column"},
     {"`catalog`", "--catalog"},

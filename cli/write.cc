@@ -18,6 +18,7 @@
 #include "cli/json.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
+#include "cli/replacements.h"
 #include "cli/safe_text.h"
 #include "cli/signals.h"
 
@@ -38,6 +39,7 @@ Result<LoadOptions> OptionsOf(const Common& common, const WriteArguments& argume
       return type.status().WithMessage("--type ", column, ": ", type.status().message());
     options.column_types.emplace(column, *type);
   }
+  options.partition = {arguments.partition.begin(), arguments.partition.end()};
   options.interrupt_check = CatchSignals("interrupted; nothing was committed");
   options.on_warning = [&bar](const std::string& warning) {
     bar.Clear();
@@ -53,14 +55,17 @@ Result<LoadOptions> OptionsOf(const Common& common, const WriteArguments& argume
 std::string Describe(const CommitSummary& summary, const Common& common,
                      const WriteArguments& arguments, Clock::duration time) {
   const double seconds = std::chrono::duration<double>(time).count();
+  const bool overwrites = arguments.load.mode == LoadMode::kOverwrite;
   if (common.json) {
-    return JsonLine({{"snapshot_id", OrNull(summary.snapshot_id)},
-                     {"row_count", summary.row_count},
-                     {"rejected_count", summary.rejected_count},
-                     {"hidden_count", summary.hidden_count},
-                     {"file_count", summary.file_count},
-                     {"size_bytes", summary.size_bytes},
-                     {"seconds", seconds}});
+    Json json = {{"snapshot_id", OrNull(summary.snapshot_id)},
+                 {"row_count", summary.row_count},
+                 {"rejected_count", summary.rejected_count},
+                 {"hidden_count", summary.hidden_count},
+                 {"file_count", summary.file_count},
+                 {"size_bytes", summary.size_bytes},
+                 {"seconds", seconds}};
+    if (overwrites) json["replaced_partitions"] = ReplacementsJson(summary.replaced_partitions);
+    return JsonLine(json);
   }
   std::string text =
       summary.snapshot_id
@@ -76,15 +81,17 @@ std::string Describe(const CommitSummary& summary, const Common& common,
   if (summary.hidden_count > 0)
     text += fmt::format("; {} hidden from readers until the table is compacted",
                         Count(summary.hidden_count, "row"));
-  return Printable(text) + "\n";
+  return Printable(text) + "\n" +
+         (overwrites ? ReplacementsText("Replaced", summary.replaced_partitions) : "");
 }
 
-Status PrintPreview(const LoadPreview& preview, const Common& common) {
+Status PrintPreview(const LoadPreview& preview, const Common& common, bool overwrites) {
   arrow::TableBatchReader rows(preview.rows);
   if (common.json) {
     Json json = {{"is_new", preview.is_new},
                  {"columns", ColumnsJson(preview.schema)},
                  {"rows", Json::array()}};
+    if (overwrites) json["replaced_partitions"] = ReplacementsJson(preview.replaced_partitions);
     for (const auto& next : rows) {
       ARROW_ASSIGN_OR_RAISE(const auto batch, next);
       for (int64_t row = 0; row < batch->num_rows(); ++row)
@@ -92,9 +99,11 @@ Status PrintPreview(const LoadPreview& preview, const Common& common) {
     }
     return Print(JsonLine(json));
   }
-  ARROW_RETURN_NOT_OK(
-      Print(fmt::format("Would {} {}\n\nColumns\n{}\n", preview.is_new ? "create" : "write to",
-                        Printable(common.table), ColumnsText(preview.schema))));
+  ARROW_RETURN_NOT_OK(Print(
+      fmt::format("Would {} {}\n{}\nColumns\n{}\n", preview.is_new ? "create" : "write to",
+                  Printable(common.table),
+                  overwrites ? ReplacementsText("Would replace", preview.replaced_partitions) : "",
+                  ColumnsText(preview.schema))));
   return PrintRows(rows, "table");
 }
 
@@ -126,7 +135,7 @@ Status Write(const Common& common, const WriteArguments& arguments) {
         const LoadPreview preview,
         PreviewFiles(common.table, arguments.paths, kPreviewRows, options, arguments.files));
     bar.Clear();
-    return PrintPreview(preview, common);
+    return PrintPreview(preview, common, options.mode == LoadMode::kOverwrite);
   }
   auto start = Clock::now();
   const auto report = [&](const CommitSummary& summary) {

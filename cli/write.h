@@ -18,6 +18,7 @@ struct WriteArguments {
   std::optional<double> commit_seconds;
   bool dry_run = false;
   Options types;  ///< The type that `--type` gives to each column.
+  Options partition;
   LoadOptions load;
   FileOptions files;
 };

@@ -130,6 +130,11 @@ void DeclareWrite(Verbs& verbs) {
   verb.add_flag_callback(
       "--overwrite", [arguments] { arguments->load.mode = LoadMode::kOverwrite; },
       "Replace the table, or the partitions that get rows");
+  AddPairs(verb, "--partition", arguments->partition, "COLUMN=VALUE",
+           "All rows are of this partition, and --overwrite replaces just it");
+  verb.add_flag_callback(
+      "--no-create", [arguments] { arguments->load.may_create = false; },
+      "Fail if the table is missing");
   verb.add_flag("--add-columns", arguments->load.add_columns,
                 "Add the columns that the table lacks");
   CLI::Option* rejects = AddRejects(verb, arguments->files);

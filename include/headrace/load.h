@@ -14,6 +14,7 @@
 #include "headrace/catalog.h"
 #include "headrace/date_order.h"
 #include "headrace/error.h"
+#include "headrace/partition.h"
 #include "headrace/schema.h"
 #include "headrace/transaction.h"
 
@@ -45,7 +46,14 @@ struct LoadOptions {
   /// refused.
   std::optional<Catalog> catalog = {};
 
+  /// Otherwise a missing table is an error, so that a mistyped name creates nothing.
+  bool may_create = true;
+
   LoadMode mode = LoadMode::kAppend;
+  /// Values of partition keys. Input that lacks such a column gets the value, and a row with
+  /// another is refused. An overwrite replaces all partitions that have these values, whether or
+  /// not they get rows.
+  PartitionSpec partition = {};
   /// Columns that the table lacks are added to it when the rows are committed, and a second column
   /// `a` is taken for `a_2`. Otherwise both are refused.
   bool add_columns = false;
@@ -151,9 +159,12 @@ struct LoadPreview {
   Schema schema;  ///< The schema that the table would have.
   bool is_new = false;
   std::shared_ptr<arrow::Table> rows;
+  /// What an overwrite would replace now.
+  std::vector<ReplacedPartition> replaced_partitions = {};
 };
 
-/// What LoadFiles would make of its first `row_count` rows. Writes nothing.
+/// What LoadFiles would make of its first `row_count` rows. Writes nothing. For an overwrite it
+/// reads all of the input, to find the partitions.
 Result<LoadPreview> PreviewFiles(std::string_view location, const std::vector<std::string>& paths,
                                  int64_t row_count, const LoadOptions& options = {},
                                  const FileOptions& files = {});

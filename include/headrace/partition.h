@@ -8,7 +8,7 @@
 
 namespace headrace {
 
-/// What the latest snapshot has in one partition.
+/// What a snapshot has in one partition.
 struct Partition {
   /// Such as "day=2026-01-01/hour=7", for people to read. Empty in a table without partitions.
   std::string name;
@@ -22,6 +22,12 @@ struct Partition {
   int32_t bucket_count = 0;  ///< The buckets that have a file.
   /// When its newest file was written. Java records the wall clock of its own time zone here.
   int64_t last_file_millis = 0;
+};
+
+/// A partition whose files an overwrite or a truncation removes.
+struct ReplacedPartition {
+  Partition before;
+  int64_t new_row_count = 0;  ///< The rows that are written in their place.
 };
 
 }  // namespace headrace

@@ -11,9 +11,9 @@ namespace headrace {
 
 class StreamTableCommit;
 
-/// What a commit added.
+/// What a commit added, and what it replaced.
 struct CommitSummary {
-  /// What a commit of `messages` would add. The snapshot id is left absent.
+  /// What a commit of `messages` would add. It has no snapshot id, and replaces nothing.
   static CommitSummary Of(const std::vector<CommitMessage>& messages);
 
   /// Absent if there was nothing to publish.
@@ -25,6 +25,8 @@ struct CommitSummary {
   int64_t rejected_count = 0;
   /// Rows among `row_count` that the table's options hide from readers until it is compacted.
   int64_t hidden_count = 0;
+  /// The partitions whose rows an overwrite has replaced, by name.
+  std::vector<ReplacedPartition> replaced_partitions = {};
 };
 
 /// A writer and its commit: one snapshot, or nothing and no files.

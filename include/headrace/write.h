@@ -13,6 +13,7 @@
 #include "headrace/commit_message.h"
 #include "headrace/edit.h"
 #include "headrace/error.h"
+#include "headrace/partition.h"
 #include "headrace/partition_spec.h"
 #include "headrace/postponement.h"
 #include "headrace/row_edit.h"
@@ -99,6 +100,9 @@ class TableCommit {
   /// Deletes the files of `messages`. Refused if any of them is, or may be, in a snapshot.
   Status Abort(const std::vector<CommitMessage>& messages);
 
+  /// The partitions whose files the snapshot of an overwrite or a truncation has removed, by name.
+  const std::vector<ReplacedPartition>& replaced_partitions() const;
+
  protected:
   explicit TableCommit(std::unique_ptr<MessageCommitter> committer);
   Result<std::optional<int64_t>> Publish(const std::vector<CommitMessage>& messages,
@@ -143,6 +147,9 @@ class BatchWriteBuilder {
   /// have changed what it would replace.
   BatchWriteBuilder& Overwrite(PartitionSpec partition = {});
 
+  /// Writers refuse a row outside `partition`. This takes the place of what Overwrite was given.
+  BatchWriteBuilder& Within(PartitionSpec partition);
+
   BatchWriteBuilder& WithInterruptCheck(InterruptCheck check);
 
   /// Writers take only these columns, and rows by position in this order. The rest are null, or
@@ -185,7 +192,8 @@ class BatchWriteBuilder {
   Result<WriteRequest> MakeRequest() const;
 
   std::shared_ptr<const TableContext> table_;
-  std::optional<PartitionSpec> overwrite_;
+  bool overwrites_ = false;
+  PartitionSpec partition_;
   InterruptCheck interrupt_check_;
   std::optional<std::vector<std::string>> write_type_;
   BlobConsumer consumer_;

@@ -53,7 +53,7 @@ from ._load import Progress, write, write_files
 from ._maintenance import CleanupSummary, CompactionSummary, MaintenanceSummary, VerifyReport
 from ._messages import CommitMessage, CommitSummary, DataFileMeta, SimpleStats
 from ._paging import PagedList
-from ._partitions import Partition
+from ._partitions import Partition, ReplacedPartition
 from ._predicate import Predicate, PredicateBuilder
 from ._read import Plan, ReadBuilder, Split, TableRead, TableScan
 from ._row import GenericRow, RowKind
@@ -151,6 +151,7 @@ __all__ = [
     "Progress",
     "PyarrowFieldParser",
     "ReadBuilder",
+    "ReplacedPartition",
     "RollbackSummary",
     "RowKind",
     "RowType",

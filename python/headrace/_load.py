@@ -49,6 +49,8 @@ def write(
     *,
     catalog: Catalog | OptionValues | None = None,
     mode: Mode = "append",
+    partition: Mapping[str, object] | None = None,
+    create: bool = True,
     partition_keys: Iterable[str] | None = None,
     primary_keys: Iterable[str] | None = None,
     options: OptionValues | None = None,
@@ -69,6 +71,9 @@ def write(
             cursor. Streams, iterators and cursors are consumed as the write goes.
         catalog: As for `open_table`.
         mode: `"overwrite"` replaces the partitions that get rows, or all of an unpartitioned table.
+        partition: Such as `{"day": "2026-01-02"}`. Data that lacks the column gets the value, a row
+            with another is refused, and an overwrite replaces just this, even with no rows.
+        create: If false, a missing table is an error.
         partition_keys: Those of a new table. If the table exists they must be empty or its own.
         primary_keys: The same. In such a table, a row replaces or merges with that of its key.
         options: Stored in a new table. If the table exists they hold for this write alone.
@@ -85,6 +90,8 @@ def write(
     load = _options(
         destination, mode, partition_keys, primary_keys, options, add_columns, column_types
     )
+    load.set_partition(dict(partition or {}))
+    load.may_create = create
     load.vector_columns = column_names(vector_columns)
     try:
         found = destination.open()
@@ -119,6 +126,8 @@ def write_files(
     *,
     catalog: Catalog | OptionValues | None = None,
     mode: Mode = "append",
+    partition: Mapping[str, object] | None = None,
+    create: bool = True,
     partition_keys: Iterable[str] | None = None,
     primary_keys: Iterable[str] | None = None,
     options: OptionValues | None = None,
@@ -156,6 +165,8 @@ def write_files(
     load = _options(
         destination, mode, partition_keys, primary_keys, options, add_columns, column_types
     )
+    load.set_partition(dict(partition or {}))
+    load.may_create = create
     load.blob_columns = column_names(blob_columns)
 
     if not isinstance(sheet, str | None):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from . import _native
 from ._handle import TableHandle
+from ._partitions import ReplacedPartition, replacements_of
 from ._row import GenericRow
 
 
@@ -156,6 +157,8 @@ class CommitSummary:
     rejected_count: int = 0
     #: Rows among `row_count` that the table's options hide from readers until it is compacted.
     hidden_count: int = 0
+    #: The partitions whose rows an overwrite has replaced, by name.
+    replaced_partitions: tuple[ReplacedPartition, ...] = field(default=(), hash=False)
 
 
 def summary_of(native: _native.CommitSummary) -> CommitSummary:
@@ -166,4 +169,5 @@ def summary_of(native: _native.CommitSummary) -> CommitSummary:
         native.size_bytes,
         native.rejected_count,
         native.hidden_count,
+        replacements_of(native.replaced_partitions),
     )

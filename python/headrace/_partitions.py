@@ -8,7 +8,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Partition:
-    """One partition of the latest snapshot. The properties are pypaimon's names.
+    """One partition of a snapshot. The properties are pypaimon's names.
 
     Attributes:
         name: Such as `"day=2026-01-01/hour=7"`. Empty in a table without partitions.
@@ -45,3 +45,15 @@ class Partition:
     def last_file_creation_time(self) -> int:
         """The same as `last_file_millis`."""
         return self.last_file_millis
+
+
+@dataclass(frozen=True)
+class ReplacedPartition:
+    """A partition as it was `before` an overwrite, and the rows that were written in its place."""
+
+    before: Partition
+    new_row_count: int
+
+
+def replacements_of(native: list[tuple[Any, int]]) -> tuple[ReplacedPartition, ...]:
+    return tuple(ReplacedPartition(Partition(*before), count) for before, count in native)

@@ -30,12 +30,34 @@ PartitionSpec ToPartitionSpec(const nb::dict& partition) {
   return spec;
 }
 
+nb::tuple PartitionTuple(const Partition& partition) {
+  nb::dict values;
+  for (const auto& [key, value] : partition.values) values[nb::cast(key)] = ToPython(value);
+  return nb::make_tuple(partition.name, values, partition.row_count, partition.record_count,
+                        partition.file_count, partition.size_bytes, partition.bucket_count,
+                        partition.last_file_millis);
+}
+
+nb::list ReplacementTuples(const std::vector<ReplacedPartition>& replaced) {
+  nb::list tuples;
+  for (const auto& [before, new_row_count] : replaced)
+    tuples.append(nb::make_tuple(PartitionTuple(before), new_row_count));
+  return tuples;
+}
+
 void BindCommit(nb::module_& module) {
   using Batch = Guarded<Watched<BatchTableCommit>>;
   BindCommitter<BatchTableCommit>(module, "Committer")
       .def("commit",
            [](Batch& self, const Messages& messages) {
              return Publish(self, [&](auto& commit) { return commit.Commit(messages); });
+           })
+      .def("replaced_partitions",
+           [](Batch& self) {
+             return ReplacementTuples(
+                 self.Use([](auto& watched) -> Result<std::vector<ReplacedPartition>> {
+                   return watched.committer.replaced_partitions();
+                 }));
            })
       .def("truncate_table",
            [](Batch& self) {

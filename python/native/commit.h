@@ -12,6 +12,8 @@
 namespace headrace::python {
 
 PartitionSpec ToPartitionSpec(const nb::dict& partition);
+nb::tuple PartitionTuple(const Partition& partition);
+nb::list ReplacementTuples(const std::vector<ReplacedPartition>& replaced);
 
 /// A snapshot, and the messages as it has them.
 using Published = std::pair<Snapshot, std::vector<CommitMessage>>;

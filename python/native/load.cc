@@ -1,6 +1,7 @@
 #include <headrace/load.h>
 
 #include "native/arrow_bridge.h"
+#include "native/commit.h"
 #include "native/errors.h"
 
 namespace headrace::python {
@@ -43,6 +44,11 @@ void BindOptions(nb::module_& module) {
       .def_rw("storage_options", &LoadOptions::storage_options)
       .def_rw("catalog", &LoadOptions::catalog)
       .def("overwrite", [](LoadOptions& self) { self.mode = LoadMode::kOverwrite; })
+      .def_rw("may_create", &LoadOptions::may_create)
+      .def("set_partition",
+           [](LoadOptions& self, const nb::dict& partition) {
+             self.partition = ToPartitionSpec(partition);
+           })
       .def_rw("add_columns", &LoadOptions::add_columns)
       .def_rw("blob_columns", &LoadOptions::blob_columns)
       .def_rw("vector_columns", &LoadOptions::vector_columns)

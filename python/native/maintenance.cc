@@ -3,6 +3,7 @@
 #include <headrace/table.h>
 
 #include "native/bindings.h"
+#include "native/commit.h"
 #include "native/errors.h"
 #include "native/values.h"
 
@@ -34,21 +35,13 @@ nb::tuple TupleOf(const MaintenanceSummary& summary) {
                         summary.expired_consumers, summary.expired_tags, TupleOf(summary.cleanup));
 }
 
-nb::tuple TupleOf(const Partition& partition) {
-  nb::dict values;
-  for (const auto& [key, value] : partition.values) values[nb::cast(key)] = ToPython(value);
-  return nb::make_tuple(partition.name, values, partition.row_count, partition.record_count,
-                        partition.file_count, partition.size_bytes, partition.bucket_count,
-                        partition.last_file_millis);
-}
-
 }  // namespace
 
 void BindMaintenance(nb::module_& module) {
   module.def("list_partitions", [](const Table& table) {
     nb::list partitions;
     for (const Partition& partition : Unlocked([&] { return table.ListPartitions(); }))
-      partitions.append(TupleOf(partition));
+      partitions.append(PartitionTuple(partition));
     return partitions;
   });
   module.def("maintain", [](const Table& table, bool dry_run, Paths external_paths) {

@@ -1,6 +1,7 @@
 #include <headrace/table.h>
 #include <headrace/transaction.h>
 
+#include "native/commit.h"
 #include "native/errors.h"
 #include "native/values.h"
 
@@ -59,6 +60,9 @@ void BindMessages(nb::module_& module) {
       .def_ro("hidden_count", &CommitSummary::hidden_count)
       .def_ro("file_count", &CommitSummary::file_count)
       .def_ro("size_bytes", &CommitSummary::size_bytes)
+      .def_prop_ro(
+          "replaced_partitions",
+          [](const CommitSummary& self) { return ReplacementTuples(self.replaced_partitions); })
       .def_ro("rejected_count", &CommitSummary::rejected_count);
 }
 

@@ -46,6 +46,10 @@ Status TableCommit::Abort(const std::vector<CommitMessage>& messages) {
   return CatchExceptions([&] { return committer_->Abort(Unwrap(messages)); });
 }
 
+const std::vector<ReplacedPartition>& TableCommit::replaced_partitions() const {
+  return committer_->replaced_partitions();
+}
+
 BatchTableCommit::BatchTableCommit(std::unique_ptr<MessageCommitter> committer)
     : TableCommit(std::move(committer)) {}
 

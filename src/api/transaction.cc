@@ -46,6 +46,7 @@ Result<CommitSummary> Transaction::CommitBy(const Publish& publish) {
     }
     return status;
   }
+  summary.replaced_partitions = commit_.replaced_partitions();
   return summary;
 }
 

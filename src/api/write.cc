@@ -15,12 +15,6 @@ std::vector<const arrow::RecordBatch*> PointersTo(const arrow::RecordBatchVector
   return pointers;
 }
 
-Result<std::optional<PartitionFilter>> FilterOf(const TableContext& table,
-                                                const std::optional<PartitionSpec>& spec) {
-  if (!spec) return std::nullopt;
-  return PartitionFilter::Make(table, {*spec});
-}
-
 }  // namespace
 
 TableWrite::TableWrite(std::unique_ptr<WriterSeries> writers) : writers_(std::move(writers)) {}
@@ -73,7 +67,12 @@ Result<std::vector<CommitMessage>> TableWrite::Prepare() {
 BatchWriteBuilder::BatchWriteBuilder(TablePtr table) : table_(std::move(table)) {}
 
 BatchWriteBuilder& BatchWriteBuilder::Overwrite(PartitionSpec partition) {
-  overwrite_ = std::move(partition);
+  overwrites_ = true;
+  return Within(std::move(partition));
+}
+
+BatchWriteBuilder& BatchWriteBuilder::Within(PartitionSpec partition) {
+  partition_ = std::move(partition);
   return *this;
 }
 
@@ -98,8 +97,9 @@ BatchWriteBuilder& BatchWriteBuilder::WithPostponement(Postponement postponement
 }
 
 Result<WriteRequest> BatchWriteBuilder::MakeRequest() const {
-  ARROW_ASSIGN_OR_RAISE(auto overwrite, FilterOf(*table_, overwrite_));
-  return WriteRequest{.overwrite = std::move(overwrite),
+  ARROW_ASSIGN_OR_RAISE(auto partitions, PartitionFilter::Make(*table_, {partition_}));
+  return WriteRequest{.overwrites = overwrites_,
+                      .partitions = std::move(partitions),
                       .interrupt_check = interrupt_check_,
                       .write_type = write_type_,
                       .consumer = consumer_,
@@ -113,7 +113,10 @@ Result<BatchTableWrite> BatchWriteBuilder::NewWrite() const {
 }
 
 Result<BatchTableCommit> BatchWriteBuilder::NewCommit() const {
-  ARROW_ASSIGN_OR_RAISE(auto overwrite, FilterOf(*table_, overwrite_));
+  std::optional<PartitionFilter> overwrite;
+  if (overwrites_) {
+    ARROW_ASSIGN_OR_RAISE(overwrite, PartitionFilter::Make(*table_, {partition_}));
+  }
   ARROW_ASSIGN_OR_RAISE(auto committer,
                         OpenBatchCommitter(table_, std::move(overwrite), interrupt_check_));
   return BatchTableCommit(std::move(committer));

@@ -253,6 +253,7 @@ Result<Committer::Outcome> Committer::PublishWithRetries(const TableChange& chan
     builder.Release();
     keep_files(result.outcome);
     numbered_entries_ = std::move(builder.numbered_entries());
+    replaced_partitions_ = std::move(builder.replaced_partitions());
     if (result.outcome == PublishOutcome::kPublished) return Outcome{*next};
     return Error(ErrorKind::kCommitUnknown,
                  "snapshot {} of {} may or may not be published; its commit user is {}: {}",

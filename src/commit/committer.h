@@ -62,6 +62,9 @@ class Committer {
   /// With row tracking, the entries of the last snapshot that this published, with their row ids.
   const std::vector<ManifestEntry>& numbered_entries() const { return numbered_entries_; }
 
+  /// What the last snapshot that this published has overwritten.
+  const std::vector<ReplacedPartition>& replaced_partitions() const { return replaced_partitions_; }
+
  private:
   // How the attempts with one change end: with its snapshot, as a replay, or with a rebased change.
   struct Outcome {
@@ -97,6 +100,7 @@ class Committer {
   InterruptCheck interrupt_check_;
   std::optional<StreamHistory> stream_;
   std::vector<ManifestEntry> numbered_entries_;
+  std::vector<ReplacedPartition> replaced_partitions_;
   // The id of the latest schema, from its check until the next proposal has used it.
   std::optional<int64_t> checked_schema_id_;
   bool adds_columns_;  // The table exists, and the handle's schema is yet to be stored.

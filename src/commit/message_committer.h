@@ -40,6 +40,10 @@ class MessageCommitter {
   const TableContext& table() const { return committer_.table(); }
 
   bool overwrites() const { return overwrite_.partitions.has_value(); }
+  const std::vector<ReplacedPartition>& replaced_partitions() const {
+    return committer_.replaced_partitions();
+  }
+
   Result<CommittedMessages> Commit(const PreparedChanges& messages, int64_t identifier);
   Result<std::optional<Snapshot>> Truncate(const PartitionFilter& partitions);
   Status Abort(const PreparedChanges& messages) const;

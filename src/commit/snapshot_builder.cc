@@ -11,6 +11,7 @@
 #include "commit/stream_history.h"
 #include "io/side_by_side.h"
 #include "metadata/manifest_reader.h"
+#include "metadata/partition_totals.h"
 
 namespace headrace {
 
@@ -128,7 +129,11 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   snapshot.commit_kind = CommitKindOf(change_->operation);
   snapshot.changelog_manifest_list = changelog_list_;
   snapshot.changelog_record_count = changelog_row_count_;
-  ARROW_RETURN_NOT_OK(UpdateIndexManifest(snapshot));
+  if (ChangesIndexes()) {
+    ARROW_ASSIGN_OR_RAISE(std::vector<IndexEntry> indexes, ReadIndexManifest(*table_, snapshot));
+    if (change_->replaces) ARROW_RETURN_NOT_OK(NoteReplaced(deletions, indexes));
+    ARROW_RETURN_NOT_OK(UpdateIndexManifest(std::move(indexes), snapshot));
+  }
   snapshot.time_millis = table_->environment.clock->NowMillis();
   snapshot.delta_record_count = added_row_count_;
   for (const ManifestEntry& entry : deletions) snapshot.delta_record_count -= entry.file.row_count;
@@ -139,11 +144,27 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   return snapshot;
 }
 
-Status SnapshotBuilder::UpdateIndexManifest(SnapshotFile& snapshot) {
-  if (hash_indexes_.empty() && removed_vector_files_.empty() && added_vector_files_.empty() &&
-      !change_->replaces)
-    return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(std::vector<IndexEntry> indexes, ReadIndexManifest(*table_, snapshot));
+bool SnapshotBuilder::ChangesIndexes() const {
+  return !hash_indexes_.empty() || !removed_vector_files_.empty() || !added_vector_files_.empty() ||
+         change_->replaces;
+}
+
+Status SnapshotBuilder::NoteReplaced(const std::vector<ManifestEntry>& deletions,
+                                     const std::vector<IndexEntry>& indexes) {
+  std::map<std::string, int64_t> new_row_counts;
+  for (const BucketChange* change : change_->buckets) {
+    for (const DataFileMeta& file : change->added) {
+      if (RoleOfFile(file.file_name) == FileRole::kNormal)
+        new_row_counts[change->bucket.partition_row] += file.row_count;
+    }
+  }
+  ARROW_ASSIGN_OR_RAISE(PartitionTotals replaced, PartitionsOfFiles(*table_, deletions, indexes));
+  replaced_partitions_ = Replacements(std::move(replaced), new_row_counts);
+  return Status::OK();
+}
+
+Status SnapshotBuilder::UpdateIndexManifest(std::vector<IndexEntry> indexes,
+                                            SnapshotFile& snapshot) {
   std::erase_if(indexes, [&](const IndexEntry& index) {
     const BucketKey bucket = {index.partition_row, index.bucket};
     return (change_->replaces && change_->replaces(index.partition_row)) ||

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "headrace/partition.h"
 #include "metadata/manifest_writer.h"
 #include "metadata/table_change.h"
 #include "metadata/table_context.h"
@@ -42,13 +43,19 @@ class SnapshotBuilder {
   /// With row tracking, the entries of the last proposal's delta, which have their row ids.
   std::vector<ManifestEntry>& numbered_entries() { return numbered_entries_; }
 
+  /// What the last proposal overwrites.
+  std::vector<ReplacedPartition>& replaced_partitions() { return replaced_partitions_; }
+
   /// Keeps the files of the last proposal, which is published or may be.
   void Release();
 
  private:
   Result<std::vector<ManifestEntry>> DeletionsIn(const SnapshotFile& latest) const;
 
-  Status UpdateIndexManifest(SnapshotFile& snapshot);
+  bool ChangesIndexes() const;
+  Status NoteReplaced(const std::vector<ManifestEntry>& deletions,
+                      const std::vector<IndexEntry>& indexes);
+  Status UpdateIndexManifest(std::vector<IndexEntry> indexes, SnapshotFile& snapshot);
 
   Status WriteLists(const std::vector<ManifestFileMeta>& base,
                     const std::vector<ManifestFileMeta>& delta, SnapshotFile& snapshot);
@@ -65,6 +72,7 @@ class SnapshotBuilder {
   std::vector<ManifestFileMeta> additions_;
   std::vector<ManifestEntry> awaiting_row_ids_;
   std::vector<ManifestEntry> numbered_entries_;
+  std::vector<ReplacedPartition> replaced_partitions_;
   int64_t added_row_count_ = 0;
   std::map<BucketKey, IndexEntry> hash_indexes_;
   std::set<std::string_view> removed_vector_files_;

@@ -144,6 +144,8 @@ Status FollowPipe(std::string_view location, int descriptor, const FollowOptions
     return FollowChanges(location, descriptor, follow, options, files);
   } else if (options.mode == LoadMode::kOverwrite) {
     fault = "an overwrite is one commit, and cannot be made in several";
+  } else if (!options.partition.empty()) {
+    fault = "a `partition` is loaded in one commit";
   } else if (!options.blob_columns.empty()) {
     fault = "blob columns are loaded in one commit";
   } else if (files.format.value_or("csv") != "csv" && files.format != "json") {

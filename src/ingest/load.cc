@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "columns/conform.h"
 #include "columns/layout_checks.h"
+#include "ingest/given_partition.h"
 #include "ingest/new_columns.h"
 #include "operations/alter.h"
 #include "operations/create_table.h"
@@ -56,9 +57,11 @@ Result<Table> Adapt(const Table& found, const LoadOptions& options, const Descri
 
 Result<Table> Draft(const LoadDestination& destination, const LoadOptions& options,
                     const DescribeInput& describe) {
-  ARROW_ASSIGN_OR_RAISE(const auto input, describe({}));
+  ARROW_ASSIGN_OR_RAISE(auto partition_keys, PartitionKeysOfNewTable(options));
+  ARROW_ASSIGN_OR_RAISE(auto input, describe({}));
+  ARROW_ASSIGN_OR_RAISE(input, WithPartitionFields(*input, options));
   ARROW_ASSIGN_OR_RAISE(auto fields, NewColumns(*input, {}, options));
-  Schema schema = {std::move(fields), options.partition_keys, options.primary_keys,
+  Schema schema = {std::move(fields), std::move(partition_keys), options.primary_keys,
                    options.options};
   ARROW_RETURN_NOT_OK(AdoptSidecars(schema, options.blob_columns));
   return destination.Draft(std::move(schema));
@@ -68,10 +71,18 @@ Result<Table> Draft(const LoadDestination& destination, const LoadOptions& optio
 class LoadStream final : public arrow::RecordBatchReader {
  public:
   LoadStream(arrow::RecordBatchReader& stream, const LoadOptions& options)
-      : stream_(&stream), options_(&options) {}
+      : stream_(&stream),
+        options_(&options),
+        schema_(options.add_columns ? WithRepeatsRenamed(*stream.schema()) : stream.schema()) {}
 
-  std::shared_ptr<arrow::Schema> schema() const override {
-    return options_->add_columns ? WithRepeatsRenamed(*stream_->schema()) : stream_->schema();
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+
+  Status FillWith(GivenPartition partition) {
+    partition_ = std::move(partition);
+    ARROW_ASSIGN_OR_RAISE(BatchPtr no_rows, MakeEmptyBatch(schema_));
+    ARROW_ASSIGN_OR_RAISE(no_rows, partition_.Fill(no_rows));
+    schema_ = no_rows->schema();
+    return Status::OK();
   }
 
   Status ReadNext(BatchPtr* batch) override {
@@ -86,8 +97,9 @@ class LoadStream final : public arrow::RecordBatchReader {
     const bool is_cut = options_->on_progress && rest_ && rest_->num_rows() > kMaxBatchRows;
     *batch = is_cut ? rest_->Slice(0, kMaxBatchRows) : rest_;
     rest_ = is_cut ? rest_->Slice(kMaxBatchRows) : nullptr;
-    if (*batch) row_count_ += (*batch)->num_rows();
-    return Status::OK();
+    if (*batch == nullptr) return Status::OK();
+    row_count_ += (*batch)->num_rows();
+    return partition_.Fill(*batch).Value(batch);
   }
 
   Result<std::shared_ptr<arrow::Schema>> Describe(const std::vector<DataField>& existing) {
@@ -136,6 +148,8 @@ class LoadStream final : public arrow::RecordBatchReader {
 
   arrow::RecordBatchReader* stream_;
   const LoadOptions* options_;
+  std::shared_ptr<arrow::Schema> schema_;
+  GivenPartition partition_;
   std::deque<BatchPtr> ahead_;
   BatchPtr rest_;
   int64_t row_count_ = 0;
@@ -148,7 +162,8 @@ Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const LoadOpt
   if (options.mode == LoadMode::kDelete && options.add_columns)
     return Error(ErrorKind::kInvalidArgument, "a delete cannot add columns");
   const Result<Table> found = destination.Open();
-  const bool is_new = !found.ok() && IsMissing(found.status()) && options.mode != LoadMode::kDelete;
+  const bool may_create = options.may_create && options.mode != LoadMode::kDelete;
+  const bool is_new = may_create && !found.ok() && IsMissing(found.status());
   if (!is_new) ARROW_RETURN_NOT_OK(found);
   ARROW_ASSIGN_OR_RAISE(Table table, is_new ? Draft(destination, options, describe)
                                             : Adapt(*found, options, describe));
@@ -159,9 +174,20 @@ Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const LoadOpt
 
 Result<Transaction> BeginLoad(Table& table, const LoadOptions& options) {
   ARROW_ASSIGN_OR_RAISE(table, TableAccess::Wrap(PlaceDraft(TableAccess::ContextOf(table))));
-  BatchWriteBuilder builder = table.NewBatchWriteBuilder();
+  ARROW_ASSIGN_OR_RAISE(const Table written, WithScopeOfOverwrite(table, options));
+  BatchWriteBuilder builder = written.NewBatchWriteBuilder();
   if (options.mode == LoadMode::kOverwrite) builder.Overwrite();
-  return Transaction::Begin(builder.WithInterruptCheck(options.interrupt_check));
+  ARROW_ASSIGN_OR_RAISE(PartitionSpec partition, ParsePartition(table, options.partition));
+  builder.Within(std::move(partition)).WithInterruptCheck(options.interrupt_check);
+  return Transaction::Begin(builder);
+}
+
+Result<Table> WithScopeOfOverwrite(const Table& table, const LoadOptions& options) {
+  constexpr const char* kIsDynamic = "dynamic-partition-overwrite";
+  if (options.mode != LoadMode::kOverwrite || options.partition.empty() ||
+      options.options.contains(kIsDynamic))
+    return table;
+  return table.Copy({{kIsDynamic, "false"}});
 }
 
 Result<CommitSummary> Load(std::string_view location, arrow::RecordBatchReader& stream,
@@ -172,6 +198,9 @@ Result<CommitSummary> Load(std::string_view location, arrow::RecordBatchReader& 
                                              std::bind_front(&LoadStream::Describe, &rows));
                         }));
   ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(target.table, options));
+  ARROW_ASSIGN_OR_RAISE(GivenPartition partition,
+                        GivenPartition::Of(target.table, options.partition));
+  ARROW_RETURN_NOT_OK(rows.FillWith(std::move(partition)));
   BatchTableWrite& writer = transaction.writer();
   ARROW_RETURN_NOT_OK(options.mode == LoadMode::kDelete ? writer.Delete(rows) : writer.Write(rows));
   return transaction.Commit();

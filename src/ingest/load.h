@@ -37,4 +37,8 @@ Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const LoadOpt
 /// If a server chooses where a new table goes, it creates the table now, which replaces the draft.
 Result<Transaction> BeginLoad(Table& table, const LoadOptions& options);
 
+/// A handle whose overwrite replaces all of the load's given partition, and not only what gets
+/// rows, unless the load's own options say otherwise.
+Result<Table> WithScopeOfOverwrite(const Table& table, const LoadOptions& options);
+
 }  // namespace headrace

@@ -9,17 +9,17 @@
 #include <arrow/array.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
-#include <arrow/table.h>
 
-#include "api/table_access.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "ingest/blob_files.h"
 #include "ingest/changes/load_changes.h"
 #include "ingest/column_parser.h"
+#include "ingest/given_partition.h"
 #include "ingest/input_file.h"
 #include "ingest/load.h"
 #include "ingest/new_columns.h"
+#include "ingest/preview_sink.h"
 #include "ingest/row_feed.h"
 #include "types/fields.h"
 
@@ -78,6 +78,18 @@ Status DescribeFolders(const std::vector<FolderColumn>& columns, const Notation&
   return survey.AddText(std::move(row));
 }
 
+// A partition key that no file has gets its type from its text, as that of a folder's name does.
+std::vector<FolderColumn> AsFolders(const PartitionSpec& partition,
+                                    const std::vector<std::string>& known) {
+  std::vector<FolderColumn> columns;
+  for (const auto& [name, value] : partition) {
+    const auto* text = std::get_if<std::string>(&value);
+    if (text != nullptr && std::ranges::count(known, name) == 0)
+      columns.push_back({name, *text, /*is_certain=*/true});
+  }
+  return columns;
+}
+
 class FileLoad {
  public:
   FileLoad(const LoadOptions& options, const FileOptions& files)
@@ -100,8 +112,13 @@ class FileLoad {
     return OpenForLoad(destination, *options_, std::bind_front(&FileLoad::Describe, this));
   }
 
-  Status Write(const Schema& table, RowSink& sink, Rejects* rejects) {
-    const std::vector<DataField> fields = WithBlobsAsPaths(table.fields, options_->blob_columns);
+  Status Write(const Table& target, RowSink& sink, Rejects* rejects) {
+    const Schema& table = target.schema();
+    ARROW_ASSIGN_OR_RAISE(partition_, GivenPartition::Of(target, options_->partition));
+    std::vector<DataField> fields = WithBlobsAsPaths(table.fields, options_->blob_columns);
+    for (DataField& field : fields) {
+      if (options_->partition.contains(field.name)) field.type = field.type.WithNullable(true);
+    }
     std::vector<std::string> formats;
     for (InputFile& input : inputs_) {
       if (sink.room() == 0) return Status::OK();
@@ -147,6 +164,8 @@ class FileLoad {
       EndPass(input);
     }
     surveyed_names_ = survey.names();
+    ARROW_RETURN_NOT_OK(
+        DescribeFolders(AsFolders(options_->partition, surveyed_names_), folder_notation_, survey));
     return survey.Finish();
   }
 
@@ -175,6 +194,8 @@ class FileLoad {
       ARROW_ASSIGN_OR_RAISE(
           rows->batch, Naming(input, WithFolderColumns(rows->batch, input.path().columns, fields,
                                                        folder_notation_)));
+      ARROW_ASSIGN_OR_RAISE(rows->batch,
+                            partition_.Fill(rows->batch, /*fills_nulls=*/input.format() == "json"));
       ARROW_ASSIGN_OR_RAISE(
           rows->batch,
           Naming(input, WithPathsAsBlobs(rows->batch, options_->blob_columns, folder)));
@@ -204,6 +225,7 @@ class FileLoad {
   const LoadOptions* options_;
   const FileOptions* files_;
   Notation folder_notation_;
+  GivenPartition partition_;
   std::vector<InputFile> inputs_;
   std::vector<std::string> surveyed_names_;
   // For each file, how many names were known before its survey.
@@ -212,35 +234,6 @@ class FileLoad {
   int64_t total_bytes_ = 0;
   int64_t done_bytes_ = 0;
   int64_t row_count_ = 0;
-};
-
-class PreviewSink final : public RowSink {
- public:
-  PreviewSink(BatchConformer conformer, int64_t row_count)
-      : conformer_(std::move(conformer)), room_(row_count) {}
-
-  Status Write(const arrow::RecordBatch& rows, int64_t row_number) override {
-    arrow::RecordBatchVector parts;
-    for (int64_t begin = 0; parts.empty() || begin < rows.num_rows();
-         begin += parts.back()->num_rows()) {
-      ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), conformer_.ConformSome(rows, begin, row_number));
-    }
-    batches_.insert(batches_.end(), parts.begin(), parts.end());
-    room_ -= rows.num_rows();
-    return Status::OK();
-  }
-
-  bool has_failed() const override { return false; }
-  int64_t room() const override { return room_; }
-
-  Result<std::shared_ptr<arrow::Table>> Finish() const {
-    return arrow::Table::FromRecordBatches(conformer_.schema(), batches_);
-  }
-
- private:
-  BatchConformer conformer_;
-  int64_t room_;
-  arrow::RecordBatchVector batches_;
 };
 
 }  // namespace
@@ -254,7 +247,7 @@ Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std
     ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(target.table, options));
     ARROW_ASSIGN_OR_RAISE(const auto rejects, Rejects::Create(files.rejects_path));
     TransactionSink sink(std::move(transaction), options.mode == LoadMode::kDelete);
-    ARROW_RETURN_NOT_OK(load.Write(target.table.schema(), sink, rejects.get()));
+    ARROW_RETURN_NOT_OK(load.Write(target.table, sink, rejects.get()));
     return sink.Commit(rejects.get());
   });
 }
@@ -270,16 +263,9 @@ Result<LoadPreview> PreviewFiles(std::string_view location, const std::vector<st
     FileLoad load(options, files);
     ARROW_ASSIGN_OR_RAISE(const LoadTarget target,
                           load.Open({location, options, /*is_preview=*/true}, paths));
-    const Schema& schema = target.table.schema();
-    ARROW_ASSIGN_OR_RAISE(auto pool, WorkerPool::Shared());
-    ARROW_ASSIGN_OR_RAISE(auto defaults,
-                          DefaultValues::Of(schema, TableAccess::ContextOf(target.table)->options,
-                                            std::vector<RowLimits>(schema.fields.size())));
-    PreviewSink sink(BatchConformer(schema.fields, std::move(pool), std::move(defaults)),
-                     row_count);
-    ARROW_RETURN_NOT_OK(load.Write(schema, sink, nullptr));
-    ARROW_ASSIGN_OR_RAISE(auto rows, sink.Finish());
-    return LoadPreview{schema, target.is_new, std::move(rows)};
+    ARROW_ASSIGN_OR_RAISE(const auto sink, PreviewSink::Make(target, options, row_count));
+    ARROW_RETURN_NOT_OK(load.Write(target.table, *sink, nullptr));
+    return sink->Finish();
   });
 }
 

@@ -8,10 +8,18 @@
 #include "columns/default_values.h"
 #include "columns/java_cast.h"
 #include "columns/key_normalizer.h"
+#include "metadata/partition_totals.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 namespace {
+
+// Java casts "2026-12" to the first of that month, which would remove one day for the month.
+bool IsMonthAsDate(std::string_view text, const DataField& key) {
+  const TypeKind kind = key.type.kind();
+  return (kind == TypeKind::kDate || IsTimestamp(kind)) && text.size() > 1 &&
+         std::ranges::count(text.substr(1), '-') == 1;
+}
 
 // Text stands for any type, as it does in Java's specs.
 Result<Value> CanonicalValue(Value value, DataField key, const TableContext& table) {
@@ -23,7 +31,8 @@ Result<Value> CanonicalValue(Value value, DataField key, const TableContext& tab
                                                               table.options.zones));
     key.default_value = *text;
     Value parsed = cast(value).ValueOr(Value());
-    if (!parsed.is_null() && CheckDefaultIsExact(key).ok()) return parsed;
+    if (!parsed.is_null() && CheckDefaultIsExact(key).ok() && !IsMonthAsDate(*text, key))
+      return parsed;
   } else if (CoerceScalar(value, key.type)) {
     return value;
   }
@@ -33,26 +42,31 @@ Result<Value> CanonicalValue(Value value, DataField key, const TableContext& tab
 
 }  // namespace
 
-Result<PartitionFilter> PartitionFilter::Make(const TableContext& table,
-                                              const std::vector<PartitionSpec>& specs) {
+Result<PartitionValues> PartitionValuesOf(const TableContext& table, const PartitionSpec& spec) {
   const std::vector<DataField>& key = table.partitions.key().fields;
   ARROW_ASSIGN_OR_RAISE(const KeyNormalizer normalizer,
                         KeyNormalizer::Of(table.schema, table.options));
+  PartitionValues values;
+  for (const auto& [name, value] : spec) {
+    const std::optional<int> position = FindField(key, name);
+    if (!position) {
+      return Error(ErrorKind::kInvalidArgument, "{} is none of the partition keys [{}]",
+                   Quote(name), JoinText(table.schema.partition_keys, ", "));
+    }
+    ARROW_ASSIGN_OR_RAISE(Value canonical, CanonicalValue(value, key[*position], table));
+    ARROW_RETURN_NOT_OK(
+        Annotate(normalizer.NormalizeValue(table.partitions.key().indices[*position], canonical),
+                 "the partition key " + Quote(name)));
+    values.emplace_back(*position, std::move(canonical));
+  }
+  return values;
+}
+
+Result<PartitionFilter> PartitionFilter::Make(const TableContext& table,
+                                              const std::vector<PartitionSpec>& specs) {
   PartitionFilter filter;
   for (const PartitionSpec& spec : specs) {
-    auto& values = filter.specs_.emplace_back();
-    for (const auto& [name, value] : spec) {
-      const std::optional<int> position = FindField(key, name);
-      if (!position) {
-        return Error(ErrorKind::kInvalidArgument, "{} is none of the partition keys [{}]",
-                     Quote(name), JoinText(table.schema.partition_keys, ", "));
-      }
-      ARROW_ASSIGN_OR_RAISE(Value canonical, CanonicalValue(value, key[*position], table));
-      ARROW_RETURN_NOT_OK(
-          Annotate(normalizer.NormalizeValue(table.partitions.key().indices[*position], canonical),
-                   "the partition key " + Quote(name)));
-      values.emplace_back(*position, std::move(canonical));
-    }
+    ARROW_ASSIGN_OR_RAISE(filter.specs_.emplace_back(), PartitionValuesOf(table, spec));
   }
   return filter;
 }
@@ -67,8 +81,8 @@ bool PartitionFilter::Matches(const List& partition) const {
 
 Status PartitionFilter::CheckMatches(const TableContext& table, const List& partition) const {
   if (Matches(partition)) return Status::OK();
-  return Error(ErrorKind::kInvalidData, "the partition {} is outside the one to be overwritten",
-               Quote(table.partitions.DirectoryOf(partition)));
+  return Error(ErrorKind::kInvalidData, "the partition {} is outside the one that is to be written",
+               Quote(PartitionName(table.partitions, partition)));
 }
 
 }  // namespace headrace

@@ -52,7 +52,7 @@ Result<CrossPartitionRouter::Placed> CrossPartitionRouter::Place(const BatchPtr&
 KeyPlaces::Place CrossPartitionRouter::PlaceOfDelete(const Entry& entry, uint32_t named) const {
   if (entry.state != Entry::State::kUnknown) return entry.place;
   const KeyPlaces::Place first = {named, 0};
-  return request_->overwrite ? first : places_->UsedPlaceNear(named).value_or(first);
+  return request_->overwrites ? first : places_->UsedPlaceNear(named).value_or(first);
 }
 
 // Returns nothing for a row, and for a retraction that is placed as a row is.
@@ -77,7 +77,7 @@ Status CrossPartitionRouter::PlaceRow(const arrow::RecordBatch& rows, const KeyP
   if (rules_->Ignores(kind)) return Status::OK();
   const auto key_text = [&] { return Value(rules_->KeyAt(rows, row)).ToString(); };
   Entry entry = places_->Get(keys, row);
-  const bool is_replaced = request_->overwrite && entry.is_stored;
+  const bool is_replaced = request_->overwrites && entry.is_stored;
   if (is_replaced && !entry.is_stored_retraction() &&
       !old_partitions_.contains(entry.place.partition))
     old_partitions_[entry.place.partition] = key_text();

@@ -28,7 +28,7 @@ Result<Router> Router::Open(const TableContext& table, const WriteSettings& sett
                  "a table whose keys cross partitions takes one writer, not {} shards",
                  router.shards_.count);
   }
-  router.allowed_ = request.overwrite;
+  router.allowed_ = request.partitions;
   router.replay_ = request.replay.value_or(Replay());
   router.index_space_ = std::make_unique<HashIndexSpace>(table, settings.budget.max_index_bytes(),
                                                          settings.options.max_spill_bytes);

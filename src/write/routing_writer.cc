@@ -44,7 +44,7 @@ Result<std::vector<int>> StoredColumns(const TableContext& table, const WriteReq
 }
 
 KeyedPlan::Purpose PurposeOf(const WriteRequest& request) {
-  if (request.overwrite) return KeyedPlan::Purpose::kOverwrite;
+  if (request.overwrites) return KeyedPlan::Purpose::kOverwrite;
   return request.replay ? KeyedPlan::Purpose::kReplay : KeyedPlan::Purpose::kAppend;
 }
 
@@ -165,7 +165,7 @@ Status RoutingWriter::Finish() {
 }
 
 Status RoutingWriter::CheckOverwriteLeavesKeysUnique() const {
-  if (!crossing_ || !request_.overwrite) return Status::OK();
+  if (!crossing_ || !request_.overwrites) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const CommitOptions options, table_->options.commit);
   std::set<std::string> written;
   for (uint32_t destination = 0; destination < router_.destination_count(); ++destination) {
@@ -175,7 +175,7 @@ Status RoutingWriter::CheckOverwriteLeavesKeysUnique() const {
   return crossing_->CheckKeysAreReplaced([&](const std::string& row) {
     if (options.overwrites_dynamically) return written.contains(row);
     const Result<List> partition = DeserializeRow(table_->partitions.key().fields, row);
-    return partition.ok() && request_.overwrite->Matches(*partition);
+    return partition.ok() && request_.partitions->Matches(*partition);
   });
 }
 
@@ -229,7 +229,7 @@ std::shared_ptr<PreparedChange> RoutingWriter::Describe(uint32_t destination,
   Destination where = router_.DestinationOf(destination);
   const TableStart& start = router_.start();
   auto change = std::make_shared<PreparedChange>(
-      PreparedChange{.operation = request_.overwrite ? Operation::kOverwrite : Operation::kAppend,
+      PreparedChange{.operation = request_.overwrites ? Operation::kOverwrite : Operation::kAppend,
                      .files = {table_, start.base(), std::move(where.bucket)},
                      .writer = {.id = id_, .preceding_files = start.uncommitted_names()},
                      .consumer_owns_blobs = request_.consumer != nullptr,

@@ -40,7 +40,7 @@ Result<TableStart> TableStart::Read(const TableContext& table, const MergeRules*
   start.table_ = &table;
   ARROW_ASSIGN_OR_RAISE(start.snapshot_, BaseOf(table, request));
   if (rules != nullptr) ARROW_RETURN_NOT_OK(start.CheckStreams(*rules, request));
-  if (request.overwrite || table.options.bucket_mode == BucketMode::kUnaware) return start;
+  if (request.overwrites || table.options.bucket_mode == BucketMode::kUnaware) return start;
 
   if (const std::optional<SnapshotFile>& snapshot = start.snapshot_) {
     ARROW_ASSIGN_OR_RAISE(start.files_, PartitionFiles::Open(table, *snapshot));
@@ -63,7 +63,7 @@ Status TableStart::CheckStreams(const MergeRules& rules, const WriteRequest& req
                              buckets.postpone.loads_fill_real_buckets;
   fills_real_buckets_ = rules.bucket_mode == BucketMode::kPostponed &&
                         (is_configured || request.postponement == Postponement::kNever);
-  const bool must_be_alone = request.overwrite || !rules.ToleratesOtherWriters();
+  const bool must_be_alone = request.overwrites || !rules.ToleratesOtherWriters();
   if (!snapshot_ || request.only_checks_table || request.replay ||
       !(must_be_alone || fills_real_buckets_))
     return Status::OK();

@@ -59,7 +59,8 @@ Result<std::unique_ptr<TableWriter>> TableWriter::Open(const TablePtr& table,
 Status TableWriter::CheckTable(const TablePtr& table) {
   ARROW_ASSIGN_OR_RAISE(
       const auto files,
-      RoutingWriter::Open(table, {.overwrite = PartitionFilter(), .only_checks_table = true}));
+      RoutingWriter::Open(
+          table, {.overwrites = true, .partitions = PartitionFilter(), .only_checks_table = true}));
   ARROW_RETURN_NOT_OK(RowKinds::Of(table->schema, table->options, files->rules()));
   return DefaultValues::Of(table->schema, table->options, files->limits()).status();
 }

@@ -37,8 +37,9 @@ struct Replay {
 
 /// What a user asks of one writer. BatchWriteBuilder says what each means.
 struct WriteRequest {
-  /// The partitions that an overwrite may write to.
-  std::optional<PartitionFilter> overwrite = {};
+  bool overwrites = false;
+  /// The partitions that may get rows. Any may if this is unset, which it is not for an overwrite.
+  std::optional<PartitionFilter> partitions = {};
   InterruptCheck interrupt_check = {};
   std::optional<std::vector<std::string>> write_type = {};
   BlobConsumer consumer = {};

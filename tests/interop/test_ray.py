@@ -338,7 +338,9 @@ def test_an_overwrite_replaces_the_partitions_with_rows(ray, ours, pypaimon, new
     old = changes(kind, 400)[1]
     table = new_table(ours, SCHEMAS[kind], old)
     new = [{"id": id_, "part": 0, "turn": -1} for id_ in range(0, 80, 2)]
-    write(in_blocks(ray, pa.Table.from_pylist(new)), table, overwrite=True, concurrency=2)
+    summary = write(in_blocks(ray, pa.Table.from_pylist(new)), table, overwrite=True, concurrency=2)
+    replaced = [(one.before.name, one.new_row_count) for one in summary.replaced_partitions]
+    assert replaced == [("part=0", len(new))]
     assert [snapshot["commitKind"] for snapshot in snapshots(table)] == ["APPEND", "OVERWRITE"]
     assert_same_rows(pypaimon.read(table), new + [row for row in old if row["part"] == 1])
 

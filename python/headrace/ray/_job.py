@@ -14,6 +14,7 @@ from ray.data.block import Block
 from .. import _native
 from .._errors import CommitUnknownError, HeadraceError, InvalidStateError
 from .._messages import CommitSummary, summary_of
+from .._partitions import replacements_of
 from .._table import Table
 from ._blocks import rows_of
 from ._ledger import Files, Ledger
@@ -76,14 +77,19 @@ class Job:
         self._abort(self._messages(self._ledger.close({attempt.name for attempt in attempts})))
         messages = self._messages(attempt.files for attempt in attempts)
         try:
-            published = self.builder().new_driver_commit().commit(messages)
+            committer = self.builder().new_driver_commit()
+            published = committer.commit(messages)
         except CommitUnknownError:
             raise
         except BaseException:
             self._abort(messages)
             raise
         summary = summary_of(_native.CommitSummary.of(messages))
-        return replace(summary, snapshot_id=None if published is None else published[0].id)
+        return replace(
+            summary,
+            snapshot_id=None if published is None else published[0].id,
+            replaced_partitions=replacements_of(committer.replaced_partitions()),
+        )
 
     def discard(self) -> None:
         """In place of a commit: ends the job, and deletes the files of all attempts."""

@@ -138,7 +138,8 @@ Status SpreadNewPartitions(NewChanges& changes, const WriteRequest& request) {
   const PreparedChange& first = *crowded[0];
   const TablePtr table = first.files.table;
   ARROW_ASSIGN_OR_RAISE(const auto replay,
-                        RecordReplay::Open(table, {.overwrite = request.overwrite,
+                        RecordReplay::Open(table, {.overwrites = request.overwrites,
+                                                   .partitions = request.partitions,
                                                    .interrupt_check = request.interrupt_check,
                                                    .postponement = Postponement::kNever,
                                                    .replay = std::move(plan)}));

@@ -33,7 +33,7 @@ Result<TablePtr> WithHalfTheBudget(const TableContext& table) {
 Result<std::unique_ptr<EditContext>> EditContext::Open(TableView view, WriteRequest request) {
   ARROW_RETURN_NOT_OK(view.table->options.read_support);
   ARROW_RETURN_NOT_OK(view.table->options.write_support);
-  if (request.overwrite)
+  if (request.overwrites)
     return Error(ErrorKind::kInvalidArgument, "an overwrite cannot change the rows that are there");
 
   ARROW_ASSIGN_OR_RAISE(const TablePtr table, WithHalfTheBudget(*view.table));

@@ -12,7 +12,7 @@
 #include "columns/text/java_text.h"
 #include "commit/committer.h"
 #include "commit/message_changes.h"
-#include "operations/partitions.h"
+#include "metadata/partition_totals.h"
 #include "types/wall_clock.h"
 
 namespace headrace {

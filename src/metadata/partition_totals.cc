@@ -1,4 +1,4 @@
-#include "operations/partitions.h"
+#include "metadata/partition_totals.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/text.h"
 #include "columns/array_values.h"
 #include "encoding/binary_row.h"
 #include "metadata/manifest_reader.h"
@@ -18,9 +19,7 @@ namespace {
 // For each data file that has a deletion vector, how many rows that deletes, if it is recorded.
 using DeletedRowCounts = std::unordered_map<std::string, std::optional<int64_t>>;
 
-Result<DeletedRowCounts> ReadDeletedRowCounts(const TableContext& table,
-                                              const SnapshotFile& snapshot) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<IndexEntry> indexes, ReadIndexManifest(table, snapshot));
+DeletedRowCounts CountDeletedRows(const std::vector<IndexEntry>& indexes) {
   DeletedRowCounts counts;
   for (const IndexEntry& index : indexes) {
     if (!index.deletion_ranges) continue;
@@ -62,8 +61,7 @@ Result<Partition> PartitionOfFiles(const TableContext& table, const EntryViews& 
   const std::vector<DataField>& key = table.partitions.key().fields;
   ARROW_ASSIGN_OR_RAISE(const List values, DeserializeRow(key, entries[0]->partition_row));
   Partition partition;
-  partition.name = table.partitions.DirectoryOf(values);
-  if (!partition.name.empty()) partition.name.pop_back();
+  partition.name = PartitionName(table.partitions, values);
   for (size_t i = 0; i < key.size(); ++i) partition.values[key[i].name] = values[i];
 
   std::set<int32_t> buckets;
@@ -82,21 +80,40 @@ Result<Partition> PartitionOfFiles(const TableContext& table, const EntryViews& 
 
 }  // namespace
 
-Result<std::map<std::string, Partition>> PartitionsIn(const TableContext& table,
-                                                      const SnapshotFile& snapshot) {
-  ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(table, snapshot));
-  ARROW_ASSIGN_OR_RAISE(
-      const DeletedRowCounts deleted,
-      table.has_primary_key() ? DeletedRowCounts() : ReadDeletedRowCounts(table, snapshot));
+std::string PartitionName(const PartitionPaths& paths, const List& values) {
+  const std::string directory = paths.DirectoryOf(values);
+  std::string_view rest = directory;
+  std::vector<std::string> parts;
+  for (const Value& value : values) {
+    std::string& part = parts.emplace_back(rest.substr(0, rest.find('/')));
+    rest.remove_prefix(part.size() + 1);
+    if (std::holds_alternative<Date>(value) || std::holds_alternative<Time>(value))
+      part = part.substr(0, part.find('=') + 1) + value.ToString();
+  }
+  return JoinText(parts, "/");
+}
+
+Result<PartitionTotals> PartitionsOfFiles(const TableContext& table,
+                                          const std::vector<ManifestEntry>& entries,
+                                          const std::vector<IndexEntry>& indexes) {
+  const DeletedRowCounts deleted = CountDeletedRows(indexes);
   std::map<std::string_view, EntryViews> files;
   for (const ManifestEntry& entry : entries) files[entry.partition_row].push_back(&entry);
-  std::map<std::string, Partition> partitions;
+  PartitionTotals partitions;
   for (const auto& [row, own] : files) {
     Partition& partition = partitions[std::string(row)];
     ARROW_ASSIGN_OR_RAISE(partition, PartitionOfFiles(table, own));
     if (!table.has_primary_key()) partition.row_count = RowCountOfAppended(own, deleted);
   }
   return partitions;
+}
+
+Result<PartitionTotals> PartitionsIn(const TableContext& table, const SnapshotFile& snapshot) {
+  ARROW_ASSIGN_OR_RAISE(const auto entries, ReadLiveEntries(table, snapshot));
+  ARROW_ASSIGN_OR_RAISE(const auto indexes, table.has_primary_key()
+                                                ? std::vector<IndexEntry>()
+                                                : ReadIndexManifest(table, snapshot));
+  return PartitionsOfFiles(table, entries, indexes);
 }
 
 Result<std::vector<Partition>> ListPartitions(const TableContext& table) {
@@ -106,6 +123,20 @@ Result<std::vector<Partition>> ListPartitions(const TableContext& table) {
   ARROW_ASSIGN_OR_RAISE(auto partitions, PartitionsIn(table, *latest));
   for (auto& [row, partition] : partitions) sorted.push_back(std::move(partition));
   std::ranges::sort(sorted, {}, &Partition::name);
+  return sorted;
+}
+
+std::vector<ReplacedPartition> Replacements(PartitionTotals replaced,
+                                            const std::map<std::string, int64_t>& new_row_counts) {
+  std::vector<ReplacedPartition> sorted;
+  sorted.reserve(replaced.size());
+  for (auto& [row, partition] : replaced) {
+    const auto count = new_row_counts.find(row);
+    sorted.push_back({std::move(partition), count == new_row_counts.end() ? 0 : count->second});
+  }
+  std::ranges::sort(sorted, {}, [](const ReplacedPartition& one) -> const std::string& {
+    return one.before.name;
+  });
   return sorted;
 }
 
