@@ -58,6 +58,7 @@ release-check: build/dev/tests/headrace_tests
 	HEADRACE_COMMITS_EACH=1000 scripts/loopback-only $(BIN)/pytest tests/interop/test_rest_catalog.py -k race_with
 	HEADRACE_COMMITS_EACH=1000 scripts/loopback-only $(BIN)/pytest tests/interop/test_jdbc.py -k a_race
 	HEADRACE_COMMITS_EACH=1000 scripts/loopback-only $(BIN)/pytest tests/interop/test_hive_lock.py -k race_with
+	scripts/test-torch
 	$(MAKE) sanitize fuzz
 
 ## clang-format, ruff, mypy and clang-tidy. Needs micromamba.

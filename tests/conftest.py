@@ -13,6 +13,9 @@ import headrace
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
+# Hugging Face's libraries read these as they are imported.
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
+
 # A shell starts a background job with Ctrl-C ignored, which the tests of it would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -38,6 +41,21 @@ def create_evolving(path):
         return catalog.get_table("shop.orders")
 
     return create
+
+
+@pytest.fixture
+def write_in_each_way(path):
+    """Returns a function that writes tensors in four ways to the column `t` at `path`."""
+    import pandas as pd
+
+    def write(tensors):
+        for column in (tensors, list(tensors), pd.Series(list(tensors), dtype=object)):
+            headrace.write(path, {"t": column})
+        with headrace.open_table(path).transaction() as tx:
+            for tensor in tensors:
+                tx.write_row([tensor])
+
+    return write
 
 
 @pytest.fixture

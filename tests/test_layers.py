@@ -48,7 +48,7 @@ PUBLIC_HEADERS = {
     "columns": ["data_file"],
     "schema": ["schema_change"],
     "expression": ["predicate"],
-    "encoding": ["blob_descriptor"],
+    "encoding": ["blob_descriptor", "streamed_blob"],
     "format": ["format_plugin"],
     "metadata": ["history", "partition", "snapshot"],
     "merge": ["sketch_plugin"],

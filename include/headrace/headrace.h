@@ -32,6 +32,7 @@
 #include "headrace/snapshot.h"
 #include "headrace/stream.h"
 #include "headrace/stream_read.h"
+#include "headrace/streamed_blob.h"
 #include "headrace/table.h"
 #include "headrace/transaction.h"
 #include "headrace/types.h"

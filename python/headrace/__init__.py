@@ -52,6 +52,7 @@ from ._identifier import Identifier
 from ._load import Progress, write, write_files
 from ._maintenance import CleanupSummary, CompactionSummary, MaintenanceSummary, VerifyReport
 from ._messages import CommitMessage, CommitSummary, DataFileMeta, SimpleStats
+from ._numpy import to_numpy, to_numpy_rows
 from ._paging import PagedList
 from ._partitions import Partition, ReplacedPartition
 from ._predicate import Predicate, PredicateBuilder
@@ -189,6 +190,8 @@ __all__ = [
     "open_table",
     "source_col",
     "target_col",
+    "to_numpy",
+    "to_numpy_rows",
     "write",
     "write_files",
 ]

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, Self
 
 from . import _native
 from ._arguments import Location
+from ._blob_streams import read_stream, value_of_stream
 from ._descriptor import BlobDescriptor
 from ._errors import InvalidStateError
 from ._handle import TableHandle
@@ -65,19 +66,23 @@ class TableUriReader(UriReader):
 
 
 class Blob(ABC):
-    """A value for a blob column, in any frame or row."""
+    """A value for a blob column, in any frame or row.
 
-    @abstractmethod
+    A subclass needs only `new_input_stream`. A writer opens that stream when it gets to the row,
+    reads it piece by piece, and closes it.
+    """
+
     def to_data(self) -> bytes:
         """All of the blob's bytes."""
+        return read_stream(self.new_input_stream)
 
-    @abstractmethod
     def to_descriptor(self) -> BlobDescriptor:
-        """Where the blob's bytes are. A blob in memory has no descriptor."""
+        """Where the blob's bytes are. Only a blob in a file or at a URL has a descriptor."""
+        raise InvalidStateError(f"a {type(self).__name__} has no descriptor")
 
     @abstractmethod
     def new_input_stream(self) -> BinaryIO:
-        """A stream of the blob's bytes that can seek."""
+        """A new stream of the blob's bytes. Those of Headrace's own blobs can seek."""
 
     @staticmethod
     def from_data(data: bytes) -> BlobData:
@@ -215,6 +220,10 @@ class _BlobStream(io.RawIOBase):
         return data
 
 
+# A writer has faster ways to the bytes of these.
+_OWN_STREAMS = (BlobData.new_input_stream, BlobRef.new_input_stream)
+
+
 def holds_blob(value: Any) -> bool:
     """Whether it is a blob or a descriptor, or a collection with one."""
     if isinstance(value, Mapping):
@@ -228,6 +237,8 @@ def holds_blob(value: Any) -> bool:
 
 def plain_blobs(value: Any) -> Any:
     """The same value, with the bytes that a writer takes in place of each blob or descriptor."""
+    if isinstance(value, Blob) and type(value).new_input_stream not in _OWN_STREAMS:
+        return value_of_stream(value.new_input_stream)
     if isinstance(value, BlobRef):
         if value.uri_reader._options:
             value.uri_reader._open().check(value.to_descriptor().serialize())

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._blob_streams import streams_blobs
 from ._commit import snapshot_of
 from ._errors import InvalidStateError
 from ._input import Data, to_input
@@ -47,6 +48,7 @@ class Changes:
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         return self._reader.read(self._splits).__arrow_c_stream__()
 
+    @streams_blobs(reads_once=True)
     def write_to(
         self, writer: RowSink, transform: Callable[[pa.RecordBatch], Data] | None = None
     ) -> None:

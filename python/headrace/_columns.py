@@ -14,6 +14,7 @@ from ._blob import holds_blob, plain_blobs
 from ._errors import InvalidDataError
 from ._objects import UnfitValueError, WrongKindError, array_of_objects
 from ._target import ColumnType, Target
+from ._tensors import tensor_column
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -147,7 +148,9 @@ def _array_of(
         raise TypeError(
             "a Period would be stored as a bare ordinal; convert it with to_timestamp()"
         )
-    if dtype == "object" or getattr(values, "ndim", 1) > 1:
+    if (tensors := tensor_column(values)) is not None:
+        array = tensors
+    elif dtype == "object" or getattr(values, "ndim", 1) > 1:
         array = array_of_objects(
             list(values),
             wanted.arrow if wanted else guess,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ._arguments import is_instance
 from ._columns import Part, check_polars_type, check_sizes, table_of
 from ._errors import InvalidDataError
+from ._hugging_face import check_is_one_split, file_columns_of, frames_of_dataset, is_dataset
 from ._new_columns import Chunk, NewColumns, wider_type
 from ._objects import is_record, short_repr
 from ._rows import (
@@ -61,6 +62,9 @@ def to_input(
     import pyarrow as pa
 
     blob_columns = list(known_blobs)
+    if is_dataset(data):
+        check_is_one_split(data)
+        blob_columns += [name for name in file_columns_of(data) if name not in target.types]
     if is_instance(data, "polars", "LazyFrame"):
         for name, column_type in data.collect_schema().items():
             check_polars_type(name, column_type)
@@ -203,6 +207,10 @@ class _Reader:
         """What fetches the rows of a cursor or an iterable, or else an iterator of its frames."""
         if is_cursor(data):
             return fetch_from_cursor(data)
+        if is_dataset(data):
+            if data.features is None:
+                return fetch_from_iterable(data.with_format(None))
+            return frames_of_dataset(data)
         if isinstance(data, str | bytes) or not isinstance(data, Iterable):
             raise TypeError(f"expected a frame, rows or an Arrow stream, not {type(data).__name__}")
         items = iter(data)

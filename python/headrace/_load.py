@@ -18,6 +18,7 @@ from ._arguments import (
     ordered_names,
     warn_caller,
 )
+from ._blob_streams import streams_blobs
 from ._catalog import Catalog
 from ._destination import Destination
 from ._errors import (
@@ -43,6 +44,7 @@ class Progress:
     fraction: float | None
 
 
+@streams_blobs(reads_once=True)
 def write(
     table: Location | Identifier,
     data: Data,

@@ -23,6 +23,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set, ValuesVi
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
+from ._tensors import UnfitTensorError, are_plain_vectors, has_tensors, plain_arrays, tensor_rows
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -182,7 +184,16 @@ class _Converter:
         import pyarrow as pa
 
         taken = _kinds_taken_by(shape)
-        objects, classes = _plain(objects, taken)
+        given = objects
+        objects, classes = _plain(given, taken)
+        if has_tensors(classes) and not are_plain_vectors(objects):
+            try:
+                objects, classes = _plain(plain_arrays(given), taken)
+                tensors = tensor_rows(objects) if not taken or is_list(shape) else None
+            except UnfitTensorError as error:
+                raise UnfitValueError(error.position, given[error.position], str(error)) from error
+            if tensors is not None:
+                return tensors if depth == 1 else tensors.combine_chunks()
         kinds = set(map(_kind_of_class, classes))
         if not kinds:
             return pa.nulls(len(objects))

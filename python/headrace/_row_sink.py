@@ -7,6 +7,7 @@ from typing import Any
 
 from . import _native
 from ._blob import plain_blobs
+from ._blob_streams import streams_blobs
 from ._columns import has_blobs
 from ._errors import InvalidDataError
 from ._handle import TableHandle
@@ -33,6 +34,7 @@ class RowSink:
         self._blob_names = {field.name for field in table.arrow_schema if has_blobs(field.type)}
         self._is_in_use = False
 
+    @streams_blobs(reads_once=True)
     def _write(self, data: Data, *, deletes: bool = False) -> None:
         self._is_in_use = True
         frame = to_input(data, self._table._target)
@@ -58,6 +60,10 @@ class RowSink:
             return [plain_blobs(v) if k in self._blob_names else v for k, v in pairs]
         return row
 
+    @streams_blobs()
+    def _write_row_with_blobs(self, row: Any, kind: int) -> None:
+        self._sink.write_row(self._with_plain_blobs(row), kind)
+
     def write_row(self, row: Row) -> None:
         """Writes one row: a `GenericRow`, a dict by column name, or a value for each column.
 
@@ -69,7 +75,10 @@ class RowSink:
             row = row.values if row.fields == self._fields else row.to_dict()
         self._is_in_use = True
         try:
-            self._sink.write_row(self._with_plain_blobs(row) if self._blob_names else row, kind)
+            if self._blob_names:
+                self._write_row_with_blobs(row, kind)
+            else:
+                self._sink.write_row(row, kind)
         except UnknownValueError as error:
             name = dict(enumerate(self._names)).get(error.column, error.column)
             place = "the row" if name is None else f"column {name!r}"

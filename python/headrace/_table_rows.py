@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from . import _native
 from ._arguments import Mode, column_names, is_instance, is_overwrite, ordered_names
+from ._blob_streams import streams_blobs
 from ._clauses import WhenMatched, WhenNotMatched
 from ._edits import (
     On,
@@ -83,6 +84,7 @@ class TableRows(TableHandle):
             tx.delete(keys)
             return tx.commit()
 
+    @streams_blobs()
     def update(
         self,
         values: Mapping[str, Any],
@@ -104,6 +106,7 @@ class TableRows(TableHandle):
         """
         return self._apply(update_edit(self, values, where, read, batch_rows), dry_run)
 
+    @streams_blobs()
     def merge(
         self,
         source: Data,
@@ -133,6 +136,7 @@ class TableRows(TableHandle):
         )
         return self._apply(edit, dry_run)
 
+    @streams_blobs()
     def fill(
         self,
         columns: str | Iterable[str],

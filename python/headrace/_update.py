@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from . import _native
 from ._arguments import column_names
+from ._blob_streams import streams_blobs
 from ._clauses import (
     SetSpec,
     SourceColumnRef,
@@ -46,6 +47,7 @@ class ShardTableUpdator:
         """The shard's rows, with the columns of `with_read_projection`."""
         return batch_reader_of(self._native.read(self._projection))
 
+    @streams_blobs()
     def update_by_arrow_batch(self, data: Data) -> None:
         """Takes the new values of the next rows, in the order of the reader."""
         self._native.write(to_input(data, self._table._target).source)
@@ -123,6 +125,7 @@ class _TableUpdate:
     def _prepare(self, edit: _native.Edit) -> _Messages:
         return [CommitMessage(message, self._table) for message in self._native.prepare(edit)]
 
+    @streams_blobs()
     def _update_by_row_id(self, rows: Data) -> _Messages:
         given = to_input(rows, self._table._target)
         messages = self._native.update_by_row_id(given.source, given.is_whole)
@@ -134,6 +137,7 @@ class _TableUpdate:
     def _delete_row_ids(self, row_ids: Iterable[int]) -> _Messages:
         return self._prepare(_native.Edit.delete_row_ids([index(row_id) for row_id in row_ids]))
 
+    @streams_blobs()
     def _update(
         self, predicate: Where | None, values: Mapping[str, Any], read: Iterable[str] | None
     ) -> _Messages:
@@ -158,6 +162,7 @@ class _TableUpdate:
             )
         return messages
 
+    @streams_blobs()
     def _upsert(self, data: Data, upsert_keys: Iterable[str]) -> _Messages:
         rows = to_table(data, self._table._target)
         if not (keys := column_names(upsert_keys)):
@@ -188,6 +193,7 @@ class _TableUpdate:
                 )
         return self._upsert({name: [row[name] for row in dicts] for name in dicts[0]}, upsert_keys)
 
+    @streams_blobs()
     def _merge(
         self,
         source: Data,

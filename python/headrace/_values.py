@@ -8,7 +8,9 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ._arguments import is_instance
 from ._row import GenericRow
+from ._tensors import numpy_of
 
 _EPOCH = dt.datetime(1970, 1, 1)
 
@@ -54,6 +56,8 @@ def simplify(value: Any) -> Any:
         return dict(value)
     if numpy and isinstance(value, numpy.generic | numpy.ndarray):
         return _simplify_numpy(value)
+    if is_instance(value, "torch", "Tensor"):
+        return _simplify_torch(value)
     if pyarrow and isinstance(value, pyarrow.Scalar):
         return value.as_py()
     if isinstance(value, Sequence) and not isinstance(value, str):
@@ -82,6 +86,13 @@ def _simplify_numpy(value: Any) -> Any:
     if value.dtype != "datetime64[ns]":
         return NotImplemented
     return Instant(*divmod(plain, 1_000_000), zoned=False)
+
+
+def _simplify_torch(tensor: Any) -> Any:
+    try:
+        return numpy_of(tensor)
+    except TypeError:
+        return NotImplemented
 
 
 def date_of(days: int) -> Any:

@@ -1,5 +1,6 @@
 #include <tuple>
 
+#include <headrace/streamed_blob.h>
 #include <headrace/table.h>
 #include <nanobind/stl/tuple.h>
 
@@ -52,6 +53,26 @@ nb::bytes Read(const BlobReader& reader, const nb::bytes& bytes) {
   return ToBytes(content);
 }
 
+// `produce` is given a function that takes a piece, and that says whether more are wanted.
+StreamedBlob::Producer ImportProducer(nb::callable produce) {
+  return [held = HeldCallable(std::move(produce))](const StreamedBlob::Consumer& consume) {
+    const nb::gil_scoped_acquire acquire;
+    Status status;
+    const auto put = [&](const nb::bytes& piece) {
+      const std::string_view bytes = ViewOf(piece);
+      const nb::gil_scoped_release release;
+      status = consume(bytes);
+      return status.ok();
+    };
+    try {
+      (*held)(nb::cpp_function(put));
+    } catch (nb::python_error& error) {
+      status &= Hold(std::move(error));
+    }
+    return status;
+  };
+}
+
 }  // namespace
 
 BlobConsumer ImportConsumer(nb::callable tell) {
@@ -76,6 +97,13 @@ void BindBlob(nb::module_& module) {
   module.def("blob_of_content",
              [](const nb::bytes& bytes) { return ToBytes(BlobOfContent(ViewOf(bytes))); });
   module.def("blob_of_source", AsSource, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+
+  nb::class_<StreamedBlob>(module, "StreamedBlob")
+      .def("__init__",
+           [](StreamedBlob* self, nb::callable produce) {
+             new (self) StreamedBlob(ImportProducer(std::move(produce)));
+           })
+      .def("value", [](const StreamedBlob& self) { return ToBytes(self.value()); });
 
   nb::class_<BlobReader>(module, "BlobReader")
       .def_static("open", [](const Options& options) { return Unwrap(BlobReader::Open(options)); })

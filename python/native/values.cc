@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "native/tensors.h"
+
 namespace headrace::python {
 namespace {
 
@@ -129,6 +131,7 @@ Value Convert(nb::handle object, const Place& place) {
     }
     return entries;
   }
+  if (std::optional<Value> tensor = ValueOfNumpyArray(object)) return std::move(*tensor);
   const nb::object plain = Helper("simplify")(object);
   if (plain.ptr() == Py_NotImplemented || plain.type().is(object.type())) place.Refuse(object);
   if (!nb::isinstance(plain, Helper("Instant"))) return Convert(plain, place);

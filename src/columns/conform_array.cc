@@ -16,6 +16,7 @@
 #include "base/pod_vector.h"
 #include "base/text.h"
 #include "columns/layout_checks.h"
+#include "columns/tensors.h"
 #include "columns/variant_encoding.h"
 #include "types/type_traits.h"
 
@@ -144,7 +145,8 @@ class Conformer {
     if (origin_ == Origin::kDataFile && input->type()->Equals(*target)) return input;
     // Of a data file's values, only the lengths of vectors are checked.
     const bool is_users = origin_ == Origin::kUser;
-    ARROW_ASSIGN_OR_RAISE(ArrayPtr array, ToPlainLayout(input, max_bytes_));
+    ARROW_ASSIGN_OR_RAISE(ArrayPtr array, NestTensors(input, *target, max_bytes_));
+    ARROW_ASSIGN_OR_RAISE(array, ToPlainLayout(array, max_bytes_));
     if (visibility.hidden_count > 0 && (is_users || ContainsKind(type, TypeKind::kVector))) {
       ARROW_ASSIGN_OR_RAISE(array, HideValues(array, visibility.bitmap, visibility.offset));
     }
@@ -195,8 +197,13 @@ class Conformer {
 
   Result<ArrayPtr> ConformLists(const arrow::Array& input, const DataType& type,
                                 const ArrowTypePtr& target) const {
-    ARROW_ASSIGN_OR_RAISE(Lists lists, Lists::Of(input, type));
     const bool is_vector = type.kind() == TypeKind::kVector;
+    // The axes of a tensor get offsets here, which may take far more memory than it does.
+    if (!is_vector && input.type_id() == Type::FIXED_SIZE_LIST &&
+        input.length() * static_cast<const arrow::FixedSizeListArray&>(input).value_length() >
+            max_bytes_)
+      return Status::CapacityError("long lists");
+    ARROW_ASSIGN_OR_RAISE(Lists lists, Lists::Of(input, type));
     for (int64_t row = 0; is_vector && row < input.length(); ++row) {
       if (lists.LengthOf(row) != type.length() && input.IsValid(row)) {
         return Error(ErrorKind::kInvalidData, "the vector has {} elements instead of {}",

@@ -139,21 +139,10 @@ Result<ArrayPtr> DecodeRuns(const arrow::RunEndEncodedArray& array, int64_t max_
 
 // The storage of an extension array, with the elements of each tensor in their logical order.
 Result<ArrayPtr> WithoutExtension(const arrow::ExtensionArray& array, int64_t max_bytes) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> order, LogicalOrderOf(*array.extension_type()));
-  if (order.empty()) return ToPlainLayout(array.storage(), max_bytes);
-  const auto& tensors = static_cast<const arrow::FixedSizeListArray&>(*array.storage());
-  const int64_t count = tensors.length() * std::ssize(order);
-  ARROW_RETURN_NOT_OK(CheckIndexCount(count, max_bytes));
-  PodVector<int64_t> indices;
-  for (int64_t row = 0; row < tensors.length(); ++row) {
-    for (const int64_t position : order) indices.Push(tensors.value_offset(row) + position);
-  }
-  ARROW_ASSIGN_OR_RAISE(
-      const ArrayPtr elements,
-      arrow::compute::Take(*tensors.values(), arrow::Int64Array(count, indices.Release())));
-  ARROW_ASSIGN_OR_RAISE(auto validity, ValidityFromZero(tensors));
-  return std::make_shared<arrow::FixedSizeListArray>(tensors.type(), tensors.length(), elements,
-                                                     std::move(validity));
+  ARROW_ASSIGN_OR_RAISE(const std::optional<TensorType> tensor, TensorType::Of(*array.type()));
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr storage,
+                        tensor ? FlatTensors(array, *tensor, max_bytes) : array.storage());
+  return ToPlainLayout(storage, max_bytes);
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ constexpr std::string_view kDescriptorStart = "\002CSEDBOLB";
 constexpr std::string_view kFrameStart = "\001MRFOEDIV";
 constexpr std::string_view kSealedContentStart = "\000CSEDBOLBc"sv;
 constexpr std::string_view kSealedDescriptorStart = "\000CSEDBOLBd"sv;
+constexpr std::string_view kSealedPathStart = "\000CSEDBOLBp"sv;
 
 // As in Java, this looks at the magic alone, and leaves the version to the parser.
 bool LooksLikeDescriptor(std::string_view bytes) {
@@ -29,6 +30,8 @@ bool LooksLikeDescriptor(std::string_view bytes) {
 uint64_t SealOf(std::string_view start, std::string_view bytes) {
   static const HashKey kForContent = {RandomBits(), RandomBits()};
   static const HashKey kForDescriptors = {RandomBits(), RandomBits()};
+  static const HashKey kForPaths = {RandomBits(), RandomBits()};
+  if (start == kSealedPathStart) return KeyedHash(kForPaths, bytes);
   return KeyedHash(start == kSealedContentStart ? kForContent : kForDescriptors, bytes);
 }
 
@@ -108,6 +111,12 @@ std::optional<std::string_view> ContentOf(std::string_view value) {
 
 std::optional<std::string_view> SealedDescriptorOf(std::string_view value) {
   return Unseal(kSealedDescriptorStart, value);
+}
+
+std::string BlobOfCellPath(std::string_view path) { return Seal(kSealedPathStart, path); }
+
+std::optional<std::string_view> CellPathOf(std::string_view value) {
+  return Unseal(kSealedPathStart, value);
 }
 
 PodVector<std::string_view> BlobsIn(const arrow::ArrayData& array, const DataType& type, Run rows) {

@@ -8,14 +8,15 @@
 // What the caller has said to be content or a descriptor reaches a writer in the same Arrow column
 // as bytes from anywhere. So it is sealed, under a key that each process draws for itself:
 //
-//   sealed       00 "CSEDBOLB", 'c' for content or 'd' for a descriptor, 8 bytes of keyed hash, and
-//                the content or descriptor
+//   sealed       00 "CSEDBOLB", 'c' for content, 'd' for a descriptor or 'p' for a cell's path,
+//                8 bytes of keyed hash, and the content, descriptor or path
 //
 // No Paimon takes that for a valid value, and a seal is never stored. Nobody outside the process
 // can make one, and one that gets out, say in a message, fits no other bytes.
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <arrow/type_fwd.h>
@@ -32,6 +33,12 @@ std::optional<std::string_view> ContentOf(std::string_view value);
 
 /// The serialized descriptor in a value that BlobOfSource made, or nothing for any other bytes.
 std::optional<std::string_view> SealedDescriptorOf(std::string_view value);
+
+/// The value for a file or URL that the data names, and the caller has not vouched for. It is read
+/// only under `headrace.blob-sources`, and is never taken for content.
+std::string BlobOfCellPath(std::string_view path);
+/// The path in such a value, or nothing for any other bytes.
+std::optional<std::string_view> CellPathOf(std::string_view value);
 
 /// A descriptor, sealed or not, as it is stored.
 inline std::string_view WithoutSeal(std::string_view value) {

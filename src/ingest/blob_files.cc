@@ -1,20 +1,21 @@
 #include "ingest/blob_files.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <utility>
 
 #include <arrow/array.h>
 #include <arrow/array/builder_binary.h>
 #include <arrow/record_batch.h>
 
 #include "columns/layouts.h"
+#include "encoding/file_structs.h"
 #include "headrace/blob_descriptor.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 namespace {
 
-Result<ArrayPtr> DescriptorsOf(const ArrayPtr& column, const std::filesystem::path& root) {
+Result<ArrayPtr> DescriptorsOf(const ArrayPtr& column, const std::string& directory) {
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr plain, ToPlainLayout(column, kMaxArrayBytes));
   arrow::BinaryBuilder descriptors;
   for (const std::optional<std::string_view> text :
@@ -23,9 +24,7 @@ Result<ArrayPtr> DescriptorsOf(const ArrayPtr& column, const std::filesystem::pa
       ARROW_RETURN_NOT_OK(descriptors.AppendNull());
       continue;
     }
-    const bool is_uri = text->starts_with("file:/") || text->find("://") != std::string_view::npos;
-    ARROW_RETURN_NOT_OK(
-        descriptors.Append(BlobOfSource({is_uri ? std::string(*text) : (root / *text).string()})));
+    ARROW_RETURN_NOT_OK(descriptors.Append(BlobOfSource({LocationOf(*text, directory)})));
   }
   return descriptors.Finish();
 }
@@ -41,8 +40,11 @@ std::vector<DataField> WithBlobsAsPaths(std::vector<DataField> fields,
   return fields;
 }
 
-Result<BatchPtr> WithPathsAsBlobs(BatchPtr rows, const std::vector<std::string>& columns,
+Result<BatchPtr> WithPathsAsBlobs(BatchPtr rows, const std::vector<DataField>& table,
+                                  const std::vector<std::string>& columns,
                                   const std::string& directory) {
+  ARROW_ASSIGN_OR_RAISE(BatchPtr with_files, WithFilesAsBlobs(*rows, table, directory));
+  if (with_files) rows = std::move(with_files);
   for (const std::string& name : columns) {
     const int position = rows->schema()->GetFieldIndex(name);
     if (position < 0) continue;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <arrow/array.h>
+#include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
 #include <arrow/scalar.h>
 
@@ -125,6 +126,9 @@ class LoadStream final : public arrow::RecordBatchReader {
 
   Result<std::shared_ptr<arrow::Field>> AsVector(const std::shared_ptr<arrow::Field>& field) {
     constexpr size_t kMaxBatchesAhead = 16;
+    if (field->type()->id() == arrow::Type::EXTENSION)
+      return field->WithType(
+          static_cast<const arrow::ExtensionType&>(*field->type()).storage_type());
     if (!arrow::is_var_length_list(field->type()->id()) &&
         !arrow::is_list_view(field->type()->id()))
       return field;

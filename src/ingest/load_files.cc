@@ -122,7 +122,7 @@ class FileLoad {
     std::vector<std::string> formats;
     for (InputFile& input : inputs_) {
       if (sink.room() == 0) return Status::OK();
-      ARROW_RETURN_NOT_OK(WriteFile(input, fields, table.primary_keys, sink, rejects));
+      ARROW_RETURN_NOT_OK(WriteFile(input, fields, table, sink, rejects));
       formats.push_back(input.format());
       if (!input.path().columns.empty()) formats.emplace_back("folder");
       EndPass(input);
@@ -179,12 +179,12 @@ class FileLoad {
     return {names.begin(), names.end()};
   }
 
-  Status WriteFile(InputFile& input, const std::vector<DataField>& fields,
-                   const std::vector<std::string>& primary_keys, RowSink& sink, Rejects* rejects) {
+  Status WriteFile(InputFile& input, const std::vector<DataField>& fields, const Schema& table,
+                   RowSink& sink, Rejects* rejects) {
     ARROW_ASSIGN_OR_RAISE(
         InputReader * reader,
         Naming(input, input.Open(NamesKnownFor(input, fields), /*is_last_pass=*/true)));
-    ARROW_RETURN_NOT_OK(Naming(input, reader->Start(fields, primary_keys)));
+    ARROW_RETURN_NOT_OK(Naming(input, reader->Start(fields, table.primary_keys)));
     const std::string folder = std::filesystem::absolute(input.path().path).parent_path();
     RowFeed feed(input.name(), sink, rejects);
     while (sink.room() > 0) {
@@ -196,9 +196,9 @@ class FileLoad {
                                                        folder_notation_)));
       ARROW_ASSIGN_OR_RAISE(rows->batch,
                             partition_.Fill(rows->batch, /*fills_nulls=*/input.format() == "json"));
-      ARROW_ASSIGN_OR_RAISE(
-          rows->batch,
-          Naming(input, WithPathsAsBlobs(rows->batch, options_->blob_columns, folder)));
+      ARROW_ASSIGN_OR_RAISE(rows->batch,
+                            Naming(input, WithPathsAsBlobs(rows->batch, table.fields,
+                                                           options_->blob_columns, folder)));
       ARROW_RETURN_NOT_OK(feed.Write(*rows));
       ARROW_RETURN_NOT_OK(Report(input, feed.written_count()));
     }

@@ -1,5 +1,6 @@
 #include "ingest/new_columns.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -8,8 +9,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "encoding/file_structs.h"
 #include "format/blob/container.h"
 #include "options/table_options.h"
+#include "schema/placement.h"
 #include "types/fields.h"
 #include "types/type_traits.h"
 
@@ -76,8 +79,10 @@ Result<std::vector<DataField>> NewColumns(const arrow::Schema& input,
                                           const std::vector<DataField>& existing,
                                           const LoadOptions& options) {
   arrow::FieldVector columns;
-  for (const ArrowField& field : input.fields()) {
+  for (ArrowField field : input.fields()) {
     if (FindField(existing, field->name())) continue;
+    if (std::ranges::count(options.blob_columns, field->name()) > 0)
+      field = field->WithType(WithFilesAsBinary(field->type()));
     const bool is_given = options.column_types.contains(field->name());
     columns.push_back(is_given ? field->WithType(arrow::utf8()) : WithNullsAsText(field, 0));
     if (!is_given && !columns.back()->Equals(field))
@@ -92,6 +97,11 @@ Result<std::vector<DataField>> NewColumns(const arrow::Schema& input,
     } else if (!existing.empty()) {
       field.type = field.type.WithNullable(true);
     }
+  }
+  // A new table adopts its blob columns later, along with its options.
+  for (const std::string& name : options.blob_columns) {
+    if (!existing.empty() && FindField(schema.fields, name))
+      ARROW_RETURN_NOT_OK(AdoptSidecars(schema, {name}));
   }
   return std::move(schema.fields);
 }

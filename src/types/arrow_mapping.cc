@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "headrace/schema.h"
+#include "types/tensor_type.h"
 #include "types/type_traits.h"
 
 namespace headrace {
@@ -85,7 +86,7 @@ class ArrowImporter {
       case Type::RUN_END_ENCODED:
         return TypeOf(*static_cast<const arrow::RunEndEncodedType&>(type).value_type(), depth);
       case Type::EXTENSION:
-        return TypeOf(*static_cast<const arrow::ExtensionType&>(type).storage_type(), depth);
+        return ExtensionOf(static_cast<const arrow::ExtensionType&>(type), depth);
       case Type::LIST:
       case Type::LARGE_LIST:
       case Type::LIST_VIEW:
@@ -109,8 +110,22 @@ class ArrowImporter {
     }
   }
 
+  Result<DataType> ExtensionOf(const arrow::ExtensionType& type, int depth) {
+    ARROW_ASSIGN_OR_RAISE(const std::optional<TensorType> tensor, TensorType::Of(type));
+    if (!tensor || !tensor->needs_nesting()) return TypeOf(*type.storage_type(), depth);
+    const auto rank = static_cast<int>(tensor->rank());
+    ARROW_ASSIGN_OR_RAISE(DataType nested, TypeOf(*tensor->element, depth + rank));
+    for (int axis = 0; axis < rank; ++axis) nested = DataType::Array(std::move(nested));
+    return nested;
+  }
+
   Result<DataType> ListOf(const arrow::DataType& type, int depth) {
     ARROW_ASSIGN_OR_RAISE(DataType element, TypeOf(*type.field(0), depth + 1));
+    // Fixed-size lists within each other are the axes of a tensor, as in polars.
+    if (!pypaimon_ && type.id() == arrow::Type::FIXED_SIZE_LIST &&
+        element.kind() == TypeKind::kVector) {
+      element = DataType::Array(element.children()[0].type).WithNullable(element.nullable());
+    }
     if (type.id() == arrow::Type::FIXED_SIZE_LIST && element.kind() <= TypeKind::kDouble) {
       return DataType::Vector(std::move(element),
                               static_cast<const arrow::FixedSizeListType&>(type).list_size());

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "encoding/blob_value.h"
+#include "encoding/streamed_blob.h"
 #include "format/blob/container.h"
 #include "format/blob/writer.h"
 #include "format/column_split_writer.h"
@@ -32,7 +33,7 @@ Status CheckAreDescriptors(const arrow::ArrayData& array, const DataType& type, 
     const PodVector<std::string_view> values = BlobsIn(array, type, rows);
     for (const std::string_view value : values.span()) {
       const Result<BlobDescriptor> descriptor = BlobDescriptor::Parse(WithoutSeal(value));
-      if (!descriptor.ok() || !IsUtf8(descriptor->uri)) {
+      if (!descriptor.ok() || !IsUtf8(descriptor->uri) || IsStreamUri(descriptor->uri)) {
         return Error(ErrorKind::kInvalidData,
                      "a column of 'blob-descriptor-field' takes only blob descriptors");
       }

@@ -15,6 +15,7 @@
 #include "columns/coerce.h"
 #include "columns/data_size.h"
 #include "encoding/blob_value.h"
+#include "encoding/file_structs.h"
 
 namespace headrace {
 namespace {
@@ -109,8 +110,16 @@ Status TableWriter::CheckUsable(State latest_allowed) const {
 Status TableWriter::Write(const std::vector<const arrow::RecordBatch*>& batches,
                           int64_t first_row_number, Verb verb) {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kOpen));
-  ARROW_ASSIGN_OR_RAISE(auto steps,
-                        CatchExceptions([&] { return Check(batches, first_row_number, verb); }));
+  std::vector<const arrow::RecordBatch*> sources = batches;
+  std::vector<BatchPtr> converted;
+  const auto check = [&]() -> Result<std::vector<Step>> {
+    for (size_t i = 0; has_blobs_ && i < sources.size(); ++i) {
+      ARROW_ASSIGN_OR_RAISE(BatchPtr blobs, WithFilesAsBlobs(*sources[i], row_type_.children()));
+      if (blobs) sources[i] = converted.emplace_back(std::move(blobs)).get();
+    }
+    return Check(sources, first_row_number, verb);
+  };
+  ARROW_ASSIGN_OR_RAISE(auto steps, CatchExceptions(check));
   return Irrevocably([&] { return Accept(std::move(steps), verb); });
 }
 

@@ -3,10 +3,8 @@
 import ctypes
 import struct
 
-import numpy as np
 import pyarrow as pa
 import pytest
-from pyarrow import parquet
 
 import headrace
 from headrace import InvalidDataError
@@ -155,44 +153,3 @@ def test_runs_that_stand_for_too_much_are_refused_before_they_are_decoded(path):
     items = pa.RunEndEncodedArray.from_arrays(pa.array([count], "i4"), [1])
     with pytest.raises(InvalidDataError, match="column 'x', row 0: the value is too large"):
         headrace.write(path, pa.table({"x": pa.ListArray.from_arrays([0, count], items)}))
-
-
-def tensors_in(path):
-    return headrace.open_table(path).to_arrow()["t"].to_pylist()
-
-
-@pytest.mark.parametrize("order", [(1, 2, 3), (1, 3, 2), (2, 1, 3), (3, 2, 1)])
-def test_equal_tensors_are_stored_alike(path, order):
-    tensors = np.arange(72, dtype="f4").reshape(3, 2, 3, 4).transpose(0, *order)
-    for layout in (np.ascontiguousarray(tensors), tensors):
-        headrace.write(path, {"t": pa.FixedShapeTensorArray.from_numpy_ndarray(layout)[1:]})
-    assert tensors_in(path) == tensors[1:].reshape(2, -1).tolist() * 2
-
-
-def test_permuted_tensors_may_be_null_nested_or_in_a_file(path, tmp_path):
-    kind = pa.fixed_shape_tensor(pa.int32(), [2, 3], permutation=[1, 0])
-    tensors = kind.wrap_array(pa.array([None, range(6)], kind.storage_type))
-    frame = pa.table({"t": pa.ListArray.from_arrays([0, 1, 2], tensors)})
-    parquet.write_table(frame[1:], tmp_path / "a.parquet")
-    headrace.write(path, frame)
-    headrace.write_files(path, tmp_path / "a.parquet")
-    assert tensors_in(path) == [[None], [[0, 3, 1, 4, 2, 5]], [[0, 3, 1, 4, 2, 5]]]
-
-
-@pytest.mark.parametrize("order", [(2, 3, 1), (3, 1, 2)])
-def test_a_permutation_that_pyarrow_records_backwards_is_refused(path, order):
-    tensors = np.arange(24).reshape(1, 2, 3, 4).transpose(0, *order)
-    with pytest.raises(InvalidDataError, match=r"column 't': .*ascontiguousarray"):
-        headrace.write(path, {"t": pa.FixedShapeTensorArray.from_numpy_ndarray(tensors)})
-
-
-def test_permuted_tensors_of_varying_shape_are_refused(path):
-    parts = pa.struct({"data": pa.list_(pa.int32()), "shape": pa.list_(pa.int32(), 2)})
-    extension = {
-        "ARROW:extension:name": "arrow.variable_shape_tensor",
-        "ARROW:extension:metadata": '{"permutation": [1, 0]}',
-    }
-    schema = pa.schema([pa.field("t", parts, metadata=extension)])
-    frame = pa.table({"t": [{"data": list(range(6)), "shape": [2, 3]}]}, schema)
-    with pytest.raises(InvalidDataError, match=r"column 't': .*ascontiguousarray"):
-        headrace.write(path, frame)

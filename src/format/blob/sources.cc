@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "encoding/blob_value.h"
+#include "encoding/streamed_blob.h"
 #include "io/environment.h"
 #include "io/http/url.h"
 #include "io/real_path.h"
@@ -38,7 +39,7 @@ Result<Extent> ExtentWithin(const BlobDescriptor& descriptor, int64_t size_bytes
 }  // namespace
 
 bool IsRemoteSource(const BlobDescriptor& descriptor) {
-  return !IsLocal(descriptor.uri) &&
+  return !IsLocal(descriptor.uri) && !IsStreamUri(descriptor.uri) &&
          (IsHttpUrl(descriptor.uri) || !IsLocal(ResolvePath(descriptor.uri).ValueOr("/")));
 }
 
@@ -84,6 +85,13 @@ Status BlobSources::ReadPrefixes(const BlobOptions& options) {
 Result<std::variant<std::string_view, BlobDescriptor>> BlobSources::Interpret(
     std::string_view value) const {
   if (const std::optional<std::string_view> content = ContentOf(value)) return *content;
+  if (const std::optional<std::string_view> path = CellPathOf(value)) {
+    if (has_callers_prefixes_) return BlobDescriptor{std::string(*path)};
+    return Error(ErrorKind::kInvalidData,
+                 "the value has no bytes, only the path {}. To have such files read, list their "
+                 "folder in the option {}",
+                 Quote(WithoutSecrets(std::string(*path))), Quote(kBlobSourcesOption));
+  }
   if (takes_lookalikes_for_content_ && !SealedDescriptorOf(value)) return value;
   if (!MayFollow(value)) {
     return Error(ErrorKind::kInvalidData,
@@ -157,6 +165,7 @@ Status BlobSources::CheckMayBeRead(const BlobDescriptor& descriptor) const {
 }
 
 Status BlobSources::Check(const BlobDescriptor& descriptor) const {
+  if (IsStreamUri(descriptor.uri)) return ProducerOf(descriptor.uri).status();
   if (IsRemoteSource(descriptor)) return CheckMayBeRead(descriptor);
   bool may_be_null = false;
   const Status status = Locate(descriptor, &may_be_null).status();
@@ -176,6 +185,13 @@ Result<int64_t> BlobSources::SizeOf(const BlobDescriptor& descriptor) const {
 }
 
 Status BlobSources::Read(const BlobDescriptor& descriptor, const ByteSink& sink) const {
+  if (IsStreamUri(descriptor.uri)) {
+    ARROW_ASSIGN_OR_RAISE(const StreamedBlob::Producer produce, ProducerOf(descriptor.uri));
+    return produce([&](std::string_view bytes) {
+      ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
+      return sink(bytes);
+    });
+  }
   Reading reading = {&interrupt_check_};
   return IsHttpUrl(descriptor.uri) ? ReadUrl(descriptor, sink, reading)
                                    : ReadFile(descriptor, sink, reading);
@@ -183,6 +199,7 @@ Status BlobSources::Read(const BlobDescriptor& descriptor, const ByteSink& sink)
 
 Result<FetchedBlob> BlobSources::Fetch(const BlobDescriptor& descriptor, int64_t max_bytes,
                                        const InterruptCheck& interrupt_check) const {
+  if (IsStreamUri(descriptor.uri)) return FetchedBlob();  // It may be readable only once.
   // Even a source that is too large must be opened, to know whether it gives a null.
   if (descriptor.length > max_bytes && !nulls_.any()) return FetchedBlob();
   std::string content;
