@@ -59,6 +59,7 @@ release-check: build/dev/tests/headrace_tests
 	HEADRACE_COMMITS_EACH=1000 scripts/loopback-only $(BIN)/pytest tests/interop/test_jdbc.py -k a_race
 	HEADRACE_COMMITS_EACH=1000 scripts/loopback-only $(BIN)/pytest tests/interop/test_hive_lock.py -k race_with
 	scripts/test-torch
+	HEADRACE_SHREDDING_SEEDS=30 scripts/loopback-only $(BIN)/pytest tests/interop/test_variant_shredding.py -k java
 	$(MAKE) sanitize fuzz
 
 ## clang-format, ruff, mypy and clang-tidy. Needs micromamba.

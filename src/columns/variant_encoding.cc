@@ -52,16 +52,25 @@ bool MayPrecede(std::string_view first, std::string_view second) {
 
 class VariantChecker {
  public:
-  Status CheckMetadata(std::string_view rest) {
+  explicit VariantChecker(bool needs_ordered_fields = true)
+      : needs_ordered_fields_(needs_ordered_fields) {}
+
+  // Takes no longer for many keys than for few.
+  Status FindKeys(std::string_view rest) {
     ARROW_ASSIGN_OR_RAISE(const size_t header, TakeNumber(rest, 1));
     if ((header & 15) != 1) return InvalidVariant("its metadata is not of version 1");
     const size_t width = (header >> 6) + 1;
     ARROW_ASSIGN_OR_RAISE(key_count_, TakeNumber(rest, width));
     ARROW_ASSIGN_OR_RAISE(key_offsets_, TakeNumbers(rest, key_count_ + 1, width));
     keys_ = rest;
+    return Status::OK();
+  }
+
+  Status CheckMetadata(std::string_view metadata) {
+    ARROW_RETURN_NOT_OK(FindKeys(metadata));
     if (key_offsets_[0] != 0 || key_offsets_[key_count_] != keys_.size())
       return InvalidVariant("the keys do not fill its metadata");
-    const bool are_sorted = (header & 16) != 0;
+    const bool are_sorted = (metadata[0] & 16) != 0;
     for (size_t id = 0; id < key_count_; ++id) {
       if (key_offsets_[id + 1] < key_offsets_[id] || key_offsets_[id + 1] > keys_.size())
         return CutOff();
@@ -149,12 +158,14 @@ class VariantChecker {
   Status CheckKeys(const PackedNumbers& ids, size_t count) const {
     for (size_t i = 0; i < count; ++i) {
       if (ids[i] >= key_count_) return InvalidVariant("a field's key is not in its metadata");
-      if (i > 0 && (ids[i - 1] == ids[i] || !MayPrecede(KeyOf(ids[i - 1]), KeyOf(ids[i]))))
+      if (i > 0 && needs_ordered_fields_ &&
+          (ids[i - 1] == ids[i] || !MayPrecede(KeyOf(ids[i - 1]), KeyOf(ids[i]))))
         return InvalidVariant("an object's keys are repeated or out of order");
     }
     return Status::OK();
   }
 
+  bool needs_ordered_fields_;
   size_t key_count_ = 0;
   PackedNumbers key_offsets_;
   std::string_view keys_;
@@ -175,6 +186,17 @@ Status CheckVariant(std::string_view value, std::string_view metadata) {
   if (std::max(value.size(), metadata.size()) > kMaxVariantBytes) return VariantTooLarge();
   VariantChecker checker;
   ARROW_RETURN_NOT_OK(checker.CheckMetadata(metadata));
+  return checker.CheckValue(value);
+}
+
+Status CheckVariantMetadata(std::string_view metadata) {
+  if (metadata.size() > kMaxVariantBytes) return VariantTooLarge();
+  return VariantChecker().CheckMetadata(metadata);
+}
+
+Status CheckVariantPart(std::string_view value, std::string_view metadata) {
+  VariantChecker checker(/*needs_ordered_fields=*/false);
+  ARROW_RETURN_NOT_OK(checker.FindKeys(metadata));
   return checker.CheckValue(value);
 }
 

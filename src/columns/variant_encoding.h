@@ -33,4 +33,9 @@ Status VariantTooDeep();
 /// Fails with kInvalidData unless the two are one whole variant within those limits.
 Status CheckVariant(std::string_view value, std::string_view metadata);
 
+/// CheckVariant in two steps, for a shredded variant, whose parts share their metadata. A part
+/// needs metadata that has passed. Its fields may be in any order, as pypaimon leaves them.
+Status CheckVariantMetadata(std::string_view metadata);
+Status CheckVariantPart(std::string_view value, std::string_view metadata);
+
 }  // namespace headrace

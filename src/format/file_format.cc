@@ -19,6 +19,7 @@
 #include "format/shredding/layout.h"
 #include "format/shredding/reader.h"
 #include "format/shredding/writer.h"
+#include "format/variant/reader.h"
 #include "types/fields.h"
 #include "types/type_traits.h"
 
@@ -45,7 +46,8 @@ Result<FileRows> Open(Storage& storage, const std::string& path, ReadRequest req
   if (name == "parquet" || name == "orc") {
     const auto open = [&](ReadRequest stored) -> Result<FileRows> {
       if (name == "orc") return OpenOrc(file, std::move(stored));
-      return OpenParquet(file, std::move(stored));
+      ARROW_ASSIGN_OR_RAISE(FileRows rows, OpenParquet(file, stored));
+      return WithWholeVariants(std::move(rows), stored.columns);
     };
     if (!MayBeShredded(request)) return open(std::move(request));
     ARROW_ASSIGN_OR_RAISE(

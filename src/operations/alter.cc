@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "columns/array_values.h"
 #include "columns/default_values.h"
+#include "format/variant/layout.h"
 #include "merge/merge_rules.h"
 #include "merge/sorted_runs.h"
 #include "metadata/manifest_reader.h"
@@ -74,6 +75,7 @@ class Alteration {
                           table_->With({.schema = next, .is_schema_stored = false}));
     ARROW_RETURN_NOT_OK(CheckCanBeStored(altered));
     ARROW_RETURN_NOT_OK(CheckOptionValues(before().options, next.options));
+    ARROW_RETURN_NOT_OK(CheckNewShapes(before().options, next));
     ARROW_RETURN_NOT_OK(TableView::Of(altered, {}));
     ARROW_RETURN_NOT_OK(CheckFallback(*altered));
     ARROW_RETURN_NOT_OK(CheckMergeOrder(*altered));

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "columns/default_values.h"
 #include "commit/committer.h"
+#include "format/variant/layout.h"
 #include "metadata/external_paths.h"
 #include "metadata/nested_tables.h"
 #include "operations/open_table.h"
@@ -71,6 +72,7 @@ Result<TablePtr> DraftTable(TableHome home, Schema schema) {
                                                             /*is_schema_stored=*/false}));
   ARROW_RETURN_NOT_OK(CheckCanBeStored(draft));
   ARROW_RETURN_NOT_OK(CheckOptionValues({}, draft->options.settings));
+  ARROW_RETURN_NOT_OK(CheckNewShapes({}, draft->schema));
   return draft;
 }
 

@@ -164,19 +164,15 @@ class Rules {
 
   // Java checks these even where it infers nothing.
   void CheckVariantInference() {
-    constexpr double kDefaultAdmission = 0.1;
-    constexpr double kDefaultRetention = 0.05;
     constexpr std::string_view kAdmissionKey = "variant.shredding.minFieldCardinalityRatio";
     constexpr std::string_view kRetentionKey = "variant.shredding.adaptive.retentionRatio";
     for (const char* key :
          {"variant.shredding.maxInferBufferRow", "variant.shredding.adaptive.maxInferBufferRow"}) {
-      if (reader_.IsSet(key)) reader_.Integer(key, 1);
+      reader_.Integer(key, 1);
     }
-    const double admission =
-        reader_.IsSet(kAdmissionKey) ? reader_.Fraction(kAdmissionKey) : kDefaultAdmission;
+    const double admission = reader_.Fraction(kAdmissionKey);
     if (Setting("variant.shredding.inferenceMode") != "adaptive") return;
-    const double retention =
-        reader_.IsSet(kRetentionKey) ? reader_.Fraction(kRetentionKey) : kDefaultRetention;
+    const double retention = reader_.Fraction(kRetentionKey);
     if (retention > admission) reader_.Refuse(kRetentionKey, Format("at most '{}'", kAdmissionKey));
   }
 

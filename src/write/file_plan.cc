@@ -11,6 +11,7 @@
 #include "format/column_split_writer.h"
 #include "format/row/writer.h"
 #include "format/shredding/settings.h"
+#include "format/variant/writer.h"
 #include "format/video/writer.h"
 #include "metadata/stored_paths.h"
 #include "schema/placement.h"
@@ -117,7 +118,10 @@ Status FilePlan::AddNormalPart(const TableContext& table, const std::vector<int>
                                bool is_alone) {
   ARROW_ASSIGN_OR_RAISE(DataFileOptions options, table.options.data_files);
   const FileSchema part = SchemaOfColumns(table.schema, columns, std::move(options));
-  ARROW_ASSIGN_OR_RAISE(auto format, MakeFileFormat(part, table.environment));
+  ARROW_ASSIGN_OR_RAISE(const VariantOptions variants,
+                        VariantOptions::Parse(table.EffectiveSchema().options));
+  ARROW_ASSIGN_OR_RAISE(
+      auto format, MakeVariantShreddingFormat(part, variants, write_options_, table.environment));
   const auto is_blob = [&](int column) {
     return table.schema.fields[column].type.kind() == TypeKind::kBlob;
   };

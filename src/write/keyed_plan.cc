@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "format/blob/container.h"
+#include "format/variant/writer.h"
 #include "merge/sorted_runs.h"
 #include "options/option_keys.h"
 #include "schema/placement.h"
@@ -32,7 +33,11 @@ Status CheckColumns(const Schema& schema) {
 Result<std::unique_ptr<FileFormat>> RecordFormat(const TableContext& table, const MergeRules& rules,
                                                  const Result<DataFileOptions>& options) {
   ARROW_RETURN_NOT_OK(options);
-  return MakeFileFormat(RecordFileSchema(rules, *options), table.environment);
+  ARROW_ASSIGN_OR_RAISE(const VariantOptions variants,
+                        VariantOptions::Parse(table.EffectiveSchema().options));
+  ARROW_ASSIGN_OR_RAISE(const WriteOptions write, table.options.write);
+  return MakeVariantShreddingFormat(RecordFileSchema(rules, *options), variants, write,
+                                    table.environment);
 }
 
 // Postponed files are in Avro and have no statistics, not even of their keys. If Avro cannot hold

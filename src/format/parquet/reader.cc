@@ -7,6 +7,7 @@
 #include <arrow/array/util.h>
 #include <arrow/scalar.h>
 #include <arrow/util/byte_size.h>
+#include <arrow/util/config.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/column_reader.h>
@@ -137,12 +138,18 @@ class RowGroupStream final : public ParquetStream {
     const parquet::RowGroupMetaData& metadata = *row_group->metadata();
     current_.reset();
     if (!IsWanted(metadata)) return Status::OK();
+    // Nulls take next to nothing in the file, but have their places in an array.
+    constexpr int64_t kSlotBytes = 8;
+    int64_t slot_count = 0;
     for (const int leaf : leaves_) {
+      if (metadata.schema()->Column(leaf)->max_repetition_level() > 0)
+        slot_count += std::clamp<int64_t>(metadata.ColumnChunk(leaf)->num_values(), 0, INT32_MAX);
       if (metadata.schema()->Column(leaf)->physical_type() == parquet::Type::INT96) {
         ARROW_RETURN_NOT_OK(CheckInt96Range(*row_group, leaf));
       }
     }
-    FitBatchSize(metadata.total_byte_size(), metadata.num_rows(), kFirstBatchRows);
+    FitBatchSize(std::max(metadata.total_byte_size(), slot_count * kSlotBytes), metadata.num_rows(),
+                 kFirstBatchRows);
     return file_->GetRecordBatchReader({index}, leaves_).Value(&current_);
   }
 
@@ -162,6 +169,11 @@ Result<std::shared_ptr<ParquetStream>> OpenParquet(
     parquet::ReaderProperties file_properties(DataPool());
     file_properties.enable_buffered_stream();
     file_properties.set_page_checksum_verification(true);
+#if ARROW_VERSION_MAJOR >= 26
+    // Java shreds a variant 50 deep by default, in up to three levels each.
+    constexpr int32_t kMaxDataFileLevels = 256;
+    if (request) file_properties.set_schema_depth_limit(kMaxDataFileLevels);
+#endif
     parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/true);
     arrow_properties.set_pre_buffer(false);
 
