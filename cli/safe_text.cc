@@ -42,6 +42,8 @@ constexpr auto kFlagsOfSettings = std::to_array<std::pair<std::string_view, std:
     {"`sheet`", "--sheet"},
     {"`source_table`", "--source-table"},
     {"`source_types`", "--source-type"},
+    {"`time_format`", "--time-format"},
+    {"`time_zone`", "--time-zone"},
     {"`writers_stopped`", "--writers-stopped"},
 });
 

@@ -19,7 +19,7 @@ CLI::Option* AddCharacter(CLI::App& verb, const std::string& flag,
   return verb.add_option_function<std::string>(flag, take, help)->type_name("CHAR");
 }
 
-void AddFileFlags(CLI::App& verb, FileOptions& files) {
+void AddFileFlags(CLI::App& verb, FileOptions& files, LoadOptions& load) {
   const auto set_order = [&files](const std::string& order) {
     files.date_order = order == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
   };
@@ -44,6 +44,11 @@ void AddFileFlags(CLI::App& verb, FileOptions& files) {
            verb.add_option_function<std::string>(
                    "--date-order", set_order, "Whether 01/02/2026 has the day or the month first")
                ->check(CLI::IsMember({"dmy", "mdy"})),
+           AddRepeated(verb, "--time-format", files.time_formats, "PATTERN",
+                       "Such as '%d.%m.%y %Hh%M', or epoch-millis"),
+           verb.add_option("--time-zone", load.time_zone,
+                           "Of timestamps without an offset: Asia/Shanghai, +08:00, ...")
+               ->type_name("ZONE"),
            verb.add_option_function<std::vector<std::string>>(
                    "--null", set_nulls, "This is null in any column; repeat for more")
                ->type_name("TEXT")
@@ -159,7 +164,7 @@ void DeclareWrite(Verbs& verbs) {
       ->type_name("NAME")
       ->excludes(dry_run, blobs);
   AddTableFlags(verb, *arguments);
-  AddFileFlags(verb, arguments->files);
+  AddFileFlags(verb, arguments->files, arguments->load);
   AddChangeFlags(verb, arguments->files);
   verb.callback([&verb, arguments, blobs] {
     if (arguments->paths.empty() && !arguments->blob_folder)
@@ -185,7 +190,7 @@ void DeclareCreate(Verbs& verbs) {
                           ->type_name("FILE")
                           ->excludes(given);
   AddTableFlags(verb, *arguments);
-  AddFileFlags(verb, arguments->files);
+  AddFileFlags(verb, arguments->files, arguments->load);
   AddChangeFlags(verb, arguments->files);
   verb.callback([&verb, given, like] {
     if (!*given && !*like) throw CLI::RequiredError("COLUMNS or --like");
@@ -219,7 +224,7 @@ void DeclareDelete(Verbs& verbs) {
            "Says that keys such as 007 are numbers of the column's type")
       ->excludes(condition);
   AddRejects(verb, arguments->files)->excludes(condition);
-  AddFileFlags(verb, arguments->files);
+  AddFileFlags(verb, arguments->files, arguments->load);
   verb.callback([&verb, files, condition] {
     if (!*files && !*condition) throw CLI::RequiredError("FILE or --where");
     RefuseFileFlagsBeside(verb, *condition);

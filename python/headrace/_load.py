@@ -60,6 +60,7 @@ def write(
     column_types: Mapping[str, str | DataType] | None = None,
     blob_columns: Iterable[str] | None = None,
     vector_columns: Iterable[str] | None = None,
+    time_zone: str | None = None,
     progress: Callable[[Progress], object] | None = None,
     storage_options: OptionValues | None = None,
 ) -> CommitSummary:
@@ -85,6 +86,8 @@ def write(
         blob_columns: The binary columns that a new table stores as blobs, with the options which
             that needs. Columns of `Blob` objects need not be named.
         vector_columns: The lists that become vectors, as long as their first value.
+        time_zone: The zone of timestamps that have none, such as `"Asia/Shanghai"` or `"+08:00"`.
+            Timestamps then go into columns with and without a zone, and new columns get one.
         progress: Is called every so many rows. An exception from it aborts the write.
         storage_options: As for `open_table`.
     """
@@ -95,6 +98,8 @@ def write(
     load.set_partition(dict(partition or {}))
     load.may_create = create
     load.vector_columns = column_names(vector_columns)
+    if time_zone is not None:
+        load.time_zone = str(time_zone)
     try:
         found = destination.open()
         target = found.branch(load.options.get("branch", found.current_branch()))._target
@@ -136,6 +141,7 @@ def write_files(
     add_columns: bool = False,
     column_types: Mapping[str, str | DataType] | None = None,
     blob_columns: Iterable[str] | None = None,
+    time_zone: str | None = None,
     progress: Callable[[Progress], object] | None = None,
     storage_options: OptionValues | None = None,
     rejects: Location | None = None,
@@ -146,6 +152,7 @@ def write_files(
     encoding: str | None = None,
     decimal: str | None = None,
     date_order: Literal["dmy", "mdy"] | None = None,
+    time_format: str | Iterable[str] | None = None,
     null: str | Iterable[str] | None = None,
     separator: str | None = None,
     quote: str | None = "detect",
@@ -170,6 +177,8 @@ def write_files(
     load.set_partition(dict(partition or {}))
     load.may_create = create
     load.blob_columns = column_names(blob_columns)
+    if time_zone is not None:
+        load.time_zone = str(time_zone)
 
     if not isinstance(sheet, str | None):
         raise InvalidArgumentError(f"sheet is {sheet!r}, but must be the name of a sheet")
@@ -181,6 +190,7 @@ def write_files(
         "source_table": source_table,
         "source_types": dict(source_types or {}),
         "encoding": encoding,
+        "time_formats": column_names(time_format),
         "null_texts": None if null is None else column_names(null),
         "backslash_escapes": backslash_escapes,
         "header_line": header_line,

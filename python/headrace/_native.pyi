@@ -25,6 +25,7 @@ class LoadOptions:
     add_columns: bool
     blob_columns: list[str]
     vector_columns: list[str]
+    time_zone: str | None
     def overwrite(self) -> None: ...
     @property
     def column_types_json(self) -> str: ...
@@ -37,6 +38,7 @@ class FileOptions:
     source_table: str | None
     source_types: dict[str, str]
     encoding: str | None
+    time_formats: list[str]
     null_texts: list[str] | None
     backslash_escapes: bool | None
     header_line: int | None

@@ -51,6 +51,7 @@ void BindOptions(nb::module_& module) {
            })
       .def_rw("add_columns", &LoadOptions::add_columns)
       .def_rw("blob_columns", &LoadOptions::blob_columns)
+      .def_rw("time_zone", &LoadOptions::time_zone)
       .def_rw("vector_columns", &LoadOptions::vector_columns)
       .def_prop_ro("column_types_json",
                    [](const LoadOptions& self) {
@@ -73,6 +74,7 @@ void BindOptions(nb::module_& module) {
       .def_rw("source_table", &FileOptions::source_table)
       .def_rw("source_types", &FileOptions::source_types)
       .def_rw("encoding", &FileOptions::encoding)
+      .def_rw("time_formats", &FileOptions::time_formats)
       .def_rw("null_texts", &FileOptions::null_texts)
       .def_rw("backslash_escapes", &FileOptions::backslash_escapes)
       .def_rw("header_line", &FileOptions::header_line)

@@ -33,6 +33,11 @@ struct Visibility {
   int64_t hidden_count = 0;
 };
 
+struct NullRule {
+  bool are_allowed;
+  std::string_view advice = {};  // Ends the message that refuses one.
+};
+
 // A list of any layout: row i holds `elements` from offsets[i] to offsets[i + 1].
 struct Lists {
   ArrayPtr elements;
@@ -138,10 +143,11 @@ Status CheckVariants(const arrow::Array& variants, const arrow::BinaryArray& val
 
 class Conformer {
  public:
-  Conformer(Origin origin, int64_t max_bytes) : origin_(origin), max_bytes_(max_bytes) {}
+  Conformer(Origin origin, int64_t max_bytes, const std::optional<InputZone>& zone)
+      : origin_(origin), max_bytes_(max_bytes), zone_(&zone) {}
 
   Result<ArrayPtr> Conform(const ArrayPtr& input, const DataType& type, const ArrowTypePtr& target,
-                           bool nullable, const Visibility& visibility) const {
+                           const NullRule& nulls, const Visibility& visibility) const {
     if (origin_ == Origin::kDataFile && input->type()->Equals(*target)) return input;
     // Of a data file's values, only the lengths of vectors are checked.
     const bool is_users = origin_ == Origin::kUser;
@@ -150,8 +156,8 @@ class Conformer {
     if (visibility.hidden_count > 0 && (is_users || ContainsKind(type, TypeKind::kVector))) {
       ARROW_ASSIGN_OR_RAISE(array, HideValues(array, visibility.bitmap, visibility.offset));
     }
-    if (is_users && !nullable && array->null_count() > visibility.hidden_count) {
-      return Error(ErrorKind::kInvalidData, "null is not allowed");
+    if (is_users && !nulls.are_allowed && array->null_count() > visibility.hidden_count) {
+      return Error(ErrorKind::kInvalidData, "null is not allowed{}", nulls.advice);
     }
     if (array->type_id() == Type::NA) return MakeNulls(target, array->length(), max_bytes_);
     switch (target->id()) {
@@ -163,7 +169,7 @@ class Conformer {
       case Type::MAP:
         return ConformMaps(*array, type, target);
       default:
-        return CastScalars(array, type, target, origin_);
+        return CastScalars(array, type, target, origin_, *zone_);
     }
   }
 
@@ -171,7 +177,11 @@ class Conformer {
   Result<ArrayPtr> ConformChild(const ArrayPtr& input, const DataType& parent, size_t index,
                                 const ArrowTypePtr& target, const Visibility& visibility) const {
     const DataField& child = parent.children()[index];
-    return Annotate(Conform(input, child.type, target, ChildIsNullable(parent, index), visibility),
+    NullRule nulls = {ChildIsNullable(parent, index)};
+    if (parent.kind() == TypeKind::kVector)
+      nulls.advice =
+          " in a VECTOR; `column_types` can make a new column an ARRAY, which takes nulls";
+    return Annotate(Conform(input, child.type, target, nulls, visibility),
                     parent.kind() == TypeKind::kRow ? "field " + Quote(child.name) : child.name);
   }
 
@@ -249,17 +259,19 @@ class Conformer {
 
   Origin origin_;
   int64_t max_bytes_;
+  const std::optional<InputZone>* zone_;
 };
 
 }  // namespace
 
 Result<ArrayPtr> ConformArray(const ArrayPtr& input, const DataType& type,
-                              const ArrowTypePtr& target, Origin origin) {
+                              const ArrowTypePtr& target, Origin origin,
+                              const std::optional<InputZone>& zone) {
   constexpr int64_t kPreferredBytes = int64_t{16} << 20;
   if (origin == Origin::kUser) ARROW_RETURN_NOT_OK(CheckLayout(*input->data()));
   const bool can_take_fewer_rows = origin == Origin::kUser && input->length() > 1;
-  return Conformer(origin, can_take_fewer_rows ? kPreferredBytes : kMaxArrayBytes)
-      .Conform(input, type, target, type.nullable(), {});
+  return Conformer(origin, can_take_fewer_rows ? kPreferredBytes : kMaxArrayBytes, zone)
+      .Conform(input, type, target, {type.nullable()}, {});
 }
 
 Result<std::vector<int>> MatchByName(const std::vector<DataField>& fields,

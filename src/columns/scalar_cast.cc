@@ -73,15 +73,37 @@ Result<ArrayPtr> CastExactly(const ArrayPtr& input, const ArrowTypePtr& target) 
   return cast;
 }
 
-// Zones only say how an instant is shown, so the numbers stay.
-Result<ArrayPtr> WithZoneOf(const ArrayPtr& input, const DataType& type, Origin origin) {
+Result<ArrayPtr> ConvertByZone(const arrow::TimestampArray& input, const InputZone& zone) {
+  const auto& type = static_cast<const arrow::TimestampType&>(*input.type());
+  const auto ticks_per_second = static_cast<int64_t>(PowerOfTen(3 * static_cast<int>(type.unit())));
+  const bool to_instants = type.timezone().empty();
+  PodVector<int64_t> ticks;
+  ticks.Fill(input.length(), 0);
+  for (int64_t i = 0; i < input.length(); ++i) {
+    if (input.IsNull(i)) continue;
+    ARROW_ASSIGN_OR_RAISE(ticks[i], to_instants
+                                        ? zone.ToInstant(input.Value(i), ticks_per_second)
+                                        : zone.ToWallClock(input.Value(i), ticks_per_second));
+  }
+  ARROW_ASSIGN_OR_RAISE(auto validity, ValidityFromZero(input));
+  return std::make_shared<arrow::TimestampArray>(
+      arrow::timestamp(type.unit(), to_instants ? "UTC" : ""), input.length(), ticks.Release(),
+      std::move(validity));
+}
+
+// The zone of an Arrow type only says how an instant is shown, so between two the numbers stay.
+Result<ArrayPtr> WithZoneOf(const ArrayPtr& input, const DataType& type, Origin origin,
+                            const std::optional<InputZone>& zone) {
   const auto& given = static_cast<const arrow::TimestampType&>(*input->type());
   const bool zoned = type.kind() == TypeKind::kZonedTimestamp;
-  if (origin == Origin::kUser && zoned == given.timezone().empty()) {
-    return Error(ErrorKind::kInvalidData, "{} needs timestamps {} a time zone, but got {}",
-                 type.ToString(), zoned ? "with" : "without", given.ToString());
-  }
-  return WithType(input, arrow::timestamp(given.unit(), zoned ? "UTC" : ""));
+  if (origin != Origin::kUser || zoned != given.timezone().empty())
+    return WithType(input, arrow::timestamp(given.unit(), zoned ? "UTC" : ""));
+  if (zone) return ConvertByZone(static_cast<const arrow::TimestampArray&>(*input), *zone);
+  return Error(
+      ErrorKind::kInvalidData,
+      "{} needs timestamps {} a time zone, but got {}; a load's `time_zone` {}", type.ToString(),
+      zoned ? "with" : "without", given.ToString(),
+      zoned ? "says which zone they are in" : "stores them as that zone's clocks show them");
 }
 
 // Null slots may hold anything, so only a failure of the fast scan makes us look at validity.
@@ -144,18 +166,27 @@ Status TypeMismatch(const arrow::DataType& input, const DataType& type) {
                type.WithNullable(true).ToString());
 }
 
+std::string_view HiddenLimitOf(const DataType& type) {
+  if (type.kind() == TypeKind::kTime && type.precision() > 3)
+    return "; Paimon keeps a time of day to the millisecond, whatever its precision";
+  if (IsTimestamp(type.kind()) && type.precision() > 6)
+    return "; with more than 6 digits, timestamps reach only from 1677 to 2262";
+  return "";
+}
+
 Status DoesNotFit(const DataType& type) {
-  return Error(ErrorKind::kInvalidData, "the value does not fit {} exactly",
-               type.WithNullable(true).ToString());
+  return Error(ErrorKind::kInvalidData, "the value does not fit {} exactly{}",
+               type.WithNullable(true).ToString(), HiddenLimitOf(type));
 }
 
 Result<ArrayPtr> CastScalars(const ArrayPtr& input, const DataType& type,
-                             const ArrowTypePtr& target, Origin origin) {
+                             const ArrowTypePtr& target, Origin origin,
+                             const std::optional<InputZone>& zone) {
   ArrayPtr array = input;
   if (!array->type()->Equals(*target)) {
     if (!Accepts(type, *array->type(), target->id())) return TypeMismatch(*array->type(), type);
     if (IsTimestamp(type.kind())) {
-      ARROW_ASSIGN_OR_RAISE(array, WithZoneOf(array, type, origin));
+      ARROW_ASSIGN_OR_RAISE(array, WithZoneOf(array, type, origin, zone));
     }
     auto options = arrow::compute::CastOptions::Safe();
     options.allow_time_truncate = origin == Origin::kDataFile;

@@ -110,6 +110,7 @@ class PipeFollower {
     };
     ARROW_RETURN_NOT_OK(series_.OpenTable(describe));
     const Schema& schema = series_.table()->schema();
+    ARROW_RETURN_NOT_OK(CheckTimeFormatsApply(schema.fields, options_, *files_));
     if (!reader) ARROW_RETURN_NOT_OK(open(schema.fields));
     ARROW_RETURN_NOT_OK(Annotate(reader->Start(schema.fields, schema.primary_keys), kName));
     return reader;

@@ -110,7 +110,8 @@ Status CheckFileOptions(const FileOptions& files, const LoadOptions& options) {
 Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::string>& formats) {
   const auto has = [&](std::string_view format) { return std::ranges::count(formats, format) > 0; };
   const bool has_text = has("csv") || has("json");
-  const bool has_notation = files.decimal_mark || files.date_order || files.null_texts;
+  const bool has_notation =
+      files.decimal_mark || files.date_order || files.null_texts || !files.time_formats.empty();
   std::string_view fault;
   if (!has("csv") &&
       (files.separator || files.quote.value_or('"') != '"' || files.backslash_escapes)) {
@@ -121,7 +122,9 @@ Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::st
   } else if (!has_text && files.encoding) {
     fault = "the encoding can be given only for CSV and JSON";
   } else if (!has_text && !has("xlsx") && !has("folder") && has_notation) {
-    fault = "the decimal mark, date order and nulls can be given only for CSV, JSON and workbooks";
+    fault =
+        "the decimal mark, date order, time formats and nulls can be given only for CSV, JSON and "
+        "workbooks";
   } else if (!has("xlsx") && (files.sheet || files.merged_cells)) {
     fault = "the sheet and merged cells can be given only for workbooks";
   } else {

@@ -6,6 +6,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "columns/text/full_width.h"
 #include "columns/text/number_text.h"
 #include "types/type_traits.h"
 
@@ -34,6 +35,8 @@ bool MayBeCode(const Cell& cell, TypeKind kind, char mark) {
   const std::string_view text = TrimCell(cell.text());
   if (!IsFloating(kind) && !text.starts_with('0') && std::ranges::all_of(text, IsDigit))
     return false;
+  if (const std::string narrow = NarrowFullWidth(text); narrow != text)
+    return PlainNumber(TrimCell(narrow), mark).has_value();
   const bool is_json_number = cell.kind() == Cell::Kind::kNumber;
   const std::optional<std::string> plain = PlainNumber(text, is_json_number ? '.' : mark);
   if (!plain) return false;

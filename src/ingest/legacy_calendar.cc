@@ -15,8 +15,10 @@
 #include "base/error.h"
 #include "base/pod_vector.h"
 #include "base/text.h"
+#include "columns/leaves.h"
 #include "format/avro/reader.h"
 #include "format/orc/file_layout.h"
+#include "format/parquet/int96.h"
 #include "types/calendar.h"
 #include "types/time_zone.h"
 
@@ -51,10 +53,11 @@ int64_t JulianToGregorian(int64_t day) {
 // Only in UTC is it certain what a time was shown as.
 Treatment TreatmentInZone(std::string_view name) {
   const Result<TimeZone> zone = TimeZone::Named(name);
-  return name == "Z" || (zone.ok() && zone->is_utc()) ? kConvert : kRefuse;
+  return name == "Z" || (zone.ok() && zone->is_utc()) ? kConvert : kRefuseBefore1900;
 }
 
-// Parquet and Avro have the same marks.
+// Parquet and Avro have the same marks. Spark's TIMESTAMP_NTZ is younger than the legacy calendar,
+// and never in it.
 LegacyCalendar CalendarOfMarks(const Marks& marks) {
   const auto mark = [&](const char* key) { return marks.contains(key) ? marks.at(key) : ""; };
   LegacyCalendar calendar;
@@ -73,16 +76,23 @@ LegacyCalendar CalendarOfMarks(const Marks& marks) {
     calendar.zoned_timestamps = of_times;
   }
   if (version < std::pair(3, 1) || marks.contains("org.apache.spark.legacyINT96"))
-    calendar.nano_timestamps = of_times;
+    calendar.int96_timestamps = of_times;
   return calendar;
 }
 
-Marks MarksOfParquet(const File& file) {
+// Of the other programs that write INT96 through Java's library, some count Julian days and some
+// Gregorian ones.
+LegacyCalendar CalendarOfParquet(const File& file) {
+  const auto metadata = parquet::ReadMetaData(file);
+  const auto& entries = metadata->key_value_metadata();
   Marks marks;
-  const auto entries = parquet::ReadMetaData(file)->key_value_metadata();
   for (int64_t i = 0; entries && i < entries->size(); ++i)
     marks.emplace(entries->key(i), entries->value(i));
-  return marks;
+  LegacyCalendar calendar = CalendarOfMarks(marks);
+  if (!marks.contains(kSparkVersion) && metadata->created_by().starts_with("parquet-mr"))
+    calendar.int96_timestamps = kRefuse;
+  calendar.int96_leaves = Int96Leaves(*metadata);
+  return calendar;
 }
 
 // ORC has a mark of its own. Spark's files are true to it, but Java Paimon marks Gregorian days as
@@ -92,29 +102,28 @@ Result<LegacyCalendar> CalendarOfOrc(const File& input) {
   LegacyCalendar calendar;
   if (!file.is_from_java() || file.stripes().empty()) return calendar;
   ARROW_ASSIGN_OR_RAISE(const OrcStripeFooter footer, file.ReadFooter(file.stripes()[0]));
-  calendar.nano_timestamps = TreatmentInZone(footer.time_zone);
-  if (file.calendar() == orc::kProlepticCalendar) return calendar;
-  if (file.entries().contains(kSparkVersion)) {
-    calendar.dates = kConvert;
-  } else if (file.calendar() == orc::kHybridCalendar) {
-    calendar.dates = kRefuse;
-  }
+  const bool is_from_spark = file.entries().contains(kSparkVersion);
+  Treatment of_days = is_from_spark ? kConvert : kRefuse;
+  if (file.calendar() == orc::kProlepticCalendar) of_days = kKeep;
+  if (is_from_spark || file.calendar() == orc::kHybridCalendar) calendar.dates = of_days;
+  calendar.unzoned_timestamps =
+      TreatmentInZone(footer.time_zone) == kConvert ? of_days : kRefuseBefore1900;
+  // Spark has only ORC's plain timestamps, which may have been read as instants.
+  calendar.zoned_timestamps = is_from_spark ? calendar.unzoned_timestamps : of_days;
   return calendar;
 }
 
-// `doubtful_before` is the first day that `treatment` does not concern if it is kRefuse.
 template <typename Ticks>
-Result<Data> ConvertValues(const Data& data, Treatment treatment, int64_t ticks_per_day,
-                           int64_t doubtful_before) {
+Result<Data> ConvertValues(const Data& data, Treatment treatment, int64_t ticks_per_day) {
   if (treatment == kKeep) return data;
-  const int64_t limit = treatment == kRefuse ? doubtful_before : kFirstGregorianDay;
+  const int64_t limit = treatment == kRefuseBefore1900 ? kFirstDayOf1900 : kFirstGregorianDay;
   const auto* stored = data->GetValues<Ticks>(1, 0);
   PodVector<Ticks> values;
   for (int64_t i = data->offset; i < data->offset + data->length; ++i) {
     const int64_t day = FloorDiv(stored[i], ticks_per_day);
     if (day >= limit || data->IsNull(i - data->offset)) continue;
     const Int128 ticks = stored[i] + (Int128{JulianToGregorian(day) - day} * ticks_per_day);
-    if (treatment == kRefuse || ticks != static_cast<Ticks>(ticks)) {
+    if (treatment != kConvert || ticks != static_cast<Ticks>(ticks)) {
       return Error(ErrorKind::kInvalidData,
                    "a value on {} was written in Java's legacy calendar or time zones, and the "
                    "file does not tell what it stands for; export it again as text, or as Parquet "
@@ -130,47 +139,35 @@ Result<Data> ConvertValues(const Data& data, Treatment treatment, int64_t ticks_
   return converted;
 }
 
-Result<Data> Convert(const Data& data, const LegacyCalendar& calendar) {
-  if (data->type->id() == arrow::Type::DATE32)
-    return ConvertValues<int32_t>(data, calendar.dates, 1, kFirstGregorianDay);
-  if (data->type->id() == arrow::Type::TIMESTAMP) {
-    constexpr auto kTicksPerSecond = std::to_array<int64_t>({1, 1000, 1'000'000, 1'000'000'000});
-    const auto& type = static_cast<const arrow::TimestampType&>(*data->type);
-    // Spark's TIMESTAMP_NTZ is younger than the legacy calendar, and never in it.
-    const Treatment unzoned =
-        type.unit() == arrow::TimeUnit::NANO ? calendar.nano_timestamps : kKeep;
-    return ConvertValues<int64_t>(data,
-                                  type.timezone().empty() ? unzoned : calendar.zoned_timestamps,
-                                  86'400 * kTicksPerSecond[type.unit()], kFirstDayOf1900);
-  }
-  Data converted = data->Copy();
-  for (Data& child : converted->child_data) {
-    ARROW_ASSIGN_OR_RAISE(child, Convert(child, calendar));
-  }
-  if (data->dictionary) {
-    ARROW_ASSIGN_OR_RAISE(converted->dictionary, Convert(data->dictionary, calendar));
-  }
-  return converted;
+Result<Data> ConvertLeaf(int number, const Data& leaf, const LegacyCalendar& calendar) {
+  constexpr auto kTicksPerSecond = std::to_array<int64_t>({1, 1000, 1'000'000, 1'000'000'000});
+  if (leaf->type->id() == arrow::Type::DATE32)
+    return ConvertValues<int32_t>(leaf, calendar.dates, 1);
+  if (leaf->type->id() != arrow::Type::TIMESTAMP) return leaf;
+  const auto& type = static_cast<const arrow::TimestampType&>(*leaf->type);
+  const Treatment by_type =
+      type.timezone().empty() ? calendar.unzoned_timestamps : calendar.zoned_timestamps;
+  return ConvertValues<int64_t>(
+      leaf, calendar.int96_leaves.contains(number) ? calendar.int96_timestamps : by_type,
+      86'400 * kTicksPerSecond[type.unit()]);
 }
 
 }  // namespace
 
 Result<LegacyCalendar> LegacyCalendar::Of(std::string_view format, const File& file) {
   if (format == "orc") return CalendarOfOrc(file);
-  if (format == "parquet") return CalendarOfMarks(MarksOfParquet(file));
+  if (format == "parquet") return CalendarOfParquet(file);
   if (format != "avro") return LegacyCalendar();
   ARROW_ASSIGN_OR_RAISE(const Marks marks, AvroHeaderEntries(file));
   return CalendarOfMarks(marks);
 }
 
 Result<BatchPtr> LegacyCalendar::ToGregorian(const BatchPtr& batch) const {
-  if (dates == kKeep && zoned_timestamps == kKeep && nano_timestamps == kKeep) return batch;
-  arrow::ArrayDataVector columns = batch->column_data();
-  for (int i = 0; i < batch->num_columns(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(
-        columns[i], Annotate(Convert(columns[i], *this), "column " + Quote(batch->column_name(i))));
-  }
-  return arrow::RecordBatch::Make(batch->schema(), batch->num_rows(), std::move(columns));
+  if (dates == kKeep && zoned_timestamps == kKeep && unzoned_timestamps == kKeep &&
+      (int96_timestamps == kKeep || int96_leaves.empty()))
+    return batch;
+  return ChangeLeaves(
+      *batch, [this](int number, const Data& leaf) { return ConvertLeaf(number, leaf, *this); });
 }
 
 }  // namespace headrace

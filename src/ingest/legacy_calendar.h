@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string_view>
 
 #include <arrow/io/type_fwd.h>
@@ -17,7 +18,12 @@ namespace headrace {
 class LegacyCalendar {
  public:
   /// What is done with the old values of one kind of column.
-  enum class Treatment : uint8_t { kKeep, kConvert, kRefuse };
+  enum class Treatment : uint8_t {
+    kKeep,
+    kConvert,
+    kRefuse,            ///< Those before 1582-10-15, as the calendar is in doubt.
+    kRefuseBefore1900,  ///< The offset of the writer's zone is in doubt.
+  };
 
   /// From the marks of a file in the format "parquet", "orc" or "avro". Others have none.
   static Result<LegacyCalendar> Of(std::string_view format,
@@ -29,8 +35,10 @@ class LegacyCalendar {
 
   Treatment dates = Treatment::kKeep;
   Treatment zoned_timestamps = Treatment::kKeep;
-  /// Parquet's INT96 and ORC's timestamps are read as nanoseconds without a zone.
-  Treatment nano_timestamps = Treatment::kKeep;
+  Treatment unzoned_timestamps = Treatment::kKeep;
+  /// Parquet's INT96 has marks of its own. See columns/leaves.h for the numbers.
+  Treatment int96_timestamps = Treatment::kKeep;
+  std::set<int> int96_leaves = {};
 };
 
 }  // namespace headrace

@@ -16,6 +16,7 @@
 #include "columns/layout_checks.h"
 #include "ingest/given_partition.h"
 #include "ingest/new_columns.h"
+#include "ingest/zone_conversion.h"
 #include "operations/alter.h"
 #include "operations/create_table.h"
 #include "operations/open_table.h"
@@ -206,7 +207,10 @@ Result<CommitSummary> Load(std::string_view location, arrow::RecordBatchReader& 
                         GivenPartition::Of(target.table, options.partition));
   ARROW_RETURN_NOT_OK(rows.FillWith(std::move(partition)));
   BatchTableWrite& writer = transaction.writer();
-  ARROW_RETURN_NOT_OK(options.mode == LoadMode::kDelete ? writer.Delete(rows) : writer.Write(rows));
+  ARROW_ASSIGN_OR_RAISE(const auto converted,
+                        ConvertZones(rows, target.table.schema().fields, options));
+  ARROW_RETURN_NOT_OK(options.mode == LoadMode::kDelete ? writer.Delete(*converted)
+                                                        : writer.Write(*converted));
   return transaction.Commit();
 }
 

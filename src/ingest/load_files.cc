@@ -21,6 +21,7 @@
 #include "ingest/new_columns.h"
 #include "ingest/preview_sink.h"
 #include "ingest/row_feed.h"
+#include "ingest/zone_conversion.h"
 #include "types/fields.h"
 
 namespace headrace {
@@ -93,14 +94,13 @@ std::vector<FolderColumn> AsFolders(const PartitionSpec& partition,
 class FileLoad {
  public:
   FileLoad(const LoadOptions& options, const FileOptions& files)
-      : options_(&options), files_(&files) {
-    folder_notation_.ApplyOptions(files);
-  }
+      : options_(&options), files_(&files) {}
 
   Result<LoadTarget> Open(const LoadDestination& destination,
                           const std::vector<std::string>& arguments) {
     ARROW_RETURN_NOT_OK(CheckFileOptions(*files_, *options_));
     ARROW_RETURN_NOT_OK(CheckNoChangeOptions(*files_, /*is_followed=*/false));
+    ARROW_RETURN_NOT_OK(folder_notation_.ApplyOptions(*files_, *options_));
     ARROW_ASSIGN_OR_RAISE(std::vector<InputPath> paths, FindInputs(arguments));
     for (InputPath& path : paths) {
       ARROW_RETURN_NOT_OK(
@@ -119,10 +119,13 @@ class FileLoad {
     for (DataField& field : fields) {
       if (options_->partition.contains(field.name)) field.type = field.type.WithNullable(true);
     }
+    ARROW_RETURN_NOT_OK(CheckTimeFormatsApply(fields, *options_, *files_));
+    ARROW_ASSIGN_OR_RAISE(ZoneConversion conversion, ZoneConversion::Make(table.fields, *options_));
+    ZoneConvertingSink converting(std::move(conversion), sink);
     std::vector<std::string> formats;
     for (InputFile& input : inputs_) {
       if (sink.room() == 0) return Status::OK();
-      ARROW_RETURN_NOT_OK(WriteFile(input, fields, table, sink, rejects));
+      ARROW_RETURN_NOT_OK(WriteFile(input, fields, table, converting, rejects));
       formats.push_back(input.format());
       if (!input.path().columns.empty()) formats.emplace_back("folder");
       EndPass(input);

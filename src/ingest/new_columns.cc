@@ -11,9 +11,11 @@
 #include "base/text.h"
 #include "encoding/file_structs.h"
 #include "format/blob/container.h"
+#include "ingest/zone_conversion.h"
 #include "options/table_options.h"
 #include "schema/placement.h"
 #include "types/fields.h"
+#include "types/input_zone.h"
 #include "types/type_traits.h"
 
 namespace headrace {
@@ -46,6 +48,11 @@ Result<Schema> MapTypes(const arrow::Schema& columns, const Options& options) {
     if (CheckIsBlobColumn(theirs.fields[i].type).ok()) schema.fields[i] = theirs.fields[i];
   }
   return schema;
+}
+
+bool HasTimestampColumn(const std::vector<DataField>& fields) {
+  return ContainsKind(fields, TypeKind::kTimestamp) ||
+         ContainsKind(fields, TypeKind::kZonedTimestamp);
 }
 
 template <typename Test>
@@ -91,6 +98,7 @@ Result<std::vector<DataField>> NewColumns(const arrow::Schema& input,
   }
   ARROW_ASSIGN_OR_RAISE(Schema schema, MapTypes(arrow::Schema(columns), options.options));
   for (DataField& field : schema.fields) {
+    if (options.time_zone) field.type = WithZonedTimestamps(field.type);
     if (const auto given = options.column_types.find(field.name);
         given != options.column_types.end()) {
       field.type = given->second;
@@ -107,6 +115,13 @@ Result<std::vector<DataField>> NewColumns(const arrow::Schema& input,
 }
 
 Status CheckColumnOptions(const std::vector<DataField>& fields, const LoadOptions& options) {
+  if (options.time_zone) ARROW_RETURN_NOT_OK(InputZone::Named(*options.time_zone));
+  // A stream may bring its first timestamp later on.
+  if (options.time_zone && !options.add_columns && !HasTimestampColumn(fields)) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "`time_zone` is given, but no column holds timestamps; `column_types` makes a new "
+                 "one TIMESTAMP_LTZ");
+  }
   for (const std::string& name : options.blob_columns) {
     ARROW_RETURN_NOT_OK(CheckColumn(fields, name, "holds no blobs", [](const DataType& type) {
       return ContainsKind(type, TypeKind::kBlob);
@@ -124,6 +139,16 @@ Status CheckColumnOptions(const std::vector<DataField>& fields, const LoadOption
     }));
   }
   return Status::OK();
+}
+
+Status CheckTimeFormatsApply(const std::vector<DataField>& fields, const LoadOptions& options,
+                             const FileOptions& files) {
+  if (files.time_formats.empty() || options.add_columns || HasTimestampColumn(fields) ||
+      ContainsKind(fields, TypeKind::kDate) || ContainsKind(fields, TypeKind::kTime))
+    return Status::OK();
+  return Error(ErrorKind::kInvalidArgument,
+               "`time_format` is given, but no column holds dates or times; a new one does if all "
+               "its cells fit a pattern, or if `column_types` says so");
 }
 
 }  // namespace headrace

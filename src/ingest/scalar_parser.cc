@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "columns/scalar_cast.h"
+#include "columns/text/full_width.h"
 #include "columns/text/number_text.h"
 #include "types/arrow_mapping.h"
 #include "types/decimals.h"
@@ -68,7 +70,7 @@ class ScalarParser {
       case TypeKind::kDate:
         return Parse<arrow::Date32Builder>([this](auto text) { return ToDate(text); });
       case TypeKind::kTime:
-        return Parse<arrow::Time32Builder>(ToMillisOfDay);
+        return Parse<arrow::Time32Builder>([this](auto text) { return ToMillisOfDay(text); });
       case TypeKind::kTimestamp:
       case TypeKind::kZonedTimestamp:
         return Parse<arrow::TimestampBuilder>([this](auto text) { return ToTicks(text); });
@@ -92,11 +94,27 @@ class ScalarParser {
         builder.UnsafeAppend(*value);
         continue;
       }
-      builder.UnsafeAppendNull();
-      if (!is_null && !notation_->IsNullWord(text))
-        faults_->Add(&cell - cells_.data(), [&] { return FaultOf(cell); });
+      if (is_null || notation_->IsNullWord(text)) {
+        builder.UnsafeAppendNull();
+      } else {
+        AppendNarrowed(cell, parse, builder);
+      }
     }
     return builder.Finish();
+  }
+
+  // A cell that has failed may be in full-width characters. Others do not pay for this.
+  template <typename Builder, typename ParseText>
+  [[gnu::noinline]] void AppendNarrowed(const Cell& cell, const ParseText& parse,
+                                        Builder& builder) {
+    const std::string narrow = NarrowFullWidth(cell.text());
+    const std::string_view text = TrimCell(narrow);
+    if (const auto value = text.empty() ? std::nullopt : parse(text)) {
+      builder.UnsafeAppend(*value);
+      return;
+    }
+    builder.UnsafeAppendNull();
+    if (!text.empty()) faults_->Add(&cell - cells_.data(), [&] { return FaultOf(cell, text); });
   }
 
   Result<ArrayPtr> CopyText() const {
@@ -204,20 +222,24 @@ class ScalarParser {
     return ParseNonFinite(text);
   }
 
+  std::optional<Moment> MomentOf(std::string_view text) const {
+    return notation_->ReadMoment(text, /*takes_epoch=*/IsTimestamp(type_->kind()));
+  }
+
   std::optional<int32_t> DayOf(const std::optional<Moment>& moment) const {
     if (!moment || (moment->lacks_century && !notation_->takes_short_years)) return std::nullopt;
     return moment->Day(notation_->date_order);
   }
 
   std::optional<int32_t> ToDate(std::string_view text) const {
-    const std::optional<Moment> moment = Moment::Parse(text);
+    const std::optional<Moment> moment = MomentOf(text);
     const bool has_time = moment && (moment->nanos_of_day.value_or(0) != 0 ||
                                      moment->offset_seconds.value_or(0) != 0);
     return has_time ? std::nullopt : DayOf(moment);
   }
 
-  static std::optional<int32_t> ToMillisOfDay(std::string_view text) {
-    const std::optional<int64_t> nanos = ParseTimeOfDay(text);
+  std::optional<int32_t> ToMillisOfDay(std::string_view text) const {
+    const std::optional<int64_t> nanos = notation_->ReadTimeOfDay(text);
     if (!nanos || *nanos % kNanosPerMilli != 0) return std::nullopt;
     return static_cast<int32_t>(*nanos / kNanosPerMilli);
   }
@@ -225,14 +247,29 @@ class ScalarParser {
   bool is_zoned() const { return type_->kind() == TypeKind::kZonedTimestamp; }
 
   std::optional<int64_t> ToTicks(std::string_view text) const {
-    const std::optional<Moment> moment = Moment::Parse(text);
+    const std::optional<Moment> moment = MomentOf(text);
     const std::optional<int32_t> day = DayOf(moment);
-    if (!day || moment->offset_seconds.has_value() != is_zoned()) return std::nullopt;
-    return moment->Ticks(*day, TicksPerSecond(*type_));
+    if (!day) return std::nullopt;
+    const std::optional<int64_t> ticks = moment->Ticks(*day, TicksPerSecond(*type_));
+    if (!ticks || moment->offset_seconds.has_value() == is_zoned()) return ticks;
+    const Result<int64_t> converted = ConvertByZone(*ticks);
+    return converted.ok() ? std::optional(*converted) : std::nullopt;
   }
 
-  std::string FaultOf(const Cell& cell) const {
-    const std::string_view text = TrimCell(cell.text());
+  // For the ticks of a cell that has an offset where the type has no zone, or the reverse.
+  Result<int64_t> ConvertByZone(int64_t ticks) const {
+    if (!notation_->zone) {
+      return Error(ErrorKind::kInvalidData, "it has {}",
+                   is_zoned()
+                       ? "no offset from UTC; `time_zone` says which zone it is in"
+                       : "an offset from UTC; `time_zone` stores it as that zone's clocks show it");
+    }
+    return is_zoned() ? notation_->zone->ToInstant(ticks, TicksPerSecond(*type_))
+                      : notation_->zone->ToWallClock(ticks, TicksPerSecond(*type_));
+  }
+
+  // `text` is that of the cell, as it was parsed.
+  std::string FaultOf(const Cell& cell, std::string_view text) const {
     std::string fault = NoValueOf(*type_, cell);
     if (IsNumeric(type_->kind())) {
       if (IsAmbiguous(text)) return Format("{} {}", Quote(text), kAmbiguousNumber);
@@ -242,20 +279,32 @@ class ScalarParser {
                           ? Format(" with the decimal mark '{}', which `decimal` sets", mark())
                           : "");
     }
-    const bool takes_moments = type_->kind() == TypeKind::kDate || IsTimestamp(type_->kind());
-    const std::optional<Moment> moment = takes_moments ? Moment::Parse(text) : std::nullopt;
-    if (!moment) return fault;
+    if (type_->kind() == TypeKind::kBoolean) return fault;
+    const bool is_time = type_->kind() == TypeKind::kTime;
+    if (is_time && notation_->ReadTimeOfDay(text)) return fault.append(HiddenLimitOf(*type_));
+    const TimeFormats& formats = notation_->time_formats;
+    if ((is_time ? formats.ReadTimeOfDay(text) : formats.ReadDate(text)).is_contested)
+      return Quote(text) + " has different values under two patterns of `time_format`";
+    const std::optional<Moment> moment = is_time ? std::nullopt : MomentOf(text);
+    if (!moment && !notation_->suggests_time_format) return fault;
+    if (!moment) {
+      return fault + (formats.empty() ? "; `time_format` takes a pattern for other spellings"
+                                      : ", and fits no `time_format`");
+    }
     if (moment->lacks_century && !notation_->takes_short_years)
       return Quote(text) +
              " has a year of two digits; give `date_order` to have it read as 1969 to 2068";
-    if (!DayOf(moment)) {
+    const std::optional<int32_t> day = DayOf(moment);
+    if (!day) {
       return notation_->date_order
                  ? fault + " in this file's order of day and month, which `date_order` sets"
                  : Format("{} {}", Quote(text), kAmbiguousDate);
     }
-    if (moment->offset_seconds.has_value() == is_zoned()) return fault;
-    return fault +
-           (is_zoned() ? ", since it has no offset from UTC" : ", since it has an offset from UTC");
+    if (type_->kind() == TypeKind::kDate)
+      return fault + ", since it has a time or an offset from UTC";
+    const std::optional<int64_t> ticks = moment->Ticks(*day, TicksPerSecond(*type_));
+    if (!ticks) return fault.append(HiddenLimitOf(*type_));
+    return Format("{}, since {}", fault, ConvertByZone(*ticks).status().message());
   }
 
   std::span<const Cell> cells_;

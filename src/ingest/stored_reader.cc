@@ -11,9 +11,9 @@
 #include "columns/layout_checks.h"
 #include "format/avro/reader.h"
 #include "format/orc/reader.h"
-#include "format/parquet/reader.h"
 #include "ingest/legacy_calendar.h"
 #include "ingest/new_columns.h"
+#include "ingest/parquet_input.h"
 #include "types/fields.h"
 
 namespace headrace {
@@ -25,12 +25,13 @@ struct Batches {
   std::shared_ptr<arrow::Schema> schema;
   std::function<Result<BatchPtr>()> next;
   std::optional<int64_t> row_count = {};
+  bool has_far_timestamps = false;
   LegacyCalendar calendar = {};
 };
 
 Batches BatchesOf(const std::shared_ptr<arrow::RecordBatchReader>& stream,
-                  std::optional<int64_t> row_count = {}) {
-  return {stream->schema(), [stream] { return stream->Next(); }, row_count};
+                  std::optional<int64_t> row_count = {}, bool has_far_timestamps = false) {
+  return {stream->schema(), [stream] { return stream->Next(); }, row_count, has_far_timestamps};
 }
 
 Result<Batches> OpenArrowBatches(const File& file) {
@@ -42,18 +43,19 @@ Result<Batches> OpenArrowBatches(const File& file) {
   return Batches{reader->schema(), next, row_count};
 }
 
-Result<Batches> OpenBatches(std::string_view format, const File& file) {
+// An instant that came without a zone would be taken for a wall clock of the load's zone.
+Result<Batches> OpenBatches(std::string_view format, const File& file, bool marks_instants) {
   if (format == "arrow") return OpenArrowBatches(file);
   if (format == "orc") {
-    ARROW_ASSIGN_OR_RAISE(const ForeignOrcRows orc, OpenForeignOrc(file));
-    return BatchesOf(orc.rows, orc.row_count);
+    ARROW_ASSIGN_OR_RAISE(const ForeignOrcRows orc, OpenForeignOrc(file, marks_instants));
+    return BatchesOf(orc.rows, orc.row_count, orc.has_far_timestamps);
   }
   if (format == "avro") {
     ARROW_ASSIGN_OR_RAISE(const auto stream, OpenForeignAvro(file));
     return BatchesOf(stream);
   }
-  ARROW_ASSIGN_OR_RAISE(const auto stream, OpenParquet(file, std::nullopt));
-  return BatchesOf(stream, stream->row_count());
+  ARROW_ASSIGN_OR_RAISE(const ForeignParquetRows parquet, OpenForeignParquet(file, marks_instants));
+  return BatchesOf(parquet.rows, parquet.row_count, parquet.has_far_timestamps);
 }
 
 // Our own readers report damage as that of a table. Here it is the fault of the user's file.
@@ -78,7 +80,7 @@ class StoredReader final : public InputReader {
     const int index = schema_->GetFieldIndex(kPandasIndex);
     ARROW_ASSIGN_OR_RAISE(const auto columns,
                           IsRowNumbers(index) ? schema_->RemoveField(index) : schema_);
-    survey.AddStored(*columns);
+    survey.AddStored(*columns, batches_.has_far_timestamps);
     return Status::OK();
   }
 
@@ -141,8 +143,9 @@ class StoredReader final : public InputReader {
 
 Result<std::unique_ptr<InputReader>> OpenStoredFile(std::string_view format, const File& file,
                                                     const LoadOptions& options) {
-  ARROW_ASSIGN_OR_RAISE(Batches batches,
-                        BlamingFile(format, [&] { return OpenBatches(format, file); }));
+  ARROW_ASSIGN_OR_RAISE(Batches batches, BlamingFile(format, [&] {
+                          return OpenBatches(format, file, options.time_zone.has_value());
+                        }));
   ARROW_ASSIGN_OR_RAISE(batches.calendar,
                         BlamingFile(format, [&] { return LegacyCalendar::Of(format, file); }));
   return std::make_unique<StoredReader>(format, std::move(batches), options);

@@ -50,7 +50,12 @@ Result<std::unique_ptr<TextReader>> TextReader::OpenAs(std::unique_ptr<TextForma
                                                        std::unique_ptr<ByteSource> text,
                                                        Settings settings) {
   ARROW_ASSIGN_OR_RAISE(auto pool, WorkerPool::Shared());
-  settings.notation->ApplyOptions(*settings.files);
+  ARROW_RETURN_NOT_OK(settings.notation->ApplyOptions(*settings.files, *settings.load));
+  if (settings.notation->time_formats.contradicts_iso()) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "its own dates are read as year, month and day, so no `time_format` may have the "
+                 "day between the year and the month");
+  }
   auto reader = std::make_unique<TextReader>(std::move(text), std::move(settings), std::move(pool));
   BlockReader& blocks = reader->blocks_;
   for (size_t left = format->preamble_size(); left > 0 && !blocks.is_done();) {
@@ -99,7 +104,7 @@ Status TextReader::DetectFormat(const NameIndex& known) {
   }
   is_json_ = settings_.is_json.value_or(StartsAsJson(blocks_.waiting()));
   Notation& notation = *settings_.notation;
-  notation.ApplyOptions(files);
+  ARROW_RETURN_NOT_OK(notation.ApplyOptions(files, *settings_.load));
   if (is_json_) {
     format_ = MakeJsonFormat(blocks_.waiting());
     return Status::OK();
@@ -238,7 +243,7 @@ Status TextReader::SettleNotation(const std::vector<DataField>& table) {
       ARROW_RETURN_NOT_OK(Poll(settings_.load->interrupt_check));
       const CellTable cells = parser_->Split(text);
       for (size_t i = 0; i < table.size(); ++i)
-        evidence.AddColumn(cells.columns[i].span(), table[i].type);
+        evidence.AddColumn(cells.columns[i].span(), table[i].type, notation);
       text.remove_prefix(cells.size_bytes);
     }
     evidence.Settle(notation);

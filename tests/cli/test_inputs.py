@@ -228,8 +228,8 @@ def test_create_like_says_that_the_table_exists(run, path, save):
     assert "already" in run("create", path, "--like", save("a\n1\n"), code=6).stderr
 
 
-def test_an_orc_timestamp_beyond_arrows_years_is_refused(run, path, tmp_path):
+def test_an_orc_timestamp_beyond_the_years_of_nanoseconds_loads(run, path, rows, tmp_path):
     far = {"at": [dt.datetime(9999, 12, 31)]}
     headrace.write(tmp_path / "other.db/far", far, options={"file.format": "orc"})
-    run("write", path, next(tmp_path.rglob("*.orc")), code=4)
-    assert not path.exists()
+    run("write", path, next(tmp_path.rglob("*.orc")))
+    assert rows() == far

@@ -1,9 +1,11 @@
 """The library names a setting, and the command and Python each show it as their own."""
 
+import datetime as dt
 import inspect
 import re
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import headrace
@@ -35,3 +37,19 @@ def test_every_setting_that_a_load_names_is_known_to_both(run):
     flags = dict(re.findall(r'"`(\w+)`", "(--[\w-]+)"', table))
     known_flags = set(re.findall(r"--[\w-]+", run("write", "--help").stdout))
     assert {flags[setting] for setting in settings} <= known_flags
+
+
+def test_a_time_with_microseconds_is_told_that_paimon_keeps_milliseconds(path, save):
+    given = {"t": "TIME(6)"}
+    with pytest.raises(headrace.InvalidDataError, match=r"row 0, .*to the millisecond"):
+        headrace.write(path, {"t": [dt.time(1, 2, 3, 456789)]}, column_types=given)
+    with pytest.raises(headrace.InvalidDataError, match=r"line 2: .*to the millisecond"):
+        headrace.write_files(path, save("t\n01:02:03.456789\n"), column_types=given)
+
+
+def test_a_null_in_a_vector_is_told_of_arrays(path, rows):
+    table = pa.table({"v": pa.array([[1, None]], pa.list_(pa.int64(), 2))})
+    with pytest.raises(headrace.InvalidDataError, match=r"in a VECTOR; `column_types` .* ARRAY"):
+        headrace.write(path, table)
+    headrace.write(path, table, column_types={"v": "ARRAY<BIGINT>"})
+    assert rows() == {"v": [[1, None]]}

@@ -131,12 +131,12 @@ bool IsTrueOrFalse(std::string_view text) {
 }
 
 std::optional<bool> ParseBoolean(std::string_view text) {
-  constexpr auto kTrue =
-      std::to_array<std::string_view>({"true", "1", "t", "yes", "y", "on", "1.0", "wahr", "ja",
-                                       "vrai", "oui", "verdadero", "vero", "waar"});
-  constexpr auto kFalse =
-      std::to_array<std::string_view>({"false", "0", "f", "no", "n", "off", "0.0", "falsch", "nein",
-                                       "faux", "non", "falso", "onwaar", "nee"});
+  constexpr auto kTrue = std::to_array<std::string_view>(
+      {"true", "1", "t", "yes", "y", "on", "1.0", "wahr", "ja", "vrai", "oui", "verdadero", "vero",
+       "waar", "是", "真", "はい", "예", "참"});
+  constexpr auto kFalse = std::to_array<std::string_view>(
+      {"false", "0",      "f",   "no", "n",  "off",    "0.0", "falsch", "nein",   "faux", "non",
+       "falso", "onwaar", "nee", "否", "假", "いいえ", "偽",  "아니요", "아니오", "거짓"});
   const std::string word = LowerIfShort(text);
   if (std::ranges::find(kTrue, word) != kTrue.end()) return true;
   if (std::ranges::find(kFalse, word) != kFalse.end()) return false;

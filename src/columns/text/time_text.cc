@@ -4,9 +4,12 @@
 #include <array>
 #include <chrono>
 #include <span>
+#include <string>
 #include <utility>
 
+#include "base/format.h"
 #include "base/text.h"
+#include "columns/text/full_width.h"
 #include "types/calendar.h"
 
 namespace headrace {
@@ -17,6 +20,26 @@ constexpr auto kMonths =
                                      "august", "september", "october", "november", "december"});
 constexpr auto kWeekdays = std::to_array<std::string_view>(
     {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+
+// The words of Chinese, Japanese and Korean.
+using Words = std::span<const std::string_view>;
+constexpr auto kYearWords = std::to_array<std::string_view>({"年", "년"});
+constexpr auto kMonthWords = std::to_array<std::string_view>({"月", "월"});
+constexpr auto kDayWords = std::to_array<std::string_view>({"日", "号", "號", "일"});
+constexpr auto kHourWords = std::to_array<std::string_view>({"时", "時", "点", "點", "시"});
+constexpr auto kMinuteWords = std::to_array<std::string_view>({"分", "분"});
+constexpr auto kSecondWords = std::to_array<std::string_view>({"秒", "초"});
+constexpr auto kAmWords = std::to_array<std::string_view>({"上午", "午前", "오전"});
+constexpr auto kPmWords = std::to_array<std::string_view>({"下午", "午後", "오후"});
+constexpr auto kWeekWords = std::to_array<std::string_view>({"星期", "周", "週"});
+constexpr auto kWeekdayWords = std::to_array<std::string_view>({"曜日", "요일"});
+constexpr auto kWeekdaySigns = std::to_array<std::string_view>(
+    {"一", "二", "三", "四", "五", "六", "日", "天", "月", "火", "水",
+     "木", "金", "土", "월", "화", "수", "목", "금", "토", "일"});
+
+bool HasOnlyAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+}
 
 int64_t NanosOf(int hour, int minute, int second) {
   return ((hour * 3600) + (minute * 60) + second) * int64_t{1'000'000'000};
@@ -77,29 +100,38 @@ class TimeScanner {
            TakeYear(moment, second.value, first.value, /*may_swap=*/true);
   }
 
-  bool SkipToTime() { return Skip('T') || Skip('t') || (Skip(','), SkipSpaces()); }
+  // As in "星期四", "(木)" and "목요일". Like an English weekday, it is not checked.
+  void SkipEastAsianWeekday() {
+    TimeScanner after = *this;
+    after.SkipSpaces();
+    const bool has_bracket = after.Skip('(');
+    const bool has_start = after.SkipAny(kWeekWords);
+    if (!after.SkipAny(kWeekdaySigns)) return;
+    const bool has_end = after.SkipAny(kWeekdayWords);
+    if (has_bracket ? after.Skip(')') : has_start || has_end) rest_ = after.rest_;
+  }
+
+  bool SkipToTime() { return Skip('T') || Skip('t') || (Skip(','), SkipSpaces()) || has_day_word_; }
 
   std::optional<int64_t> TakeTime() {
-    Number hour = TakeNumber();
-    const Number minute = Skip(':') ? TakeNumber() : Number();
-    const bool has_seconds = Skip(':');
-    const Number second = has_seconds ? TakeNumber() : Number{0, 2};
-    int64_t nanos = 0;
-    if (has_seconds && (Skip('.') || Skip(','))) {
-      const Number fraction = TakeNumber();
-      if (fraction.size == 0) return std::nullopt;
-      nanos = fraction.value;
-      for (int digits = fraction.size; digits < 9; ++digits) nanos *= 10;
-    }
+    std::optional<bool> is_pm = TakeEastAsianHalf();
     SkipSpaces();
-    if (const bool is_pm = SkipWord("pm"); is_pm || SkipWord("am")) {
-      if (hour.value < 1 || hour.value > 12) return std::nullopt;
-      hour.value = (hour.value % 12) + (is_pm ? 12 : 0);
+    Clock clock = {TakeNumber()};
+    if (!(Skip(':') ? TakeAfterColon(clock) : TakeAfterHourWord(clock))) return std::nullopt;
+    SkipSpaces();
+    if (!is_pm) is_pm = TakeEastAsianHalf();
+    int hour = clock.hour.value;
+    if (is_pm) {
+      // Japanese counts these hours from 0, and "下午 14:30" is common too.
+      if (hour > (*is_pm ? 23 : 12)) return std::nullopt;
+    } else if (const bool has_pm = SkipWord("pm"); has_pm || SkipWord("am")) {
+      if (hour < 1 || hour > 12) return std::nullopt;
+      is_pm = has_pm;
     }
-    if (!hour.is_short() || minute.size != 2 || second.size != 2 || hour.value > 23 ||
-        minute.value > 59 || second.value > 59)
+    if (is_pm) hour = (hour % 12) + (*is_pm ? 12 : 0);
+    if (!clock.hour.is_short() || hour > 23 || clock.minute.value > 59 || clock.second.value > 59)
       return std::nullopt;
-    return NanosOf(hour.value, minute.value, second.value) + nanos;
+    return NanosOf(hour, clock.minute.value, clock.second.value) + clock.nanos;
   }
 
   bool TakeOffset(Moment& moment) {
@@ -125,6 +157,42 @@ class TimeScanner {
     int value = 0;
     int size = 0;
   };
+
+  struct Clock {
+    Number hour;
+    Number minute = {};
+    Number second = {};
+    int64_t nanos = 0;
+  };
+
+  bool TakeAfterColon(Clock& clock) {
+    clock.minute = TakeNumber();
+    return clock.minute.size == 2 && (!Skip(':') || (TakeSeconds(clock) && clock.second.size == 2));
+  }
+
+  bool TakeAfterHourWord(Clock& clock) {
+    if (!SkipAny(kHourWords)) return false;
+    if (!SkipToDigit()) return true;
+    clock.minute = TakeNumber();
+    if (!clock.minute.is_short() || !SkipAny(kMinuteWords)) return false;
+    return !SkipToDigit() ||
+           (TakeSeconds(clock) && clock.second.is_short() && SkipAny(kSecondWords));
+  }
+
+  bool TakeSeconds(Clock& clock) {
+    clock.second = TakeNumber();
+    if (!Skip('.') && !Skip(',')) return true;
+    const Number fraction = TakeNumber();
+    clock.nanos = fraction.value;
+    for (int digits = fraction.size; digits < 9; ++digits) clock.nanos *= 10;
+    return fraction.size > 0;
+  }
+
+  // Whether the time is after noon, if a word says so.
+  std::optional<bool> TakeEastAsianHalf() {
+    if (SkipAny(kPmWords)) return true;
+    return SkipAny(kAmWords) ? std::optional(false) : std::nullopt;
+  }
 
   Number TakeNumber() {
     Number number;
@@ -152,6 +220,11 @@ class TimeScanner {
   bool TakeAfterYear(Moment& moment, Number first) {
     if (first.size == 8) {
       moment.day_first = DaysOf(first.value / 10'000, first.value / 100 % 100, first.value % 100);
+    } else if (SkipSpacesAndAny(kYearWords)) {
+      moment.day_first = TakeMonthAndDay(first.value, kMonthWords, kDayWords);
+    } else if (rest_.starts_with(". ") && Skip('.')) {
+      constexpr auto kPoint = std::to_array<std::string_view>({"."});  // Korea's "2026. 3. 5."
+      moment.day_first = TakeMonthAndDay(first.value, kPoint, kPoint);
     } else {
       const char gap = rest_.empty() ? ' ' : rest_[0];
       if (!Skip('-') && !Skip('/') && !Skip('.')) return false;
@@ -165,7 +238,20 @@ class TimeScanner {
     return moment.day_first.has_value();
   }
 
+  std::optional<int32_t> TakeMonthAndDay(int year, Words after_month, Words after_day) {
+    const auto take = [this](Words after) {
+      SkipSpaces();
+      const Number number = TakeNumber();
+      return number.is_short() && SkipSpacesAndAny(after) ? number.value : 0;
+    };
+    const int month = take(after_month);
+    const int day = take(after_day);
+    has_day_word_ = true;
+    return DaysOf(year, month, day);
+  }
+
   bool TakeYear(Moment& moment, int month, int day, bool may_swap) {
+    moment.has_open_order = may_swap;
     Number year = TakeNumber();
     moment.lacks_century = year.size == 2;
     if (moment.lacks_century) year = {year.value + (year.value < 69 ? 2000 : 1900), 4};
@@ -202,6 +288,27 @@ class TimeScanner {
     return is_next;
   }
 
+  bool SkipAny(Words words) {
+    const auto word =
+        std::ranges::find_if(words, [&](std::string_view one) { return rest_.starts_with(one); });
+    if (word != words.end()) rest_.remove_prefix(word->size());
+    return word != words.end();
+  }
+
+  // Skips nothing unless one of the words comes.
+  bool SkipSpacesAndAny(Words words) {
+    const std::string_view before = rest_;
+    SkipSpaces();
+    const bool is_next = SkipAny(words);
+    if (!is_next) rest_ = before;
+    return is_next;
+  }
+
+  bool SkipToDigit() {
+    SkipSpaces();
+    return !rest_.empty() && IsDigit(rest_[0]);
+  }
+
   bool SkipOrdinal() {
     return SkipWord("st") || SkipWord("nd") || SkipWord("rd") || SkipWord("th");
   }
@@ -220,11 +327,26 @@ class TimeScanner {
   }
 
   std::string_view rest_;
+  bool has_day_word_ = false;  // The time may then follow without a space.
 };
+
+// "20260102150405" has no offset, since "20260102150405-01" is more likely the number of an order.
+// "20260102T150405" is the basic format of ISO 8601.
+bool ParseCompact(std::string_view text, Moment& moment) {
+  const bool is_basic_iso = text.size() >= 15 && text[8] == 'T';
+  if (text.size() != 14 && !is_basic_iso) return false;
+  const std::string_view time = text.substr(is_basic_iso ? 9 : 8);
+  if (DigitsValue(text.substr(0, 8)) < 0 || DigitsValue(time.substr(0, 6)) < 0) return false;
+  const std::optional<Moment> spelt_out = Moment::Parse(Format(
+      "{} {}:{}:{}", text.substr(0, 8), time.substr(0, 2), time.substr(2, 2), time.substr(4)));
+  if (spelt_out) moment = *spelt_out;
+  return spelt_out.has_value();
+}
 
 bool ParseAnySpelling(std::string_view text, Moment& moment) {
   TimeScanner scanner(text);
   if (!scanner.TakeDate(moment)) return false;
+  if (!HasOnlyAscii(text)) scanner.SkipEastAsianWeekday();
   if (scanner.at_end()) return true;
   if (scanner.SkipToTime()) moment.nanos_of_day = scanner.TakeTime();
   return moment.nanos_of_day && scanner.TakeOffset(moment) && scanner.at_end();
@@ -251,12 +373,16 @@ bool ParseIso(std::string_view text, Moment& moment) {
 
 std::optional<Moment> Moment::Parse(std::string_view text) {
   std::optional<Moment> moment(std::in_place);
-  if (!ParseIso(text, *moment) && !ParseAnySpelling(text, *moment)) moment.reset();
+  if (ParseIso(text, *moment)) return moment;
+  const std::string narrow = HasOnlyAscii(text) ? "" : NarrowFullWidth(text);
+  if (!narrow.empty()) text = Trim(narrow);
+  if (!ParseCompact(text, *moment) && !ParseAnySpelling(text, *moment)) moment.reset();
   return moment;
 }
 
 std::optional<int64_t> ParseTimeOfDay(std::string_view text) {
-  TimeScanner scanner(text);
+  const std::string narrow = HasOnlyAscii(text) ? "" : NarrowFullWidth(text);
+  TimeScanner scanner(narrow.empty() ? text : Trim(narrow));
   const std::optional<int64_t> nanos = scanner.TakeTime();
   return scanner.at_end() ? nanos : std::nullopt;
 }

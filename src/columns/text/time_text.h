@@ -13,7 +13,8 @@ namespace headrace {
 /// A date, perhaps with a time, as far as its text alone tells.
 struct Moment {
   /// Takes "2026-01-02", "2026/1/2", "20260102", "2.1.2026", "1/2/2026", "2 Jan 2026", "January
-  /// 2nd, 2026" and "+10000-01-02", and after any of them a time and an offset.
+  /// 2nd, 2026", "2026年1月2日" and "+10000-01-02", and after any of them a time and an offset.
+  /// Also takes "20260102150405". Any character may be full-width.
   static std::optional<Moment> Parse(std::string_view text);
 
   /// The day since 1970 under that `order`. Nothing if the date is not valid in that order, or if
@@ -36,15 +37,19 @@ struct Moment {
     return static_cast<int64_t>(ticks);
   }
 
+  bool operator==(const Moment&) const = default;
+
   /// Days since 1970 under each order. They differ only for numbers before the year.
   std::optional<int32_t> day_first;
   std::optional<int32_t> month_first;
-  bool lacks_century = false;  ///< The year is taken to be from 1969 to 2068.
+  bool has_open_order = false;  ///< Two numbers come before the year.
+  bool lacks_century = false;   ///< The year is taken to be from 1969 to 2068.
   std::optional<int64_t> nanos_of_day;
   std::optional<int32_t> offset_seconds;
 };
 
-/// Takes "15:04", "15:04:05.123" and "3:04 PM", and returns nanoseconds.
+/// Takes "15:04", "15:04:05.123", "3:04 PM", "15时04分05秒" and "下午 3:04", and returns
+/// nanoseconds.
 std::optional<int64_t> ParseTimeOfDay(std::string_view text);
 
 }  // namespace headrace

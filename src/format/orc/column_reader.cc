@@ -11,6 +11,7 @@
 #include "format/orc/layout.h"
 #include "format/orc/timestamps.h"
 #include "types/arrow_mapping.h"
+#include "types/calendar.h"
 #include "types/decimals.h"
 #include "types/type_traits.h"
 
@@ -157,11 +158,12 @@ class DecimalReader final : public ValueReader {
 class TimestampReader final : public ValueReader {
  public:
   TimestampReader(OrcIntegerDecoder seconds, OrcIntegerDecoder nanos, OrcTimestampDecoder decoder,
-                  int64_t ticks_per_second)
+                  int64_t ticks_per_second, bool is_exact)
       : seconds_(std::move(seconds)),
         nanos_(std::move(nanos)),
         decoder_(std::move(decoder)),
-        ticks_per_second_(ticks_per_second) {}
+        ticks_per_second_(ticks_per_second),
+        is_exact_(is_exact) {}
 
  protected:
   Status ReadValues(const Rows& rows, arrow::ArrayData& array) override {
@@ -170,7 +172,15 @@ class TimestampReader final : public ValueReader {
     ARROW_RETURN_NOT_OK(seconds_.Read(rows.value_count, values));
     ARROW_RETURN_NOT_OK(nanos_.Read(rows.value_count, nanos));
     for (size_t i = 0; i < values.size(); ++i) {
-      ARROW_ASSIGN_OR_RAISE(values[i], TicksOf(decoder_({values[i], nanos[i]}), ticks_per_second_));
+      const Int128 time = decoder_({values[i], nanos[i]});
+      ARROW_ASSIGN_OR_RAISE(values[i], TicksOf(time, ticks_per_second_));
+      if (is_exact_ && Int128{values[i]} * (1'000'000'000 / ticks_per_second_) != time) {
+        const Timestamp shown = TimestampFromTicks(values[i], ticks_per_second_, /*zoned=*/false);
+        return Error(ErrorKind::kUnsupported,
+                     "a timestamp on {} needs nanoseconds, but those reach only from 1677 to 2262, "
+                     "and not to all of the column's values",
+                     IsoDate(DayOf(shown)));
+      }
     }
     array.buffers.push_back(Spread<int64_t>(rows, [&](size_t i) { return values[i]; }));
     return Status::OK();
@@ -181,6 +191,7 @@ class TimestampReader final : public ValueReader {
   OrcIntegerDecoder nanos_;
   OrcTimestampDecoder decoder_;
   int64_t ticks_per_second_;
+  bool is_exact_;
 };
 
 class BytesReader final : public ValueReader {
@@ -320,7 +331,8 @@ Result<ReaderPtr> OpenBytes(const OrcStripeSource& source, uint64_t column) {
   return reader;
 }
 
-Result<OrcTimestampDecoder> TimestampDecoderFor(const OrcStripeSource& source, uint64_t column) {
+Result<OrcTimestampDecoder> TimestampDecoderFor(const OrcStripeSource& source, uint64_t column,
+                                                const DataType& type) {
   if (source.file->types()[column].kind == orc::kInstant) {
     // pypaimon knows no legacy type, and always stores the true instant.
     if (source.file->is_from_cpp()) return OrcTimestampDecoder({}, {});
@@ -332,16 +344,17 @@ Result<OrcTimestampDecoder> TimestampDecoderFor(const OrcStripeSource& source, u
   const std::string& name = source.footer->time_zone;
   ARROW_ASSIGN_OR_RAISE(const TimeZone zone,
                         name.empty() ? source.zones->JvmZone() : TimeZone::Named(name));
-  return OrcTimestampDecoder(zone, zone);
+  const bool wants_instant = source.is_foreign && type.kind() == TypeKind::kZonedTimestamp;
+  return OrcTimestampDecoder(zone, wants_instant ? TimeZone() : zone);
 }
 
 Result<ReaderPtr> OpenTimestamps(const OrcStripeSource& source, uint64_t column,
                                  const DataType& type) {
   ARROW_ASSIGN_OR_RAISE(auto seconds, source.Integers(column, orc::kData, /*is_signed=*/true));
   ARROW_ASSIGN_OR_RAISE(auto nanos, source.Integers(column, orc::kSecondary, /*is_signed=*/false));
-  ARROW_ASSIGN_OR_RAISE(auto decoder, TimestampDecoderFor(source, column));
+  ARROW_ASSIGN_OR_RAISE(auto decoder, TimestampDecoderFor(source, column, type));
   return std::make_unique<TimestampReader>(std::move(seconds), std::move(nanos), std::move(decoder),
-                                           TicksPerSecond(type));
+                                           TicksPerSecond(type), source.is_foreign);
 }
 
 Result<ReaderPtr> OpenNested(const OrcStripeSource& source, uint64_t column, const DataType& type) {

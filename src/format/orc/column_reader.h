@@ -17,6 +17,9 @@ struct OrcStripeSource {
   const OrcFile* file;
   const OrcStripeFooter* footer;
   const TimeZoneOptions* zones;
+  /// The file belongs to no table. No digit of a timestamp is then dropped, and a zoned type gets
+  /// the instant that the writer's clock showed as ORC's plain timestamp.
+  bool is_foreign = false;
 
   Result<OrcInputStream> Stream(uint64_t column, orc::StreamKind kind) const;
   Result<OrcIntegerDecoder> Integers(uint64_t column, orc::StreamKind kind, bool is_signed) const;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "types/fields.h"
 #include "types/type_traits.h"
 
 namespace headrace {
@@ -36,9 +37,9 @@ Result<DataType> ScalarTypeOf(const OrcType& stored) {
     case orc::kDate:
       return DataType::Parse("DATE");
     case orc::kTimestamp:
-      return DataType::Parse("TIMESTAMP(9)");
+      return DataType::Parse("TIMESTAMP(6)");
     case orc::kInstant:
-      return DataType::Parse("TIMESTAMP_LTZ(9)");
+      return DataType::Parse("TIMESTAMP_LTZ(6)");
     case orc::kDecimal:
       // ORC's own readers give Hive 0.11's decimals this type too.
       if (stored.precision == 0) return DataType::Parse("DECIMAL(38, 6)");
@@ -97,6 +98,19 @@ Result<std::vector<DataField>> ColumnsOfForeignOrc(const OrcFile& file) {
     columns.push_back({root.names[i], std::move(type)});
   }
   return columns;
+}
+
+DataType WithFinestTimestamps(const DataType& type, const std::set<int>& far_leaves,
+                              bool are_instants, int& next_leaf) {
+  std::vector<DataField> children = type.children();
+  for (DataField& child : children)
+    child.type = WithFinestTimestamps(child.type, far_leaves, are_instants, next_leaf);
+  if (!children.empty()) return WithChildren(type, std::move(children));
+  const bool is_far = far_leaves.contains(next_leaf++);
+  if (!IsTimestamp(type.kind())) return type;
+  const bool is_zoned = are_instants || type.kind() == TypeKind::kZonedTimestamp;
+  return DataType::Parse(Format("TIMESTAMP{}({})", is_zoned ? "_LTZ" : "", is_far ? 6 : 9))
+      ->WithNullable(type.nullable());
 }
 
 }  // namespace headrace

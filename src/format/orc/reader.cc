@@ -1,5 +1,8 @@
 #include "format/orc/reader.h"
 
+#include <algorithm>
+#include <limits>
+#include <set>
 #include <utility>
 
 #include "base/error.h"
@@ -7,11 +10,13 @@
 #include "columns/conform.h"
 #include "columns/data_size.h"
 #include "columns/layouts.h"
+#include "columns/leaves.h"
 #include "format/orc/column_reader.h"
 #include "format/orc/foreign_types.h"
 #include "format/orc/statistics.h"
 #include "types/arrow_mapping.h"
 #include "types/fields.h"
+#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
@@ -52,10 +57,21 @@ class OrcStream final : public arrow::RecordBatchReader {
       : file_(std::move(file)),
         fields_(std::move(columns)),
         schema_(ToArrowSchema(fields_)),
-        checks_values_(false) {
+        checks_values_(false),
+        is_foreign_(true) {
     request_.zones.orc_is_legacy = false;
     for (const uint64_t number : file_.types()[0].children)
       columns_.push_back({columns_.size(), number, nullptr});
+  }
+
+  // The one column of `request` is the file's column `number`, whose values are not checked.
+  OrcStream(OrcFile file, ReadRequest request, uint64_t number)
+      : file_(std::move(file)),
+        request_(std::move(request)),
+        fields_(request_.columns),
+        schema_(ToArrowSchema(fields_)),
+        checks_values_(false) {
+    columns_.push_back({0, number, nullptr});
   }
 
   Status ReadStatistics() {
@@ -150,7 +166,7 @@ class OrcStream final : public arrow::RecordBatchReader {
 
   Status OpenColumns(const OrcStripe& stripe) {
     ARROW_ASSIGN_OR_RAISE(const OrcStripeFooter footer, file_.ReadFooter(stripe));
-    const OrcStripeSource source{&file_, &footer, &request_.zones};
+    const OrcStripeSource source{&file_, &footer, &request_.zones, is_foreign_};
     for (size_t i = 0; i < columns_.size(); ++i) {
       columns_[i].reader.reset();
       ARROW_ASSIGN_OR_RAISE(
@@ -167,6 +183,7 @@ class OrcStream final : public arrow::RecordBatchReader {
   std::vector<DataField> fields_;
   std::shared_ptr<arrow::Schema> schema_;
   bool checks_values_ = true;
+  bool is_foreign_ = false;
   std::string metadata_;
   std::vector<std::string_view> stripe_statistics_;
   size_t next_stripe_ = 0;
@@ -177,6 +194,41 @@ class OrcStream final : public arrow::RecordBatchReader {
   int64_t max_batch_rows_ = kMaxBatchRows;
 };
 
+// Whether the statistics of one column leave open that nanoseconds cannot hold a value of it.
+bool MayHaveFarTimestamps(int64_t /*row_count*/, std::span<const ColumnStats> stats) {
+  constexpr int64_t kSafeMillis = 9'200'000'000'000;
+  const auto* min = std::get_if<Timestamp>(&stats[0].min);
+  const auto* max = std::get_if<Timestamp>(&stats[0].max);
+  return min == nullptr || max == nullptr || min->millis_since_epoch < -kSafeMillis ||
+         max->millis_since_epoch > kSafeMillis;
+}
+
+// The leaves of `column`, whose timestamps have microseconds, that nanoseconds cannot hold.
+Result<std::set<int>> FindFarLeaves(const OrcFile& file, uint64_t number, const DataField& column) {
+  constexpr int64_t kMaxMicros = std::numeric_limits<int64_t>::max() / 1000;
+  ReadRequest request;
+  request.columns = {column};
+  request.zones.orc_is_legacy = false;
+  request.wants_part = MayHaveFarTimestamps;
+  OrcStream stream(file, std::move(request), number);
+  ARROW_RETURN_NOT_OK(stream.ReadStatistics());
+  std::set<int> far;
+  for (const Result<BatchPtr>& batch : stream) {
+    ARROW_RETURN_NOT_OK(batch);
+    ARROW_RETURN_NOT_OK(ChangeLeaves(**batch, [&](int leaf_number, const LeafData& leaf) {
+      // A null is read as 0, and the earliest nanosecond is rounded down.
+      const auto is_far = [](int64_t micros) {
+        return micros < -kMaxMicros - 1 || micros > kMaxMicros;
+      };
+      if (leaf->type->id() == arrow::Type::TIMESTAMP &&
+          std::ranges::any_of(std::span(leaf->GetValues<int64_t>(1), leaf->length), is_far))
+        far.insert(leaf_number);
+      return leaf;
+    }));
+  }
+  return far;
+}
+
 }  // namespace
 
 Result<FileRows> OpenOrc(std::shared_ptr<arrow::io::RandomAccessFile> file, ReadRequest request) {
@@ -186,13 +238,27 @@ Result<FileRows> OpenOrc(std::shared_ptr<arrow::io::RandomAccessFile> file, Read
   return stream;
 }
 
-Result<ForeignOrcRows> OpenForeignOrc(std::shared_ptr<arrow::io::RandomAccessFile> file) {
+Result<ForeignOrcRows> OpenForeignOrc(std::shared_ptr<arrow::io::RandomAccessFile> file,
+                                      bool marks_instants) {
   ARROW_ASSIGN_OR_RAISE(OrcFile opened, OrcFile::Open(std::move(file)));
   ARROW_ASSIGN_OR_RAISE(std::vector<DataField> columns, ColumnsOfForeignOrc(opened));
+  const bool are_instants = marks_instants && opened.entries().contains("org.apache.spark.version");
+  bool has_far_timestamps = false;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    DataField& column = columns[i];
+    if (!ContainsKind(column.type, TypeKind::kTimestamp) &&
+        !ContainsKind(column.type, TypeKind::kZonedTimestamp))
+      continue;
+    ARROW_ASSIGN_OR_RAISE(const std::set<int> far,
+                          FindFarLeaves(opened, opened.types()[0].children[i], column));
+    int next_leaf = 0;
+    column.type = WithFinestTimestamps(column.type, far, are_instants, next_leaf);
+    has_far_timestamps |= !far.empty();
+  }
   int64_t row_count = 0;
   for (const OrcStripe& stripe : opened.stripes()) row_count += stripe.row_count;
   return ForeignOrcRows{std::make_shared<OrcStream>(std::move(opened), std::move(columns)),
-                        row_count};
+                        row_count, has_far_timestamps};
 }
 
 Result<std::string> OrcFooterEntry(const std::shared_ptr<arrow::io::RandomAccessFile>& file,

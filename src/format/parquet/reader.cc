@@ -10,51 +10,22 @@
 #include <arrow/util/config.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
-#include <parquet/column_reader.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
 #include <parquet/properties.h>
 #include <parquet/statistics.h>
 
-#include "base/bytes.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "columns/conform.h"
 #include "columns/scalar_cast.h"
+#include "format/parquet/int96.h"
 #include "types/arrow_mapping.h"
 #include "types/fields.h"
 
 namespace headrace {
 namespace {
-
-// Java writes negative nanoseconds of the day before 1970, so they are read as signed.
-bool FitsInNanoseconds(const parquet::Int96& timestamp) {
-  const Int128 days =
-      Int128{static_cast<int32_t>(timestamp.value[2])} - parquet::kJulianToUnixEpochDays;
-  const Int128 nanos = (days * parquet::kNanosecondsPerDay) + LoadBytes<int64_t>(&timestamp);
-  return nanos == static_cast<int64_t>(nanos);
-}
-
-// Arrow's nanosecond timestamps span the years 1677 to 2262, and its reader lets others wrap.
-Status CheckInt96Range(parquet::RowGroupReader& row_group, int leaf) {
-  constexpr int kCount = 4096;
-  std::vector<parquet::Int96> values(kCount);
-  std::vector<int16_t> definition(kCount);
-  std::vector<int16_t> repetition(kCount);
-  const auto reader = std::static_pointer_cast<parquet::Int96Reader>(row_group.Column(leaf));
-  int64_t count = 0;
-  while (reader->ReadBatch(kCount, definition.data(), repetition.data(), values.data(), &count) >
-         0) {
-    if (!std::all_of(values.begin(), values.begin() + count, FitsInNanoseconds)) {
-      return Error(ErrorKind::kUnsupported,
-                   "column {} holds a timestamp outside the years 1677 to 2262, which Arrow cannot "
-                   "give in nanoseconds",
-                   Quote(reader->descr()->path()->ToDotString()));
-    }
-  }
-  return Status::OK();
-}
 
 // Bounds that cannot be had as values of `type` are unknown.
 ColumnStats StatsOf(const parquet::ColumnChunkMetaData& chunk, const DataType& type) {
@@ -86,8 +57,11 @@ bool IsRequested(const parquet::ColumnDescriptor& leaf, const std::vector<DataFi
 class RowGroupStream final : public ParquetStream {
  public:
   RowGroupStream(std::unique_ptr<parquet::arrow::FileReader> file, std::vector<int> leaves,
-                 ReadRequest request)
-      : file_(std::move(file)), leaves_(std::move(leaves)), request_(std::move(request)) {}
+                 ReadRequest request, FarInt96 far_int96)
+      : file_(std::move(file)),
+        leaves_(std::move(leaves)),
+        request_(std::move(request)),
+        far_int96_(far_int96) {}
 
   Status Start() {
     ARROW_ASSIGN_OR_RAISE(const auto no_rows, file_->GetRecordBatchReader({}, leaves_));
@@ -144,7 +118,8 @@ class RowGroupStream final : public ParquetStream {
     for (const int leaf : leaves_) {
       if (metadata.schema()->Column(leaf)->max_repetition_level() > 0)
         slot_count += std::clamp<int64_t>(metadata.ColumnChunk(leaf)->num_values(), 0, INT32_MAX);
-      if (metadata.schema()->Column(leaf)->physical_type() == parquet::Type::INT96) {
+      if (far_int96_ == FarInt96::kRefuse &&
+          metadata.schema()->Column(leaf)->physical_type() == parquet::Type::INT96) {
         ARROW_RETURN_NOT_OK(CheckInt96Range(*row_group, leaf));
       }
     }
@@ -156,6 +131,7 @@ class RowGroupStream final : public ParquetStream {
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::vector<int> leaves_;
   ReadRequest request_;
+  FarInt96 far_int96_;
   std::shared_ptr<arrow::Schema> schema_;
   int next_row_group_ = 0;
   std::unique_ptr<arrow::RecordBatchReader> current_;
@@ -164,7 +140,8 @@ class RowGroupStream final : public ParquetStream {
 }  // namespace
 
 Result<std::shared_ptr<ParquetStream>> OpenParquet(
-    const std::shared_ptr<arrow::io::RandomAccessFile>& file, std::optional<ReadRequest> request) {
+    const std::shared_ptr<arrow::io::RandomAccessFile>& file, std::optional<ReadRequest> request,
+    FarInt96 far_int96) {
   return CatchExceptions([&]() -> Result<std::shared_ptr<ParquetStream>> {
     parquet::ReaderProperties file_properties(DataPool());
     file_properties.enable_buffered_stream();
@@ -188,8 +165,9 @@ Result<std::shared_ptr<ParquetStream>> OpenParquet(
       if (!request || IsRequested(*metadata->schema()->Column(leaf), request->columns))
         leaves.push_back(leaf);
     }
-    auto stream = std::make_shared<RowGroupStream>(std::move(reader), std::move(leaves),
-                                                   std::move(request).value_or(ReadRequest()));
+    auto stream =
+        std::make_shared<RowGroupStream>(std::move(reader), std::move(leaves),
+                                         std::move(request).value_or(ReadRequest()), far_int96);
     ARROW_RETURN_NOT_OK(stream->Start());
     return stream;
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -20,9 +21,13 @@ class ParquetStream : public arrow::RecordBatchReader {
   virtual std::unique_ptr<ParquetPicker> NewPicker() = 0;
 };
 
+/// What becomes of an INT96 timestamp that nanoseconds cannot hold. See int96.h.
+enum class FarInt96 : uint8_t { kRefuse, kWrap };
+
 /// Streams the requested columns, or with no request all of them.
 Result<std::shared_ptr<ParquetStream>> OpenParquet(
-    const std::shared_ptr<arrow::io::RandomAccessFile>& file, std::optional<ReadRequest> request);
+    const std::shared_ptr<arrow::io::RandomAccessFile>& file, std::optional<ReadRequest> request,
+    FarInt96 far_int96 = FarInt96::kRefuse);
 
 /// Empty if the file's key-value metadata has no such entry.
 Result<std::string> ParquetFooterEntry(const std::shared_ptr<arrow::io::RandomAccessFile>& file,

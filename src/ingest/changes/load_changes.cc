@@ -55,17 +55,20 @@ class ChangeLoad {
                                                   const FileOptions& files, FollowOptions follow) {
     ARROW_RETURN_NOT_OK(CheckChangeOptions(options, files));
     ARROW_ASSIGN_OR_RAISE(EventParser parser, EventParser::Make(files));
+    Notation notation;
+    ARROW_RETURN_NOT_OK(notation.ApplyOptions(files, options));
     return std::make_unique<ChangeLoad>(location, options, files, std::move(follow),
-                                        std::move(parser));
+                                        std::move(parser), std::move(notation));
   }
 
   ChangeLoad(std::string_view location, LoadOptions options, const FileOptions& files,
-             FollowOptions follow, EventParser parser)
+             FollowOptions follow, EventParser parser, Notation notation)
       : options_(std::move(options)),
         files_(&files),
         series_(location, options_, files, std::move(follow)),
-        parser_(std::move(parser)) {
-    notation_.ApplyOptions(files);
+        parser_(std::move(parser)),
+        notation_(std::move(notation)) {
+    notation_.suggests_time_format = false;
     notation_.decimal_mark = '.';
     // No word stands for null in a database's own text.
     if (!notation_.null_texts) notation_.null_texts.emplace();

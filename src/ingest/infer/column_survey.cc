@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "columns/leaves.h"
 #include "ingest/new_columns.h"
 #include "types/arrow_mapping.h"
 
@@ -30,6 +31,23 @@ struct ColumnCount {
   size_t leaf_count = 0;
   size_t name_bytes = 0;
 };
+
+// `type` with microseconds for each timestamp of nanoseconds that has microseconds in `far`.
+ArrowTypePtr WithMicrosOf(const ArrowTypePtr& type, const arrow::DataType& far) {
+  const auto* timestamp = dynamic_cast<const arrow::TimestampType*>(type.get());
+  const auto* far_timestamp = dynamic_cast<const arrow::TimestampType*>(&far);
+  if (timestamp != nullptr && far_timestamp != nullptr &&
+      far_timestamp->unit() == arrow::TimeUnit::MICRO)
+    return arrow::timestamp(arrow::TimeUnit::MICRO, timestamp->timezone());
+  arrow::FieldVector children = type->fields();
+  for (auto& child : children) {
+    for (const auto& far_child : far.fields()) {
+      if (type->id() != arrow::Type::STRUCT || far_child->name() == child->name())
+        child = child->WithType(WithMicrosOf(child->type(), *far_child->type()));
+    }
+  }
+  return WithChildFields(type, children);
+}
 
 }  // namespace
 
@@ -66,7 +84,7 @@ Status ColumnSurvey::AddText(Shape row) {
 
 // If two files' types have nothing in common, the first stands, and each value of the other must
 // fit it.
-void ColumnSurvey::AddStored(const arrow::Schema& schema) {
+void ColumnSurvey::AddStored(const arrow::Schema& schema, bool has_far_timestamps) {
   for (const auto& field : schema.fields()) {
     Column& column = ColumnNamed(field->name());
     ++column.stored_count;
@@ -74,6 +92,11 @@ void ColumnSurvey::AddStored(const arrow::Schema& schema) {
                         ? column.stored->MergeWith(field, arrow::Field::MergeOptions::Permissive())
                               .ValueOr(column.stored)
                         : field;
+    const auto is_its_type = [&](const ArrowTypePtr& type) { return type->Equals(field->type()); };
+    if (has_far_timestamps && std::ranges::none_of(column.far_types, is_its_type))
+      column.far_types.push_back(field->type());
+    for (const ArrowTypePtr& far : column.far_types)
+      column.stored = column.stored->WithType(WithMicrosOf(column.stored->type(), *far));
   }
 }
 

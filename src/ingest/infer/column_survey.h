@@ -30,7 +30,9 @@ class ColumnSurvey {
 
   /// Adds the columns of a text file, from the settled shape of its rows.
   Status AddText(Shape row);
-  void AddStored(const arrow::Schema& schema);
+  /// With `has_far_timestamps`, the file's timestamps have microseconds because nanoseconds do not
+  /// reach their years. Another file's nanoseconds then do not win over them.
+  void AddStored(const arrow::Schema& schema, bool has_far_timestamps = false);
   void NoteRows() { has_rows_ = true; }
   void EndFile() { ++file_count_; }
 
@@ -41,6 +43,7 @@ class ColumnSurvey {
   struct Column {
     std::shared_ptr<arrow::Field> stored;
     int64_t stored_count = 0;
+    arrow::DataTypeVector far_types;  // Its types in the files that have far timestamps.
   };
 
   Column& ColumnNamed(const std::string& name);

@@ -10,11 +10,32 @@
 
 namespace headrace {
 
-void Notation::ApplyOptions(const FileOptions& files) {
+Status Notation::ApplyOptions(const FileOptions& files, const LoadOptions& load) {
   if (files.decimal_mark) decimal_mark = files.decimal_mark;
   if (files.date_order) date_order = files.date_order;
   takes_short_years = files.date_order.has_value();
   null_texts = files.null_texts;
+  suggests_time_format = true;
+  if (load.time_zone) {
+    ARROW_ASSIGN_OR_RAISE(zone, InputZone::Named(*load.time_zone));
+  }
+  return TimeFormats::Compile(files.time_formats).Value(&time_formats);
+}
+
+std::optional<Moment> Notation::ReadByFormats(std::string_view text, bool takes_epoch) const {
+  const TimeFormats::Reading stated = time_formats.ReadDate(text);
+  if (stated.moment || stated.is_contested) return stated.moment;
+  if (const auto instant = takes_epoch ? time_formats.ReadEpoch(text) : std::nullopt)
+    return instant;
+  const std::optional<Moment> usual = Moment::Parse(text);
+  const bool is_order_stated = takes_short_years;
+  return usual && time_formats.Allows(*usual, is_order_stated) ? usual : std::nullopt;
+}
+
+std::optional<int64_t> Notation::ReadTimeOfDay(std::string_view text) const {
+  const TimeFormats::Reading stated = time_formats.ReadTimeOfDay(text);
+  if (stated.moment) return stated.moment->nanos_of_day;
+  return stated.is_contested ? std::nullopt : ParseTimeOfDay(text);
 }
 
 // A dash is not among the words for null, since accountants write it for zero.
@@ -49,7 +70,8 @@ void Evidence::AddMoment(std::string_view text, const Moment& moment) {
   if (!moment.Day(std::nullopt) && ambiguous_date.empty()) ambiguous_date = text;
 }
 
-void Evidence::AddColumn(std::span<const Cell> cells, const DataType& type) {
+void Evidence::AddColumn(std::span<const Cell> cells, const DataType& type,
+                         const Notation& notation) {
   if (cells.empty()) return;
   if (IsNumeric(type.kind())) {
     needs_mark |= !IsInteger(type.kind()) && cells[0].is_csv();
@@ -62,6 +84,8 @@ void Evidence::AddColumn(std::span<const Cell> cells, const DataType& type) {
     }
     needs_mark |= !doubtful_point.empty() || !doubtful_comma.empty();
   } else if (type.kind() == TypeKind::kDate || IsTimestamp(type.kind())) {
+    // Beside a stated format, the order of day and month is never guessed.
+    if (notation.time_formats.has_dates()) return;
     bool has_year_first = false;
     for (const Cell& cell : cells) {
       const std::string_view text = TrimCell(cell.text());

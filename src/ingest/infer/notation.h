@@ -10,13 +10,24 @@
 #include "columns/text/time_text.h"
 #include "headrace/load.h"
 #include "ingest/cell.h"
+#include "ingest/infer/time_formats.h"
+#include "types/input_zone.h"
 
 namespace headrace {
 
 /// How one file spells its values.
 struct Notation {
   /// Sets what the user's options say of the notation.
-  void ApplyOptions(const FileOptions& files);
+  Status ApplyOptions(const FileOptions& files, const LoadOptions& load);
+
+  /// What trimmed text stands for in a column of dates or timestamps: by a stated format if one
+  /// fits, and otherwise by its usual spelling. A count from 1970 is read only if `takes_epoch`.
+  std::optional<Moment> ReadMoment(std::string_view text, bool takes_epoch) const {
+    return time_formats.empty() ? Moment::Parse(text) : ReadByFormats(text, takes_epoch);
+  }
+  std::optional<Moment> ReadByFormats(std::string_view text, bool takes_epoch) const;
+  /// The same for a time of day, in nanoseconds.
+  std::optional<int64_t> ReadTimeOfDay(std::string_view text) const;
 
   /// Whether a cell of a text column is null.
   bool IsNullText(const Cell& cell) const {
@@ -37,6 +48,9 @@ struct Notation {
   std::optional<char> decimal_mark;  ///< If it is not known, numbers need a point.
   std::optional<DateOrder> date_order;
   bool takes_short_years = false;
+  TimeFormats time_formats;
+  bool suggests_time_format = false;  ///< The option holds for these cells, so messages name it.
+  std::optional<InputZone> zone;
   std::optional<std::vector<std::string>> null_texts;
   /// Cells are separated by semicolons, as in files with decimal commas.
   bool has_semicolons = false;
@@ -57,7 +71,7 @@ struct Evidence {
   void AddMoment(std::string_view text, const Moment& moment);
 
   /// Adds the evidence in the cells of a column whose type is known.
-  void AddColumn(std::span<const Cell> cells, const DataType& type);
+  void AddColumn(std::span<const Cell> cells, const DataType& type, const Notation& notation);
 
   void Add(const Evidence& other);
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "columns/text/full_width.h"
 #include "columns/text/number_text.h"
 #include "ingest/json/json_scanner.h"
 #include "types/nesting.h"
@@ -26,6 +27,8 @@ constexpr uint32_t kNanos = 1U << 8;
 constexpr int kZoneShift = 2;
 constexpr uint32_t kArray = 1U << 11;
 constexpr uint32_t kObject = 1U << 12;
+// Not a type: every cell fits a stated pattern, so the column is no number even if it could be.
+constexpr uint32_t kStated = 1U << 13;
 
 constexpr uint32_t kPointNumbers = kBigInt | kDouble;
 constexpr uint32_t UnderBothMarks(uint32_t types) { return types | (types << kCommaShift); }
@@ -81,6 +84,40 @@ int ScaleIfShort(std::string_view text) {
   return static_cast<int>(fraction.size());
 }
 
+uint32_t TypesOfTime(std::optional<int64_t> nanos) {
+  return nanos && *nanos % kNanosPerMilli == 0 ? kTime : 0;
+}
+
+// With a stated zone every timestamp is an instant, so cells with and without offsets may mix.
+uint32_t TypesOfDate(const Moment& moment, const Notation& notation) {
+  const int32_t day = moment.day_first.value_or(moment.month_first.value_or(0));
+  const uint32_t timestamps = (moment.Ticks(day, 1'000'000) ? kMicros : 0) |
+                              (moment.Ticks(day, 1'000'000'000) ? kNanos : 0);
+  return (moment.offset_seconds || notation.zone ? timestamps << kZoneShift : timestamps) |
+         (moment.nanos_of_day ? 0 : kDate);
+}
+
+// A cell that two patterns contest is a date or time all the same, which the parser refuses.
+uint32_t TypesByPatterns(std::string_view text, const Notation& notation) {
+  const TimeFormats::Reading date = notation.time_formats.ReadDate(text);
+  const TimeFormats::Reading time = notation.time_formats.ReadTimeOfDay(text);
+  uint32_t types = (date.is_contested ? kMoments : 0) | (time.is_contested ? kTime : 0);
+  if (date.moment) types |= TypesOfDate(*date.moment, notation);
+  if (time.moment) types |= TypesOfTime(time.moment->nanos_of_day);
+  return types == 0 ? 0 : types | kStated;
+}
+
+// "20260102" may be a code, also in full-width digits.
+bool IsAllDigits(std::string_view text) {
+  if (text.size() > 4 && text[4] == '-') return false;
+  return std::ranges::all_of(Trim(NarrowFullWidth(text)), IsDigit);
+}
+
+// "12:30" may be a score, and "1时30分" a duration.
+bool LooksLikeTimeOfDay(std::string_view text) {
+  return CountCodePoints(text) >= 8 || text.ends_with("秒") || text.ends_with("초");
+}
+
 uint32_t TypesOfJson(const Cell& cell) {
   if (cell.kind() == Cell::Kind::kBoolean) return kBoolean;
   if (cell.is_nested()) return cell.kind() == Cell::Kind::kArray ? kArray : kObject;
@@ -99,8 +136,8 @@ Status Shape::Add(const Cell& cell, const Notation& notation, Place place) {
     if (later_count_ < kValuesAfterMisfit) AddAfterMisfit(cell, notation);
     return Status::OK();
   }
-  const bool may_be_short =
-      (types_ & kDouble) != 0 && cell.is_csv() && !notation.null_texts && has_values();
+  const bool may_be_short = (types_ & (kDouble | kMoments | kTime)) == kDouble && cell.is_csv() &&
+                            !notation.null_texts && has_values();
   const uint32_t types = may_be_short ? TypesOfShortNumber(cell.text()) : 0;
   if (types == 0) return AddAny(cell, notation, place);
   types_ &= types;
@@ -111,6 +148,7 @@ Status Shape::Add(const Cell& cell, const Notation& notation, Place place) {
 Status Shape::AddAny(const Cell& cell, const Notation& notation, Place place) {
   if (TellsNothing(cell, notation)) return Status::OK();
   types_ &= TypesOf(cell, notation);
+  if (types_ == kStated) types_ = 0;
   has_misfit_ = types_ == 0;
   if (++value_count_ == 1 || has_misfit_) example_ = FirstCodePoints(cell.text(), kExampleSize);
   if (types_ == 0 || !cell.is_nested()) return Status::OK();
@@ -134,6 +172,16 @@ void Shape::AddAfterMisfit(const Cell& cell, const Notation& notation) {
 }
 
 uint32_t Shape::TypesOf(const Cell& cell, const Notation& notation) {
+  const bool may_be_stated =
+      !notation.time_formats.empty() && !cell.is_nested() && (types_ & (kMoments | kTime)) != 0;
+  const uint32_t stated = may_be_stated ? TypesByPatterns(TrimCell(cell.text()), notation) : 0;
+  if (stated == 0) return UsualTypesOf(cell, notation);
+  // Should a later cell fit no pattern, the column may still be numbers.
+  if (cell.kind() == Cell::Kind::kNumber) return stated | TypesOfJson(cell);
+  return stated | (cell.is_csv() ? TypesOfNumber(TrimCell(cell.text())) : 0);
+}
+
+uint32_t Shape::UsualTypesOf(const Cell& cell, const Notation& notation) {
   if (!cell.is_csv() && cell.kind() != Cell::Kind::kString) return TypesOfJson(cell);
   const std::string_view text = TrimCell(cell.text());
   // What JSON has in quotes is no number or boolean, but there is no other way to write a time.
@@ -166,20 +214,14 @@ uint32_t Shape::TypesOfNumber(std::string_view text) {
 }
 
 uint32_t Shape::TypesOfMoment(std::string_view text, const Notation& notation) {
-  const std::optional<Moment> moment = Moment::Parse(text);
+  const std::optional<Moment> moment = notation.ReadMoment(text, /*takes_epoch=*/false);
   if (!moment) {
-    // "12:30" may be a score or a duration.
-    const std::optional<int64_t> nanos = text.size() >= 8 ? ParseTimeOfDay(text) : std::nullopt;
-    return nanos && *nanos % kNanosPerMilli == 0 ? kTime : 0;
+    const uint32_t types = TypesOfTime(ParseTimeOfDay(text));
+    return types != 0 && LooksLikeTimeOfDay(text) ? types : 0;
   }
-  if ((moment->lacks_century && !notation.takes_short_years) || std::ranges::all_of(text, IsDigit))
-    return 0;
+  if ((moment->lacks_century && !notation.takes_short_years) || IsAllDigits(text)) return 0;
   evidence_.AddMoment(text, *moment);
-  const int32_t day = moment->day_first.value_or(moment->month_first.value_or(0));
-  const uint32_t timestamps = (moment->Ticks(day, 1'000'000) ? kMicros : 0) |
-                              (moment->Ticks(day, 1'000'000'000) ? kNanos : 0);
-  if (moment->offset_seconds) return timestamps << kZoneShift;
-  return timestamps | (moment->nanos_of_day ? 0 : kDate);
+  return TypesOfDate(*moment, notation);
 }
 
 Status Shape::AddMembers(const Cell& object, const Notation& notation, Place place) {
@@ -201,6 +243,7 @@ Status Shape::AddMembers(const Cell& object, const Notation& notation, Place pla
 Status Shape::Add(Shape other, Place place) {
   if (types_ == 0) return Status::OK();
   types_ &= other.types_;
+  if (types_ == kStated) types_ = 0;
   // Where each of the two has a type, but not the same, the other's first value is the misfit.
   has_misfit_ = types_ == 0 && (other.has_misfit_ || other.types_ != 0);
   if (!has_values() || has_misfit_) example_ = std::move(other.example_);
@@ -262,7 +305,7 @@ size_t Shape::MemoryInside() const {
 
 Evidence Shape::evidence() const {
   if (types_ == 0) return {};
-  Evidence all = evidence_;
+  Evidence all = IsStated() ? Evidence() : evidence_;
   for (const Shape& shape : item_) all.Add(shape.evidence());
   for (const Field& field : fields_) all.Add(field.shape.evidence());
   return all;
@@ -274,6 +317,7 @@ Status Shape::Settle(const Notation& notation) {
   for (Field& field : fields_)
     ARROW_RETURN_NOT_OK(Annotate(field.shape.Settle(notation), "column " + Quote(field.name)));
   if (!has_values()) return Status::OK();
+  if (IsStated()) evidence_ = {};
   if (const std::string_view number = evidence_.AmbiguousNumber(notation); !number.empty())
     return Error(ErrorKind::kInvalidData, "{} {}", Quote(number), kAmbiguousNumber);
   if (!notation.date_order && !evidence_.ambiguous_date.empty())
@@ -299,9 +343,14 @@ DataType Shape::ToType() const {
     for (const Field& field : fields_) fields.push_back({field.name, field.shape.ToType()});
     return DataType::Row(std::move(fields));
   }
-  const auto* best = std::ranges::find_if(
-      kScalarTypes, [&](const auto& one) { return (types_ & one.first) != 0; });
+  const uint32_t types = IsStated() ? types_ & ~kNumbers : types_;
+  const auto* best =
+      std::ranges::find_if(kScalarTypes, [&](const auto& one) { return (types & one.first) != 0; });
   return *DataType::Parse(has_values() && best != kScalarTypes.end() ? best->second : "STRING");
+}
+
+bool Shape::IsStated() const {
+  return (types_ & kStated) != 0 && (types_ & (kMoments | kTime)) != 0;
 }
 
 void Shape::RequireDistinctKeys() {

@@ -60,6 +60,7 @@ class Shape {
   Status AddAny(const Cell& cell, const Notation& notation, Place place);
   void AddAfterMisfit(const Cell& cell, const Notation& notation);
   uint32_t TypesOf(const Cell& cell, const Notation& notation);
+  uint32_t UsualTypesOf(const Cell& cell, const Notation& notation);
   uint32_t TypesOfShortNumber(std::string_view text);
   uint32_t TypesOfNumber(std::string_view text);
   uint32_t TypesOfMoment(std::string_view text, const Notation& notation);
@@ -69,6 +70,7 @@ class Shape {
   Shape& FieldNamed(std::string_view name, Place place);
   Shape& item(Place place);
   size_t MemoryInside() const;
+  bool IsStated() const;  // Whether every cell fits a stated pattern of a date or time.
 
   uint32_t types_ = ~0U;     // A bit for each type that is still possible.
   int64_t value_count_ = 0;  // The values that were seen while some type was still possible.

@@ -22,7 +22,8 @@ def start(connector, scratch):
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraClassPath": connector,
         "spark.driver.extraJavaOptions": (
-            f"-Djava.io.tmpdir={scratch} -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+            f"-Djava.io.tmpdir={scratch} -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "
+            "-Duser.timezone=UTC"
         ),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
