@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 
 # Hugging Face's libraries read these as they are imported.
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
+os.environ["RUNTIME__DLTHUB_TELEMETRY"] = "false"  # Or dlt would report each pipeline.
 
 # A shell starts a background job with Ctrl-C ignored, which the tests of it would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
