@@ -7,12 +7,14 @@ import decimal
 import re
 import uuid
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._arguments import is_instance
-from ._blob import holds_blob, plain_blobs
+from ._blob import Blob, plain_blobs
+from ._descriptor import BlobDescriptor
 from ._errors import InvalidDataError
-from ._objects import UnfitValueError, WrongKindError, array_of_objects
+from ._objects import MAX_DEPTH, UnfitValueError, WrongKindError, array_of_objects
 from ._target import ColumnType, Target
 from ._tensors import tensor_column
 
@@ -109,11 +111,22 @@ def has_blobs(column_type: pa.DataType) -> bool:
 def _has_blob_objects(values: Any, wanted: ColumnType | None) -> bool:
     if not isinstance(values, list | tuple) and str(getattr(values, "dtype", "")) != "object":
         return False
-    if wanted is not None:
-        return has_blobs(wanted.arrow) and any(map(holds_blob, values))
-    # A new table's columns are many and long, so only those that might are searched.
-    might = set(map(type, values)) - SCALAR_CLASSES
-    return bool(might) and any(map(holds_blob, values))
+    if wanted is not None and not has_blobs(wanted.arrow):
+        return False
+    # A new table's columns are many and long, so a whole level is judged by its classes at once.
+    level = list(values)
+    for _ in range(MAX_DEPTH):
+        classes = set(map(type, level)) - SCALAR_CLASSES
+        if any(issubclass(cls, Blob | BlobDescriptor) for cls in classes):
+            return True
+        dicts = {cls for cls in classes if issubclass(cls, Mapping)}
+        lists = {cls for cls in classes if issubclass(cls, list | tuple)}
+        if not dicts and not lists:
+            break
+        # By identity, or a list that holds itself twice would double at each level.
+        holders = {id(o): o for o in level if type(o) in dicts or type(o) in lists}.values()
+        level = list(chain.from_iterable(o.values() if type(o) in dicts else o for o in holders))
+    return False
 
 
 def _without_nans(values: Any) -> Any:

@@ -13,7 +13,7 @@ from ._columns import Part, check_polars_type, check_sizes, table_of
 from ._errors import InvalidDataError
 from ._hugging_face import check_is_one_split, file_columns_of, frames_of_dataset, is_dataset
 from ._new_columns import Chunk, NewColumns, wider_type
-from ._objects import is_record, short_repr
+from ._objects import short_repr
 from ._rows import (
     Fetch,
     Rows,
@@ -21,8 +21,10 @@ from ._rows import (
     fetch_from_cursor,
     fetch_from_iterable,
     is_cursor,
+    is_row,
     rows_of,
 )
+from ._slices import Slices, slices_of_columns, slices_of_rows
 from ._target import Target
 
 if TYPE_CHECKING:
@@ -92,6 +94,17 @@ def to_input(
     if first is None:
         return Input((target.schema or pa.schema([]), batches), False, blob_columns)
     return Input((first.schema, itertools.chain([first], batches)), False, blob_columns)
+
+
+def slices_of(data: Data, target: Target, adds_columns: bool) -> Slices | None:
+    """A large frame of Python objects in a form that `to_input` converts bit by bit."""
+    if isinstance(data, list | tuple) and data and is_row(data[0]):
+        check_is_no_frame(data[0], target)
+        return slices_of_rows(data)
+    if is_instance(data, "pandas", "DataFrame"):
+        schema = None if adds_columns else target.schema
+        return slices_of_columns(list(_pandas_columns(data, schema)))
+    return slices_of_columns(list(data.items())) if type(data) is dict else None
 
 
 def to_table(data: Data, target: Target) -> pa.Table:
@@ -186,7 +199,7 @@ class _Reader:
 
     def whole_frame(self, data: Data) -> Any:
         """`None` if the data is a stream."""
-        if isinstance(data, list | tuple) and data and is_record(data[0]):
+        if isinstance(data, list | tuple) and data and is_row(data[0]):
             check_is_no_frame(data[0], self._target)
             return self.frame_of_rows(rows_of(data), None)
         if is_instance(data, "pandas", "DataFrame"):
@@ -205,6 +218,8 @@ class _Reader:
 
     def open(self, data: Data) -> Fetch | Iterator[Any]:
         """What fetches the rows of a cursor or an iterable, or else an iterator of its frames."""
+        if isinstance(data, Slices):
+            return data.fetch
         if is_cursor(data):
             return fetch_from_cursor(data)
         if is_dataset(data):
@@ -215,7 +230,7 @@ class _Reader:
             raise TypeError(f"expected a frame, rows or an Arrow stream, not {type(data).__name__}")
         items = iter(data)
         first = list(itertools.islice(items, 1))
-        if first and is_record(first[0]):
+        if first and is_row(first[0]):
             check_is_no_frame(first[0], self._target)
             return fetch_from_iterable(itertools.chain(first, items))
         return itertools.chain(iter(first), items)
@@ -223,7 +238,7 @@ class _Reader:
     def chunks(self, opened: Fetch | Iterator[Any]) -> Iterator[Chunk]:
         if not isinstance(opened, Iterator):
             return self._chunks_of_rows(opened)
-        return itertools.chain.from_iterable(map(self._chunks_of_frame, opened))
+        return (chunk for item in opened for chunk in self._chunks_of_frame(item))
 
     def _chunks_of_rows(self, fetch: Fetch) -> Iterator[Chunk]:
         count = _FIRST_FETCH_ROWS
@@ -279,8 +294,7 @@ class _Reader:
         for name in found:
             if name in self._blob_columns:
                 continue
-            has_no_type = part is None or (self._is_looking_ahead() and name not in part.guesses)
-            if self._new_columns and not has_no_type and name not in self._target.types:
+            if part and self._new_columns and not self._new_columns.may_become_blobs(name):
                 raise InvalidDataError(
                     f"column {name!r} has Blob objects only later on; name it in blob_columns"
                 )

@@ -28,7 +28,7 @@ from ._errors import (
     TableNotExistException,
 )
 from ._identifier import Identifier
-from ._input import Data, to_input
+from ._input import Data, slices_of, to_input
 from ._messages import CommitSummary, summary_of
 from ._new_columns import NewColumns
 from ._schema import schema_from_json
@@ -106,14 +106,21 @@ def write(
     except (TableNotExistException, DatabaseNotExistException):
         target = Target()
     target = target.with_new_columns(schema_from_json(load.column_types_json).fields)
-    new_columns = NewColumns(target) if add_columns or target.schema is None else None
-    rows = to_input(data, target, column_names(blob_columns), new_columns)
+    adds_columns = add_columns or target.schema is None
+    slices = slices_of(data, target, adds_columns) if progress else None
+    new_columns = NewColumns(target, is_in_memory=slices is not None) if adds_columns else None
+    # New columns get their types from all rows, so those are converted before any is written.
+    head_start = 0.5 if slices and new_columns else 0
+    if progress and slices and new_columns:
+        slices.on_fetch = lambda count: progress(Progress(0, head_start * count / slices.row_count))
+    rows = to_input(slices or data, target, column_names(blob_columns), new_columns)
     load.blob_columns = rows.blob_columns
-    total = len(rows.source) if rows.is_whole else None
+    total = slices.row_count if slices else len(rows.source) if rows.is_whole else None
 
     def tell(row_count: int, _: float | None) -> None:
         if progress is not None:
-            progress(Progress(row_count, row_count / total if total else None))
+            fraction = head_start + (1 - head_start) * row_count / total if total else None
+            progress(Progress(row_count, fraction))
 
     try:
         return summary_of(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ._arguments import is_instance
 from ._columns import WAY_TO_STATE_A_TYPE, Part, table_of
 from ._errors import InvalidArgumentError, InvalidDataError
-from ._objects import MAX_NAMES, MAX_ROW_FIELDS, is_list
+from ._objects import MAX_NAMES, MAX_ROW_FIELDS, is_list, is_number
 from ._rows import unshared
 from ._target import Target
 
@@ -37,12 +37,15 @@ class Chunk(NamedTuple):
 class NewColumns:
     """The columns of one stream that neither the table nor `column_types` gives a type."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, is_in_memory: bool = False) -> None:
+        """If the stream is cut from a frame that `is_in_memory`, all of it is looked at."""
+        self._is_in_memory = is_in_memory
         self._target = target
         self._fields: dict[str, pa.Field] = {}
         #: The types so far, of the columns that had values. They steer later conversions.
         self.guesses: dict[str, pa.DataType] = {}
         self.is_settled = False
+        self._names_with_nans: set[str] = set()
         # What to add to a message about a column, if the latest batch differs from its type.
         self._advice: dict[str, str] = {}
 
@@ -54,6 +57,8 @@ class NewColumns:
         self.is_settled = True
         for name in {name for chunk in held for name in chunk.given or ()} & set(self.guesses):
             self.guesses[name] = _with_empty_rows_as_maps(self.guesses[name])
+        for name in self._names_with_nans & set(self.guesses):
+            self.guesses[name] = wider_type(self.guesses[name], pa.float64())
         fields = [f.with_type(self.guesses.get(name, f.type)) for name, f in self._fields.items()]
         if held and len(set(held[0].batch.schema.names)) < held[0].batch.num_columns:
             fields = list(held[0].batch.schema)  # The library refuses or renames the repeats.
@@ -65,6 +70,11 @@ class NewColumns:
         fields += [pa.field(name, pa.null()) for name in awaited]
         return pa.schema(fields), self._batches(held, chunks, set(awaited))
 
+    def may_become_blobs(self, name: str) -> bool:
+        """Not if an earlier frame of the caller's has shown the column to be of another type."""
+        has_no_type = not self.is_settled and (self._is_in_memory or name not in self.guesses)
+        return has_no_type or name in self._target.types
+
     def advice_for(self, error: Exception) -> str | None:
         """The way out, if the library refused a column that has changed since it got its type."""
         return next((text for name, text in self._advice.items() if repr(name) in str(error)), None)
@@ -74,6 +84,9 @@ class NewColumns:
         size_bytes = 0
         for chunk in chunks:
             self._learn(chunk.batch, is_first=not held)
+            if self._is_in_memory:
+                held.append(self._with_own_dicts(chunk))
+                continue
             size_bytes += chunk.batch.get_total_buffer_size()
             is_enough = (
                 chunk.first_row + chunk.batch.num_rows >= _MAX_ROWS_AHEAD
@@ -94,9 +107,13 @@ class NewColumns:
             self._fields[field.name] = known.with_type(
                 wider_type(known.type, field.type)
             ).with_nullable(known.nullable or field.nullable or (known is field and not is_first))
-            if field.name not in self._target.types and _has_values(column):
+            if field.name in self._target.types:
+                continue
+            if _has_values(column):
                 guess = self.guesses.get(field.name, field.type)
                 self.guesses[field.name] = wider_type(guess, field.type)
+            elif column.null_count < len(column):
+                self._names_with_nans.add(field.name)
         if not is_first and len(self._fields) > MAX_NAMES >= batch.num_columns:
             raise InvalidDataError(f"the input has over {MAX_NAMES:,} columns in all")
 
@@ -107,7 +124,7 @@ class NewColumns:
             values = (chunk.given or {}).get(field.name)
             if values is None or field.name not in self.guesses or not _has_rows(field.type):
                 continue
-            if not is_instance(values, "pandas", "Series"):
+            if self._is_in_memory or not is_instance(values, "pandas", "Series"):
                 dicts[field.name] = values
             elif values.dtype == object:
                 dicts[field.name] = values.map(unshared)
@@ -151,7 +168,7 @@ class NewColumns:
                 remade = table_of([(name, dicts[name])], self._target, [], Part(row, self.guesses))
                 batch = batch.set_column(index, name, remade[0].combine_chunks())
             elif not _has_values(column) and (
-                column.null_count == len(column) or not pa.types.is_floating(settled)
+                column.null_count == len(column) or not is_number(settled)
             ):
                 batch = batch.set_column(index, name, pa.nulls(len(column)))
         self._advice = advice

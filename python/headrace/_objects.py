@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 MAX_ROW_FIELDS = 1_000
 #: The most columns that rows may have among them, and the most fields within one new column.
 MAX_NAMES = 10_000
-_MAX_DEPTH = 32
+MAX_DEPTH = 32
 _MAX_DECIMAL_DIGITS = 38
 _TOO_MANY_DIGITS = f"with it the column needs more than a DECIMAL's {_MAX_DECIMAL_DIGITS} digits"
 
@@ -151,8 +151,7 @@ def _kinds_taken_by(shape: pa.DataType | None) -> set[_Kind]:
         return set()
     tests = [
         (types.is_boolean(shape), {_Kind.BOOLEAN}),
-        (types.is_integer(shape) or types.is_floating(shape), {_Kind.NUMBER}),
-        (types.is_decimal(shape), {_Kind.NUMBER}),
+        (is_number(shape), {_Kind.NUMBER}),
         (types.is_string(shape) or types.is_large_string(shape), {_Kind.TEXT}),
         (types.is_binary(shape) or types.is_large_binary(shape), {_Kind.BYTES}),
         (types.is_date(shape), {_Kind.DATE, _Kind.DATETIME, _Kind.NUMPY_DATETIME}),
@@ -162,6 +161,14 @@ def _kinds_taken_by(shape: pa.DataType | None) -> set[_Kind]:
         (is_list(shape), {_Kind.LIST, _Kind.RECORD}),
     ]
     return next((kinds for is_so, kinds in tests if is_so), set())
+
+
+def is_number(column_type: pa.DataType) -> bool:
+    from pyarrow import types
+
+    return any(
+        test(column_type) for test in (types.is_integer, types.is_floating, types.is_decimal)
+    )
 
 
 def is_list(column_type: pa.DataType) -> bool:
@@ -201,8 +208,8 @@ class _Converter:
         if not kinds & _NESTED:
             return self._scalars(objects, kinds.pop(), classes, shape)
 
-        if depth >= _MAX_DEPTH:
-            _refuse_first(objects, lambda _: True, f"a column nests at most {_MAX_DEPTH} deep")
+        if depth >= MAX_DEPTH:
+            _refuse_first(objects, lambda _: True, f"a column nests at most {MAX_DEPTH} deep")
         if shape is None or not taken:
             if kinds == {_Kind.LIST}:
                 return self._lists(objects, classes, None, depth)

@@ -32,6 +32,11 @@ def is_cursor(data: object) -> bool:
     return hasattr(data, "fetchmany") and hasattr(data, "description")
 
 
+def is_row(item: object) -> bool:
+    is_frame = hasattr(item, "__arrow_c_stream__") or hasattr(item, "__arrow_c_array__")
+    return is_record(item) and not is_frame
+
+
 def check_is_no_frame(first: object, target: Target) -> None:
     """A dict of nothing but lists of one length might be meant as a frame of columns."""
     import pyarrow as pa

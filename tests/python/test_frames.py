@@ -1,6 +1,7 @@
 """`write` and `write_files` take data as it is."""
 
 import datetime as dt
+import itertools
 import random
 import struct
 import warnings
@@ -146,6 +147,28 @@ def test_progress_is_told_and_can_abort(path, tmp_path):
     with pytest.raises(ZeroDivisionError):
         headrace.write_files(path, tmp_path / "a.csv", progress=lambda _: 1 / 0)
     assert len(rows_of(path)["n"]) == 100_000
+
+
+def as_rows(columns):
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+@pytest.mark.parametrize("form", [dict, pd.DataFrame, as_rows])
+def test_progress_is_told_while_the_objects_of_a_large_frame_are_converted(path, form):
+    count = 100_000
+    late = [None] * (count - 1) + [dt.date(2026, 1, 2)]
+    columns = {"n": [*range(count - 1), 0.5], "late": late}
+    for state in ("new", "existing"):
+        told = []
+        headrace.write(path, form(columns), progress=told.append)
+        fractions = [now.fraction for now in told]
+        assert fractions == sorted(fractions)
+        assert max(b - a for a, b in itertools.pairwise([0, *fractions])) < 0.2
+        assert (told[0].row_count == 0, told[-1]) == (state == "new", headrace.Progress(count, 1))
+    assert types_of(path) == {"n": "DOUBLE", "late": "DATE"}
+    assert rows_of(path) == {name: values * 2 for name, values in columns.items()}
+    with pytest.raises(InvalidDataError, match=f"column 'late', row {count - 1}, value 5"):
+        headrace.write(path, form({"late": [*late[1:], 5]}), progress=told.append)
 
 
 def test_write_files_takes_the_commands_flags(path, tmp_path):

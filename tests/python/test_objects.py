@@ -126,6 +126,12 @@ def test_objects_follow_the_type_that_a_column_has(path, form, column_type, valu
     assert column_of(path) == stored * 2
 
 
+@pytest.mark.parametrize("form", [as_columns, as_rows])
+def test_nan_stays_among_numbers(path, form):
+    headrace.write(path, form([np.nan] * 16 + [1]))
+    assert list(map(str, column_of(path))) == ["nan"] * 16 + ["1.0"]
+
+
 def test_a_uuid_is_text_in_a_single_row_too(path):
     headrace.write(path, {"c": ["a"]})
     with headrace.open_table(path).transaction() as tx:
