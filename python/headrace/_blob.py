@@ -224,17 +224,6 @@ class _BlobStream(io.RawIOBase):
 _OWN_STREAMS = (BlobData.new_input_stream, BlobRef.new_input_stream)
 
 
-def holds_blob(value: Any) -> bool:
-    """Whether it is a blob or a descriptor, or a collection with one."""
-    if isinstance(value, Mapping):
-        return any(map(holds_blob, value.values()))
-    return (
-        any(map(holds_blob, value))
-        if isinstance(value, list | tuple)
-        else isinstance(value, Blob | BlobDescriptor)
-    )
-
-
 def plain_blobs(value: Any) -> Any:
     """The same value, with the bytes that a writer takes in place of each blob or descriptor."""
     if isinstance(value, Blob) and type(value).new_input_stream not in _OWN_STREAMS:

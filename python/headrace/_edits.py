@@ -20,7 +20,8 @@ from ._clauses import (
 from ._columns import has_blobs
 from ._errors import InvalidArgumentError, InvalidDataError
 from ._handle import TableHandle
-from ._input import batch_of_no_rows, to_table
+from ._input import to_table
+from ._input_reader import batch_of_no_rows
 from ._predicate import Predicate
 from ._values import UnknownValueError
 

@@ -5,24 +5,19 @@ from __future__ import annotations
 import functools
 import itertools
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._arguments import is_instance
-from ._columns import Part, check_polars_type, check_sizes, table_of
+from ._columns import check_polars_type
 from ._errors import InvalidDataError
-from ._hugging_face import check_is_one_split, file_columns_of, frames_of_dataset, is_dataset
-from ._new_columns import Chunk, NewColumns, wider_type
-from ._objects import short_repr
+from ._hugging_face import check_is_one_split, file_columns_of, is_dataset
+from ._input_reader import InputReader, pandas_columns, with_sizes_checked
+from ._new_columns import NewColumns, wider_type
 from ._rows import (
-    Fetch,
-    Rows,
     check_is_no_frame,
-    fetch_from_cursor,
-    fetch_from_iterable,
     is_cursor,
     is_row,
-    rows_of,
 )
 from ._slices import Slices, slices_of_columns, slices_of_rows
 from ._target import Target
@@ -34,11 +29,6 @@ if TYPE_CHECKING:
 #: `__arrow_c_array__`, an iterable of such frames, an iterable of dicts, named tuples or
 #: dataclasses, or a DB-API cursor.
 Data = Any
-
-# Rows are fetched in batches that grow until they reach one of these limits.
-_FIRST_FETCH_ROWS = 16
-_MAX_FETCH_ROWS = 16_384
-_MAX_FETCH_BYTES = 4 << 20
 
 
 class Input(NamedTuple):
@@ -73,7 +63,7 @@ def to_input(
         data = _frames_of_lazy(data)
     if is_cursor(data) and not hasattr(data, "__arrow_c_stream__"):
         data = _arrow_reader_of(data) or data
-    reader = _Reader(target, blob_columns, new_columns)
+    reader = InputReader(target, blob_columns, new_columns)
     frame = reader.whole_frame(data)
     if frame is not None:
         return Input(frame, True, blob_columns)
@@ -103,7 +93,7 @@ def slices_of(data: Data, target: Target, adds_columns: bool) -> Slices | None:
         return slices_of_rows(data)
     if is_instance(data, "pandas", "DataFrame"):
         schema = None if adds_columns else target.schema
-        return slices_of_columns(list(_pandas_columns(data, schema)))
+        return slices_of_columns(list(pandas_columns(data, schema)))
     return slices_of_columns(list(data.items())) if type(data) is dict else None
 
 
@@ -151,25 +141,6 @@ def _joined(name: str, parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pa.chunked_array(chunks, common)
 
 
-def batch_of_no_rows(schema: pa.Schema) -> pa.RecordBatch:
-    import pyarrow as pa
-
-    return pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)
-
-
-def with_sizes_checked(frame: pa.Table | pa.RecordBatch) -> pa.Table | pa.RecordBatch:
-    """Arrow's C interface leaves out the sizes of buffers, so only pyarrow can see one overrun."""
-    import pyarrow as pa
-
-    try:
-        frame.validate()
-    except pa.ArrowException:
-        for name, column in zip(frame.schema.names, frame.columns, strict=True):
-            check_sizes(name, column)
-        raise
-    return frame
-
-
 def _frames_of_lazy(query: Any) -> Iterator[Any]:
     yield query.clear().collect()
     yield from query.collect_batches() if hasattr(query, "collect_batches") else [query.collect()]
@@ -184,157 +155,3 @@ def _arrow_reader_of(cursor: Any) -> Any:
                 warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
                 return getattr(cursor, method)()
     return None
-
-
-class _Reader:
-    """Converts one input. Columns with `Blob` objects are added to `blob_columns`."""
-
-    def __init__(
-        self, target: Target, blob_columns: list[str], new_columns: NewColumns | None
-    ) -> None:
-        self._target = target
-        self._blob_columns = blob_columns
-        self._new_columns = new_columns
-        self._row_count = 0
-
-    def whole_frame(self, data: Data) -> Any:
-        """`None` if the data is a stream."""
-        if isinstance(data, list | tuple) and data and is_row(data[0]):
-            check_is_no_frame(data[0], self._target)
-            return self.frame_of_rows(rows_of(data), None)
-        if is_instance(data, "pandas", "DataFrame"):
-            return self._frame_of(self._pandas_columns(data), None)
-        if isinstance(data, Mapping):
-            return self._frame_of(data.items(), None)
-        return _typed_frame(data)
-
-    def frame_of_rows(self, rows: Rows, part: Part | None) -> pa.Table:
-        import pyarrow as pa
-
-        if rows.columns:
-            return self._frame_of(rows.columns, part)
-        # Empty dicts are still rows.
-        return pa.table({"": pa.nulls(rows.row_count)}).select([])
-
-    def open(self, data: Data) -> Fetch | Iterator[Any]:
-        """What fetches the rows of a cursor or an iterable, or else an iterator of its frames."""
-        if isinstance(data, Slices):
-            return data.fetch
-        if is_cursor(data):
-            return fetch_from_cursor(data)
-        if is_dataset(data):
-            if data.features is None:
-                return fetch_from_iterable(data.with_format(None))
-            return frames_of_dataset(data)
-        if isinstance(data, str | bytes) or not isinstance(data, Iterable):
-            raise TypeError(f"expected a frame, rows or an Arrow stream, not {type(data).__name__}")
-        items = iter(data)
-        first = list(itertools.islice(items, 1))
-        if first and is_row(first[0]):
-            check_is_no_frame(first[0], self._target)
-            return fetch_from_iterable(itertools.chain(first, items))
-        return itertools.chain(iter(first), items)
-
-    def chunks(self, opened: Fetch | Iterator[Any]) -> Iterator[Chunk]:
-        if not isinstance(opened, Iterator):
-            return self._chunks_of_rows(opened)
-        return (chunk for item in opened for chunk in self._chunks_of_frame(item))
-
-    def _chunks_of_rows(self, fetch: Fetch) -> Iterator[Chunk]:
-        count = _FIRST_FETCH_ROWS
-        rows = fetch(count)
-        while True:  # Even a cursor with no rows has columns.
-            frame = self.frame_of_rows(rows, self._part())
-            yield from self._chunks_of(frame, rows.columns)
-            fitting_count = 1 + _MAX_FETCH_BYTES * rows.row_count // (1 + frame.nbytes)
-            count = min(4 * count, _MAX_FETCH_ROWS, fitting_count)
-            if rows.row_count == 0 or (rows := fetch(count)).row_count == 0:
-                return
-
-    def _chunks_of_frame(self, item: Any) -> Iterator[Chunk]:
-        if is_instance(item, "pandas", "DataFrame"):
-            columns = list(self._pandas_columns(item))
-            return self._chunks_of(self._frame_of(columns, self._part()), columns)
-        frame = _typed_frame(item)
-        if frame is None and not hasattr(item, "__arrow_c_stream__"):
-            raise TypeError(
-                "expected all items to be frames, or all to be dicts, named tuples or dataclasses, "
-                f"but got {short_repr(item)}"
-            )
-        return self._chunks_of(item if frame is None else frame, None)
-
-    def _chunks_of(self, stream: Any, columns: list[tuple[Any, Any]] | None) -> Iterator[Chunk]:
-        import pyarrow as pa
-
-        if not isinstance(stream, pa.RecordBatchReader):
-            stream = pa.RecordBatchReader.from_stream(stream)
-        batches = map(with_sizes_checked, stream)
-        first = next(batches, None)
-        if first is None:  # A frame of no rows has no batches, but still has columns.
-            first = batch_of_no_rows(stream.schema)
-        frame_start = self._row_count
-        for batch in itertools.chain([first], batches):
-            first_row = self._row_count
-            self._row_count += batch.num_rows
-            rows = slice(first_row - frame_start, self._row_count - frame_start)
-            given = None
-            if columns is not None and self._is_looking_ahead():
-                given = {str(name): getattr(c, "iloc", c)[rows] for name, c in columns}
-            yield Chunk(batch, first_row, given)
-
-    def _is_looking_ahead(self) -> bool:
-        return self._new_columns is not None and not self._new_columns.is_settled
-
-    def _part(self) -> Part:
-        return Part(self._row_count, self._new_columns.guesses if self._new_columns else {})
-
-    def _frame_of(self, columns: Iterable[tuple[Any, Any]], part: Part | None) -> pa.Table:
-        found: list[str] = []
-        frame = table_of(columns, self._target, found, part)
-        for name in found:
-            if name in self._blob_columns:
-                continue
-            if part and self._new_columns and not self._new_columns.may_become_blobs(name):
-                raise InvalidDataError(
-                    f"column {name!r} has Blob objects only later on; name it in blob_columns"
-                )
-            self._blob_columns.append(name)
-        return frame
-
-    def _pandas_columns(self, frame: Any) -> Iterator[tuple[Any, Any]]:
-        return _pandas_columns(frame, None if self._new_columns else self._target.schema)
-
-
-def _typed_frame(data: Data) -> Any:
-    """An Arrow or polars frame, checked, or `None` for anything else."""
-    import pyarrow as pa
-
-    if isinstance(data, pa.Table | pa.RecordBatch):
-        return with_sizes_checked(data)
-    if is_instance(data, "polars", "DataFrame"):
-        for name, column_type in data.schema.items():
-            check_polars_type(name, column_type)
-        return data
-    if hasattr(data, "__arrow_c_array__") and not hasattr(data, "__arrow_c_stream__"):
-        try:
-            return pa.record_batch(data)
-        except pa.ArrowInvalid as error:
-            raise InvalidDataError(f"the Arrow array is not a batch of rows: {error}") from error
-    return None
-
-
-def _pandas_columns(frame: Any, table_schema: pa.Schema | None) -> Iterator[tuple[Any, Any]]:
-    """An index with a name is a column. Of those with none, only row numbers are left out."""
-    for level, name in enumerate(frame.index.names):
-        values = frame.index.get_level_values(level)
-        if name is not None and name in frame.columns:
-            continue
-        if name is not None and (table_schema is None or str(name) in table_schema.names):
-            yield name, values
-        elif len(values) > 0 and (name is not None or values.dtype.kind not in "iu"):
-            index = "unnamed index" if name is None else f"index {name!r}"
-            raise InvalidDataError(
-                f"the frame's {index} is no column of the table; make it one with reset_index(), "
-                "or leave it out with reset_index(drop=True)"
-            )
-    yield from frame.items()

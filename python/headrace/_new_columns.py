@@ -7,7 +7,7 @@ that the next has. So the first frames wait in memory until their common types a
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._arguments import is_instance
@@ -37,8 +37,12 @@ class Chunk(NamedTuple):
 class NewColumns:
     """The columns of one stream that neither the table nor `column_types` gives a type."""
 
-    def __init__(self, target: Target, is_in_memory: bool = False) -> None:
-        """If the stream is cut from a frame that `is_in_memory`, all of it is looked at."""
+    def __init__(self, target: Target, filled_names: Iterable[str], is_in_memory: bool) -> None:
+        """The load itself gives values to the columns of `filled_names`.
+
+        If the stream is cut from a frame that `is_in_memory`, all of it is looked at.
+        """
+        self._filled_names = set(filled_names)
         self._is_in_memory = is_in_memory
         self._target = target
         self._fields: dict[str, pa.Field] = {}
@@ -65,8 +69,8 @@ class NewColumns:
 
         # column_types may name a column that only later rows have.
         stored = self._target.schema.names if self._target.schema else []
-        awaited = [n for n in self._target.types if n not in stored and n not in self._fields]
-        awaited = [] if has_ended else awaited
+        present = {*stored, *self._fields, *self._filled_names}
+        awaited = [] if has_ended else [name for name in self._target.types if name not in present]
         fields += [pa.field(name, pa.null()) for name in awaited]
         return pa.schema(fields), self._batches(held, chunks, set(awaited))
 

@@ -261,6 +261,12 @@ def test_a_change_after_the_first_rows_names_a_way_out_that_works(
     assert column_of(path)[-1] == last["c"]
 
 
+def test_a_given_partition_is_not_awaited_from_later_rows(path):
+    frames = [pa.table({"id": [n]}) for n in range(2)]
+    headrace.write(path, frames, partition={"c": "2026-03-05"}, column_types={"c": "DATE"})
+    assert column_of(path) == [DAY, DAY]
+
+
 def nullable(values):
     return st.none() | values
 

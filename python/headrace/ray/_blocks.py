@@ -6,7 +6,7 @@ import pyarrow as pa
 from ray.data.block import Block, BlockAccessor
 
 from .._errors import InvalidDataError
-from .._input import with_sizes_checked
+from .._input_reader import with_sizes_checked
 
 _PICKLES = "ray.data.arrow_pickled_object"
 
