@@ -28,7 +28,7 @@ Status CommitSeries::Start() {
   const Result<Table> found = destination_.Open();
   is_table_missing_ = !found.ok() && (KindOf(found.status()) == ErrorKind::kTableNotFound ||
                                       KindOf(found.status()) == ErrorKind::kDatabaseNotFound);
-  if (is_table_missing_) return Status::OK();
+  if (is_table_missing_ && options_->may_create) return Status::OK();
   if (!user || !found.ok()) return found.status();
   ARROW_ASSIGN_OR_RAISE(const Table table, found->Copy(options_->options));
   return InputPosition::LastOf(*TableAccess::ContextOf(table), *user).Value(&committed_position_);

@@ -4,6 +4,8 @@ import csv
 import gzip
 import json
 import random
+import signal
+import subprocess
 
 import pytest
 
@@ -159,6 +161,23 @@ def test_an_event_is_never_split_between_commits(run, path):
     assert [int(line.split()[1]) for line in done.stdout.splitlines()] == [3, 3]
 
 
+def test_events_do_not_wait_for_more_and_an_interrupt_ends_the_input(orders, command, path, table):
+    load = [command, "write", path, "-", *DEBEZIUM, "--commit-seconds", "0.05"]
+    with subprocess.Popen(load, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(lines(insert(id=1), insert(id=2))[:-9].encode())
+        process.stdin.flush()
+        assert b"1 row" in process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+    assert table() == [(1, None)]
+
+
+def test_a_null_is_not_replaced_by_a_default(orders, run, path):
+    run("alter", path, "--default", "n=7")
+    said = run("write", path, "-", *DEBEZIUM, input=lines(insert(id=1, n=None)), code=4).stderr
+    assert "column 'n': the table's default" in said
+
+
 def test_a_rejected_event_is_set_aside_whole(run, path, apply, table, tmp_path):
     run("create", path, "id BIGINT, n INT NOT NULL", "--primary-key", "id")
     apply(
@@ -238,6 +257,10 @@ def test_a_table_that_would_differ_from_its_source_is_refused(apply, path, optio
     assert not path.exists()
 
 
+def test_a_missing_table_is_noticed_before_any_event(apply):
+    assert "there is no table" in apply([*DEBEZIUM, "--no-create"], code=5).stderr
+
+
 def test_the_key_must_tell_rows_apart(apply, path):
     assert "--primary-key" in apply(DEBEZIUM, insert(id=1), code=2).stderr
     done = apply([*CANAL, "--primary-key", "n"], canal("INSERT", [{"id": "1", "n": "1"}]), code=2)
@@ -278,6 +301,7 @@ def test_a_dry_run_shows_the_table_and_writes_nothing(run, path, save):
     ("flags", "message"),
     [
         ([*DEBEZIUM, "--overwrite"], "which rows to replace"),
+        ([*DEBEZIUM, "--partition", "n=1"], "in which partition"),
         ([*DEBEZIUM, "--separator", ";"], "only for CSV"),
         ([*DEBEZIUM, "--date-order", "dmy"], "--date-order"),
         ([*DEBEZIUM, "--source-type", "n=Micros"], "MicroTimestamp"),

@@ -194,6 +194,7 @@ def test_no_value_is_bent(create, load, schema, value, type_, message):
         (array({"type": "int32"}), list(UNAVAILABLE.encode())),
         (array({"type": "double"}), None),
         (array(decimal(1, 5)), None),
+        (POINT, None),
         (logical("bytes", "data.Bits", length=str(2**31 - 1)), None),
     ],
 )

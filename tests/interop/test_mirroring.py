@@ -1,6 +1,5 @@
 """Mirrors that are killed and started again, as Java sees them."""
 
-import os
 import random
 import signal
 import subprocess
@@ -13,7 +12,7 @@ import headrace
 from .peers.sql import PASSWORD, USER, Postgresql
 from .test_manual import example, replaced
 
-EVENT_COUNT = int(os.environ.get("HEADRACE_MIRROR_EVENTS", "1000000"))
+EVENT_COUNT = 1_000_000
 EVENTS_PER_COMMIT = EVENT_COUNT // 40
 
 
@@ -68,7 +67,7 @@ def test_a_change_stream_that_is_killed_leaves_its_source(newest_java, command, 
         source.values()
     )
     table = headrace.open_table(path)
-    # No event was written twice: one more commit than this would need a second new column.
+    # No commit was made twice. The new column may have ended one early.
     appends = [s for s in table.list_snapshots() if s.commit_kind == "APPEND"]
     assert 40 <= len(appends) <= 41
     assert table.verify().problems == []

@@ -188,12 +188,14 @@ bool IsPlaceholder(const Cell& cell) {
                             is_one_string ? tight.substr(2, tight.size() - 4) : tight) > 0;
 }
 
-// For these types Debezium 2.7 sends a null instead.
+// For these types Debezium may send a null instead.
 bool LacksPlaceholder(const EventColumn& source, const DataType& column_type) {
   constexpr int32_t kMaxInlineBytes = 16;  // What is no longer than a pointer stays in its row.
   if (source.spelling == Spelling::kBits) return source.digits > 8 * kMaxInlineBytes;
   const DataType& type = source.type ? *source.type : column_type;
-  if (type.kind() != TypeKind::kArray) return false;
+  const bool is_geometry =
+      type.kind() == TypeKind::kRow && !type.children().empty() && type.children()[0].name == "wkb";
+  if (type.kind() != TypeKind::kArray) return is_geometry;
   const TypeKind item = type.children()[0].type.kind();
   if (IsText(item))
     return !source.children.empty() && source.children[0].spelling != Spelling::kPlain &&

@@ -28,8 +28,8 @@ Status CheckChangeOptions(const LoadOptions& options, const FileOptions& files) 
   ARROW_RETURN_NOT_OK(CheckFileOptions(of_json, options));
   ARROW_RETURN_NOT_OK(CheckFileOptionsApply(of_json, {"json"}));
   std::string_view fault;
-  if (options.mode != LoadMode::kAppend) {
-    fault = "say themselves which rows to replace and delete";
+  if (options.mode != LoadMode::kAppend || !options.partition.empty()) {
+    fault = "say themselves which rows to replace and delete, and in which partition";
   } else if (!options.blob_columns.empty()) {
     fault = "cannot fill `blob_columns`";
   } else if (files.decimal_mark || files.date_order || !files.time_formats.empty()) {

@@ -118,12 +118,14 @@ const EventColumn& SourceOfPart(const EventColumn& whole, std::string_view key) 
 }
 
 // The same of a column's type. Text and VARIANT hold their parts as the source's types have them.
-const DataType& TargetOfPart(const DataType& whole, const EventColumn& part, std::string_view key) {
+// Null if neither says what the part is.
+const DataType* TargetOfPart(const DataType& whole, const EventColumn& part, std::string_view key) {
   const std::vector<DataField>& children = whole.children();
-  if (children.empty() || whole.kind() == TypeKind::kVariant) return part.type ? *part.type : whole;
-  if (whole.kind() != TypeKind::kRow) return children.back().type;
+  if (children.empty() || whole.kind() == TypeKind::kVariant)
+    return part.type ? &*part.type : nullptr;
+  if (whole.kind() != TypeKind::kRow) return &children.back().type;
   const std::optional<size_t> field = NameIndex(NamesOf(children)).Find(key);
-  return field ? children[*field].type : whole;
+  return field ? &children[*field].type : nullptr;
 }
 
 }  // namespace
@@ -261,12 +263,12 @@ Result<Cell> ValueDecoder::DecodeNested(const Cell& cell, const EventColumn& sou
   std::string text;
   const auto add = [&](std::string_view key, const Cell& value) -> Status {
     const EventColumn& part = SourceOfPart(source, key);
-    const DataType& part_target = TargetOfPart(target, part, key);
     // The parser refuses a field that its ROW lacks.
-    const bool is_unknown = &part_target == &target && !part.type;
+    const DataType* part_target = TargetOfPart(target, part, key);
     ValueDecoder decoder;
-    ARROW_ASSIGN_OR_RAISE(const Cell decoded,
-                          is_unknown ? value : decoder.Decode(value, part, part_target));
+    ARROW_ASSIGN_OR_RAISE(const Cell decoded, part_target == nullptr
+                                                  ? value
+                                                  : decoder.Decode(value, part, *part_target));
     if (!text.empty()) text += ',';
     if (cell.kind() == Cell::Kind::kObject) text += JsonOfText(key) + ':';
     text += JsonOfCell(decoded);
