@@ -173,7 +173,7 @@ def test_no_create_leaves_nothing(run, path, save, rows):
 
 @pytest.mark.parametrize("day", [SUNDAY, "2026-12-27"])
 def test_frames_take_a_partition_too(path, pairs, day):
-    with pytest.raises(headrace.InvalidDataError, match="row 1.*day=2026-12-26"):
+    with pytest.raises(headrace.InvalidDataError, match=r"row 1.*day=2026-12-26"):
         headrace.write(path, {"id": [8, 9], "day": [SUNDAY, SATURDAY]}, partition={"day": day})
     summary = headrace.write(path, {"id": [8]}, mode="overwrite", partition={"day": day})
     (replaced,) = summary.replaced_partitions
