@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
+#include <stdexcept>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -10,6 +12,7 @@
 #include <arrow/util/string.h>
 #include <fmt/format.h>
 #include <headrace/value.h>
+#include <headrace/variant.h>
 
 #include "cli/safe_text.h"
 
@@ -83,7 +86,24 @@ std::string MapJson(const arrow::MapArray& maps, int64_t row) {
   });
 }
 
+// A ROW may have the same Arrow type as a VARIANT, but hardly its encoding.
+std::optional<std::string> VariantJson(const arrow::StructArray& structs, int64_t row) {
+  const auto is_part = [&](int index, std::string_view name) {
+    const arrow::Field& field = *structs.type()->field(index);
+    return field.name() == name && !field.nullable() && field.type()->id() == Type::BINARY;
+  };
+  if (structs.num_fields() != 2 || !is_part(0, "value") || !is_part(1, "metadata")) return {};
+  const Result<std::string> json =
+      EncodedVariant{ValueAt<arrow::BinaryType>(*structs.field(0), row),
+                     ValueAt<arrow::BinaryType>(*structs.field(1), row)}
+          .ToJson();
+  if (json.ok()) return PrintableJson(*json);
+  if (KindOf(json.status()) == ErrorKind::kInvalidData) return {};
+  throw std::length_error(json.status().message());
+}
+
 std::string StructJson(const arrow::StructArray& structs, int64_t row) {
+  if (std::optional<std::string> json = VariantJson(structs, row)) return std::move(*json);
   return Bracketed('{', 0, structs.num_fields(), '}', [&](int64_t i) {
     const auto field = static_cast<int>(i);
     return JsonString(structs.type()->field(field)->name()) + ":" +

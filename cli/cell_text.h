@@ -9,7 +9,8 @@
 namespace headrace::cli {
 
 /// A cell of a table's column that is not null: text as it is, bytes in hexadecimal, dates and
-/// times in ISO 8601, and nested values as JSON.
+/// times in ISO 8601, and nested values and variants as JSON. Throws std::length_error for a
+/// variant whose JSON is too large.
 std::string CellText(const arrow::Array& column, int64_t row);
 
 /// A cell as JSON. Decimals and non-finite floats are strings, so that no parser rounds them.

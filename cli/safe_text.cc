@@ -38,6 +38,7 @@ constexpr auto kFlagsOfSettings = std::to_array<std::pair<std::string_view, std:
     {"`order_by`", "--order-by"},
     {"`primary_keys`", "--primary-key"},
     {"`quote`", "--quote"},
+    {"`record_column`", "--record-column"},
     {"`separator`", "--separator"},
     {"`sheet`", "--sheet"},
     {"`source_table`", "--source-table"},
@@ -102,8 +103,11 @@ std::string PrintableMessage(std::string_view message) {
 }
 
 std::string JsonString(std::string_view text) {
-  const std::string json = nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/false,
-                                                     nlohmann::json::error_handler_t::replace);
+  return PrintableJson(nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/false,
+                                                 nlohmann::json::error_handler_t::replace));
+}
+
+std::string PrintableJson(std::string_view json) {
   return WithControlsEscaped(json, [](int32_t c) { return fmt::format("\\u{:04x}", c); });
 }
 

@@ -18,6 +18,9 @@ std::string PrintableMessage(std::string_view message);
 /// A JSON string that is as safe to print. Bytes that are not UTF-8 become U+FFFD.
 std::string JsonString(std::string_view text);
 
+/// The same value as `json`, which has no space between its tokens, and as safe to print.
+std::string PrintableJson(std::string_view json);
+
 /// About how many columns of a terminal printable UTF-8 takes.
 size_t WidthOf(std::string_view text);
 

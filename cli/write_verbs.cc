@@ -76,6 +76,9 @@ void AddFileFlags(CLI::App& verb, FileOptions& files, LoadOptions& load) {
                    "--merged-cells", set_merged,
                    "Whether each row of merged cells gets their value")
                ->check(CLI::IsMember({"repeat", "once"})),
+           verb.add_option("--record-column", files.record_column,
+                           "Keep each JSON record whole in this VARIANT column")
+               ->type_name("COLUMN"),
        }) {
     flag->group("Reading files, in place of what is detected");
   }

@@ -45,7 +45,7 @@ PUBLIC_HEADERS = {
         "types",
         "value",
     ],
-    "columns": ["data_file"],
+    "columns": ["data_file", "variant"],
     "schema": ["schema_change"],
     "expression": ["predicate"],
     "encoding": ["blob_descriptor", "streamed_blob"],

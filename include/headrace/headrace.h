@@ -37,6 +37,7 @@
 #include "headrace/transaction.h"
 #include "headrace/types.h"
 #include "headrace/value.h"
+#include "headrace/variant.h"
 #include "headrace/version.h"
 #include "headrace/workbook_plugin.h"
 #include "headrace/write.h"

@@ -127,6 +127,10 @@ struct FileOptions {
   std::vector<std::string> names = {};
   bool keep_blank_rows = false;  ///< A row of nothing but separators is a row of nulls.
 
+  /// For JSON alone: a VARIANT column that gets each record whole. The other columns get the keys
+  /// of their names, and of new ones there are only those in LoadOptions::column_types.
+  std::optional<std::string> record_column = {};
+
   /// A new CSV file that collects bad rows, which otherwise fail the load.
   std::optional<std::string> rejects_path = {};
 

@@ -75,6 +75,7 @@ from ._types import (
     VectorType,
 )
 from ._update import BatchTableUpdate, ShardTableUpdator, StreamTableUpdate
+from ._variant import GenericVariant
 from ._write import (
     BatchTableWrite,
     BatchWriteBuilder,
@@ -133,6 +134,7 @@ __all__ = [
     "FastForwardSummary",
     "FileStoreTable",
     "GenericRow",
+    "GenericVariant",
     "GetTagResponse",
     "HeadraceError",
     "Identifier",

@@ -17,6 +17,7 @@ from ._errors import InvalidDataError
 from ._objects import MAX_DEPTH, UnfitValueError, WrongKindError, array_of_objects
 from ._target import ColumnType, Target
 from ._tensors import tensor_column
+from ._variant_input import encode_variants
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -156,6 +157,9 @@ def _array_of(
         raise TypeError(f"expected a column of values, not {type(values).__name__}")
 
     from_pandas = any(is_instance(values, "pandas", name) for name in ("Series", "Index"))
+    values = encode_variants(values, wanted.paimon if wanted else None)
+    if isinstance(values, pa.Array):
+        return values
     dtype = str(getattr(values, "dtype", "object"))
     if dtype.startswith("period"):
         raise TypeError(

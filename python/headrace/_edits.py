@@ -24,6 +24,7 @@ from ._input import to_table
 from ._input_reader import batch_of_no_rows
 from ._predicate import Predicate
 from ._values import UnknownValueError
+from ._variant_input import with_variants_encoded
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -49,6 +50,7 @@ def condition_of(table: TableHandle, where: Where | None) -> _native.Predicate |
 
 def _values_of(table: TableHandle, given: Mapping[str, Any]) -> _Values:
     blob_names = {field.name for field in table.arrow_schema if has_blobs(field.type)}
+    types = {field.name: field.type for field in table.fields}
     values: _Values = {}
     for name, value in given.items():
         if isinstance(value, SourceColumnRef | TargetColumnRef):
@@ -58,6 +60,8 @@ def _values_of(table: TableHandle, given: Mapping[str, Any]) -> _Values:
             )
         else:
             literal = value.value if isinstance(value, LiteralValue) else value
+            if name in types:
+                literal = with_variants_encoded(name, literal, types[name])
             values[name] = ("literal", plain_blobs(literal) if name in blob_names else literal)
     return values
 

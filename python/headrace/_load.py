@@ -169,6 +169,7 @@ def write_files(
     keep_blank_rows: bool = False,
     sheet: str | None = None,
     merged_cells: Literal["repeat", "once"] | None = None,
+    record_column: str | None = None,
 ) -> CommitSummary:
     """Does what `headrace write` does, for local files, folders and patterns.
 
@@ -204,6 +205,7 @@ def write_files(
         "names": ordered_names(names),
         "keep_blank_rows": keep_blank_rows,
         "sheet": sheet,
+        "record_column": record_column,
     }
     for name, value in given.items():
         if value is not None:

@@ -15,6 +15,7 @@ from ._input import Data, to_input
 from ._row import GenericRow
 from ._types import DataField
 from ._values import UnknownValueError, simplify
+from ._variant_input import has_variants, with_variants_encoded
 
 Row = GenericRow | Mapping[str, Any] | Sequence[Any]
 
@@ -32,6 +33,7 @@ class RowSink:
         self._names = table.field_names  # Of a row's values, by position.
         self._fields: list[DataField] | None = table.fields  # The same, if they are all there.
         self._blob_names = {field.name for field in table.arrow_schema if has_blobs(field.type)}
+        self._variant_types = {f.name: f.type for f in table.fields if has_variants(f.type)}
         self._is_in_use = False
 
     @streams_blobs(reads_once=True)
@@ -50,19 +52,24 @@ class RowSink:
         """
         self._write(keys, deletes=True)
 
-    def _with_plain_blobs(self, row: Any) -> Any:
+    def _plain_cell(self, name: str, value: Any) -> Any:
+        if name in self._variant_types:
+            return with_variants_encoded(name, value, self._variant_types[name])
+        return plain_blobs(value) if name in self._blob_names else value
+
+    def _with_plain_cells(self, row: Any) -> Any:
         if type(row) not in (list, tuple, dict) and (plain := simplify(row)) is not NotImplemented:
             row = plain
         if isinstance(row, dict):
-            return {k: plain_blobs(v) if k in self._blob_names else v for k, v in row.items()}
+            return {k: self._plain_cell(k, v) for k, v in row.items()}
         if isinstance(row, list | tuple) and len(row) == len(self._names):
             pairs = zip(self._names, row, strict=True)
-            return [plain_blobs(v) if k in self._blob_names else v for k, v in pairs]
+            return [self._plain_cell(k, v) for k, v in pairs]
         return row
 
     @streams_blobs()
     def _write_row_with_blobs(self, row: Any, kind: int) -> None:
-        self._sink.write_row(self._with_plain_blobs(row), kind)
+        self._sink.write_row(self._with_plain_cells(row), kind)
 
     def write_row(self, row: Row) -> None:
         """Writes one row: a `GenericRow`, a dict by column name, or a value for each column.
@@ -78,7 +85,8 @@ class RowSink:
             if self._blob_names:
                 self._write_row_with_blobs(row, kind)
             else:
-                self._sink.write_row(row, kind)
+                plain = self._with_plain_cells(row) if self._variant_types else row
+                self._sink.write_row(plain, kind)
         except UnknownValueError as error:
             name = dict(enumerate(self._names)).get(error.column, error.column)
             place = "the row" if name is None else f"column {name!r}"

@@ -38,6 +38,7 @@ void BindRead(nb::module_& module);
 void BindStreamRead(nb::module_& module);
 void BindTable(nb::module_& module);
 void BindLoad(nb::module_& module);
+void BindVariant(nb::module_& module);
 void BindWrite(nb::module_& module);
 
 /// A function that the library may copy and drop on any thread, without the GIL.

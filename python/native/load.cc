@@ -85,6 +85,7 @@ void BindOptions(nb::module_& module) {
            [](FileOptions& self, bool repeats) {
              self.merged_cells = repeats ? MergedCells::kRepeat : MergedCells::kOnce;
            })
+      .def_rw("record_column", &FileOptions::record_column)
       .def_rw("rejects_path", &FileOptions::rejects_path)
       .def(
           "set_marks",

@@ -39,6 +39,7 @@ NB_MODULE(_native, module) {
   BindStreamRead(module);
   BindLog(module);
   BindMessages(module);
+  BindVariant(module);
   BindWrite(module);
   BindLoad(module);
   BindCommit(module);

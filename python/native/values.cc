@@ -70,7 +70,8 @@ std::optional<Value> TextOf(PyObject* object) {
   return std::nullopt;
 }
 
-// The types of the standard library that map straight to a value.
+}  // namespace
+
 std::optional<Value> ScalarOf(nb::handle object) {
   PyObject* raw = object.ptr();
   if (object.is_none()) return Value();
@@ -93,6 +94,8 @@ std::optional<Value> ScalarOf(nb::handle object) {
   }
   return object.type().is(decimal_type) ? DecimalOf(object) : std::nullopt;
 }
+
+namespace {
 
 // Where in a row a value is: how deep, and in the column of which position or key.
 struct Place {

@@ -10,6 +10,7 @@
 #include "columns/conform_array.h"
 #include "columns/scalar_cast.h"
 #include "columns/variant_encoding.h"
+#include "headrace/variant.h"
 #include "types/decimals.h"
 #include "types/fields.h"
 #include "types/type_traits.h"
@@ -161,6 +162,13 @@ Status CoerceStruct(Value& value, const DataType& type, std::string_view noun) {
 }
 
 Status CoerceVariant(Value& value, const DataType& type) {
+  if (const auto* json = std::get_if<std::string>(&value)) {
+    VariantEncoder encoder;
+    encoder.AppendJson(*json);
+    ARROW_ASSIGN_OR_RAISE(const EncodedVariant variant, encoder.Finish());
+    value = List{Bytes{std::string(variant.value)}, Bytes{std::string(variant.metadata)}};
+    return Status::OK();
+  }
   ARROW_RETURN_NOT_OK(CoerceStruct(value, type, "field"));
   const List& fields = std::get<List>(value);
   return CheckVariant(std::get<Bytes>(fields[0]).data, std::get<Bytes>(fields[1]).data);

@@ -17,6 +17,7 @@
 #include "base/text.h"
 #include "columns/layout_checks.h"
 #include "columns/tensors.h"
+#include "columns/variant_column.h"
 #include "columns/variant_encoding.h"
 #include "types/type_traits.h"
 
@@ -160,6 +161,8 @@ class Conformer {
       return Error(ErrorKind::kInvalidData, "null is not allowed{}", nulls.advice);
     }
     if (array->type_id() == Type::NA) return MakeNulls(target, array->length(), max_bytes_);
+    if (is_users && type.kind() == TypeKind::kVariant && array->type_id() == Type::STRING)
+      return VariantsOfJson(arrow::StringArray(array->data()));
     switch (target->id()) {
       case Type::STRUCT:
         return ConformStructs(*array, type, target);

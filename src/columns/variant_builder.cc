@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -16,6 +17,11 @@ size_t UnsignedByteCount(size_t number) { return (std::bit_width(number | 1) + 7
 
 void AppendPacked(std::string& out, size_t number, size_t width) {
   for (size_t i = 0; i < width; ++i) out += static_cast<char>(number >> (8 * i));
+}
+
+Status NotOneVariant() {
+  return Error(ErrorKind::kInvalidState,
+               "a variant is one value, with a key for each field and an end for each start");
 }
 
 size_t MetadataWidth(size_t key_count, size_t key_bytes) {
@@ -49,6 +55,8 @@ void VariantBuilder::Reset(const VariantMetadata& metadata) {
 
 void VariantBuilder::ResetValue() {
   status_ = Status::OK();
+  value_count_ = 0;
+  next_key_id_.reset();
   scalars_.clear();
   header_bytes_.clear();
   headers_.clear();
@@ -58,12 +66,19 @@ void VariantBuilder::ResetValue() {
 
 // Each member of an open container will take at least a byte for its offset.
 bool VariantBuilder::BeginValue(size_t value_bytes) {
-  if (status_.ok() && size_bytes() + members_.size() + value_bytes > kMaxVariantBytes)
-    status_ = VariantTooLarge();
   if (!status_.ok()) return false;
-  if (!open_.empty())
-    members_.push_back({next_key_id_, static_cast<uint32_t>(size_bytes() - open_.back().start)});
-  return true;
+  const std::optional<uint32_t> key_id = std::exchange(next_key_id_, std::nullopt);
+  if (open_.empty() ? value_count_ > 0 : open_.back().is_object != key_id.has_value()) {
+    status_ = NotOneVariant();
+  } else if (size_bytes() + members_.size() + value_bytes > kMaxVariantBytes) {
+    status_ = VariantTooLarge();
+  } else if (++value_count_ > max_values_) {
+    status_ = Error(ErrorKind::kInvalidData, "a VARIANT has more than {} values", max_values_);
+  } else if (!open_.empty()) {
+    const auto offset = static_cast<uint32_t>(size_bytes() - open_.back().start);
+    members_.push_back({key_id.value_or(0), offset});
+  }
+  return status_.ok();
 }
 
 void VariantBuilder::AppendPrimitive(VariantType type, std::string_view fixed,
@@ -186,6 +201,7 @@ void VariantBuilder::SortFields(size_t first_member) {
 }
 
 void VariantBuilder::End() {
+  if (status_.ok() && (open_.empty() || next_key_id_)) status_ = NotOneVariant();
   if (!status_.ok()) return;
   const OpenContainer container = open_.back();
   open_.pop_back();
@@ -221,6 +237,7 @@ void VariantBuilder::End() {
 
 Result<std::string_view> VariantBuilder::FinishValue() {
   ARROW_RETURN_NOT_OK(status_);
+  if (value_count_ == 0 || !open_.empty()) return NotOneVariant();
   if (headers_.empty()) return std::string_view(scalars_);
   value_.clear();
   value_.reserve(size_bytes());

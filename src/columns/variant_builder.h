@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +28,10 @@ namespace headrace {
 /// limits in variant_encoding.h. Strings and keys must be UTF-8, which is not checked here.
 class VariantBuilder {
  public:
+  /// More than `max_values` scalars, objects and arrays in one value are a fault.
+  explicit VariantBuilder(size_t max_values = std::numeric_limits<size_t>::max())
+      : max_values_(max_values) {}
+
   /// Starts a variant that has no keys yet. Memory is kept, so one builder should serve many rows.
   void Reset();
   /// Starts a variant in which the keys of `metadata` have their ids. Other keys are added after.
@@ -62,11 +68,15 @@ class VariantBuilder {
   /// Ends the innermost object or array.
   void End();
 
+  /// Keeps a fault of the caller's as if it were the builder's own. OK changes nothing.
+  void Fail(const Status& fault) {
+    if (status_.ok()) status_ = fault;
+  }
   /// Lets a caller stop early.
   const Status& status() const { return status_; }
   size_t key_count() const { return dictionary_.size(); }
 
-  /// Requires one whole value, or a fault. The bytes are valid until the next reset.
+  /// Fails unless there is one whole value. The bytes are valid until the next reset.
   Result<std::string_view> FinishValue();
   /// Requires that FinishValue succeeded. The bytes are valid until this is called again.
   std::string_view FinishMetadata();
@@ -96,9 +106,11 @@ class VariantBuilder {
   void Start(bool is_object);
   void SortFields(size_t first_member);
 
+  size_t max_values_;
+  size_t value_count_ = 0;
   Status status_;
   VariantDictionary dictionary_;
-  uint32_t next_key_id_ = 0;
+  std::optional<uint32_t> next_key_id_;
   std::string scalars_;
   std::string header_bytes_;
   std::vector<Header> headers_;  // In the order of their starts.

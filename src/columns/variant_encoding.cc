@@ -124,6 +124,8 @@ class VariantChecker {
       return TakeString(rest, LoadBytes<uint32_t>(bytes.data()), known == VariantType::kString);
     if (IsDecimal(known) && static_cast<uint8_t>(bytes[0]) > kMaxDecimalPrecision)
       return InvalidVariant("a decimal's scale is out of range");
+    if (known == VariantType::kTime && LoadBytes<uint64_t>(bytes.data()) > kMillisPerDay * 1000)
+      return InvalidVariant("a time is not within a day");
     return Status::OK();
   }
 

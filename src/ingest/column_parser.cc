@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "columns/variant_column.h"
 #include "ingest/json/json_scanner.h"
 #include "ingest/scalar_parser.h"
 #include "types/fields.h"
@@ -138,6 +139,38 @@ class NestedParser {
   PodVector<int32_t> offsets_;
 };
 
+// In CSV the word `null` is JSON's, unless the user has listed it, and `NaN` is a number.
+bool IsNullVariant(const Cell& cell, const Notation& notation) {
+  if (!cell.is_csv()) return cell.kind() == Cell::Kind::kNull;
+  const std::string_view text = TrimCell(cell.text());
+  return notation.IsNullWord(text) && (notation.null_texts || (text != "null" && text != "NaN"));
+}
+
+// A cell of CSV is JSON text. A value in JSON is taken as it is, so a string stays a string.
+Result<ArrayPtr> ParseVariants(std::span<const Cell> cells, const Notation& notation,
+                               Faults& faults) {
+  VariantEncoder encoder;
+  VariantColumn column;
+  for (size_t row = 0; row < cells.size(); ++row) {
+    const Cell& cell = cells[row];
+    if (IsNullVariant(cell, notation)) {
+      column.AppendNull();
+      continue;
+    }
+    if (cell.kind() == Cell::Kind::kString) {
+      encoder.AppendString(cell.text());
+    } else {
+      encoder.AppendJson(cell.text());
+    }
+    if (const Result<EncodedVariant> variant = encoder.Finish(); variant.ok()) {
+      ARROW_RETURN_NOT_OK(column.Append(*variant));
+    } else {
+      faults.Add(row, [&] { return variant.status().message(); });
+    }
+  }
+  return column.Finish();
+}
+
 }  // namespace
 
 Status CheckTakesText(const DataField& field) {
@@ -146,20 +179,21 @@ Status CheckTakesText(const DataField& field) {
                  "column {} is a BLOB; if its cells are paths of files, name it in `blob_columns`",
                  Quote(field.name));
   }
-  if (!ContainsKind(field.type, TypeKind::kBlob) && !ContainsKind(field.type, TypeKind::kVariant))
-    return Status::OK();
+  if (!ContainsKind(field.type, TypeKind::kBlob)) return Status::OK();
   return Error(ErrorKind::kUnsupported, "column {} is {}, which cannot be loaded from text",
                Quote(field.name), field.type.ToString());
 }
 
 std::vector<Cells> SplitObjects(std::span<const Cell> objects, const NameIndex& names,
-                                std::string_view known, Unescaped& unescaped, Faults& faults) {
+                                std::string_view known, Unescaped& unescaped, Faults& faults,
+                                std::optional<size_t> whole_column) {
   std::vector<Cells> columns(names.names().size());
   for (size_t row = 0; row < objects.size(); ++row) {
     size_t next = 0;  // Members mostly come in one order.
     const auto add = [&](std::string_view key, Cell value) {
       const std::optional<size_t> column =
           next < columns.size() && names.names()[next] == key ? next : names.Find(key);
+      if (whole_column && (!column || column == whole_column)) return true;
       if (!column) {
         faults.Add(row, [&] { return Format("column {} is not in {}", Quote(key), known); });
         return false;
@@ -177,6 +211,7 @@ std::vector<Cells> SplitObjects(std::span<const Cell> objects, const NameIndex& 
     if (objects[row].is_nested() && !JsonScanner(objects[row].text(), unescaped).ForEachMember(add))
       faults.Add(row, [&] { return NotJson(objects[row]); });
   }
+  if (whole_column) columns[*whole_column].Append(objects.data(), objects.size());
   for (Cells& cells : columns) {
     if (!cells.empty()) cells.Fill(objects.size() - cells.size(), Cell());
   }
@@ -194,6 +229,7 @@ int64_t WidthOf(const DataType& type) {
 Result<ArrayPtr> ParseColumn(std::span<const Cell> cells, const DataType& type,
                              const Notation& notation, Faults& faults, int64_t& values_left) {
   if (IsScalar(type.kind())) return ParseScalars(cells, type, notation, faults);
+  if (type.kind() == TypeKind::kVariant) return ParseVariants(cells, notation, faults);
   return NestedParser(type, notation, faults, values_left).Parse(cells);
 }
 

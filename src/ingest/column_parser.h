@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,9 +17,11 @@ namespace headrace {
 Status CheckTakesText(const DataField& field);
 
 /// Splits JSON objects into a column of cells for each name. One that no object has stays empty.
-/// `known` ends the fault of an unknown name, as in "column 'x' is not in the table".
+/// `known` ends the fault of an unknown name, as in "column 'x' is not in the table". With a
+/// `whole_column`, that gets each object itself, and so unknown names are no faults.
 std::vector<Cells> SplitObjects(std::span<const Cell> objects, const NameIndex& names,
-                                std::string_view known, Unescaped& unescaped, Faults& faults);
+                                std::string_view known, Unescaped& unescaped, Faults& faults,
+                                std::optional<size_t> whole_column = {});
 
 /// How many values a null of `type` takes in memory: one, and those of its fields or its vector.
 int64_t WidthOf(const DataType& type);

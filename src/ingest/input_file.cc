@@ -127,6 +127,8 @@ Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::st
         "workbooks";
   } else if (!has("xlsx") && (files.sheet || files.merged_cells)) {
     fault = "the sheet and merged cells can be given only for workbooks";
+  } else if (!has("json") && files.record_column) {
+    fault = "`record_column` can be given only for JSON";
   } else {
     return Status::OK();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -62,7 +63,9 @@ class TextFormat {
 
 std::unique_ptr<TextFormat> MakeCsvFormat(CsvLayout layout, const FileOptions& files);
 
-/// Objects on lines of their own, in one array, or one after another.
-std::unique_ptr<TextFormat> MakeJsonFormat(std::string_view head);
+/// Objects on lines of their own, in one array, or one after another. `record_column` is that of
+/// FileOptions.
+std::unique_ptr<TextFormat> MakeJsonFormat(std::string_view head,
+                                           std::optional<std::string> record_column = {});
 
 }  // namespace headrace

@@ -33,6 +33,15 @@ bool IsMarkup(std::string_view head) {
          (head.starts_with('<') && head.find("</") != std::string_view::npos);
 }
 
+Status CheckRecordColumn(const std::vector<DataField>& table, const FileOptions& files) {
+  if (!files.record_column) return Status::OK();
+  const std::optional<int> column = FindField(table, *files.record_column);
+  if (column && table[*column].type.kind() == TypeKind::kVariant) return Status::OK();
+  return Error(ErrorKind::kInvalidArgument, "`record_column` names {}, which {}",
+               Quote(*files.record_column),
+               column ? "is no VARIANT" : "is not in the table; `add_columns` adds it");
+}
+
 }  // namespace
 
 Result<std::unique_ptr<TextReader>> TextReader::Open(std::unique_ptr<Lookahead> bytes,
@@ -106,7 +115,7 @@ Status TextReader::DetectFormat(const NameIndex& known) {
   Notation& notation = *settings_.notation;
   ARROW_RETURN_NOT_OK(notation.ApplyOptions(files, *settings_.load));
   if (is_json_) {
-    format_ = MakeJsonFormat(blocks_.waiting());
+    format_ = MakeJsonFormat(blocks_.waiting(), files.record_column);
     return Status::OK();
   }
   ARROW_ASSIGN_OR_RAISE(CsvLayout layout,
@@ -166,6 +175,11 @@ Status TextReader::Describe(ColumnSurvey& survey, const std::function<Status()>&
   Shape row;
   const std::string_view head = blocks_.waiting();
   if (!Trim(head).empty()) survey.NoteRows();
+  if (is_json_ && settings_.files->record_column) {
+    survey.AddRecordColumn(*settings_.files->record_column);
+    return Status::OK();
+  }
+  notation.variant_columns = survey.VariantColumns();
   const size_t head_size = blocks_.has_more() ? format_->SizeOfRecords(head) : head.size();
   ARROW_RETURN_NOT_OK(
       format_->Survey(head.substr(0, settings_.is_due ? head_size : 0), notation, row));
@@ -182,7 +196,8 @@ Status TextReader::AddToSurvey(Shape row, ColumnSurvey& survey) const {
       name = known.names()[*column];
     const DataType* given = survey.GivenType(name);
     if (given == nullptr && survey.IsKey(name)) shape.RequireDistinctKeys();
-    if (given == nullptr || !IsText(given->kind())) evidence.Add(shape.evidence());
+    if (given == nullptr || (!IsText(given->kind()) && given->kind() != TypeKind::kVariant))
+      evidence.Add(shape.evidence());
     if (given != nullptr) shape = {};
   }
   evidence.Settle(notation);
@@ -209,6 +224,7 @@ std::vector<BlockParser::Column> TextReader::ColumnsOf(
 
 Status TextReader::Start(const std::vector<DataField>& table,
                          const std::vector<std::string>& primary_keys) {
+  ARROW_RETURN_NOT_OK(CheckRecordColumn(table, *settings_.files));
   std::vector<BlockParser::Column> columns = ColumnsOf(table, primary_keys);
   const NameIndex table_names(NamesOf(table));
   for (const std::string& name : format_->names()) {

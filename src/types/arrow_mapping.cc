@@ -74,7 +74,9 @@ class ArrowImporter {
       return Error(ErrorKind::kInvalidArgument,
                    "a pandas Period is stored as a bare ordinal; convert it with to_timestamp()");
     }
-    ARROW_ASSIGN_OR_RAISE(const DataType type, TypeOf(*field.type(), depth));
+    ARROW_ASSIGN_OR_RAISE(const DataType type, IsMarkedAsVariant(field)
+                                                   ? DataType::Parse("VARIANT")
+                                                   : TypeOf(*field.type(), depth));
     return type.WithNullable(field.nullable());
   }
 
@@ -131,6 +133,15 @@ class ArrowImporter {
                               static_cast<const arrow::FixedSizeListType&>(type).list_size());
     }
     return DataType::Array(std::move(element));
+  }
+
+  // Arrow's own mark, which DuckDB sets. With a third field, the variants would be shredded.
+  static bool IsMarkedAsVariant(const arrow::Field& field) {
+    constexpr std::string_view kName = "arrow.parquet.variant";
+    if (const auto* type = dynamic_cast<const arrow::ExtensionType*>(field.type().get()))
+      return type->extension_name() == kName && type->storage_type()->num_fields() == 2;
+    return field.metadata() && field.metadata()->Get("ARROW:extension:name").ValueOr("") == kName &&
+           field.type()->num_fields() == 2;
   }
 
   static bool IsVariant(const arrow::DataType& type) {

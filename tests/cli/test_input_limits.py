@@ -220,3 +220,18 @@ def test_a_change_event_is_refused_at_its_limits(run, path, write, format_, make
     assert message in write(
         gzip.compress(make().encode(), 1), "--format", f"{format_}-json", code=4
     )
+
+
+@pytest.mark.parametrize(
+    ("opener", "item", "count", "closer", "message"),
+    [
+        ("", "[", 10**6, "]" * 10**6, "it nests more than 1000 deep"),
+        ("[", "[],", 10**7, "0]", "a VARIANT has more than 10000000 values"),
+        ('"', "x", 2**27, '"', "it is larger than 128 MiB"),
+        ("0.", "0", 10**7, "1", "holds the number"),
+    ],
+    ids=["depth", "values", "bytes", "digits"],
+)
+def test_a_variant_past_a_limit_is_refused(write, opener, item, count, closer, message):
+    record = f'{{"v": {opener}{item * count}{closer}}}\n'
+    assert message in write(record, "--type", "v=VARIANT", code=4)

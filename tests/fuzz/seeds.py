@@ -120,9 +120,12 @@ def write_text_seeds(directory):
         "c7 between 1.25 and 1e3 and \"c10\" not in ('00ff', '') and c8 <> 12345678901234567890.12",
         "c11 > '2026-01-02' or c12 != '3:04 PM' or c14 >= '-0001-01-02 03:04:05.5+01:00'",
     ]
+    variant = headrace.GenericVariant.from_python([nested, dt.date.min, b"x"])
     seeds = {
         "csv": [options + table for table in tables for options in (b"\0\0", b"\x80\0", b"\x28\0")],
         "json": [options + document for document in documents for options in (b"\0", b"\x80")],
+        "variant": [b"\0" + document[: document.find(b"\n")] for document in documents]
+        + [bytes([len(variant.metadata())]) + variant.metadata() + variant.value()],
         "predicate": [text.encode() for text in filters],
     }
     save_seeds(directory, seeds)

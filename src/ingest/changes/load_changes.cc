@@ -32,6 +32,8 @@ Status CheckChangeOptions(const LoadOptions& options, const FileOptions& files) 
     fault = "say themselves which rows to replace and delete, and in which partition";
   } else if (!options.blob_columns.empty()) {
     fault = "cannot fill `blob_columns`";
+  } else if (files.record_column) {
+    fault = "cannot be kept whole in a `record_column`";
   } else if (files.decimal_mark || files.date_order || !files.time_formats.empty()) {
     fault = "spell their values in one way, and take no `decimal`, `date_order` or `time_format`";
   } else {

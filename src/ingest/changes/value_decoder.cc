@@ -138,8 +138,9 @@ Result<Cell> ValueDecoder::Decode(const Cell& cell, const EventColumn& source,
       return DecodeUnstated(cell, target);
     case Spelling::kJsonText:
       if (target.kind() == TypeKind::kVariant && cell.kind() == Cell::Kind::kString) {
-        const std::optional<Cell> value = JsonScanner::Parse(cell.text(), texts_);
-        return value ? Result<Cell>(*value) : NotSpeltAs(cell, "valid JSON");
+        if (!JsonScanner::Parse(cell.text(), texts_)) return NotSpeltAs(cell, "valid JSON");
+        // As a cell of CSV it is JSON text, in which `null` is a value and not the column's NULL.
+        return Cell(Cell::Kind::kQuoted, cell.text());
       }
       [[fallthrough]];
     case Spelling::kPlain:

@@ -11,6 +11,7 @@
 #include "columns/leaves.h"
 #include "ingest/new_columns.h"
 #include "types/arrow_mapping.h"
+#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
@@ -71,6 +72,14 @@ const DataType* ColumnSurvey::GivenType(const std::string& name) const {
   return given == given_.end() ? nullptr : &given->second;
 }
 
+std::set<std::string, std::less<>> ColumnSurvey::VariantColumns() const {
+  std::set<std::string, std::less<>> names;
+  for (const auto& [name, type] : given_) {
+    if (ContainsKind(type, TypeKind::kVariant)) names.insert(name);
+  }
+  return names;
+}
+
 ColumnSurvey::Column& ColumnSurvey::ColumnNamed(const std::string& name) {
   const auto [entry, is_new] = columns_.try_emplace(name);
   if (is_new) names_.push_back(name);
@@ -98,6 +107,13 @@ void ColumnSurvey::AddStored(const arrow::Schema& schema, bool has_far_timestamp
     for (const ArrowTypePtr& far : column.far_types)
       column.stored = column.stored->WithType(WithMicrosOf(column.stored->type(), *far));
   }
+}
+
+void ColumnSurvey::AddRecordColumn(const std::string& name) {
+  for (const auto& given : given_) {
+    if (given.first != name) ColumnNamed(given.first);
+  }
+  AddStored(arrow::Schema({arrow::field(name, ToArrowType(*DataType::Parse("VARIANT")))}));
 }
 
 Result<std::shared_ptr<arrow::Schema>> ColumnSurvey::Finish() {

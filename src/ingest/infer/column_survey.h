@@ -25,6 +25,9 @@ class ColumnSurvey {
   /// The type that a column has whatever its cells are, if there is one.
   const DataType* GivenType(const std::string& name) const;
 
+  /// The columns whose given type is or holds a VARIANT.
+  std::set<std::string, std::less<>> VariantColumns() const;
+
   /// Whether a new table has the column as a primary, partition or bucket key.
   bool IsKey(const std::string& name) const { return keys_.contains(name); }
 
@@ -33,6 +36,8 @@ class ColumnSurvey {
   /// With `has_far_timestamps`, the file's timestamps have microseconds because nanoseconds do not
   /// reach their years. Another file's nanoseconds then do not win over them.
   void AddStored(const arrow::Schema& schema, bool has_far_timestamps = false);
+  /// Adds the VARIANT column for whole records, after the columns that have a given type.
+  void AddRecordColumn(const std::string& name);
   void NoteRows() { has_rows_ = true; }
   void EndFile() { ++file_count_; }
 

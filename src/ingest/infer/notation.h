@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,6 +58,8 @@ struct Notation {
   bool doubts_points = false;   ///< "1.234" is ambiguous, as "1,234" always is.
   bool has_empty_text = false;  ///< An empty cell of a text column is no null.
   bool quotes_all = false;      ///< Every cell is quoted, so `""` is the only way to write a null.
+  /// The columns whose values may have any shape, and tell nothing of the notation.
+  std::set<std::string, std::less<>> variant_columns;
 };
 
 inline constexpr std::string_view kAmbiguousNumber =

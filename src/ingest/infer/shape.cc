@@ -231,7 +231,8 @@ Status Shape::AddMembers(const Cell& object, const Notation& notation, Place pla
   JsonScanner(object.text(), unescaped).ForEachMember([&](std::string_view key, const Cell& value) {
     const bool is_next = next < fields_.size() && fields_[next].name == key;
     Shape& field = is_next ? fields_[next].shape : FieldNamed(key, place);
-    status = field.Add(value, notation, place.Inside());
+    if (place.depth > 0 || !notation.variant_columns.contains(key))
+      status = field.Add(value, notation, place.Inside());
     if (status.ok()) status = LimitFields(place);
     ++next;
     unescaped.clear();

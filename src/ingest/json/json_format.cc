@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -65,7 +66,8 @@ class RecordCursor {
 // A reader can resume at the next line after a bad record, so lines are used where the file allows.
 class JsonFormat final : public TextFormat {
  public:
-  explicit JsonFormat(std::string_view head) {
+  JsonFormat(std::string_view head, std::optional<std::string> record_column)
+      : record_column_(std::move(record_column)) {
     head = Trim(head);
     is_array_ = head.starts_with('[');
     const std::string_view first_line = Trim(FirstLine(head));
@@ -93,6 +95,7 @@ class JsonFormat final : public TextFormat {
   }
 
   Status Survey(std::string_view text, const Notation& notation, Shape& row) const override {
+    if (record_column_) return Status::OK();  // Its keys make no columns.
     for (RecordCursor records = RecordsOf(text); !records.at_end();) {
       const std::string_view record = records.Take();
       if (record.starts_with('{'))
@@ -119,22 +122,25 @@ class JsonFormat final : public TextFormat {
       }
     }
     rows.size_bytes = text.size() - records.rest_size();
-    rows.columns = SplitObjects(objects.span(), table, "the table; `add_columns` adds it",
-                                rows.unescaped, rows.faults);
+    rows.columns =
+        SplitObjects(objects.span(), table, "the table; `add_columns` adds it", rows.unescaped,
+                     rows.faults, record_column_ ? table.Find(*record_column_) : std::nullopt);
     return rows;
   }
 
  private:
   RecordCursor RecordsOf(std::string_view text) const { return {text, is_array_, is_by_line_}; }
 
+  std::optional<std::string> record_column_;
   bool is_array_;
   bool is_by_line_;
 };
 
 }  // namespace
 
-std::unique_ptr<TextFormat> MakeJsonFormat(std::string_view head) {
-  return std::make_unique<JsonFormat>(head);
+std::unique_ptr<TextFormat> MakeJsonFormat(std::string_view head,
+                                           std::optional<std::string> record_column) {
+  return std::make_unique<JsonFormat>(head, std::move(record_column));
 }
 
 }  // namespace headrace

@@ -30,16 +30,18 @@ SheetFormat::SheetFormat(SheetLayout layout, const FileOptions& files)
       // With one column, a blank row is the only way to write a null.
       keeps_blank_rows_(files.keep_blank_rows || layout_.names.size() == 1),
       has_one_header_(files.header_line || layout_.names.size() == 1),
-      is_exact_(layout_.names.size()) {
+      is_exact_(layout_.names.size()),
+      is_variant_(layout_.names.size()) {
   nulls_.null_texts = files.null_texts;
 }
 
-void SheetFormat::RoundForExactColumns(const std::vector<DataField>& table) {
+void SheetFormat::AdaptToColumns(const std::vector<DataField>& table) {
   const NameIndex index(NamesOf(table));
   for (size_t i = 0; i < layout_.names.size(); ++i) {
     const std::optional<size_t> column = index.Find(layout_.names[i]);
     is_exact_[i] =
         column && IsNumeric(table[*column].type.kind()) && !IsFloating(table[*column].type.kind());
+    is_variant_[i] = column && table[*column].type.kind() == TypeKind::kVariant;
   }
 }
 
@@ -71,7 +73,7 @@ std::string SheetFormat::AddCell(int32_t column, const Cell& cell, Record& recor
   }
   if (cell.kind() == Cell::Kind::kNumber && is_exact_[position]) {
     record.cells[position] = WithShownDigits(cell, unescaped);
-  } else if (cell.kind() == Cell::Kind::kString ? nulls_.IsNullWord(text)
+  } else if (cell.kind() == Cell::Kind::kString ? is_variant_[position] || nulls_.IsNullWord(text)
                                                 : nulls_.null_texts && nulls_.IsNullWord(text)) {
     record.cells[position] = {Cell::Kind::kBare, cell.text()};
   } else {

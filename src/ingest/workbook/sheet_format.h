@@ -19,7 +19,8 @@ class SheetFormat final : public TextFormat {
 
   /// Numbers for the DECIMAL and integer columns of `table` are then cut to the 15 digits that a
   /// spreadsheet shows. Its formulas leave noise beyond those, as in 59.96999999999999.
-  void RoundForExactColumns(const std::vector<DataField>& table);
+  /// Text for a VARIANT column is then JSON, as in CSV.
+  void AdaptToColumns(const std::vector<DataField>& table);
 
   size_t preamble_size() const override { return layout_.preamble_size; }
   size_t SizeOfRecords(std::string_view text) const override { return text.rfind('\n') + 1; }
@@ -46,6 +47,7 @@ class SheetFormat final : public TextFormat {
   bool keeps_blank_rows_;
   bool has_one_header_;
   std::vector<bool> is_exact_;  // For each name.
+  std::vector<bool> is_variant_;
 };
 
 }  // namespace headrace

@@ -20,7 +20,7 @@ class SheetReader final : public InputReader {
 
   Status Start(const std::vector<DataField>& table,
                const std::vector<std::string>& primary_keys) override {
-    format_->RoundForExactColumns(table);
+    format_->AdaptToColumns(table);
     return reader_->Start(table, primary_keys);
   }
 

@@ -62,6 +62,7 @@ class Java(OracleProcess):
         ]
         super().__init__(command, scratch)
         self.zone = zone
+        self.version = version
         self.is_version_1 = version.startswith("1.")
         self.has_vectors = self.orders_bytes_unsigned = not self.is_version_1
         self.every_type = SCALARS | NESTED | (VECTORS if self.has_vectors else {})
