@@ -279,7 +279,11 @@ class ScalarParser {
                           ? Format(" with the decimal mark '{}', which `decimal` sets", mark())
                           : "");
     }
-    if (type_->kind() == TypeKind::kBoolean) return fault;
+    return type_->kind() == TypeKind::kBoolean ? fault : FaultOfTime(std::move(fault), text);
+  }
+
+  // Adds to `fault` why `text` is no date, time or timestamp, as far as that is known.
+  std::string FaultOfTime(std::string fault, std::string_view text) const {
     const bool is_time = type_->kind() == TypeKind::kTime;
     if (is_time && notation_->ReadTimeOfDay(text)) return fault.append(HiddenLimitOf(*type_));
     const TimeFormats& formats = notation_->time_formats;

@@ -352,8 +352,9 @@ bool ParseAnySpelling(std::string_view text, Moment& moment) {
   return moment.nanos_of_day && scanner.TakeOffset(moment) && scanner.at_end();
 }
 
-// The spelling that programs write has its digits in fixed places, and needs no scanning.
-bool ParseIso(std::string_view text, Moment& moment) {
+// The spelling that programs write has its digits in fixed places, and needs no scanning. Left to
+// itself, GCC spends this unit's inlining on the scanner, and calls even `substr` from here.
+[[gnu::flatten]] bool ParseIso(std::string_view text, Moment& moment) {
   if (text.size() < 10 || text[4] != '-' || text[7] != '-') return false;
   const int year = DigitsValue(text.substr(0, 4));
   const int month = DigitsValue(text.substr(5, 2));

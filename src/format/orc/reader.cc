@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include <arrow/array/data.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/conform.h"
