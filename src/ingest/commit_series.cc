@@ -36,7 +36,8 @@ Status CommitSeries::Start() {
 
 Status CommitSeries::OpenTable(const DescribeInput& describe) {
   if (transaction_) ARROW_RETURN_NOT_OK(Commit());
-  ARROW_ASSIGN_OR_RAISE(LoadTarget target, OpenForLoad(destination_, *options_, describe));
+  ARROW_ASSIGN_OR_RAISE(LoadTarget target,
+                        OpenForLoad(destination_, held_warnings_.Holding(), describe));
   table_ = std::move(target.table);
   return Status::OK();
 }
@@ -86,6 +87,7 @@ Status CommitSeries::Accept(const arrow::RecordBatch& rows, int64_t row_number, 
   Status status = writer->Write({&rows}, row_number,
                                 deletes ? TableWriter::Verb::kDelete : TableWriter::Verb::kWrite);
   has_failed_ = writer->has_failed();
+  if (status.ok() && rows.num_rows() > 0) held_warnings_.Release();
   return status;
 }
 
@@ -185,6 +187,7 @@ Result<CommitSummary> CommitSeries::CommitAtPosition(Transaction& transaction) {
 }
 
 Status CommitSeries::Finish(bool was_stopped) {
+  held_warnings_.Release();
   if (count_to_skip() > 0 && !was_stopped)
     return OtherInput(Format("this input ends after {}", position_.record_count()));
   if (transaction_) return Commit();

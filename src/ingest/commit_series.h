@@ -12,6 +12,7 @@
 #include <span>
 #include <string_view>
 
+#include "ingest/held_warnings.h"
 #include "ingest/input_position.h"
 #include "ingest/load.h"
 #include "ingest/row_feed.h"
@@ -73,6 +74,7 @@ class CommitSeries final : public RowSink {
   const FileOptions* files_;
   FollowOptions follow_;
   LoadDestination destination_;
+  HeldWarnings held_warnings_{*options_};
 
   bool is_table_missing_ = false;
   std::optional<Table> table_;

@@ -96,6 +96,9 @@ class PipeFollower {
     const auto open = [&](const std::vector<DataField>& known) -> Status {
       ARROW_ASSIGN_OR_RAISE(auto bytes,
                             Decompressed(std::make_unique<Lookahead>(pipe.Read(check))));
+      ARROW_ASSIGN_OR_RAISE(const std::string_view start, bytes->Peek(kZipMark.size()));
+      if (start.starts_with(kZipMark))
+        return Error(ErrorKind::kInvalidArgument, "a workbook is loaded in one commit");
       ARROW_ASSIGN_OR_RAISE(
           reader, Annotate(TextReader::Open(std::move(bytes), settings, NamesOf(known)), kName));
       return CheckFileOptionsApply(*files_, {reader->is_json() ? "json" : "csv"});

@@ -21,8 +21,6 @@ namespace {
 
 constexpr std::string_view kArrowStreamMark = "\xFF\xFF\xFF\xFF";
 
-constexpr std::string_view kZipMark = "PK\x03\x04";
-
 // The copy of a sheet holds a descriptor. Later files of a load are read anew for each pass.
 constexpr size_t kMaxKeptSheets = 64;
 
@@ -188,6 +186,7 @@ Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std
   ARROW_ASSIGN_OR_RAISE(const std::string_view start, bytes->Peek(256));
   ARROW_ASSIGN_OR_RAISE(format_,
                         files_->format ? *files_->format : DetectFormat(path_.path, start));
+  is_blank_ = start.size() < 256 && Trim(WithoutByteOrderMark(start)).empty();
   const bool is_text = format_.empty() || format_ == "csv" || format_ == "json";
   const bool is_stream = is_text || (format_ == "arrow" && start.starts_with(kArrowStreamMark));
   if (!is_stream && (!file_->can_seek() || is_compressed_)) {
@@ -214,8 +213,8 @@ Status InputFile::CopySheet() {
   ARROW_ASSIGN_OR_RAISE(const auto workbook, OpenWorkbook(file_->descriptor()));
   ARROW_ASSIGN_OR_RAISE(const std::string sheet, ChooseSheet(*workbook, files_->sheet));
   sheet_name_ = sheet;
-  ARROW_ASSIGN_OR_RAISE(sheet_,
-                        SheetText::Copy(*workbook, sheet, *files_, options_->interrupt_check));
+  ARROW_ASSIGN_OR_RAISE(sheet_, SheetText::Copy(*workbook, file_->size_bytes(), sheet, *files_,
+                                                options_->interrupt_check));
   return Status::OK();
 }
 

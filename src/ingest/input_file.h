@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ingest/input_reader.h"
@@ -11,6 +12,9 @@
 #include "ingest/workbook/sheet_text.h"
 
 namespace headrace {
+
+/// How a zip file starts, and so a workbook.
+inline constexpr std::string_view kZipMark = "PK\x03\x04";
 
 /// Refuses values that no file could be read with.
 Status CheckFileOptions(const FileOptions& files, const LoadOptions& options);
@@ -29,6 +33,8 @@ class InputFile {
   const InputPath& path() const { return path_; }
   /// Is known once the file has been opened.
   const std::string& format() const { return format_; }
+  /// The same for whether it is text of nothing but a little white space.
+  bool is_blank() const { return is_blank_; }
 
   /// A pass that is not the last warns of nothing, and leaves a copy of a pipe for the next.
   Result<InputReader*> Open(const std::vector<std::string>& known, bool is_last_pass);
@@ -51,6 +57,7 @@ class InputFile {
   std::shared_ptr<LocalFile> copy_;
   std::shared_ptr<LocalFile> file_;
   bool is_compressed_ = false;
+  bool is_blank_ = false;
   std::optional<std::string> sheet_name_;
   std::optional<SheetText> sheet_;
   bool keeps_sheet_ = false;  // For the next pass.

@@ -20,9 +20,10 @@ inline constexpr size_t kMaxInputColumns = 10'000;
 /// files spell it.
 inline constexpr size_t kMaxInputNameBytes = size_t{4} << 20;
 
-/// The most bytes in the text that a sheet is copied to. A small file can use one long string in
-/// millions of cells.
-inline constexpr size_t kMaxSheetBytes = size_t{1} << 30;
+/// The text that a sheet is copied to may be this many times as large as its file, and may always
+/// have the second size. A small file can use one long string in millions of cells.
+inline constexpr int64_t kMaxSheetGrowth = 200;
+inline constexpr int64_t kAlwaysAllowedSheetBytes = int64_t{64} << 20;
 
 inline Status TooManyColumns() {
   return Error(ErrorKind::kUnsupported,

@@ -16,6 +16,7 @@
 #include "ingest/changes/load_changes.h"
 #include "ingest/column_parser.h"
 #include "ingest/given_partition.h"
+#include "ingest/held_warnings.h"
 #include "ingest/input_file.h"
 #include "ingest/load.h"
 #include "ingest/new_columns.h"
@@ -94,7 +95,7 @@ std::vector<FolderColumn> AsFolders(const PartitionSpec& partition,
 class FileLoad {
  public:
   FileLoad(const LoadOptions& options, const FileOptions& files)
-      : options_(&options), files_(&files) {}
+      : options_(&options), files_(&files), held_warnings_(options) {}
 
   Result<LoadTarget> Open(const LoadDestination& destination,
                           const std::vector<std::string>& arguments) {
@@ -109,7 +110,8 @@ class FileLoad {
       has_pipe_ |= path.size_bytes == 0;
       inputs_.emplace_back(std::move(path), *options_, *files_);
     }
-    return OpenForLoad(destination, *options_, std::bind_front(&FileLoad::Describe, this));
+    return OpenForLoad(destination, held_warnings_.Holding(),
+                       std::bind_front(&FileLoad::Describe, this));
   }
 
   Status Write(const Table& target, RowSink& sink, Rejects* rejects) {
@@ -124,7 +126,10 @@ class FileLoad {
     ZoneConvertingSink converting(std::move(conversion), sink);
     std::vector<std::string> formats;
     for (InputFile& input : inputs_) {
-      if (sink.room() == 0) return Status::OK();
+      if (sink.room() == 0) {
+        held_warnings_.Release();
+        return Status::OK();
+      }
       ARROW_RETURN_NOT_OK(WriteFile(input, fields, table, converting, rejects));
       formats.push_back(input.format());
       if (!input.path().columns.empty()) formats.emplace_back("folder");
@@ -138,6 +143,13 @@ class FileLoad {
                    "every row was rejected, so nothing is overwritten; {} says why",
                    *files_->rejects_path);
     }
+    if (options_->mode == LoadMode::kOverwrite &&
+        std::ranges::all_of(inputs_, &InputFile::is_blank)) {
+      return Error(ErrorKind::kInvalidData,
+                   "{}: it is empty, so nothing is overwritten; JSON without rows is []",
+                   inputs_[0].name());
+    }
+    held_warnings_.Release();
     return CheckFileOptionsApply(*files_, formats);
   }
 
@@ -203,6 +215,7 @@ class FileLoad {
                             Naming(input, WithPathsAsBlobs(rows->batch, table.fields,
                                                            options_->blob_columns, folder)));
       ARROW_RETURN_NOT_OK(feed.Write(*rows));
+      if (feed.written_count() > 0) held_warnings_.Release();
       ARROW_RETURN_NOT_OK(Report(input, feed.written_count()));
     }
     row_count_ += feed.written_count();
@@ -227,6 +240,7 @@ class FileLoad {
 
   const LoadOptions* options_;
   const FileOptions* files_;
+  HeldWarnings held_warnings_;
   Notation folder_notation_;
   GivenPartition partition_;
   std::vector<InputFile> inputs_;

@@ -170,7 +170,7 @@ LONG_CELL = '<c t="s"><v>1</v></c>'
         ),
         (
             lambda: workbook(f"<row>{LONG_CELL}</row>" * 99_000, LONG_STRING),
-            "its cells have more than 1024 MiB of text",
+            "its text is more than 200 times as large as its file",
         ),
     ],
     ids=["ratio", "cells", "depth", "strings", "row", "text"],

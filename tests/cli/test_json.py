@@ -119,3 +119,16 @@ def test_numbers_of_json_in_a_cell_have_points(run, path, save, rows):
     run("create", path, "id INT, v ARRAY<DOUBLE>")
     run("write", path, save("id;v\n1;[1.234,2.5]\n"))
     assert rows()["v"] == [[1.234, 2.5]]
+
+
+@pytest.mark.parametrize("blank", ["", "\ufeff\r\n"])
+def test_a_blank_file_overwrites_nothing(run, path, save, rows, blank):
+    full, empty = save('{"a": 1}', "full.jsonl"), save(blank, "empty.jsonl")
+    run("write", path, full)
+    run("write", path, empty)
+    assert "empty.jsonl: it is empty" in run("write", path, empty, "--overwrite", code=4).stderr
+    assert rows() == {"a": [1]}
+
+    run("write", path, empty, full, "--overwrite")
+    run("write", path, save("[]", "none.json"), "--overwrite")
+    assert rows() == {"a": []}

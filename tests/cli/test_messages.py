@@ -53,3 +53,26 @@ def test_a_null_in_a_vector_is_told_of_arrays(path, rows):
         headrace.write(path, table)
     headrace.write(path, table, column_types={"v": "ARRAY<BIGINT>"})
     assert rows() == {"v": [[1, None]]}
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "cause"),
+    [
+        ("id,price\n1,1.5,0\n2,2.5,0\n", [], "line 2: the row has 3 cells"),
+        ("id,price\n1,1.5,0\n2,2.5,0\n", ["--dry-run"], "line 2: the row has 3 cells"),
+        ("id,price\n1,1.5,0\n2,2.5,0\n", ["--commit-rows", 9], "line 2: the row has 3 cells"),
+        ("id,price\n1,\n2,2.5,0\n", [], "line 3: the row has 3 cells"),
+        ('{"id": 1, "price": null}\n{"id": 2 "price": 2.5}\n', [], "line 2"),
+        ("id,price\n,1.5\n", ["--primary-key", "id"], "line 2"),
+    ],
+)
+def test_a_load_that_fails_does_not_first_warn_of_nulls(run, path, text, flags, cause):
+    (said,) = run("write", path, "-", *flags, input=text, code=4).stderr.splitlines()
+    assert cause in said
+
+
+def test_a_column_of_nulls_is_warned_of_before_the_commit(run, path, save):
+    with pytest.raises(UserWarning, match="only nulls"):
+        headrace.write_files(path, save("id,price\n1,\n"))
+    assert not path.exists()
+    assert "'price' has only nulls" in run("write", path, save("id,price\n1,\n")).stderr

@@ -160,6 +160,14 @@ def test_notation_concerns_only_text_cells(load):
     }
 
 
+def test_a_time_format_cannot_change_date_cells(load):
+    workbook = book(column((date(2026, 3, 5), 14), "06|03|2026"))
+    with refused("its own dates are read as year, month and day", headrace.InvalidArgumentError):
+        load(workbook, time_format="%Y-%d-%m")
+    loaded = load(workbook, time_format=["%d|%m|%Y", "%Y-%m-%d"])
+    assert loaded["value"] == [date(2026, 3, 5), date(2026, 3, 6)]
+
+
 def test_a_decimal_gets_the_digits_that_a_sheet_shows(load):
     types = {"value": "DECIMAL(10, 2)"}
     with refused("row 2: column 'value': '1.005' is not a value of DECIMAL(10, 2)"):
@@ -389,3 +397,8 @@ def test_without_the_extra_the_error_says_what_to_install(path, save):
         "pip install 'headrace[excel]'"
         in subprocess.run(call, capture_output=True, text=True).stderr
     )
+
+
+def test_a_workbook_is_not_committed_as_it_comes(run, path):
+    told = run("write", path, "-", "--commit-rows", 1, input=book(), text=False, code=2).stderr
+    assert b"a workbook is loaded in one commit" in told

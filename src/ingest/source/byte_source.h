@@ -58,6 +58,7 @@ class LocalFile {
   ~LocalFile();
 
   int descriptor() const { return descriptor_; }
+  int64_t size_bytes() const { return size_bytes_; }  ///< For a pipe it is 0.
 
   /// Whether it can be read more than once, and in any order.
   bool can_seek() const { return can_seek_; }

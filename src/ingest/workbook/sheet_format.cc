@@ -92,9 +92,7 @@ void SheetFormat::SplitRecord(Record& record, Unescaped& unescaped) const {
     if (!fault.empty()) record.fault = Format("the cell in column {} {}", letters, fault);
     return fault.empty();
   };
-  if (JsonScanner(record.text, unescaped).ForEachMember(add)) return;
-  record.is_blank = false;
-  if (record.fault.empty()) record.fault = "the workbook's reader gave a malformed number";
+  JsonScanner(record.text, unescaped).ForEachMember(add);
 }
 
 // Goes on while `visit` returns true, and returns how far it came.

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "ingest/cell.h"
+#include "ingest/json/json_scanner.h"
 #include "ingest/limits.h"
 #include "ingest/workbook/open_workbook.h"
 
@@ -53,6 +54,14 @@ std::string LineOf(const SheetRow& row) {
   return line += '}';
 }
 
+bool IsWellFormed(const SheetCell& cell) {
+  if (cell.kind == SheetCell::Kind::kBoolean) return cell.text == "true" || cell.text == "false";
+  if (cell.kind != SheetCell::Kind::kNumber) return IsUtf8(cell.text);
+  Unescaped unescaped;
+  const std::optional<Cell> number = JsonScanner::Parse(cell.text, unescaped);
+  return number && number->kind() == Cell::Kind::kNumber && number->text() == cell.text;
+}
+
 Status CheckSheetRow(const SheetRow& row, int32_t previous_row) {
   if (row.number <= previous_row || row.number > kMaxSheetRows)
     return Error(ErrorKind::kInvalidData, "row {} is out of order or range", row.number);
@@ -61,9 +70,7 @@ Status CheckSheetRow(const SheetRow& row, int32_t previous_row) {
     if (cell.column <= std::exchange(previous_column, cell.column) ||
         cell.column > kMaxSheetColumns)
       return Error(ErrorKind::kInvalidData, "row {} has a cell out of order or range", row.number);
-    const bool is_unquoted =
-        cell.kind == SheetCell::Kind::kNumber || cell.kind == SheetCell::Kind::kBoolean;
-    if (!IsUtf8(cell.text) || (is_unquoted && SpansLines(cell.text)))
+    if (!IsWellFormed(cell))
       return Error(ErrorKind::kInvalidData, "row {} has the malformed cell {}", row.number,
                    Quote(cell.text));
   }
@@ -117,12 +124,14 @@ class MergeRepeater {
 // Turns the rows of a cursor into lines, and notes what SheetText says of them.
 class SheetLines final : public ByteSource {
  public:
-  SheetLines(SheetCursor& cursor, std::vector<MergedRange> repeats, int64_t first_head_row,
-             InterruptCheck interrupt_check)
-      : cursor_(&cursor),
-        repeater_(std::move(repeats)),
-        first_head_row_(first_head_row),
-        interrupt_check_(std::move(interrupt_check)) {
+  struct Settings {
+    int64_t first_head_row;
+    int64_t max_bytes;
+    InterruptCheck interrupt_check;
+  };
+
+  SheetLines(SheetCursor& cursor, std::vector<MergedRange> repeats, Settings settings)
+      : cursor_(&cursor), repeater_(std::move(repeats)), settings_(std::move(settings)) {
     text_.last_rows.resize(kMaxSheetColumns + 1);
   }
 
@@ -134,7 +143,7 @@ class SheetLines final : public ByteSource {
 
   Result<bool> ReadInto(ByteVector& bytes) override {
     constexpr size_t kPieceBytes = size_t{1} << 20;
-    ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
+    ARROW_RETURN_NOT_OK(Poll(settings_.interrupt_check));
     if (next_ == rows_.size()) {
       ARROW_ASSIGN_OR_RAISE(rows_, BlameWorkbook(cursor_->NextRows()));
       next_ = 0;
@@ -152,9 +161,10 @@ class SheetLines final : public ByteSource {
     std::string line = LineOf(row);
     const size_t blank_count = row.number - std::exchange(row_number_, row.number) - 1;
     size_bytes_ += blank_count + line.size() + 1;
-    if (size_bytes_ > kMaxSheetBytes) {
+    if (std::cmp_greater(size_bytes_, settings_.max_bytes)) {
       return Error(ErrorKind::kUnsupported,
-                   "its cells have more than {} MiB of text; save it as CSV", kMaxSheetBytes >> 20);
+                   "its text is more than {} times as large as its file; save it as CSV",
+                   kMaxSheetGrowth);
     }
     bytes.Fill(blank_count, '\n');
     bytes.Append(AsBytes(line), line.size());
@@ -163,7 +173,7 @@ class SheetLines final : public ByteSource {
     for (const SheetCell& cell : row.cells) {
       if (!TrimCell(cell.text).empty()) text_.last_rows[cell.column] = row.number;
     }
-    if (row.number >= first_head_row_ && text_.head.size() < kMaxHeadRows &&
+    if (row.number >= settings_.first_head_row && text_.head.size() < kMaxHeadRows &&
         head_bytes_ < kMaxHeadBytes) {
       head_bytes_ += line.size();
       text_.head.push_back({std::move(row), std::move(line), size_bytes_});
@@ -173,8 +183,7 @@ class SheetLines final : public ByteSource {
 
   SheetCursor* cursor_;
   MergeRepeater repeater_;
-  int64_t first_head_row_;
-  InterruptCheck interrupt_check_;
+  Settings settings_;
   SheetText text_;
   std::vector<SheetRow> rows_;
   size_t next_ = 0;         // The first of `rows_` that has no line yet.
@@ -199,12 +208,14 @@ int32_t ColumnOfLetters(std::string_view letters) {
 }
 
 // A file lists its merged cells after its rows, so a sheet with some to repeat is read twice.
-Result<SheetText> SheetText::Copy(Workbook& workbook, const std::string& sheet,
+Result<SheetText> SheetText::Copy(Workbook& workbook, int64_t file_bytes, const std::string& sheet,
                                   const FileOptions& files, const InterruptCheck& interrupt_check) {
   const int64_t header_row = files.header_line.value_or(0);
+  const SheetLines::Settings settings = {
+      header_row, std::max(kMaxSheetGrowth * file_bytes, kAlwaysAllowedSheetBytes),
+      interrupt_check};
   ARROW_ASSIGN_OR_RAISE(auto cursor, BlameWorkbook(workbook.ReadSheet(sheet)));
-  ARROW_ASSIGN_OR_RAISE(SheetText text,
-                        SheetLines(*cursor, {}, header_row, interrupt_check).Spool());
+  ARROW_ASSIGN_OR_RAISE(SheetText text, SheetLines(*cursor, {}, settings).Spool());
   ARROW_ASSIGN_OR_RAISE(auto ranges, BlameWorkbook(cursor->MergedRanges()));
   std::erase_if(ranges, [&](const MergedRange& range) {
     return range.last_row <= range.first_row ||
@@ -214,7 +225,7 @@ Result<SheetText> SheetText::Copy(Workbook& workbook, const std::string& sheet,
 
   text = {};
   ARROW_ASSIGN_OR_RAISE(cursor, BlameWorkbook(workbook.ReadSheet(sheet)));
-  return SheetLines(*cursor, std::move(ranges), header_row, interrupt_check).Spool();
+  return SheetLines(*cursor, std::move(ranges), settings).Spool();
 }
 
 }  // namespace headrace

@@ -31,7 +31,8 @@ struct SheetText {
     size_t end_offset;  ///< Where the next line starts.
   };
 
-  static Result<SheetText> Copy(Workbook& workbook, const std::string& sheet,
+  /// `file_bytes` is the size of the workbook, which limits that of the text.
+  static Result<SheetText> Copy(Workbook& workbook, int64_t file_bytes, const std::string& sheet,
                                 const FileOptions& files, const InterruptCheck& interrupt_check);
 
   std::shared_ptr<LocalFile> lines;
