@@ -2,21 +2,26 @@
 
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <arrow/array.h>
+#include <arrow/array/builder_binary.h>
 #include <arrow/array/util.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/extension_type.h>
 #include <arrow/util/bit_util.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/pod_vector.h"
 #include "base/text.h"
 #include "columns/layout_checks.h"
 #include "columns/tensors.h"
+#include "columns/uuid_text.h"
 #include "columns/variant_column.h"
 #include "columns/variant_encoding.h"
 #include "types/type_traits.h"
@@ -142,6 +147,20 @@ Status CheckVariants(const arrow::Array& variants, const arrow::BinaryArray& val
   return Status::OK();
 }
 
+bool IsUuid(const arrow::DataType& type) {
+  return type.id() == Type::EXTENSION &&
+         static_cast<const arrow::ExtensionType&>(type).extension_name() == "arrow.uuid";
+}
+
+// `uuids` has the 16 bytes of each. The result has their usual spelling.
+Result<ArrayPtr> PrintUuids(const arrow::BinaryArray& uuids) {
+  arrow::StringBuilder texts(DataPool());
+  for (const std::optional<std::string_view> bytes : uuids) {
+    ARROW_RETURN_NOT_OK(bytes ? texts.Append(UuidText(*bytes)) : texts.AppendNull());
+  }
+  return texts.Finish();
+}
+
 class Conformer {
  public:
   Conformer(Origin origin, int64_t max_bytes, const std::optional<InputZone>& zone)
@@ -154,6 +173,9 @@ class Conformer {
     const bool is_users = origin_ == Origin::kUser;
     ARROW_ASSIGN_OR_RAISE(ArrayPtr array, NestTensors(input, *target, max_bytes_));
     ARROW_ASSIGN_OR_RAISE(array, ToPlainLayout(array, max_bytes_));
+    if (IsText(type.kind()) && IsUuid(*input->type())) {
+      ARROW_ASSIGN_OR_RAISE(array, PrintUuids(static_cast<const arrow::BinaryArray&>(*array)));
+    }
     if (visibility.hidden_count > 0 && (is_users || ContainsKind(type, TypeKind::kVector))) {
       ARROW_ASSIGN_OR_RAISE(array, HideValues(array, visibility.bitmap, visibility.offset));
     }

@@ -1,7 +1,10 @@
 #include "columns/scalar_cast.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <optional>
+#include <utility>
 
 #include <arrow/array.h>
 #include <arrow/compare.h>
@@ -9,6 +12,7 @@
 #include <arrow/type_traits.h>
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/pod_vector.h"
 #include "base/text.h"
 #include "types/decimals.h"
@@ -50,6 +54,28 @@ Result<ArrayPtr> DecimalsToDoubles(const arrow::Array& input) {
                                               std::move(validity));
 }
 
+// A fraction stands for the shortest decimal that reads back as it. Arrow's own cast goes on into
+// its binary digits, and makes 19.989999999999998437 of 19.99.
+template <typename FloatArray>
+Result<ArrayPtr> FloatsToDecimals(const arrow::Array& input, const ArrowTypePtr& target) {
+  const auto& floats = static_cast<const FloatArray&>(input);
+  const int32_t scale = static_cast<const arrow::DecimalType&>(*target).scale();
+  PodVector<Int128> unscaled;
+  unscaled.Fill(input.length(), 0);
+  for (int64_t i = 0; i < input.length(); ++i) {
+    if (input.IsNull(i)) continue;
+    const auto value = floats.Value(i);
+    const std::optional<ScaledNumber> number = ScaleNumber(
+        std::trunc(value) == value ? Format("{:.0f}", value) : Format("{}", value), scale);
+    if (!number || !number->is_exact || number->magnitude >= PowerOfTen(kMaxDecimalPrecision))
+      return Status::Invalid("inexact");
+    unscaled[i] = number->Signed(number->magnitude);
+  }
+  ARROW_ASSIGN_OR_RAISE(auto validity, ValidityFromZero(input));
+  return std::make_shared<arrow::Decimal128Array>(target, input.length(), unscaled.Release(),
+                                                  std::move(validity));
+}
+
 // Arrow judges some casts by type alone, and lacks others; a wider type between them mends both.
 Result<ArrayPtr> CastThroughWider(ArrayPtr array, const ArrowTypePtr& target) {
   if (arrow::is_integer(array->type_id()) && arrow::is_decimal(target->id())) {
@@ -64,6 +90,10 @@ Result<ArrayPtr> CastThroughWider(ArrayPtr array, const ArrowTypePtr& target) {
 
 // Arrow's checked casts still round floats and can wrap decimals. The way back shows if they did.
 Result<ArrayPtr> CastExactly(const ArrayPtr& input, const ArrowTypePtr& target) {
+  if (arrow::is_decimal(target->id()) && input->type_id() == Type::DOUBLE)
+    return FloatsToDecimals<arrow::DoubleArray>(*input, target);
+  if (arrow::is_decimal(target->id()) && input->type_id() == Type::FLOAT)
+    return FloatsToDecimals<arrow::FloatArray>(*input, target);
   ARROW_ASSIGN_OR_RAISE(ArrayPtr cast, CastThroughWider(input, target));
   if (arrow::is_integer(input->type_id()) && arrow::is_integer(target->id())) return cast;
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr back, CastThroughWider(cast, input->type()));

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "base/error.h"
+#include "columns/uuid_text.h"
 #include "columns/variant_encoding.h"
 #include "columns/variant_view.h"
 #include "headrace/variant.h"
@@ -98,11 +99,7 @@ class VariantJsonPrinter final : public VariantVisitor {
 
   void OnFloat(float value) override { PrintFloating(value); }
 
-  void OnUuid(std::string_view big_endian_bytes) override {
-    std::string text = absl::BytesToHexString({big_endian_bytes.data(), big_endian_bytes.size()});
-    for (const size_t place : {20, 16, 12, 8}) text.insert(place, 1, '-');
-    OnString(text);
-  }
+  void OnUuid(std::string_view big_endian_bytes) override { OnString(UuidText(big_endian_bytes)); }
 
   void OnObject() override { Open("{", '}'); }
   void OnArray() override { Open("[", ']'); }
