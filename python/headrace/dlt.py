@@ -151,8 +151,13 @@ class _CommitJob(RunnableLoadJob):  # type: ignore[misc]
         table, client = self._load_table, self._job_client
         disposition = table["write_disposition"]
         found = client.find(table["name"])
-        if found is not None and disposition == "append" and self._is_in(found):
-            return  # To replace or to merge once more changes nothing.
+        if found is not None and found.primary_keys and disposition == "append":
+            raise DestinationTerminalException(
+                f"table {table['name']!r} has a primary key, so an append would not keep every "
+                "row; use merge"
+            )
+        if found is not None and not _may_be_repeated(disposition, found) and self._is_in(found):
+            return
         replaces = found is not None and disposition == "replace"
         keys = get_columns_names_with_prop(table, "primary_key") if disposition == "merge" else []
         try:
@@ -195,6 +200,12 @@ class _CommitJob(RunnableLoadJob):  # type: ignore[misc]
             with pq.ParquetFile(path) as file:
                 for batch in file.iter_batches():
                     yield with_load_id(pa.table(batch))
+
+
+def _may_be_repeated(disposition: str, table: Table) -> bool:
+    """Whether a second commit of a load changes nothing. An aggregate would count it twice."""
+    replaces_rows = table.options.get("merge-engine", "deduplicate") == "deduplicate"
+    return disposition == "replace" or (disposition == "merge" and replaces_rows)
 
 
 def _unsupported_in(table: Any) -> str | None:

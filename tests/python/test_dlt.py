@@ -94,16 +94,32 @@ def test_a_refresh_starts_over(pipeline, path, refresh):
     assert ("old" in headrace.open_table(path).field_names) == (refresh == "drop_data")
 
 
+def write_and_lose_the_answer(*arguments, **settings):
+    headrace.write(*arguments, **settings)
+    raise headrace.CommitUnknownError("no answer")
+
+
 @pytest.mark.parametrize("form", [list, lambda rows: [pa.Table.from_pylist(rows)]])
 def test_a_job_that_runs_again_after_its_commit_appends_nothing(pipeline, path, monkeypatch, form):
-    def write_and_lose_the_answer(*arguments, **settings):
-        headrace.write(*arguments, **settings)
-        raise headrace.CommitUnknownError("no answer")
-
     monkeypatch.setattr(headrace.dlt, "write", write_and_lose_the_answer)
     run(pipeline, form(numbered(1, 2, 3)))
     run(pipeline, form(numbered(1)))
     assert rows_of(path) == [1, 1, 2, 3]
+
+
+def test_a_job_that_runs_again_adds_nothing_to_an_aggregate(pipeline, path, monkeypatch):
+    sums = {"merge-engine": "aggregation", "fields.n.aggregate-function": "sum"}
+    headrace.write(path, numbered(1, n=1), primary_keys=["id"], options=sums)
+    monkeypatch.setattr(headrace.dlt, "write", write_and_lose_the_answer)
+    run(pipeline, numbered(1, n=10), "merge", primary_key="id")
+    assert rows_of(path, "n") == [(11,)]
+
+
+def test_an_append_that_would_replace_rows_by_their_key_is_refused(pipeline, path):
+    headrace.write(path, numbered(1, n=1), primary_keys=["id"])
+    with pytest.raises(PipelineStepFailed, match="would not keep every row"):
+        run(pipeline, numbered(1, n=2))
+    assert rows_of(path, "n") == [(1,)]
 
 
 def test_a_replace_that_is_refused_leaves_the_old_rows(pipeline, path):
