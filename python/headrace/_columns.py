@@ -171,6 +171,7 @@ def _array_of(
         array = array_of_objects(
             list(values),
             wanted.arrow if wanted else guess,
+            is_guess=wanted is None,
             nan_is_null=from_pandas,
             is_whole=guess is None,
         )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import functools
 import itertools
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._arguments import is_instance
 from ._columns import check_polars_type
-from ._errors import InvalidDataError
+from ._errors import InvalidArgumentError, InvalidDataError
 from ._hugging_face import check_is_one_split, file_columns_of, is_dataset
 from ._input_reader import InputReader, pandas_columns, with_sizes_checked
 from ._new_columns import NewColumns, wider_type
@@ -45,11 +46,14 @@ def to_input(
     target: Target,
     known_blobs: Iterable[str] = (),
     new_columns: NewColumns | None = None,
+    *,
     gathers_rows: bool = False,
+    is_update: bool = False,
 ) -> Input:
     """With `new_columns`, the columns that the table lacks are going to be created.
 
-    With `gathers_rows`, all rows of a cursor or an iterable become one frame.
+    With `gathers_rows`, all rows of a cursor or an iterable become one frame. If it
+    `is_update` of stored rows, all rows must have the same keys.
     """
     import pyarrow as pa
 
@@ -63,7 +67,7 @@ def to_input(
         data = _frames_of_lazy(data)
     if is_cursor(data) and not hasattr(data, "__arrow_c_stream__"):
         data = _arrow_reader_of(data) or data
-    reader = InputReader(target, blob_columns, new_columns)
+    reader = InputReader(target, blob_columns, new_columns, is_update)
     frame = reader.whole_frame(data)
     if frame is not None:
         return Input(frame, True, blob_columns)
@@ -98,10 +102,10 @@ def slices_of(data: Data, target: Target, adds_columns: bool) -> Slices | None:
 
 
 def to_table(data: Data, target: Target) -> pa.Table:
-    """All of a frame or stream at once."""
+    """All of a frame or stream at once, for an edit."""
     import pyarrow as pa
 
-    source = to_input(data, target, gathers_rows=True).source
+    source = to_input(data, target, gathers_rows=True, is_update=True).source
     if not isinstance(source, tuple):
         return pa.RecordBatchReader.from_stream(source).read_all()
     schema, batches = source
@@ -135,9 +139,14 @@ def _joined(name: str, parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
                 f"column {name!r} is {common} in one frame, but {part.type} in another"
             )
         try:
-            chunks += part.cast(common).chunks
+            cast = part.cast(common)
+            # A decimal can wrap unnoticed when it gets a larger scale.
+            has_wrapped = pa.types.is_decimal(part.type) and cast.cast(part.type) != part
         except pa.ArrowException as error:
             raise InvalidDataError(f"column {name!r}: {error}") from error
+        if has_wrapped:
+            raise InvalidDataError(f"column {name!r}: the frames' values do not all fit {common}")
+        chunks += cast.chunks
     return pa.chunked_array(chunks, common)
 
 
@@ -147,7 +156,18 @@ def _frames_of_lazy(query: Any) -> Iterator[Any]:
 
 
 def _arrow_reader_of(cursor: Any) -> Any:
-    """The cursors of DuckDB and ADBC give Arrow batches, with the database's own types."""
+    """The cursors of DuckDB and ADBC give Arrow batches, with the database's own types.
+
+    After a fetch of some rows, those of ADBC and DuckDB 1 would skip the rest of that batch.
+    """
+    if getattr(cursor, "rownumber", None):
+        return None
+    is_duckdb = is_instance(cursor, "duckdb", "DuckDBPyConnection")
+    if is_duckdb and sys.modules["duckdb"].__version__.startswith(("0.", "1.")):
+        raise InvalidArgumentError(
+            "a cursor of DuckDB before 2.0 does not tell whether it would skip rows; "
+            "pass connection.sql(query)"
+        )
     for method in ("to_arrow_reader", "fetch_record_batch"):
         if cursor.description is not None and hasattr(cursor, method):
             with warnings.catch_warnings():

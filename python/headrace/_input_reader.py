@@ -38,8 +38,14 @@ class InputReader:
     """Converts one input. Columns with `Blob` objects are added to `blob_columns`."""
 
     def __init__(
-        self, target: Target, blob_columns: list[str], new_columns: NewColumns | None
+        self,
+        target: Target,
+        blob_columns: list[str],
+        new_columns: NewColumns | None,
+        is_update: bool,
     ) -> None:
+        self._is_update = is_update
+        self._first_keys: set[Any] | None = None
         self._target = target
         self._blob_columns = blob_columns
         self._new_columns = new_columns
@@ -51,16 +57,18 @@ class InputReader:
             check_is_no_frame(data[0], self._target)
             return self.frame_of_rows(rows_of(data), None)
         if is_instance(data, "pandas", "DataFrame"):
-            return self._frame_of(self._pandas_columns(data), None)
+            return self._frame_of(self._named(self._pandas_columns(data)), None)
         if isinstance(data, Mapping):
-            return self._frame_of(data.items(), None)
+            return self._frame_of(self._named(data.items()), None)
         return _typed_frame(data)
 
     def frame_of_rows(self, rows: Rows, part: Part | None) -> pa.Table:
         import pyarrow as pa
 
+        if self._is_update:
+            self._check_same_keys(rows)
         if rows.columns:
-            return self._frame_of(rows.columns, part)
+            return self._frame_of(self._named(rows.columns), part)
         # Empty dicts are still rows.
         return pa.table({"": pa.nulls(rows.row_count)}).select([])
 
@@ -93,7 +101,7 @@ class InputReader:
         rows = fetch(count)
         while True:  # Even a cursor with no rows has columns.
             frame = self.frame_of_rows(rows, self._part())
-            yield from self._chunks_of(frame, rows.columns)
+            yield from self._chunks_of(frame, self._named(rows.columns))
             fitting_count = 1 + _MAX_FETCH_BYTES * rows.row_count // (1 + frame.nbytes)
             count = min(4 * count, _MAX_FETCH_ROWS, fitting_count)
             if rows.row_count == 0 or (rows := fetch(count)).row_count == 0:
@@ -101,7 +109,7 @@ class InputReader:
 
     def _chunks_of_frame(self, item: Any) -> Iterator[Chunk]:
         if is_instance(item, "pandas", "DataFrame"):
-            columns = list(self._pandas_columns(item))
+            columns = self._named(self._pandas_columns(item))
             return self._chunks_of(self._frame_of(columns, self._part()), columns)
         frame = _typed_frame(item)
         if frame is None and not hasattr(item, "__arrow_c_stream__"):
@@ -127,8 +135,34 @@ class InputReader:
             rows = slice(first_row - frame_start, self._row_count - frame_start)
             given = None
             if columns is not None and self._is_looking_ahead():
-                given = {str(name): getattr(c, "iloc", c)[rows] for name, c in columns}
-            yield Chunk(batch, first_row, given)
+                given = {name: getattr(c, "iloc", c)[rows] for name, c in columns}
+            yield Chunk(self._with_names(batch), first_row, given)
+
+    def _check_same_keys(self, rows: Rows) -> None:
+        """A gap would become a null, and erase a value which that row alone leaves as it is."""
+        for number, row in enumerate(rows.dicts, self._row_count):
+            if self._first_keys is None:
+                self._first_keys = set(row)
+            if row.keys() != self._first_keys:
+                name = min(map(str, self._first_keys.symmetric_difference(row)))
+                raise InvalidDataError(
+                    f"only one of rows 0 and {number} has column {name!r}; give None to store a "
+                    "null, or make one call for each set of keys to keep the stored values"
+                )
+
+    def _named(self, columns: Iterable[tuple[Any, Any]]) -> list[tuple[str, Any]]:
+        named = [(str(name), values) for name, values in columns]
+        if self._new_columns is None:
+            return named
+        names = self._new_columns.names_for([name for name, _ in named])
+        return [(name, values) for name, (_, values) in zip(names, named, strict=True)]
+
+    def _with_names(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        if self._new_columns is None:
+            return batch
+        given = batch.schema.names
+        names = self._new_columns.names_for(given)
+        return batch if names == given else batch.rename_columns(names)
 
     def _is_looking_ahead(self) -> bool:
         return self._new_columns is not None and not self._new_columns.is_settled

@@ -108,7 +108,11 @@ def write(
     target = target.with_new_columns(schema_from_json(load.column_types_json).fields)
     adds_columns = add_columns or target.schema is None
     slices = slices_of(data, target, adds_columns) if progress else None
-    new_columns = NewColumns(target, partition or (), slices is not None) if adds_columns else None
+    new_columns = None
+    if adds_columns:
+        new_columns = NewColumns(
+            target, partition or (), is_in_memory=slices is not None, renames_repeats=add_columns
+        )
     # New columns get their types from all rows, so those are converted before any is written.
     head_start = 0.5 if slices and new_columns else 0
     if progress and slices and new_columns:

@@ -7,13 +7,15 @@ that the next has. So the first frames wait in memory until their common types a
 from __future__ import annotations
 
 import functools
+import itertools
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._arguments import is_instance
 from ._columns import WAY_TO_STATE_A_TYPE, Part, table_of
 from ._errors import InvalidArgumentError, InvalidDataError
-from ._objects import MAX_NAMES, MAX_ROW_FIELDS, is_list, is_number
+from ._objects import MAX_NAMES, MAX_ROW_FIELDS, fields_of, is_list, is_number, is_record
 from ._rows import unshared
 from ._target import Target
 
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
 
 _MAX_ROWS_AHEAD = 1_000_000
 _MAX_BYTES_AHEAD = 64 << 20
+# About what a batch, and each of its columns, takes beside its values.
+_OVERHEAD_BYTES = 1 << 10
+_SAMPLE_SIZE = 32
 
 
 class Chunk(NamedTuple):
@@ -37,13 +42,21 @@ class Chunk(NamedTuple):
 class NewColumns:
     """The columns of one stream that neither the table nor `column_types` gives a type."""
 
-    def __init__(self, target: Target, filled_names: Iterable[str], is_in_memory: bool) -> None:
+    def __init__(
+        self,
+        target: Target,
+        filled_names: Iterable[str],
+        *,
+        is_in_memory: bool,
+        renames_repeats: bool,
+    ) -> None:
         """The load itself gives values to the columns of `filled_names`.
 
         If the stream is cut from a frame that `is_in_memory`, all of it is looked at.
         """
         self._filled_names = set(filled_names)
         self._is_in_memory = is_in_memory
+        self._renames_repeats = renames_repeats
         self._target = target
         self._fields: dict[str, pa.Field] = {}
         #: The types so far, of the columns that had values. They steer later conversions.
@@ -65,7 +78,7 @@ class NewColumns:
             self.guesses[name] = wider_type(self.guesses[name], pa.float64())
         fields = [f.with_type(self.guesses.get(name, f.type)) for name, f in self._fields.items()]
         if held and len(set(held[0].batch.schema.names)) < held[0].batch.num_columns:
-            fields = list(held[0].batch.schema)  # The library refuses or renames the repeats.
+            fields = list(held[0].batch.schema)  # The library refuses the repeats.
 
         # column_types may name a column that only later rows have.
         stored = self._target.schema.names if self._target.schema else []
@@ -73,6 +86,19 @@ class NewColumns:
         awaited = [] if has_ended else [name for name in self._target.types if name not in present]
         fields += [pa.field(name, pa.null()) for name in awaited]
         return pa.schema(fields), self._batches(held, chunks, set(awaited))
+
+    def names_for(self, given: list[str]) -> list[str]:
+        """The names that the library gives these columns. Types are looked up by them."""
+        taken = set(given)
+        if not self._renames_repeats or len(taken) == len(given):
+            return given
+        names: dict[str, None] = {}
+        for name in given:
+            numbered = (f"{name}_{number}" for number in itertools.count(2))
+            free = next(n for n in numbered if n not in taken) if name in names else name
+            taken.add(free)
+            names[free] = None
+        return list(names)
 
     def may_become_blobs(self, name: str) -> bool:
         """Not if an earlier frame of the caller's has shown the column to be of another type."""
@@ -88,19 +114,20 @@ class NewColumns:
         size_bytes = 0
         for chunk in chunks:
             self._learn(chunk.batch, is_first=not held)
+            kept = self._with_own_dicts(chunk)
             if self._is_in_memory:
-                held.append(self._with_own_dicts(chunk))
+                held.append(kept)
                 continue
-            size_bytes += chunk.batch.get_total_buffer_size()
+            size_bytes += _size_of_chunk(kept)
             is_enough = (
                 chunk.first_row + chunk.batch.num_rows >= _MAX_ROWS_AHEAD
                 or size_bytes >= _MAX_BYTES_AHEAD
                 or (not held and _states_its_types(chunk))
             )
             if is_enough or not _is_sound(chunk.batch):
-                return [*held, self._with_own_dicts(chunk)], False
+                return [*held, kept], False
             # The producer may reuse its buffers for the next frame.
-            held.append(self._with_own_dicts(chunk)._replace(batch=_copy_of(chunk.batch)))
+            held.append(kept._replace(batch=_copy_of(chunk.batch)))
         return held, True
 
     def _learn(self, batch: pa.RecordBatch, is_first: bool) -> None:
@@ -254,6 +281,24 @@ def _has_values(column: pa.Array) -> bool:
     if column.type == pa.float64():
         return bool(column.is_null(nan_is_null=True).false_count)
     return bool(column.null_count < len(column))
+
+
+def _size_of_chunk(chunk: Chunk) -> int:
+    """In bytes. Dicts take far more than their Arrow form, and are judged by a sample."""
+    size: int = chunk.batch.get_total_buffer_size()
+    size += _OVERHEAD_BYTES * (1 + chunk.batch.num_columns)
+    for values in (chunk.given or {}).values():
+        step = 1 + len(values) // _SAMPLE_SIZE
+        size += step * sum(map(_size_of_object, getattr(values, "iloc", values)[::step]))
+    return size
+
+
+def _size_of_object(value: Any) -> int:
+    if is_record(value):
+        return sys.getsizeof(value) + sum(map(_size_of_object, fields_of(value).values()))
+    if isinstance(value, list | tuple):
+        return sys.getsizeof(value) + sum(map(_size_of_object, value))
+    return sys.getsizeof(value)
 
 
 def _states_its_types(chunk: Chunk) -> bool:

@@ -23,6 +23,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set, ValuesVi
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
+from ._errors import InvalidDataError
 from ._tensors import UnfitTensorError, are_plain_vectors, has_tensors, plain_arrays, tensor_rows
 
 if TYPE_CHECKING:
@@ -89,20 +90,30 @@ def fields_of(record: Any) -> Mapping[Any, Any]:
     if type(record) is dict or isinstance(record, Mapping):
         return record
     if hasattr(record, "_fields"):
-        return dict(zip(record._fields, record, strict=True))
+        fields = dict(zip(record._fields, record, strict=True))
+        if len(fields) < len(record):  # SQLAlchemy's rows may repeat a name.
+            raise InvalidDataError(
+                f"a row has the fields {list(record._fields)}; give each a name of its own"
+            )
+        return fields
     return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
 def array_of_objects(
-    objects: list[Any], shape: pa.DataType | None, *, nan_is_null: bool, is_whole: bool
+    objects: list[Any],
+    shape: pa.DataType | None,
+    *,
+    is_guess: bool,
+    nan_is_null: bool,
+    is_whole: bool,
 ) -> pa.Array | pa.ChunkedArray:
     """`shape` settles what objects leave open, such as whether a dict is a map or a row.
 
     Scalars keep their own types. Where `shape` is silent, dicts that are all empty become a map if
     these objects are the whole column. Otherwise they tell nothing yet, and become a struct of no
-    fields.
+    fields. A shape that `is_guess` may yet become wider, so no float is narrowed for it.
     """
-    return _Converter(nan_is_null, is_whole).convert(objects, shape, 1)
+    return _Converter(is_guess, nan_is_null, is_whole).convert(objects, shape, 1)
 
 
 def _kind_of(value: object) -> _Kind:
@@ -182,7 +193,8 @@ def is_list(column_type: pa.DataType) -> bool:
 class _Converter:
     """Converts one column. Each method takes objects of which some may be `None`."""
 
-    def __init__(self, nan_is_null: bool, is_whole: bool) -> None:
+    def __init__(self, is_guess: bool, nan_is_null: bool, is_whole: bool) -> None:
+        self._is_guess = is_guess
         self._is_whole = is_whole
         self._nan_is_null = nan_is_null
         self._new_field_count = 0
@@ -192,10 +204,10 @@ class _Converter:
 
         taken = _kinds_taken_by(shape)
         given = objects
-        objects, classes = _plain(given, taken)
+        objects, classes = _plain(given, taken, self._nan_is_null)
         if has_tensors(classes) and not are_plain_vectors(objects):
             try:
-                objects, classes = _plain(plain_arrays(given), taken)
+                objects, classes = _plain(plain_arrays(given), taken, self._nan_is_null)
                 tensors = tensor_rows(objects) if not taken or is_list(shape) else None
             except UnfitTensorError as error:
                 raise UnfitValueError(error.position, given[error.position], str(error)) from error
@@ -241,7 +253,8 @@ class _Converter:
 
         if any(not issubclass(cls, numbers.Integral | decimal.Decimal) for cls in classes):
             array = self._array(objects, pa.float64() if len(classes) > 1 else None)
-            return _as_printed_floats(array) if shape == pa.float32() else array
+            is_narrow = shape == pa.float32() and not self._is_guess
+            return _as_printed_floats(array) if is_narrow else array
         if not any(issubclass(cls, decimal.Decimal) for cls in classes):
             with contextlib.suppress(OverflowError, pa.ArrowInvalid):  # They need over 64 bits.
                 return pa.array(objects, pa.int64() if classes == {int} else None)
@@ -307,10 +320,13 @@ class _Converter:
         maps = _each(objects, _entries_of, "it is neither a dict nor pairs of a key and a value")
         offsets = _offsets_of(maps)
         entries = list(itertools.chain.from_iterable(filter(None, maps)))
-        keys = self._items([k for k, _ in entries], offsets, key, depth)
+        given_keys = [k for k, _ in entries]
+        keys = self._items(given_keys, offsets, key, depth)
         if keys.null_count > 0:
             position = bisect.bisect(offsets, keys.is_null().index(True).as_py()) - 1
             raise UnfitValueError(position, objects[position], "a map's key cannot be null")
+        if any(issubclass(cls, uuid.UUID | float) for cls in set(map(type, given_keys))):
+            _check_keys_differ(objects, keys.to_pylist(), offsets)
         values = self._items([v for _, v in entries], offsets, item, depth)
         starts = [None if o is None else start for o, start in zip(maps, offsets, strict=False)]
         return pa.MapArray.from_arrays(
@@ -331,6 +347,8 @@ class _Converter:
         import pyarrow as pa
 
         def named(row: Any) -> Mapping[Any, Any]:
+            if isinstance(row, set | frozenset):
+                raise TypeError("a set has no order")
             return fields_of(row) if is_record(row) else dict(zip(known, row, strict=True))
 
         records = objects
@@ -383,12 +401,14 @@ def keys_of(records: list[Any]) -> list[Any]:
     return list(dict.fromkeys(itertools.chain.from_iterable(filter(None, records))))
 
 
-def _plain(objects: list[Any], taken: set[_Kind]) -> tuple[list[Any], set[type]]:
+def _plain(objects: list[Any], taken: set[_Kind], nan_is_null: bool) -> tuple[list[Any], set[type]]:
     """Makes `None` of all nulls, and text or bytes of UUIDs. Also returns the others' classes."""
     classes = set(map(type, objects)) - {NoneType}
     kinds = set(map(_kind_of_class, classes))
-    # Where there can be no number, NaN is how pandas left a gap.
-    drops_nans = _Kind.NUMBER in kinds and bool((kinds | taken) - {_Kind.NUMBER, _Kind.NULL})
+    # Where there can be no number, NaN is how pandas left a gap. Nor is a gap to make floats of
+    # the integers or decimals around it.
+    takes_others = bool((kinds | taken) - {_Kind.NUMBER, _Kind.NULL})
+    drops_nans = _Kind.NUMBER in kinds and (takes_others or (nan_is_null and len(classes) > 1))
     if not drops_nans and not kinds & {_Kind.NULL, _Kind.UUID, _Kind.NUMPY_DATETIME}:
         return objects, classes
 
@@ -442,9 +462,23 @@ def _as_printed_floats(doubles: pa.Array) -> pa.Array:
 def _entries_of(value: Any) -> list[tuple[Any, Any]]:
     if is_record(value):
         return list(fields_of(value).items())
-    if any(isinstance(pair, str | bytes | Mapping | Set) for pair in value):
-        raise TypeError("expected pairs")
-    return [(key, item) for key, item in value]
+    return list(map(_entry_of, value))
+
+
+def _entry_of(pair: Any) -> tuple[Any, Any]:
+    if isinstance(pair, Mapping) and pair.keys() == {"key", "value"}:  # As polars has them.
+        return pair["key"], pair["value"]
+    if isinstance(pair, str | bytes | Mapping | Set):
+        raise TypeError("expected a pair")
+    key, item = pair
+    return key, item
+
+
+def _check_keys_differ(maps: list[Any], keys: list[Any], offsets: list[int]) -> None:
+    """A UUID becomes its text, and two floats may become one FLOAT."""
+    for position, (start, stop) in enumerate(itertools.pairwise(offsets)):
+        if len(set(map(repr, keys[start:stop]))) < stop - start:
+            raise UnfitValueError(position, maps[position], "two of its keys are stored as one")
 
 
 def _offsets_of(lists: list[Any]) -> list[int]:

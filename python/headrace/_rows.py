@@ -4,7 +4,16 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    ItemsView,
+    Iterable,
+    KeysView,
+    Mapping,
+    MutableSequence,
+    Sequence,
+    ValuesView,
+)
 from typing import Any, NamedTuple
 
 from ._arguments import is_instance
@@ -22,6 +31,8 @@ class Rows(NamedTuple):
 
     row_count: int
     columns: list[tuple[Any, Sequence[Any]]]
+    #: The rows that they were gathered from, if those have keys.
+    dicts: Sequence[Mapping[Any, Any]] = ()
 
 
 #: Returns the next rows: at most so many, or all for `None`. There are none only at the end.
@@ -70,7 +81,7 @@ def rows_of(records: Sequence[Any], first_row: int = 0) -> Rows:
         raise InvalidDataError(
             f"the rows have over {MAX_NAMES:,} distinct keys; put those in one column of dicts"
         )
-    return Rows(len(dicts), [(name, [row.get(name) for row in dicts]) for name in names])
+    return Rows(len(dicts), [(name, [row.get(name) for row in dicts]) for name in names], dicts)
 
 
 def fetch_from_iterable(records: Iterable[Any]) -> Fetch:
@@ -144,7 +155,9 @@ def unshared(value: Any) -> Any:
         return bytes(value)
     if is_instance(value, "torch", "Tensor"):
         return value.detach().clone()
-    if isinstance(value, list | set) or is_instance(value, "numpy", "ndarray"):
+    if isinstance(value, MutableSequence | KeysView | ValuesView | ItemsView):
+        return list(map(unshared, value))
+    if isinstance(value, set) or is_instance(value, "numpy", "ndarray"):
         return copy.deepcopy(value)
     if is_record(value) and not isinstance(value, Blob | BlobDescriptor):
         return copy.deepcopy(value)

@@ -164,7 +164,7 @@ class TableRows(TableHandle):
             if where is not None or read is not None:
                 raise InvalidArgumentError("where and read go with a function, not with rows")
             self._warn_of_options()
-            rows = to_input(source, self._target)
+            rows = to_input(source, self._target, is_update=True)
             return EditSummary(*_native.fill(self._native, names, rows.source, rows.is_whole))
 
         def compute(rows: pa.Table) -> Data:

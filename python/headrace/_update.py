@@ -50,7 +50,7 @@ class ShardTableUpdator:
     @streams_blobs()
     def update_by_arrow_batch(self, data: Data) -> None:
         """Takes the new values of the next rows, in the order of the reader."""
-        self._native.write(to_input(data, self._table._target).source)
+        self._native.write(to_input(data, self._table._target, is_update=True).source)
 
     def prepare_commit(self) -> _Messages:
         """Finishes the files and hands them over. Every row must have got its values."""
@@ -127,7 +127,7 @@ class _TableUpdate:
 
     @streams_blobs()
     def _update_by_row_id(self, rows: Data) -> _Messages:
-        given = to_input(rows, self._table._target)
+        given = to_input(rows, self._table._target, is_update=True)
         messages = self._native.update_by_row_id(given.source, given.is_whole)
         return [CommitMessage(message, self._table) for message in messages]
 

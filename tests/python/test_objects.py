@@ -84,6 +84,7 @@ FORMS = pytest.mark.parametrize("form", [as_columns, as_pandas, as_rows, as_chun
         ([np.nan] * 20 + ["a", np.nan], "STRING", [None] * 20 + ["a", None]),
         ([None, 1, 2.5, 3], "DOUBLE", [None, 1, 2.5, 3]),
         ([1, Decimal("1.5"), Decimal("1.255")], "DECIMAL(38, 3)", [1, 1.5, Decimal("1.255")]),
+        ([np.float32(1)] * 16 + [0.1], "DOUBLE", [1] * 16 + [0.1]),
         ([1, 2**70], "DECIMAL(38, 0)", [1, 2**70]),
         ([np.array([1, 2]), [0.5], None], "ARRAY<DOUBLE>", [[1, 2], [0.5], None]),
     ],
@@ -112,11 +113,14 @@ def test_empty_dicts_are_empty_maps(path, form):
     [
         ("MAP<STRING, INT>", [{"a": 1, "c": 3}, [("a", 4)]], [[("a", 1), ("c", 3)], [("a", 4)]]),
         ("MAP<STRING, STRING>", [{ID: ID}], [[(str(ID), str(ID))]]),
+        ("MAP<STRING, INT>", [[{"key": "a", "value": 1}]], [[("a", 1)]]),
         ("MULTISET<STRING>", [{"a": 2}], [[("a", 2)]]),
         ("ROW<a INT, b INT>", [{}, None], [{"a": None, "b": None}, None]),
         ("BINARY(16)", [ID], [ID.bytes]),
         ("FLOAT", [0.1, 2], [np.float32(0.1), 2]),
         ("DECIMAL(25, 0)", [2**70, -1], [2**70, -1]),
+        ("DECIMAL(38, 18)", [19.99, -1e-7, None], [Decimal("19.99"), Decimal("-1e-7"), None]),
+        ("DECIMAL(25, 0)", [2.0**70], [2**70]),
         ("DATE", [np.nan], [None]),
     ],
 )
@@ -130,6 +134,40 @@ def test_objects_follow_the_type_that_a_column_has(path, form, column_type, valu
 def test_nan_stays_among_numbers(path, form):
     headrace.write(path, form([np.nan] * 16 + [1]))
     assert list(map(str, column_of(path))) == ["nan"] * 16 + ["1.0"]
+
+
+@pytest.mark.parametrize(
+    ("value", "column_type"), [(Decimal("1.5"), "DECIMAL(38, 1)"), (2**60 + 1, "BIGINT")]
+)
+def test_the_gaps_of_a_join_make_no_floats_of_the_objects_in_pandas(path, value, column_type):
+    frame = pd.DataFrame({"c": [value], "nested": [[value, np.nan]]}, dtype=object).reindex([0, 1])
+    for _ in ("new", "existing"):
+        headrace.write(path, frame)
+    assert (type_of(path), column_of(path)) == (column_type, [value, None] * 2)
+    assert column_of(path, "nested") == [[value, None], None] * 2
+
+
+def test_a_narrow_float_in_a_decimal_has_its_printed_digits(path):
+    headrace.write(path, {"c": np.array([19.99], "float32")}, column_types={"c": "DECIMAL(38, 18)"})
+    assert column_of(path) == [Decimal("19.99")]
+
+
+def test_a_decimal_does_not_wrap_when_the_frames_of_a_merge_are_joined(path):
+    headrace.write(path, {"id": [1], "c": [0]}, column_types={"c": "DECIMAL(38, 20)"})
+    frames = [pd.DataFrame({"id": [n], "c": [Decimal(c)]}) for n, c in enumerate(["1e32", "1e-20"])]
+    with pytest.raises(InvalidDataError, match="column 'c'"):
+        headrace.open_table(path).merge(frames, on="id")
+    assert column_of(path) == [0]
+
+
+def test_arrows_uuids_go_into_text_and_binary(path):
+    uuids = pa.array([None, None, ID.bytes], pa.uuid())[1:]
+    lists = pa.ListArray.from_arrays([0, 0, 2], uuids)
+    types = {"c": "STRING", "lists": "ARRAY<VARCHAR(36)>"}
+    headrace.write(path, pa.table({"c": uuids, "lists": lists, "raw": uuids}), column_types=types)
+    assert column_of(path) == [None, str(ID)]
+    assert column_of(path, "lists") == [[], [None, str(ID)]]
+    assert column_of(path, "raw") == [None, ID.bytes]
 
 
 def test_a_uuid_is_text_in_a_single_row_too(path):
@@ -184,6 +222,12 @@ def test_a_message_shows_the_row_and_the_value_that_were_given(path, form, good,
         ("DOUBLE", 0.5, 2**53 + 1, f"'?{2**53 + 1}"),
         ("FLOAT", 0.1, 0.123456789012, "'0.123456789012': the value does not fit FLOAT"),
         ("ROW<a INT>", (1,), (1, 2), r"\(1, 2\): it is no row of the fields \['a'\]"),
+        ("ROW<a INT, b INT>", (1, 2), {1, 2}, r"\{1, 2\}: it is no row"),
+        ("DECIMAL(38, 1)", 0.5, 0.25, "'0.25': the value does not fit"),
+        ("DECIMAL(38, 0)", 1.0, 1e39, ".*: the value does not fit"),
+        ("DECIMAL(38, 0)", 1.0, np.inf, "'inf': the value does not fit"),
+        ("MAP<STRING, INT>", {ID: 1}, {ID: 1, str(ID): 2}, ".*two of its keys"),
+        ("MAP<FLOAT, INT>", {0.1: 1}, {0.1: 1, float(np.float32(0.1)): 2}, ".*two of its keys"),
         ("MAP<STRING, STRING>", {}, ["ab"], r"\['ab'\]: it is neither"),
     ],
 )
@@ -259,6 +303,17 @@ def test_a_change_after_the_first_rows_names_a_way_out_that_works(
         headrace.write(path, iter(rows), column_types={"c": column_type, "typo": "INT"})
     headrace.write(path, iter(rows), column_types={"c": column_type})
     assert column_of(path)[-1] == last["c"]
+
+
+@pytest.mark.parametrize(
+    "item", [{"c": dict.fromkeys(map(str, range(100)), True)}, pd.DataFrame({"c": [1]})]
+)
+def test_the_wait_for_types_counts_dicts_and_small_frames(path, monkeypatch, item):
+    monkeypatch.setattr(_new_columns, "_MAX_BYTES_AHEAD", 100_000)
+    items = iter([item] * 1000)
+    with pytest.raises(ZeroDivisionError):
+        headrace.write(path, items, progress=lambda _: 1 / 0)
+    assert len(list(items)) > 900
 
 
 def test_a_given_partition_is_not_awaited_from_later_rows(path):

@@ -1,5 +1,6 @@
 """Rows, from lists, generators and DB-API cursors, go wherever frames do."""
 
+import array
 import collections
 import dataclasses
 import datetime as dt
@@ -80,11 +81,32 @@ def test_rows_go_wherever_frames_do(path, make):
         commit.commit(write.prepare_commit())
     assert rows_of(path) == ROWS * 3
 
-    keyed = path.with_name("keyed")
-    headrace.write(keyed, [{"id": 1, "name": "old"}], primary_keys=["id"])
-    summary = headrace.open_table(keyed).merge(make(), on="id")
+
+@pytest.mark.parametrize("source", [name for name in SOURCES if name != "sparse"])
+def test_rows_are_merged(path, source):
+    headrace.write(path, [{"id": 1, "name": "old"}], primary_keys=["id"])
+    summary = headrace.open_table(path).merge(SOURCES[source](), on="id")
     assert (summary.updated_count, summary.inserted_count) == (1, 99)
-    assert rows_of(keyed) == ROWS
+    assert rows_of(path) == ROWS
+
+
+@pytest.mark.parametrize("form", [list, iter])
+def test_a_key_that_only_some_rows_have_erases_nothing_in_an_edit(path, form):
+    stored = [{"id": n, "a": 1, "b": 1} for n in range(40)]
+    evolving = {"row-tracking.enabled": True, "data-evolution.enabled": True}
+    headrace.write(path, stored, options=evolving)
+    table = headrace.open_table(path)
+    update = table.new_batch_write_builder().new_update()
+    for key, edit in [
+        ("id", lambda rows: table.merge(rows, on="id")),
+        ("id", lambda rows: update.upsert_by_arrow_with_key(rows, ["id"])),
+        ("_ROW_ID", update.update_by_arrow_with_row_id),
+        ("_ROW_ID", lambda rows: table.fill(["a", "b"], rows)),
+    ]:
+        rows = [{key: n, "a": 2, "b": 2} for n in range(39)] + [{key: 39, "a": 2}]
+        with pytest.raises(InvalidDataError, match="only one of rows 0 and 39 has column 'b'"):
+            edit(form(rows))
+    assert rows_of(path) == stored
 
 
 @pytest.mark.parametrize("form", [list, iter])
@@ -113,6 +135,20 @@ def test_a_generator_may_reuse_its_row_and_what_is_in_it(path):
     headrace.write(path, rows())
     assert rows_of(path) == [
         {"n": n, "list": [n], "dict": {"a": [n]}, "array": [n]} for n in range(50)
+    ]
+
+
+def test_a_generator_may_reuse_any_collection(path):
+    def rows():
+        window, numbers, counts = collections.deque(maxlen=1), array.array("q", [0]), {}
+        for n in range(3):
+            window.append(n)
+            numbers[0] = counts["a"] = n
+            yield {"n": n, "window": window, "numbers": numbers, "counts": counts.values()}
+
+    headrace.write(path, rows())
+    assert rows_of(path) == [
+        {"n": n, "window": [n], "numbers": [n], "counts": [n]} for n in range(3)
     ]
 
 
@@ -197,3 +233,60 @@ def test_duckdbs_cursor_keeps_its_types(path):
     headrace.write(path, duckdb.connect().execute(query))
     assert types_of(path) == {"n": "INT", "d": "DECIMAL(4, 2)", "day": "DATE", "t": "DATE"}
     assert rows_of(path) == [{"n": 1, "d": Decimal("1.5"), "day": None, "t": dt.date(2026, 1, 2)}]
+
+
+@pytest.mark.parametrize("form", [list, iter])
+def test_two_fields_of_one_name_in_a_row_are_refused(path, form):
+    class JoinedRow(tuple):  # As SQLAlchemy has them.
+        _fields = ("id", "id")
+
+    with pytest.raises(InvalidDataError, match="a name of its own"):
+        headrace.write(path, form([JoinedRow([1, 2])]))
+
+
+@pytest.mark.parametrize("form", ["cursor", "pandas", "arrow"])
+def test_a_repeated_name_that_is_added_has_a_type_of_its_own(path, form):
+    query = """SELECT id AS a, CASE WHEN id > 50 THEN name END AS a, 0.5 AS a_2, id AS a FROM t"""
+    cursor = sqlite_cursor().connection.execute(query)
+    names = [column[0] for column in cursor.description]
+    data = {
+        "cursor": lambda: cursor,
+        "pandas": lambda: pd.DataFrame(cursor.fetchall(), columns=names, dtype=object),
+        "arrow": lambda: [pa.table(list(map(pa.array, zip(*cursor, strict=True))), names=names)],
+    }[form]()
+    headrace.write(path, {"a": [0]})
+    headrace.write(path, data, add_columns=True, column_types={"a_4": "INT"})
+    assert types_of(path) == {"a": "BIGINT", "a_3": "STRING", "a_2": "DOUBLE", "a_4": "INT"}
+    assert rows_of(path)[-2] == {"a": 98, "a_3": "é98", "a_2": 0.5, "a_4": 98}
+
+
+class BatchCursor:
+    """As ADBC's, whose Arrow reader starts after the batch from which rows were fetched."""
+
+    description = (("id",), ("name",))
+
+    def __init__(self):
+        self.rownumber = 0
+
+    def fetchmany(self, count):
+        rows = [tuple(row.values()) for row in ROWS[self.rownumber :][:count]]
+        self.rownumber += len(rows)
+        return rows
+
+    def fetch_record_batch(self):
+        return pa.Table.from_pylist(ROWS[64:] if self.rownumber else ROWS).to_reader()
+
+
+@pytest.mark.parametrize("make", [sqlite_cursor, duckdb_cursor, BatchCursor])
+def test_a_cursor_that_was_partly_fetched_gives_all_of_the_rest(path, make):
+    cursor = make()
+    cursor.fetchmany(3)
+    headrace.write(path, cursor)
+    assert rows_of(path) == ROWS[3:]
+
+
+def test_a_cursor_of_a_duckdb_that_could_skip_rows_is_refused(path, monkeypatch):
+    monkeypatch.setattr(duckdb, "__version__", "1.5.6")
+    with pytest.raises(InvalidArgumentError, match=r"pass connection\.sql"):
+        headrace.write(path, duckdb_cursor())
+    assert headrace.write(path, duckdb.connect().sql("SELECT 1 AS n")).row_count == 1
