@@ -1,6 +1,8 @@
 // The flags of the verbs that take files.
 
 #include <map>
+#include <memory>
+#include <set>
 
 #include "cli/verbs.h"
 #include "cli/write.h"
@@ -139,7 +141,12 @@ void DeclareWrite(Verbs& verbs) {
       "--overwrite", [arguments] { arguments->load.mode = LoadMode::kOverwrite; },
       "Replace the table, or the partitions that get rows");
   AddPairs(verb, "--partition", arguments->partition, "COLUMN=VALUE",
-           "All rows are of this partition, and --overwrite replaces just it");
+           "All rows are of this partition, and --overwrite replaces just it")
+      ->each([columns = std::make_shared<std::set<std::string>>()](const std::string& pair) {
+        const std::string column = pair.substr(0, pair.find('=', 1));
+        if (!columns->insert(column).second)
+          throw CLI::ValidationError("column '" + column + "' is given twice");
+      });
   verb.add_flag_callback(
       "--no-create", [arguments] { arguments->load.may_create = false; },
       "Fail if the table is missing");

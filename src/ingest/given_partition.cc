@@ -11,10 +11,13 @@
 #include "api/table_access.h"
 #include "base/text.h"
 #include "columns/array_values.h"
+#include "columns/key_normalizer.h"
 #include "columns/row_builder.h"
 #include "ingest/column_parser.h"
+#include "ingest/name_index.h"
 #include "metadata/partition_filter.h"
 #include "types/fields.h"
+#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
@@ -30,13 +33,13 @@ Result<std::shared_ptr<arrow::DataType>> TypeOfPartitionValue(const std::string&
                Quote(name));
 }
 
-Result<Value> ParsePartitionValue(const std::string& text, const DataField& key,
-                                  const PartitionPaths& paths) {
+Result<Value> ReadAsCell(const std::string& text, const DataField& key, const PartitionPaths& paths,
+                         const Notation& notation) {
   const Cell cell(Cell::Kind::kQuoted, text);
   Faults faults;
   int64_t values_left = kMaxRecordValues;
   ARROW_ASSIGN_OR_RAISE(const ArrayPtr parsed,
-                        ParseColumn({&cell, 1}, key.type, Notation(), faults, values_left));
+                        ParseColumn({&cell, 1}, key.type, notation, faults, values_left));
   if (!faults.empty()) {
     return Error(ErrorKind::kInvalidArgument, "the partition key {}: {}", Quote(key.name),
                  faults.reasons().at(0));
@@ -47,6 +50,43 @@ Result<Value> ParsePartitionValue(const std::string& text, const DataField& key,
                  Quote(text), paths.default_name());
   }
   return ValueAt(*parsed->data(), 0, key.type);
+}
+
+Result<Value> ParsePartitionValue(const std::string& text, const DataField& key,
+                                  const PartitionPaths& paths, const Notation& notation) {
+  Notation plain;
+  plain.zone = notation.zone;
+  Result<Value> usual = ReadAsCell(text, key, paths, plain);
+  Result<Value> stated = ReadAsCell(text, key, paths, notation);
+  if (usual.ok() && !stated.ok()) return usual;
+  if (!usual.ok() || IsSameKeyValue(*usual, *stated)) return stated;
+  return Error(ErrorKind::kInvalidArgument,
+               "the partition key {}: {} is usually {}, but {} as the files spell it; spell it in "
+               "a way that has one meaning",
+               Quote(key.name), Quote(text), usual->ToString(), stated->ToString());
+}
+
+Status MoveToZoneOfKey(Timestamp& moment, const DataField& key, const InputZone& zone) {
+  const bool is_key_zoned = key.type.kind() == TypeKind::kZonedTimestamp;
+  if (!IsTimestamp(key.type.kind()) || moment.zoned == is_key_zoned) return Status::OK();
+  moment.zoned = is_key_zoned;
+  int64_t& millis = moment.millis_since_epoch;
+  constexpr int64_t kTicksPerSecond = 1000;
+  return Annotate((is_key_zoned ? zone.ToInstant(millis, kTicksPerSecond)
+                                : zone.ToWallClock(millis, kTicksPerSecond))
+                      .Value(&millis),
+                  "the partition key " + Quote(key.name));
+}
+
+Status CheckHasNoOtherSpelling(const arrow::Schema& input, const std::string& key) {
+  const NameIndex index({key});
+  for (const auto& field : input.fields()) {
+    if (!index.Find(field->name())) continue;
+    return Error(ErrorKind::kInvalidData,
+                 "column {} is not spelled as the key {} of the `partition` is; spell them alike",
+                 Quote(field->name()), Quote(key));
+  }
+  return Status::OK();
 }
 
 // `column` with `value` for each null. Without a column, that is every row.
@@ -89,21 +129,27 @@ Result<std::shared_ptr<arrow::Schema>> WithPartitionFields(const arrow::Schema& 
   return arrow::schema(std::move(fields), input.metadata());
 }
 
-Result<PartitionSpec> ParsePartition(const Table& table, PartitionSpec partition) {
+Result<LoadOptions> WithPartitionParsed(const Table& table, LoadOptions options,
+                                        const FileOptions& files) {
   const PartitionPaths& paths = TableAccess::ContextOf(table)->partitions;
-  for (auto& [name, value] : partition) {
-    const auto* text = std::get_if<std::string>(&value);
+  Notation notation;
+  ARROW_RETURN_NOT_OK(notation.ApplyOptions(files, options));
+  for (auto& [name, value] : options.partition) {
     const std::optional<int> position = FindField(paths.key().fields, name);
-    if (text == nullptr || !position || *text == paths.default_name()) continue;
-    ARROW_ASSIGN_OR_RAISE(value, ParsePartitionValue(*text, paths.key().fields[*position], paths));
+    if (!position) continue;
+    const DataField& key = paths.key().fields[*position];
+    if (auto* moment = std::get_if<Timestamp>(&value); moment != nullptr && notation.zone)
+      ARROW_RETURN_NOT_OK(MoveToZoneOfKey(*moment, key, *notation.zone));
+    const auto* text = std::get_if<std::string>(&value);
+    if (text == nullptr || *text == paths.default_name()) continue;
+    ARROW_ASSIGN_OR_RAISE(value, ParsePartitionValue(*text, key, paths, notation));
   }
-  return partition;
+  return options;
 }
 
 Result<GivenPartition> GivenPartition::Of(const Table& table, const PartitionSpec& partition) {
   const TableContext& context = *TableAccess::ContextOf(table);
-  ARROW_ASSIGN_OR_RAISE(const PartitionSpec parsed, ParsePartition(table, partition));
-  ARROW_ASSIGN_OR_RAISE(const PartitionValues values, PartitionValuesOf(context, parsed));
+  ARROW_ASSIGN_OR_RAISE(const PartitionValues values, PartitionValuesOf(context, partition));
   GivenPartition given;
   for (const auto& [position, value] : values) {
     const DataField& key = context.partitions.key().fields[position];
@@ -119,6 +165,7 @@ Result<std::shared_ptr<arrow::RecordBatch>> GivenPartition::Fill(
     const std::vector<int> positions = rows->schema()->GetAllFieldIndices(name);
     const auto own = positions.empty() ? nullptr : rows->column(positions[0]);
     if (own != nullptr && (!fills_nulls || own->null_count() == 0)) continue;
+    if (own == nullptr) ARROW_RETURN_NOT_OK(CheckHasNoOtherSpelling(*rows->schema(), name));
     ARROW_ASSIGN_OR_RAISE(const auto filled, WithNullsFilled(own.get(), *value, rows->num_rows()));
     const auto field = arrow::field(name, filled->type());
     ARROW_ASSIGN_OR_RAISE(rows, own == nullptr ? rows->AddColumn(rows->num_columns(), field, filled)

@@ -182,8 +182,7 @@ Result<Transaction> BeginLoad(Table& table, const LoadOptions& options) {
   ARROW_ASSIGN_OR_RAISE(const Table written, WithScopeOfOverwrite(table, options));
   BatchWriteBuilder builder = written.NewBatchWriteBuilder();
   if (options.mode == LoadMode::kOverwrite) builder.Overwrite();
-  ARROW_ASSIGN_OR_RAISE(PartitionSpec partition, ParsePartition(table, options.partition));
-  builder.Within(std::move(partition)).WithInterruptCheck(options.interrupt_check);
+  builder.Within(options.partition).WithInterruptCheck(options.interrupt_check);
   return Transaction::Begin(builder);
 }
 
@@ -202,9 +201,10 @@ Result<CommitSummary> Load(std::string_view location, arrow::RecordBatchReader& 
                           return OpenForLoad({location, options}, options,
                                              std::bind_front(&LoadStream::Describe, &rows));
                         }));
-  ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(target.table, options));
+  ARROW_ASSIGN_OR_RAISE(const LoadOptions parsed, WithPartitionParsed(target.table, options));
+  ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(target.table, parsed));
   ARROW_ASSIGN_OR_RAISE(GivenPartition partition,
-                        GivenPartition::Of(target.table, options.partition));
+                        GivenPartition::Of(target.table, parsed.partition));
   ARROW_RETURN_NOT_OK(rows.FillWith(std::move(partition)));
   BatchTableWrite& writer = transaction.writer();
   ARROW_ASSIGN_OR_RAISE(const auto converted,

@@ -35,6 +35,7 @@ Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const LoadOpt
                                const DescribeInput& describe);
 
 /// If a server chooses where a new table goes, it creates the table now, which replaces the draft.
+/// The options' partition must be parsed.
 Result<Transaction> BeginLoad(Table& table, const LoadOptions& options);
 
 /// A handle whose overwrite replaces all of the load's given partition, and not only what gets

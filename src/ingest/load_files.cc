@@ -114,9 +114,10 @@ class FileLoad {
                        std::bind_front(&FileLoad::Describe, this));
   }
 
-  Status Write(const Table& target, RowSink& sink, Rejects* rejects) {
+  Status Write(const Table& target, const PartitionSpec& partition, RowSink& sink,
+               Rejects* rejects) {
     const Schema& table = target.schema();
-    ARROW_ASSIGN_OR_RAISE(partition_, GivenPartition::Of(target, options_->partition));
+    ARROW_ASSIGN_OR_RAISE(partition_, GivenPartition::Of(target, partition));
     std::vector<DataField> fields = WithBlobsAsPaths(table.fields, options_->blob_columns);
     for (DataField& field : fields) {
       if (options_->partition.contains(field.name)) field.type = field.type.WithNullable(true);
@@ -201,6 +202,12 @@ class FileLoad {
         Naming(input, input.Open(NamesKnownFor(input, fields), /*is_last_pass=*/true)));
     ARROW_RETURN_NOT_OK(Naming(input, reader->Start(fields, table.primary_keys)));
     const std::string folder = std::filesystem::absolute(input.path().path).parent_path();
+    const auto names_partition = [&](const FolderColumn& column) {
+      return options_->partition.contains(column.name);
+    };
+    // In the folder of a partition, a null is no value that was left out.
+    const bool fills_nulls =
+        input.format() == "json" && std::ranges::none_of(input.path().columns, names_partition);
     RowFeed feed(input.name(), sink, rejects);
     while (sink.room() > 0) {
       ARROW_ASSIGN_OR_RAISE(std::optional<InputRows> rows, Naming(input, reader->Next()));
@@ -209,8 +216,7 @@ class FileLoad {
       ARROW_ASSIGN_OR_RAISE(
           rows->batch, Naming(input, WithFolderColumns(rows->batch, input.path().columns, fields,
                                                        folder_notation_)));
-      ARROW_ASSIGN_OR_RAISE(rows->batch,
-                            partition_.Fill(rows->batch, /*fills_nulls=*/input.format() == "json"));
+      ARROW_ASSIGN_OR_RAISE(rows->batch, Naming(input, partition_.Fill(rows->batch, fills_nulls)));
       ARROW_ASSIGN_OR_RAISE(rows->batch,
                             Naming(input, WithPathsAsBlobs(rows->batch, table.fields,
                                                            options_->blob_columns, folder)));
@@ -261,10 +267,12 @@ Result<CommitSummary> LoadFiles(std::string_view location, const std::vector<std
   return CatchExceptions([&]() -> Result<CommitSummary> {
     FileLoad load(options, files);
     ARROW_ASSIGN_OR_RAISE(LoadTarget target, load.Open({location, options}, paths));
-    ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(target.table, options));
+    ARROW_ASSIGN_OR_RAISE(const LoadOptions parsed,
+                          WithPartitionParsed(target.table, options, files));
+    ARROW_ASSIGN_OR_RAISE(Transaction transaction, BeginLoad(target.table, parsed));
     ARROW_ASSIGN_OR_RAISE(const auto rejects, Rejects::Create(files.rejects_path));
     TransactionSink sink(std::move(transaction), options.mode == LoadMode::kDelete);
-    ARROW_RETURN_NOT_OK(load.Write(target.table, sink, rejects.get()));
+    ARROW_RETURN_NOT_OK(load.Write(target.table, parsed.partition, sink, rejects.get()));
     return sink.Commit(rejects.get());
   });
 }
@@ -280,8 +288,10 @@ Result<LoadPreview> PreviewFiles(std::string_view location, const std::vector<st
     FileLoad load(options, files);
     ARROW_ASSIGN_OR_RAISE(const LoadTarget target,
                           load.Open({location, options, /*is_preview=*/true}, paths));
-    ARROW_ASSIGN_OR_RAISE(const auto sink, PreviewSink::Make(target, options, row_count));
-    ARROW_RETURN_NOT_OK(load.Write(target.table, *sink, nullptr));
+    ARROW_ASSIGN_OR_RAISE(const LoadOptions parsed,
+                          WithPartitionParsed(target.table, options, files));
+    ARROW_ASSIGN_OR_RAISE(const auto sink, PreviewSink::Make(target, parsed, row_count));
+    ARROW_RETURN_NOT_OK(load.Write(target.table, parsed.partition, *sink, nullptr));
     return sink->Finish();
   });
 }

@@ -9,7 +9,7 @@
 #include "api/table_access.h"
 #include "commit/message_changes.h"
 #include "encoding/binary_row.h"
-#include "ingest/given_partition.h"
+#include "merge/sorted_records.h"
 #include "metadata/partition_totals.h"
 
 namespace headrace {
@@ -25,20 +25,28 @@ Result<std::unique_ptr<PreviewSink>> PreviewSink::Make(const LoadTarget& target,
       auto defaults,
       DefaultValues::Of(schema, table.options, std::vector<RowLimits>(schema.fields.size())));
   ARROW_ASSIGN_OR_RAISE(auto keys, KeyNormalizer::Of(schema, table.options));
-  ARROW_ASSIGN_OR_RAISE(const PartitionSpec partition, ParsePartition(written, options.partition));
-  ARROW_ASSIGN_OR_RAISE(auto allowed, PartitionFilter::Make(table, {partition}));
+  std::unique_ptr<MergeRules> rules;
+  if (table.has_primary_key()) {
+    rules = std::make_unique<MergeRules>();
+    ARROW_ASSIGN_OR_RAISE(*rules, MergeRules::Of(schema, table.options));
+  }
+  ARROW_ASSIGN_OR_RAISE(auto kinds, RowKinds::Of(schema, table.options, rules.get()));
+  ARROW_ASSIGN_OR_RAISE(auto allowed, PartitionFilter::Make(table, {options.partition}));
   return std::make_unique<PreviewSink>(
       LoadTarget{written, target.is_new}, options.mode == LoadMode::kOverwrite,
       BatchConformer(schema.fields, std::move(pool), std::move(defaults)), std::move(keys),
-      std::move(allowed), row_count);
+      std::move(rules), std::move(kinds), std::move(allowed), row_count);
 }
 
 PreviewSink::PreviewSink(LoadTarget target, bool overwrites, BatchConformer conformer,
-                         KeyNormalizer keys, PartitionFilter allowed, int64_t row_count)
+                         KeyNormalizer keys, std::unique_ptr<MergeRules> rules, RowKinds kinds,
+                         PartitionFilter allowed, int64_t row_count)
     : target_(std::move(target)),
       overwrites_(overwrites),
       conformer_(std::move(conformer)),
       keys_(std::move(keys)),
+      rules_(std::move(rules)),
+      kinds_(std::move(kinds)),
       allowed_(std::move(allowed)),
       missing_count_(row_count) {}
 
@@ -53,7 +61,9 @@ Status PreviewSink::Write(const arrow::RecordBatch& rows, int64_t row_number) {
     ARROW_RETURN_NOT_OK(CountPartitions(parts.back(), row_number + begin, counts));
   }
 
-  for (const auto& [partition, count] : counts) row_counts_[partition] += count;
+  for (const auto& [partition, count] : counts) {
+    if (count > 0) row_counts_[partition] += count;
+  }
   for (const BatchPtr& part : parts) {
     if (missing_count_ == 0) break;
     first_rows_.push_back(part->Slice(0, missing_count_));
@@ -66,10 +76,13 @@ Status PreviewSink::CountPartitions(const BatchPtr& rows, int64_t row_number,
                                     RowCounts& counts) const {
   const KeyColumns& key = table().partitions.key();
   ARROW_ASSIGN_OR_RAISE(const BatchPtr normal, keys_.Normalize(rows, row_number));
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr records, kinds_.AddKinds(normal, row_number));
   const BinaryRows partitions(*normal, key);
   for (int64_t row = 0; row < rows->num_rows(); ++row) {
     const std::string partition = SerializeRow(key.fields.size(), partitions[row]);
-    if (++counts[partition] > 1) continue;
+    const auto [count, is_new] = counts.try_emplace(partition, 0);
+    if (!rules_ || !rules_->Ignores(KindsOf(*records)[row])) ++count->second;
+    if (!is_new) continue;
     ARROW_ASSIGN_OR_RAISE(const List values, DeserializeRow(key.fields, partition));
     ARROW_RETURN_NOT_OK(
         Annotate(allowed_.CheckMatches(table(), values), Format("row {}", row_number + row)));

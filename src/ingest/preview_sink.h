@@ -9,6 +9,7 @@
 #include "ingest/load.h"
 #include "ingest/row_feed.h"
 #include "metadata/partition_filter.h"
+#include "write/row_kinds.h"
 
 namespace headrace {
 
@@ -16,11 +17,13 @@ namespace headrace {
 /// takes all rows, to count those of each partition.
 class PreviewSink final : public RowSink {
  public:
+  /// The options' partition must be parsed.
   static Result<std::unique_ptr<PreviewSink>> Make(const LoadTarget& target,
                                                    const LoadOptions& options, int64_t row_count);
 
   PreviewSink(LoadTarget target, bool overwrites, BatchConformer conformer, KeyNormalizer keys,
-              PartitionFilter allowed, int64_t row_count);
+              std::unique_ptr<MergeRules> rules, RowKinds kinds, PartitionFilter allowed,
+              int64_t row_count);
 
   Status Write(const arrow::RecordBatch& rows, int64_t row_number) override;
   bool has_failed() const override { return false; }
@@ -40,6 +43,8 @@ class PreviewSink final : public RowSink {
   bool overwrites_;
   BatchConformer conformer_;
   KeyNormalizer keys_;
+  std::unique_ptr<MergeRules> rules_;  // Null without a primary key.
+  RowKinds kinds_;
   PartitionFilter allowed_;
   int64_t missing_count_;  // How many more rows are to be kept.
   arrow::RecordBatchVector first_rows_;

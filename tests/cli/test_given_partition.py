@@ -186,3 +186,73 @@ def test_a_frame_gives_a_new_table_the_types_of_the_values(path, rows):
     partition = {"day": SUNDAY, "hour": 7, "shop": "12"}
     headrace.write(path, {"id": [1]}, partition=partition, partition_keys=list(partition))
     assert rows() == {"id": [1], "day": [SUNDAY], "hour": [7], "shop": ["12"]}
+
+
+MIDNIGHT_IN_SHANGHAI = dt.datetime(2026, 12, 26, 16, tzinfo=dt.UTC)
+
+
+@pytest.mark.parametrize(
+    ("key_type", "text", "flags", "value"),
+    [
+        ("DATE", "01/02/2026", ["--date-order", "dmy"], dt.date(2026, 2, 1)),
+        ("DATE", "2026-12-27", ["--time-format", "%d.%m.%Y"], SUNDAY),
+        ("TIMESTAMP_LTZ(3)", "2026-12-27 00:00", ["--time-zone", "+08:00"], MIDNIGHT_IN_SHANGHAI),
+        ("DOUBLE", "1,234", ["--decimal", ","], 1.234),
+        ("DATE", "20260102", ["--time-format", "%Y%d%m"], None),
+        ("DOUBLE", "1.234", ["--decimal", ","], None),
+    ],
+)
+def test_a_value_is_read_by_the_flags_of_the_load(
+    run, path, save, rows, key_type, text, flags, value
+):
+    arguments = ["write", path, save("id\n8\n"), "--type", f"p={key_type}", *flags]
+    said = run(*arguments, "--partition", f"p={text}", code=0 if value else 2).stderr
+    assert rows()["p"] == [value] if value else "one meaning" in said
+
+
+def test_a_datetime_is_in_the_zone_of_the_load(path, rows):
+    settings = {"column_types": {"p": "TIMESTAMP_LTZ(3)"}, "time_zone": "Asia/Shanghai"}
+    headrace.write(path, {"id": [8]}, partition={"p": dt.datetime(2026, 12, 27)}, **settings)
+    assert rows()["p"] == [MIDNIGHT_IN_SHANGHAI]
+
+
+def test_a_key_takes_one_value(run, path, save):
+    said = run(
+        "write", path, save("id\n8\n"), *REPLACE_SUNDAY, "--partition", "day=2026-12-26", code=2
+    )
+    assert "'day' is given twice" in said.stderr
+
+
+def test_the_key_in_another_case_becomes_no_second_column(run, path, save):
+    said = run("write", path, save("id,Day\n8,2026-12-26\n"), *REPLACE_SUNDAY, code=4).stderr
+    assert "column 'Day'" in said
+    headrace.write(path, {"id": [1]}, partition={"day": SUNDAY})
+    with pytest.raises(headrace.InvalidDataError, match="column 'Day'"):
+        headrace.write(path, {"Day": [SATURDAY]}, partition={"day": SUNDAY}, add_columns=True)
+
+
+def test_a_new_key_keeps_distinct_texts_apart(run, path, save):
+    file = save("id,version\n1,1.10\n2,1.1\n")
+    assert "line 3" in run("write", path, file, "--partition", "version=1.10", code=4).stderr
+
+
+@pytest.mark.parametrize(
+    ("folder", "text"),
+    [("__HIVE_DEFAULT_PARTITION__", '{"id": 8}'), ("2026-12-26", '{"id": 8, "day": null}')],
+)
+def test_json_in_the_folder_of_another_partition_is_refused(run, path, save, folder, text):
+    headrace.write(path, {"id": [1]}, partition={"day": SUNDAY})
+    file = save(text, f"day={folder}/in.jsonl")
+    assert "outside" in run("write", path, file, *REPLACE_SUNDAY, code=4).stderr
+
+
+@pytest.mark.parametrize("bucket", [1, -1, -2])
+def test_a_dry_run_knows_the_kinds_of_rows(run, path, save, bucket):
+    options = {"rowkind.field": "op", "ignore-delete": True, "bucket": bucket}
+    old = {"id": [1, 1], "p": ["a", "b"], "op": ["+I", "+I"]}
+    headrace.write(path, old, partition_keys=["p"], primary_keys=["id", "p"], options=options)
+    run("write", path, save("id,p,op\n1,a,?\n"), "--overwrite", "--dry-run", code=4)
+    arguments = ["write", path, save("id,p,op\n1,a,-D\n2,b,+I\n"), "--overwrite", "--json"]
+    for flags in (["--dry-run"], []):
+        replaced = json.loads(run(*arguments, *flags).stdout)["replaced_partitions"]
+        assert [partition["name"] for partition in replaced] == ["p=b"]

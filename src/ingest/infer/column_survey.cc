@@ -58,6 +58,7 @@ ColumnSurvey::ColumnSurvey(const std::vector<DataField>& existing, const LoadOpt
     given_.emplace(name, *DataType::Parse("STRING"));
   keys_.insert(options.primary_keys.begin(), options.primary_keys.end());
   keys_.insert(options.partition_keys.begin(), options.partition_keys.end());
+  for (const auto& [name, value] : options.partition) keys_.insert(name);
   if (const auto key = options.options.find("bucket-key"); key != options.options.end()) {
     for (std::string& name : SplitList(key->second)) keys_.insert(std::move(name));
   }
