@@ -66,6 +66,12 @@ def value_of_stream(open_stream: Callable[[], BinaryIO]) -> bytes:
     return call.streams[key].value()
 
 
+def held_stream_count() -> int:
+    """How many blobs this call keeps alive for a writer."""
+    call = _call.get()
+    return 0 if call is None else len(call.streams)
+
+
 def read_stream(open_stream: Callable[[], BinaryIO]) -> bytes:
     return b"".join(_pieces_of(open_stream))
 

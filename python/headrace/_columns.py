@@ -14,7 +14,7 @@ from ._arguments import is_instance
 from ._blob import Blob, plain_blobs
 from ._descriptor import BlobDescriptor
 from ._errors import InvalidDataError
-from ._objects import MAX_DEPTH, UnfitValueError, WrongKindError, array_of_objects
+from ._objects import MAX_DEPTH, UnfitValueError, WrongKindError, array_of_objects, takes_tensors
 from ._target import ColumnType, Target
 from ._tensors import tensor_column
 from ._variant_input import encode_variants
@@ -165,7 +165,8 @@ def _array_of(
         raise TypeError(
             "a Period would be stored as a bare ordinal; convert it with to_timestamp()"
         )
-    if (tensors := tensor_column(values)) is not None:
+    has_records = wanted and wanted.arrow.num_fields > 0 and not takes_tensors(wanted.arrow)
+    if not has_records and (tensors := tensor_column(values)) is not None:
         array = tensors
     elif dtype == "object" or getattr(values, "ndim", 1) > 1:
         array = array_of_objects(

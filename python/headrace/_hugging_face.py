@@ -47,6 +47,19 @@ def frames_of_dataset(dataset: Any) -> Iterator[pa.Table]:
     return itertools.chain([_frame_of_no_rows(dataset.features)], frames)
 
 
+def with_format(stream: Any, kind: str | None) -> Any:
+    """An `IterableDataset`'s own method forgets its epoch, and where it was told to resume."""
+    resumed = stream._starting_state_dict
+    if resumed and resumed["epoch"] == stream.epoch:
+        raise InvalidArgumentError(
+            "the data set was resumed with load_state_dict(), and would be written from its start; "
+            "use skip(), or give iter(data)"
+        )
+    formatted = stream.with_format(kind)
+    formatted.set_epoch(stream.epoch)
+    return formatted
+
+
 def file_columns_of(dataset: Any) -> list[str]:
     """The columns of images, sounds, videos, documents and the like, or of lists of them."""
     features = dataset.features or {}
@@ -86,7 +99,7 @@ def _streamed_frames(dataset: Any) -> Iterator[pa.Table]:
     import pyarrow as pa
 
     row_count = _STREAM_ROWS_WITH_FILES if file_columns_of(dataset) else _STREAM_ROWS
-    arrow = dataset.with_format("arrow")
+    arrow = with_format(dataset, "arrow")
     if dataset._ex_iterable.iter_arrow:
         yield from (frame.combine_chunks() for frame in arrow.iter(row_count))
         return

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ._arguments import is_instance
+from ._blob_streams import held_stream_count
 from ._columns import Part, check_polars_type, check_sizes, table_of
 from ._errors import InvalidDataError
-from ._hugging_face import frames_of_dataset, is_dataset
+from ._hugging_face import frames_of_dataset, is_dataset, with_format
 from ._new_columns import Chunk, NewColumns
 from ._objects import short_repr
 from ._rows import (
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 _FIRST_FETCH_ROWS = 16
 _MAX_FETCH_ROWS = 16_384
 _MAX_FETCH_BYTES = 4 << 20
+# The caller's own blobs may hold any amount of memory, which their cells do not show.
+_MAX_HELD_STREAMS = 256
 
 
 class InputReader:
@@ -50,6 +53,7 @@ class InputReader:
         self._blob_columns = blob_columns
         self._new_columns = new_columns
         self._row_count = 0
+        self._had_blob_objects = False
 
     def whole_frame(self, data: Any) -> Any:
         """`None` if the data is a stream."""
@@ -80,7 +84,7 @@ class InputReader:
             return fetch_from_cursor(data)
         if is_dataset(data):
             if data.features is None:
-                return fetch_from_iterable(data.with_format(None))
+                return fetch_from_iterable(with_format(data, None))
             return frames_of_dataset(data)
         if isinstance(data, str | bytes) or not isinstance(data, Iterable):
             raise TypeError(f"expected a frame, rows or an Arrow stream, not {type(data).__name__}")
@@ -101,16 +105,22 @@ class InputReader:
         rows = fetch(count)
         while True:  # Even a cursor with no rows has columns.
             frame = self.frame_of_rows(rows, self._part())
-            yield from self._chunks_of(frame, self._named(rows.columns))
+            stream_count = held_stream_count()
+            yield from self._chunks_of(
+                frame, self._named(rows.columns), stream_count >= _MAX_HELD_STREAMS
+            )
             fitting_count = 1 + _MAX_FETCH_BYTES * rows.row_count // (1 + frame.nbytes)
-            count = min(4 * count, _MAX_FETCH_ROWS, fitting_count)
+            max_count = _MAX_HELD_STREAMS if stream_count else _MAX_FETCH_ROWS
+            count = min(4 * count, max_count, fitting_count)
             if rows.row_count == 0 or (rows := fetch(count)).row_count == 0:
                 return
 
     def _chunks_of_frame(self, item: Any) -> Iterator[Chunk]:
         if is_instance(item, "pandas", "DataFrame"):
             columns = self._named(self._pandas_columns(item))
-            return self._chunks_of(self._frame_of(columns, self._part()), columns)
+            table = self._frame_of(columns, self._part())
+            # The producer may reuse or close the sources of a frame's blobs for the next frame.
+            return self._chunks_of(table, columns, is_urgent=self._had_blob_objects)
         frame = _typed_frame(item)
         if frame is None and not hasattr(item, "__arrow_c_stream__"):
             raise TypeError(
@@ -119,7 +129,9 @@ class InputReader:
             )
         return self._chunks_of(item if frame is None else frame, None)
 
-    def _chunks_of(self, stream: Any, columns: list[tuple[Any, Any]] | None) -> Iterator[Chunk]:
+    def _chunks_of(
+        self, stream: Any, columns: list[tuple[Any, Any]] | None, is_urgent: bool = False
+    ) -> Iterator[Chunk]:
         import pyarrow as pa
 
         if not isinstance(stream, pa.RecordBatchReader):
@@ -136,7 +148,7 @@ class InputReader:
             given = None
             if columns is not None and self._is_looking_ahead():
                 given = {name: getattr(c, "iloc", c)[rows] for name, c in columns}
-            yield Chunk(self._with_names(batch), first_row, given)
+            yield Chunk(self._with_names(batch), first_row, given, is_urgent)
 
     def _check_same_keys(self, rows: Rows) -> None:
         """A gap would become a null, and erase a value which that row alone leaves as it is."""
@@ -173,6 +185,7 @@ class InputReader:
     def _frame_of(self, columns: Iterable[tuple[Any, Any]], part: Part | None) -> pa.Table:
         found: list[str] = []
         frame = table_of(columns, self._target, found, part)
+        self._had_blob_objects |= bool(found)
         for name in found:
             if name in self._blob_columns:
                 continue

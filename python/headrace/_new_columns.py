@@ -37,6 +37,8 @@ class Chunk(NamedTuple):
     first_row: int
     #: The columns that it was made of, by name. `None` if it came with Arrow types.
     given: Mapping[str, Any] | None
+    #: It must be written before more of the stream is read.
+    is_urgent: bool = False
 
 
 class NewColumns:
@@ -122,6 +124,7 @@ class NewColumns:
             is_enough = (
                 chunk.first_row + chunk.batch.num_rows >= _MAX_ROWS_AHEAD
                 or size_bytes >= _MAX_BYTES_AHEAD
+                or chunk.is_urgent
                 or (not held and _states_its_types(chunk))
             )
             if is_enough or not _is_sound(chunk.batch):

@@ -190,6 +190,13 @@ def is_list(column_type: pa.DataType) -> bool:
     ) and not isinstance(column_type, pa.MapType)
 
 
+def takes_tensors(column_type: pa.DataType) -> bool:
+    """Whether it is lists of scalars. Otherwise an array's last axis may be a row or a pair."""
+    if not is_list(column_type):
+        return False
+    return column_type.value_type.num_fields == 0 or takes_tensors(column_type.value_type)
+
+
 class _Converter:
     """Converts one column. Each method takes objects of which some may be `None`."""
 
@@ -208,7 +215,7 @@ class _Converter:
         if has_tensors(classes) and not are_plain_vectors(objects):
             try:
                 objects, classes = _plain(plain_arrays(given), taken, self._nan_is_null)
-                tensors = tensor_rows(objects) if not taken or is_list(shape) else None
+                tensors = tensor_rows(objects) if not taken or takes_tensors(shape) else None
             except UnfitTensorError as error:
                 raise UnfitValueError(error.position, given[error.position], str(error)) from error
             if tensors is not None:

@@ -14,6 +14,7 @@ class ChunkedColumn {
  public:
   void Append(ArrayPtr chunk);
 
+  const std::vector<ArrayPtr>& chunks() const { return chunks_; }
   int64_t row_count() const { return starts_.back(); }
 
   /// The mean size of a row where the rows are largest. None takes more than 16 times that.

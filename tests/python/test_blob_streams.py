@@ -156,12 +156,10 @@ def test_a_refused_frame_opens_no_stream(create_evolving):
 
 
 def test_the_blobs_of_a_long_input_are_let_go_as_it_goes(path):
-    # A new table would wait for several frames, to learn its types.
-    headrace.write(path, {"id": [0], "b": [Streamed(b"0")]})
     alive, counts = weakref.WeakSet(), []
 
     def frames():
-        for number in range(1, 8):
+        for number in range(8):
             alive.add(blob := Streamed(b"%d" % number))
             yield pd.DataFrame({"id": [number], "b": [blob]})
             gc.collect()
@@ -199,3 +197,50 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
     assert BlobDescriptor.deserialize(rows["b"][1].as_py()).length == 400 << 20
     for file in path.rglob("*.blob"):
         file.unlink()
+
+
+@pytest.mark.parametrize("is_own", [False, True])
+def test_the_source_of_a_frames_blob_may_be_reused_for_the_next_frame(path, tmp_path, is_own):
+    file = tmp_path / "download"
+
+    class Downloaded(Blob):
+        def new_input_stream(self):
+            return file.open("rb")
+
+    def frames():
+        for number in range(3):
+            file.write_bytes(b"%d" % number)
+            blob = Downloaded() if is_own else Blob.from_local(file)
+            yield pd.DataFrame({"id": [number], "b": [blob]})
+
+    headrace.write(path, frames())
+    assert blobs_in(path) == [b"0", b"1", b"2"]
+
+
+def test_few_blobs_of_an_iterators_rows_are_held_at_once(path):
+    alive, counts = weakref.WeakSet(), []
+
+    def rows():
+        for number in range(3000):
+            alive.add(blob := Streamed(b"%d" % number))
+            counts.append(len(alive))
+            yield {"id": number, "b": blob}
+
+    headrace.write(path, rows())
+    assert max(counts) < 1000
+    assert blobs_in(path) == [b"%d" % number for number in range(3000)]
+
+
+@pytest.mark.parametrize(
+    "blob",
+    [Streamed(b"a"), Blob.from_local(__file__), Blob.from_data(BlobDescriptor("/a").serialize())],
+)
+@pytest.mark.parametrize("wrap", [lambda value: value, lambda value: [value]])
+def test_a_merge_puts_no_blob_into_a_column_of_bytes(path, blob, wrap):
+    headrace.write(path, {"id": [0], "b": [wrap(b"old")]}, primary_keys=["id"])
+    table = headrace.open_table(path)
+    matched = [headrace.WhenMatched.update({"b": headrace.source_col("new")})]
+    with pytest.raises(InvalidDataError, match=r"column 'b'.*takes no blobs"):
+        table.merge({"id": [0], "new": [wrap(blob)]}, "id", when_matched=matched)
+    table.merge({"id": [0], "new": [wrap(b"new")]}, "id", when_matched=matched)
+    assert blobs_in(path) == [wrap(b"new")]

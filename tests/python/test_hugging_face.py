@@ -231,3 +231,21 @@ def test_a_path_in_a_file_starts_at_its_folder_and_must_be_allowed(run, path, tm
 def test_another_package_of_the_same_name_does_no_harm(path, monkeypatch):
     monkeypatch.setitem(sys.modules, "datasets", types.ModuleType("datasets"))
     assert headrace.write(path, {"id": [1]}).row_count == 1
+
+
+@pytest.mark.parametrize("has_features", [True, False])
+def test_a_stream_keeps_its_epoch_and_is_not_written_from_before_its_position(path, has_features):
+    def stream():
+        data = Dataset.from_dict({"id": range(20)}).to_iterable_dataset(4).shuffle(seed=1)
+        return data if has_features else data.map(lambda row: row)
+
+    data = stream()
+    data.set_epoch(3)
+    headrace.write(path, data)
+    assert rows_in(path)["id"] == [row["id"] for row in data]
+
+    begun, resumed = stream(), stream()
+    next(iter(begun))
+    resumed.load_state_dict(begun.state_dict())
+    with pytest.raises(InvalidArgumentError, match="load_state_dict"):
+        headrace.write(path, resumed)

@@ -325,3 +325,17 @@ def test_to_numpy_takes_vectors_and_masks_nulls():
 def test_to_numpy_names_the_row_that_does_not_fit(row, message):
     with pytest.raises(InvalidDataError, match=message):
         headrace.to_numpy(pa.array([[[1], [2]], row]))
+
+
+@pytest.mark.parametrize(
+    ("column_type", "array", "value"),
+    [
+        ("ROW<x INT, y INT>", [1, 2], {"x": 1, "y": 2}),
+        ("ARRAY<ROW<x INT, y INT>>", [[1, 2]], [{"x": 1, "y": 2}]),
+        ("MAP<INT, INT>", [[1, 2]], [(1, 2)]),
+    ],
+)
+def test_the_last_axis_may_be_a_row_or_a_pair(path, column_type, array, value):
+    for column in (np.array([array]), [np.array(array)]):
+        headrace.write(path, {"t": column}, column_types={"t": column_type})
+    assert column_in(path).to_pylist() == [value, value]

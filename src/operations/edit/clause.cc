@@ -1,5 +1,6 @@
 #include "operations/edit/clause.h"
 
+#include <algorithm>
 #include <utility>
 #include <variant>
 
@@ -11,11 +12,38 @@
 #include "columns/coerce.h"
 #include "columns/row_builder.h"
 #include "columns/sparse_rows.h"
+#include "encoding/blob_value.h"
 #include "types/fields.h"
 #include "types/system_fields.h"
 #include "types/type_traits.h"
 
 namespace headrace {
+namespace {
+
+// Whether the value stands for a blob, whose bytes are others.
+bool IsSealedBlob(std::string_view value) {
+  return SealedDescriptorOf(value) || ContentOf(value).value_or(value).size() != value.size();
+}
+
+// A source's column has no type that would tell blobs from bytes. Only a blob column resolves them.
+Status CheckHasNoStrayBlobs(const ChunkedColumn& values, const DataField& field) {
+  const auto check = [&](const arrow::ArrayData& part, const DataType& type, Runs runs) -> Status {
+    if (!IsBinary(type.kind())) return Status::OK();
+    const Items items = ItemsOf(part, ValidRuns(part, runs).span());
+    if (std::ranges::none_of(std::get<PodVector<std::string_view>>(items).span(), IsSealedBlob))
+      return Status::OK();
+    return Error(ErrorKind::kInvalidData,
+                 "column {} is {}, and takes no blobs from the source; give their bytes",
+                 Quote(field.name), field.type.ToString());
+  };
+  for (const ArrayPtr& chunk : values.chunks()) {
+    const Run all = {0, chunk->length()};
+    ARROW_RETURN_NOT_OK(VisitNested(*chunk->data(), field.type, {&all, 1}, check));
+  }
+  return Status::OK();
+}
+
+}  // namespace
 
 Matches Matches::Slice(size_t begin, size_t count) const {
   const auto part_of = [&]<typename Item>(const std::vector<Item>& all) {
@@ -105,7 +133,7 @@ Status Clause::BindSource(int column, MergeSource* source, const std::string& na
   ARROW_ASSIGN_OR_RAISE(source_columns_[column],
                         source->ColumnAs(name, context_->fields[column], context_->limits[column]));
   row_bytes_ += source_columns_[column]->row_bytes();
-  return Status::OK();
+  return CheckHasNoStrayBlobs(*source_columns_[column], context_->fields[column]);
 }
 
 Status Clause::BindTarget(int column, const std::string& name) {
