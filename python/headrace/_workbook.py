@@ -156,7 +156,7 @@ class SheetCursor:
     def _read_cell(self, node: Element, cell: dict[str, Any]) -> tuple[int, str]:
         value, kind = cell["value"], cell["data_type"]
         # A library that writes a formula stores no result for it, or 0 and a wish to calculate.
-        is_unset = node.get("t") != "str" if value is None else self._is_placeholder(value, kind)
+        is_unset = not _is_empty_text(node) if value is None else self._is_placeholder(value, kind)
         if is_unset and (formula := node.find(f"{_MAIN}f")) is not None:
             # The other cells of its range look like empty ones, so no row can be trusted.
             if re.fullmatch(r"(\w+):(?!\1$)\w+", formula.get("ref", "")):
@@ -180,6 +180,11 @@ class SheetCursor:
         if not 0 <= style < len(self._book.formats):
             raise ValueError(f"row {cell['row']} has a cell whose style is missing")
         return self._book.formats[style]
+
+
+def _is_empty_text(cell: Element) -> bool:
+    """The type alone does not tell, since some libraries give it to every formula."""
+    return cell.get("t") == "str" and cell.find(f"{_MAIN}v") is not None
 
 
 def _open_archive(file: IO[bytes]) -> Archive:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import dataclasses
 import math
 import re
+from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
-from openpyxl.styles.numbers import STRIP_RE, is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import WINDOWS_EPOCH, from_excel
 from openpyxl.utils.escape import unescape
 
@@ -18,6 +18,16 @@ TEXT, NUMBER, BOOLEAN, ERROR, UNREADABLE = range(5)
 # are times in at least one language.
 _LOCAL_DATES = {*range(27, 37), *range(50, 59), *range(71, 82)}
 _LOCAL_TIMES = {32, 33, 34, 35, 52, 53, 55, 56, 75, 76, 78, 79, 80}
+
+# What a format shows as it is: quoted and escaped text, padding, colours and currencies. A
+# condition such as [<100] and a unit of elapsed time such as [h] are not among that.
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[(?![<=>]|h+\]|m+\]|s+\])[^\]]*\]')
+_CONDITION = re.compile(r"\[[<=>][^\]]*\]")
+_ELAPSED = re.compile(r"\[[hms]+\]")
+# Beside digits, other letters than these are a unit that lacks its quotes, as in 0.00 USD.
+_SURE_MOMENT = re.compile(r"yy|[hm]:|:[ms]|(^|\[|s)s\]?[.,]0|\[[hm]+\]")
+_UPPER_BOUND = re.compile(r"\[<(=?)(\d{1,18})\]")
+_MAX_PADDED_DIGITS = 32
 
 
 def unescaped(text: str) -> tuple[int, str]:
@@ -38,19 +48,23 @@ class NumberFormat:
     is_duration: bool = False
     shows_day: bool = False
     shows_time: bool = False
-    padded_digits: int = 0  # As for postal codes, whose format is 00000.
+    # As for postal codes, whose format is 00000: how many digits a number below each bound has.
+    paddings: tuple[tuple[float, int], ...] = ()
 
     @classmethod
     def of(cls, number: int, code: str | None) -> NumberFormat:
         if code is None:
             return cls(is_moment=number in _LOCAL_DATES, shows_day=number not in _LOCAL_TIMES)
-        if not is_date_format(code):
-            return cls(padded_digits=len(code) if re.fullmatch("0{2,32}", code) else 0)
-        letters = set(STRIP_RE.sub("", code.split(";")[0]).lower())
+        sections = _LITERAL.sub("", code.lower()).split(";")
+        first = _CONDITION.sub("", sections[0])
+        letters = set(first)
+        has_digits = not letters.isdisjoint("0#?")
+        if letters.isdisjoint("dmyhs") or (has_digits and not _SURE_MOMENT.search(first)):
+            return cls(paddings=tuple(_paddings_of(sections)))
         shows_time = not letters.isdisjoint("hs")
         return cls(
             is_moment=True,
-            is_duration=is_timedelta_format(code),
+            is_duration=_ELAPSED.search(first) is not None,
             shows_day=not shows_time or not letters.isdisjoint("dy"),
             shows_time=shows_time,
         )
@@ -64,8 +78,9 @@ class NumberFormat:
         if isinstance(number, float) and not (number.is_integer() and abs(number) < 2**53):
             return NUMBER, repr(number)
         digits = str(int(number))
-        if number >= 0 and len(digits) < self.padded_digits:
-            return TEXT, digits.zfill(self.padded_digits)
+        for bound, width in self.paddings:
+            if 0 <= number < bound:
+                return (TEXT, digits.zfill(width)) if len(digits) < width else (NUMBER, digits)
         return NUMBER, digits
 
     def read_moment(self, moment: object) -> tuple[int, str]:
@@ -90,6 +105,15 @@ class NumberFormat:
         except OverflowError:
             pass
         return UNREADABLE, f"has the format of a date, but its number {days} is no day of a sheet"
+
+
+def _paddings_of(sections: list[str]) -> Iterator[tuple[float, int]]:
+    """A format may have a section for each length, as in [<=99999]00000;00000-0000."""
+    for section in sections[:3]:
+        bound = _UPPER_BOUND.match(section)
+        shown = section[bound.end() :] if bound else section
+        width = min(shown.count("0"), _MAX_PADDED_DIGITS) if set(shown) <= set("0 ()-") else 0
+        yield (int(bound[2]) + len(bound[1]) if bound else math.inf), width
 
 
 def _duration_text(duration: timedelta) -> str:

@@ -112,6 +112,11 @@ def test_a_text_column_gets_every_cell_as_it_is(load):
         ("TIMESTAMP(3)", "2026年3月5日 下午 2:30 AM"),
         ("TIMESTAMP(3)", "2026年3月5日 14时60分"),
         ("TIMESTAMP(3)", "2026年3月5日 2点半"),
+        ("TIMESTAMP(3)", "2026年3月5日上午12点"),
+        ("TIME(3)", "上午12點30分"),
+        ("TIMESTAMP_LTZ(3)", "2026年3月5日 9:00-10:00"),
+        ("TIMESTAMP_LTZ(3)", "2026/3/5 下午2:00 -3:00"),
+        ("TIMESTAMP_LTZ(3)", "2026. 3. 5. 9:00-10:00"),
         ("TIMESTAMP(3)", "20260305243000"),
         ("TIMESTAMP_LTZ(3)", "20260305143000-01"),
         ("BIGINT", "10²"),
@@ -122,6 +127,11 @@ def test_a_text_column_gets_every_cell_as_it_is(load):
 def test_near_misses_are_refused(load, kind, cell):
     with pytest.raises(headrace.InvalidDataError, match="line 2: column 'c'"):
         load([cell], kind)
+
+
+def test_an_offset_that_cannot_end_a_span_is_read(load):
+    cells = ["2026年3月5日 9:00:00-05:00", "2026年3月5日 9:00 GMT-5", "2026年3月5日 22:00+08:00"]
+    assert load(cells) == [dt.datetime(2026, 3, 5, 14, tzinfo=dt.UTC)] * 3
 
 
 def test_keys_in_two_widths_stay_two(load):

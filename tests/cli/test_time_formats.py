@@ -56,6 +56,25 @@ def test_a_pattern_gives_a_new_column_its_type_and_values(load, pattern, cell, v
     assert load([cell, "NA", cell], pattern) == [value, None, value]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "cell"),
+    [
+        ("%FT%TZ", "2026-03-05T14:30:00Z"),
+        ("%FT%H:%M:00.000Z", "2026-03-05T14:30:00.000Z"),
+        ("%d%H%MZ %b %y", "051430Z MAR 26"),
+        ("%a, %d %b %Y %T GMT", "Thu, 05 Mar 2026 14:30:00 GMT"),
+        ("%F %I:%M %p (UTC+8)", "2026-03-05 10:30 PM (UTC+8)"),
+        ("%a %b %d %T +0000 %Y", "Thu Mar 05 14:30:00 +0000 2026"),
+        ("%F_%T-05:00", "2026-03-05_09:30:00-05:00"),
+        # These state none.
+        ("%F_%H-%M-00", "2026-03-05_15-30-00"),
+        ("%F %H:%M Zeit", "2026-03-05 15:30 Zeit"),
+    ],
+)
+def test_an_offset_that_a_pattern_spells_out_beats_the_zone(load, pattern, cell):
+    assert load([cell], pattern, time_zone="Europe/Oslo") == [IN_UTC]
+
+
 def test_what_strftime_prints_is_read_back(load):
     chance, pattern = random.Random(2), "%a %d%b%Y %I%M%S.%f%p %z"
     times = [
@@ -84,6 +103,7 @@ def test_what_strftime_prints_is_read_back(load):
         ("%F_%T%z", "2026-03-05_14:30:00"),
         ("%F_%H.%M", "2026-03-05_14.3"),
         ("%F_%I%p", "2026-03-05_14PM"),
+        ("%Y/%m/%d %H:%M", "2026/1/114:30"),
         ("%d/%m/%Y", "03/25/2026"),
         ("%Y-%d-%m", "2026-01-13"),
         ("epoch-seconds", "1772721000000"),

@@ -122,6 +122,23 @@ def test_a_frame_comes_back_from_the_workbook_of_pandas(load, types, engine):
         ((0.125, "0.0%"), 0.125),
         ((3, '0 "days"'), 3),
         ((501, "00000"), "00501"),
+        ((501, "[$-409]00000_ ;@"), "00501"),
+        ((12345678, "000-00-0000"), "012345678"),
+        ((5011234, r"00000\-0000"), "005011234"),
+        ((600001, r"[<=999]000;[<=9999]000\-00;000\-0000"), "0600001"),
+        ((99999, "[<=99999]00000;00000-0000"), 99999),
+        ((5, "0.00"), 5),
+        ((5, r"0_);\(0\)"), 5),
+        ((46086, "#,##0.00 USD"), 46086),
+        ((12.5, "0.0 kWh"), 12.5),
+        ((12, "0 ms"), 12),
+        ((12, '"a;b "0 "days"'), 12),
+        ((1.5, "[H]"), "36:00:00"),
+        ((0.25, "mm:ss.000"), time(6)),
+        ((0.25, r"hh:mm\ \S\t\d"), time(6)),
+        ((46086, r"[$-F800]dddd\,\ mmmm\ dd\,\ yyyy"), date(2026, 3, 5)),
+        ((46086, "yyyy-mm-dd 00:00:00.000"), date(2026, 3, 5)),
+        ((46086, "[>0]yyyy-mm-dd;;"), date(2026, 3, 5)),
         (0.1 + 0.7, 0.1 + 0.7),
         (1e-7, 1e-7),
         (1234567890123456, 1234567890123456),
@@ -175,6 +192,11 @@ def test_a_decimal_gets_the_digits_that_a_sheet_shows(load):
     assert load(book(column(19.99 * 3)), column_types=types)["value"] == [Decimal("59.97")]
 
 
+def test_cents_are_never_rounded(load):
+    loaded = load(book(column(12345678901234.56)), column_types={"value": "DECIMAL(18, 2)"})
+    assert loaded["value"] == [Decimal("12345678901234.56")]
+
+
 def test_an_id_that_the_sheet_has_rounded_is_no_integer(load):
     with refused("row 2: column 'value': '1.23456789012346e+17' is not a value of BIGINT"):
         load(book(column(123456789012346000)), column_types={"value": "BIGINT"})
@@ -190,8 +212,12 @@ def test_an_id_that_the_sheet_has_rounded_is_no_integer(load):
         (openpyxl_book(column(1, "#DIV/0!")), "has the error '#DIV/0!'"),
         (openpyxl_book(column(1, "=1+1")), "is a formula whose result was never calculated"),
         (book(column(1, "=1+1")), "is a formula whose result was never calculated"),
+        (
+            edited(book(column(1, "=2")), '"B3"><f>2</f><v>0</v>', '"B3" t="str"><f>2</f>'),
+            "is a formula whose result was never calculated",
+        ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_cell_without_a_value_is_a_bad_row(load, tmp_path, workbook, reason):
     with refused(f"row 3: the cell in column B {reason}", headrace.InvalidDataError):

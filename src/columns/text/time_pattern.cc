@@ -96,12 +96,28 @@ bool TakeUtcOffset(std::string_view& text) {
   return true;
 }
 
+// The offset that a pattern's plain text states with "Z", "UTC", "GMT+8", "+08" or "-0500". A bare
+// "-05" is more likely a fixed minute or a serial number.
+std::optional<int32_t> OffsetInText(std::string_view text) {
+  constexpr std::string_view kGaps = " \t()[],;_\"'";
+  for (TakeAllOf(text, kGaps); !text.empty(); TakeAllOf(text, kGaps)) {
+    std::string_view word = text.substr(0, text.find_first_of(kGaps));
+    text.remove_prefix(word.size());
+    TakeAllOf(word, ":.0");  // Fixed seconds, as in "%H:%M:00.000Z".
+    if (word.starts_with('-') && word.size() < 5) continue;
+    const std::optional<Moment> moment = Moment::Parse(Format("1970-01-01 00:00 {}", word));
+    if (moment && moment->offset_seconds) return moment->offset_seconds;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Result<TimePattern> TimePattern::Compile(std::string_view pattern) {
   TimePattern compiled;
   ARROW_RETURN_NOT_OK(compiled.AddParts(Trim(NarrowFullWidth(pattern))));
   ARROW_RETURN_NOT_OK(compiled.CheckIsComplete());
+  compiled.literal_offset_seconds_ = compiled.FindLiteralOffset();
   std::vector<Part>& parts = compiled.parts_;
   const auto is_number = [&](size_t i) {
     return i < parts.size() && (IsOneOf(parts[i].letter, "YymdHIMSf") || IsDigit(parts[i].literal));
@@ -169,6 +185,15 @@ Status TimePattern::CheckIsComplete() const {
   return Error(ErrorKind::kInvalidArgument, "{}", fault);
 }
 
+std::optional<int32_t> TimePattern::FindLiteralOffset() const {
+  if (!has_date() || Has("z")) return std::nullopt;
+  const auto is_hour = [](const Part& part) { return IsOneOf(part.letter, "HI"); };
+  std::string after_hour;
+  for (auto part = std::ranges::find_if(parts_, is_hour); part != parts_.end(); ++part)
+    after_hour += part->letter == 0 ? part->literal : ' ';
+  return OffsetInText(after_hour);
+}
+
 std::optional<Moment> TimePattern::Parse(std::string_view text) const {
   const PlainLocaleScope locale;
   const std::string narrow = NarrowFullWidth(text);
@@ -189,16 +214,20 @@ std::optional<Moment> TimePattern::Parse(std::string_view text) const {
     moment.nanos_of_day =
         absl::ToInt64Nanoseconds(*wall_clock - absl::FromUnixSeconds(day * kDaySeconds));
   }
-  if (Has("z"))
-    moment.offset_seconds = static_cast<int32_t>(absl::ToInt64Seconds(*wall_clock - *instant));
+  moment.offset_seconds = Has("z")
+                              ? static_cast<int32_t>(absl::ToInt64Seconds(*wall_clock - *instant))
+                              : literal_offset_seconds_;
   return moment;
 }
 
 bool TimePattern::IsSpellingOf(std::string_view text, std::string_view printed) const {
+  const std::string_view whole = text;
   const auto take = [&](const Part& part) {
     if (absl::ascii_isspace(static_cast<unsigned char>(part.literal))) {
       TakeAllOf(text, " \t");
-      return true;
+      // Only between digits is the space needed: "1/114:30" may be on the 1st or the 11th.
+      const size_t next = whole.size() - text.size();
+      return next == 0 || text.empty() || !IsDigit(whole[next - 1]) || !IsDigit(text[0]);
     }
     if (part.letter == 0) return TakeInAnyCase(text, {&part.literal, 1});
     const std::string_view value = printed.substr(0, printed.find('|'));

@@ -37,6 +37,7 @@ class TimePattern {
 
   Status AddParts(std::string_view pattern);
   Status CheckIsComplete() const;
+  std::optional<int32_t> FindLiteralOffset() const;
   bool Has(std::string_view letters) const {
     return letters_.find_first_of(letters) != std::string::npos;
   }
@@ -44,6 +45,7 @@ class TimePattern {
 
   std::vector<Part> parts_;
   std::string letters_;
+  std::optional<int32_t> literal_offset_seconds_;  // As in "%FT%TZ".
   std::string parse_format_;
   std::string print_format_;  // Prints the value of each directive, with a '|' after it.
 };

@@ -26,7 +26,8 @@ using Words = std::span<const std::string_view>;
 constexpr auto kYearWords = std::to_array<std::string_view>({"年", "년"});
 constexpr auto kMonthWords = std::to_array<std::string_view>({"月", "월"});
 constexpr auto kDayWords = std::to_array<std::string_view>({"日", "号", "號", "일"});
-constexpr auto kHourWords = std::to_array<std::string_view>({"时", "時", "点", "點", "시"});
+constexpr auto kHourWords = std::to_array<std::string_view>({"时", "時", "시"});
+constexpr auto kSpokenHourWords = std::to_array<std::string_view>({"点", "點"});
 constexpr auto kMinuteWords = std::to_array<std::string_view>({"分", "분"});
 constexpr auto kSecondWords = std::to_array<std::string_view>({"秒", "초"});
 constexpr auto kAmWords = std::to_array<std::string_view>({"上午", "午前", "오전"});
@@ -77,6 +78,7 @@ class TimeScanner {
   explicit TimeScanner(std::string_view text) : rest_(text) {}
 
   bool at_end() const { return rest_.empty(); }
+  bool has_day_word() const { return has_day_word_; }
 
   bool TakeDate(Moment& moment) {
     if (const bool is_negative = Skip('-'); is_negative || Skip('+'))
@@ -124,6 +126,8 @@ class TimeScanner {
     if (is_pm) {
       // Japanese counts these hours from 0, and "下午 14:30" is common too.
       if (hour > (*is_pm ? 23 : 12)) return std::nullopt;
+      // Programs write "上午 12:00" for midnight, but people mean noon by "上午12点".
+      if (hour == 12 && !*is_pm && clock.is_spoken) return std::nullopt;
     } else if (const bool has_pm = SkipWord("pm"); has_pm || SkipWord("am")) {
       if (hour < 1 || hour > 12) return std::nullopt;
       is_pm = has_pm;
@@ -131,8 +135,12 @@ class TimeScanner {
     if (is_pm) hour = (hour % 12) + (*is_pm ? 12 : 0);
     if (!clock.hour.is_short() || hour > 23 || clock.minute.value > 59 || clock.second.value > 59)
       return std::nullopt;
+    has_seconds_ = clock.second.size > 0;
     return NanosOf(hour, clock.minute.value, clock.second.value) + clock.nanos;
   }
+
+  // Whether what follows the time may be the end of a span, as in "9:00-10:00".
+  bool MayEndSpan() const { return !has_seconds_ && Trim(rest_).starts_with('-'); }
 
   bool TakeOffset(Moment& moment) {
     SkipSpaces();
@@ -163,6 +171,7 @@ class TimeScanner {
     Number minute = {};
     Number second = {};
     int64_t nanos = 0;
+    bool is_spoken = false;
   };
 
   bool TakeAfterColon(Clock& clock) {
@@ -171,7 +180,8 @@ class TimeScanner {
   }
 
   bool TakeAfterHourWord(Clock& clock) {
-    if (!SkipAny(kHourWords)) return false;
+    clock.is_spoken = SkipAny(kSpokenHourWords);
+    if (!clock.is_spoken && !SkipAny(kHourWords)) return false;
     if (!SkipToDigit()) return true;
     clock.minute = TakeNumber();
     if (!clock.minute.is_short() || !SkipAny(kMinuteWords)) return false;
@@ -328,6 +338,7 @@ class TimeScanner {
 
   std::string_view rest_;
   bool has_day_word_ = false;  // The time may then follow without a space.
+  bool has_seconds_ = false;
 };
 
 // "20260102150405" has no offset, since "20260102150405-01" is more likely the number of an order.
@@ -349,6 +360,8 @@ bool ParseAnySpelling(std::string_view text, Moment& moment) {
   if (!HasOnlyAscii(text)) scanner.SkipEastAsianWeekday();
   if (scanner.at_end()) return true;
   if (scanner.SkipToTime()) moment.nanos_of_day = scanner.TakeTime();
+  // Beside East Asian words, that is far likelier than an offset west of Greenwich.
+  if (scanner.MayEndSpan() && (scanner.has_day_word() || !HasOnlyAscii(text))) return false;
   return moment.nanos_of_day && scanner.TakeOffset(moment) && scanner.at_end();
 }
 

@@ -14,12 +14,12 @@
 namespace headrace {
 namespace {
 
-// A number that has 15 digits before its point may be an id, and is left alone.
+// A number of which 15 digits do not reach the cents is left alone.
 Cell WithShownDigits(const Cell& number, Unescaped& unescaped) {
   constexpr size_t kShownDigits = 15;
   const std::optional<double> value =
       number.text().size() > kShownDigits ? ParseNumber<double>(number.text()) : std::nullopt;
-  if (!value || std::abs(*value) >= 1e14) return number;
+  if (!value || std::abs(*value) >= 1e13) return number;
   return {number.kind(), unescaped.emplace_back(Format("{:.15g}", *value))};
 }
 
