@@ -157,8 +157,8 @@ def _array_of(
         raise TypeError(f"expected a column of values, not {type(values).__name__}")
 
     from_pandas = any(is_instance(values, "pandas", name) for name in ("Series", "Index"))
-    values = encode_variants(values, wanted.paimon if wanted else None)
-    if isinstance(values, pa.Array):
+    values = encode_variants(values, wanted.paimon if wanted else None, guess)
+    if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
     dtype = str(getattr(values, "dtype", "object"))
     if dtype.startswith("period"):

@@ -18,6 +18,7 @@ from ._errors import InvalidArgumentError, InvalidDataError
 from ._objects import MAX_NAMES, MAX_ROW_FIELDS, fields_of, is_list, is_number, is_record
 from ._rows import unshared
 from ._target import Target
+from ._variant import is_variant_struct
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -221,6 +222,8 @@ def wider_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:
         return first
     if types.is_null(first):
         return second
+    if is_variant_struct(first) or is_variant_struct(second):
+        return first
     if both(types.is_integer):
         schemas = [pa.schema({"n": one}) for one in (first, second)]
         return pa.unify_schemas(schemas, promote_options="permissive").types[0]

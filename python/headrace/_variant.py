@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import decimal
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from . import _native
@@ -94,6 +94,15 @@ def array_of_parts(variants: list[Parts | None]) -> pa.StructArray:
     return pa.array(variants, pa.struct(fields))
 
 
+def is_variant_struct(arrow_type: pa.DataType) -> bool:
+    """Whether a new column of that type is a VARIANT."""
+    import pyarrow as pa
+
+    if not pa.types.is_struct(arrow_type) or arrow_type.num_fields != 2:
+        return False
+    return set(arrow_type) == {pa.field(name, pa.binary(), False) for name in ("value", "metadata")}
+
+
 # The native encoder calls the functions below for the objects that it does not know.
 
 
@@ -111,7 +120,13 @@ def plain_of(value: Any) -> Any:
     if isinstance(value, int) or type(value) is decimal.Decimal:
         shown = f"an integer of {value.bit_length()} bits" if isinstance(value, int) else value
         raise InvalidDataError(f"a VARIANT has finite numbers of up to 38 digits, not {shown}")
+    if is_instance(value, "numpy", "void") and value.dtype.names:
+        return {name: value[name] for name in value.dtype.names}
+    if is_instance(value, "numpy", "ndarray") and value.dtype.names:
+        return list(value) if value.ndim else value[()]
     plain = dict(fields_of(value)) if is_record(value) else simplify(value)
+    if isinstance(plain, dict) and isinstance(value, Sized) and len(plain) < len(value):
+        raise InvalidDataError(f"the {type(value).__name__} {reprlib.repr(value)} has a key twice")
     if plain is NotImplemented or type(plain) is type(value):
         raise TypeError(f"a VARIANT cannot hold the {type(value).__name__} {reprlib.repr(value)}")
     return value if isinstance(plain, Instant) else plain

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arguments import is_instance
@@ -11,9 +11,13 @@ from ._errors import InvalidDataError
 from ._objects import UnfitValueError, fields_of, is_record
 from ._types import ArrayType, AtomicType, DataType, MapType, RowType
 from ._values import simplify
-from ._variant import Parts, array_of_parts, parts_of
+from ._variant import Parts, array_of_parts, is_variant_struct, parts_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _VARIANT = AtomicType("VARIANT")
+_BYTES = (bytes, bytearray, memoryview)
 
 
 def has_variants(data_type: DataType) -> bool:
@@ -27,13 +31,15 @@ def has_variants(data_type: DataType) -> bool:
     return isinstance(data_type, AtomicType) and data_type.type == _VARIANT.type
 
 
-def encode_variants(values: Iterable[Any], data_type: DataType | None) -> Any:
+def encode_variants(
+    values: Iterable[Any], data_type: DataType | None, guess: pa.DataType | None
+) -> Any:
     """An Arrow array for a VARIANT column, and a list for one that has variants inside.
 
     Any other column is returned as it is. One without a type is a VARIANT if it starts with a
-    `GenericVariant`.
+    `GenericVariant`. `guess` is the type of its earlier values, if these are not its first.
     """
-    if data_type is None and _starts_with_variant(values):
+    if data_type is None and _starts_with_variant(values, guess):
         data_type = _VARIANT
     if data_type is None or not has_variants(data_type):
         return values
@@ -54,7 +60,11 @@ def _with_none_for_missing(series: Any) -> Iterable[Any]:
     return (None if is_na else value for value, is_na in zip(series, series.isna(), strict=True))
 
 
-def _starts_with_variant(values: Iterable[Any]) -> bool:
+def _starts_with_variant(values: Iterable[Any], guess: pa.DataType | None) -> bool:
+    import pyarrow as pa
+
+    if guess is not None and not pa.types.is_null(guess):
+        return is_variant_struct(guess)
     if not isinstance(values, list | tuple) and str(getattr(values, "dtype", "")) != "object":
         return False
     first = next((v for v in values if v is not None and (type(v) is not float or v == v)), None)
@@ -81,15 +91,16 @@ class _CellEncoder:
             return None
         if isinstance(value, str):
             return self._native.encode_json(value)
-        if isinstance(value, dict):
+        if isinstance(value, dict | list):
             return _parts_as_read(value) or self._native.encode(value)
-        if isinstance(value, list | int | float):
+        if isinstance(value, int | float):
             return self._native.encode(value)
         if parts := parts_of(value):
             return parts
         if is_instance(value, "pyarrow", "Scalar"):
             return self.parts(value.as_py())
-        return None if simplify(value) is None else self._native.encode(value)
+        plain = dict(fields_of(value)) if is_record(value) else simplify(value)
+        return None if plain is None else _parts_as_read(plain) or self._native.encode(value)
 
     def fill(self, value: Any, data_type: DataType) -> Any:
         """`value` with its variants encoded. A misfit is left for the library to refuse."""
@@ -116,10 +127,29 @@ class _CellEncoder:
         return value
 
 
-def _parts_as_read(value: Mapping[Any, Any]) -> Parts | None:
-    """Arrow and pandas give a variant that was read as a dict of its two fields."""
-    if len(value) != 2:
+def _parts_as_read(value: Any) -> Parts | None:
+    """Arrow and pandas give a variant that was read as a dict of its two fields.
+
+    Like any struct, it may also be given by position.
+    """
+    if isinstance(value, dict):
+        if "typed_value" in value and isinstance(value.get("metadata"), _BYTES):
+            raise InvalidDataError("this is a shredded variant; read it through its table")
+        return _two_binaries(value.get("value"), value.get("metadata")) if len(value) == 2 else None
+    if not isinstance(value, list | tuple) or len(value) != 2:
         return None
-    encoded, metadata = value.get("value"), value.get("metadata")
-    is_variant = isinstance(encoded, bytes) and isinstance(metadata, bytes)
-    return (value["value"], value["metadata"]) if is_variant else None
+    parts = _two_binaries(*value)
+    return parts if parts and _is_variant(parts) else None
+
+
+def _two_binaries(value: Any, metadata: Any) -> Parts | None:
+    are_bytes = isinstance(value, _BYTES) and isinstance(metadata, _BYTES)
+    return (bytes(value), bytes(metadata)) if are_bytes else None
+
+
+def _is_variant(parts: Parts) -> bool:
+    try:
+        _native.check_variant(*parts)
+    except InvalidDataError:
+        return False
+    return True

@@ -69,7 +69,7 @@ void AppendObject(nb::handle object, VariantEncoder& encoder) {
     encoder.AppendString(Utf8Of(object));
   } else if (PyDict_Check(object.ptr())) {
     AppendDict(object, encoder);
-  } else if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) {
+  } else if (PyList_Check(object.ptr()) || PyTuple_CheckExact(object.ptr())) {
     AppendSequence(object, encoder);
   } else if (const std::optional<Value> scalar = ScalarOf(object)) {
     encoder.Append(*scalar);

@@ -2,13 +2,16 @@
 
 import datetime as dt
 import json
+from collections import namedtuple
 from dataclasses import dataclass
+from types import MappingProxyType
 
 import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import headrace
@@ -28,6 +31,9 @@ class Point:
     y: int
 
 
+ENCODED = GenericVariant.from_python({"a": 1})
+VALUE, METADATA = ENCODED.value(), ENCODED.metadata()
+
 CELLS = [
     ({"b": [1, None], "a": "x"}, '{"a":"x","b":[1,null]}'),
     ({}, "{}"),
@@ -39,6 +45,14 @@ CELLS = [
     ("null", "null"),
     (GenericVariant.from_python("1"), '"1"'),
     ({"value": 1, "metadata": 2}, '{"metadata":2,"value":1}'),
+    ({"value": bytearray(VALUE), "metadata": memoryview(METADATA)}, '{"a":1}'),
+    (MappingProxyType({"value": VALUE, "metadata": METADATA}), '{"a":1}'),
+    (namedtuple("Parts", "metadata value")(METADATA, VALUE), '{"a":1}'),
+    ((VALUE, METADATA), '{"a":1}'),
+    ([VALUE, METADATA], '{"a":1}'),
+    ((b"a", b"b"), '["YQ==","Yg=="]'),
+    ([namedtuple("Size", "w h")(1, 2)], '[{"h":2,"w":1}]'),
+    (np.array([(1, 2)], [("w", "i4"), ("h", "i4")]), '[{"h":2,"w":1}]'),
     (None, None),
     (pd.NA, None),
 ]
@@ -107,6 +121,46 @@ def test_generic_variants_make_a_variant_column(path):
     headrace.write(path, pd.DataFrame({"v": [np.nan, GenericVariant.from_python(None)]}))
     assert str(headrace.open_table(path).fields[0].type) == "VARIANT"
     assert texts(path) == [None, "null"]
+
+
+@pytest.mark.parametrize("as_read", [False, True])
+def test_a_column_that_starts_with_a_variant_is_one_in_later_frames(path, as_read):
+    frames = [pd.DataFrame({"v": [v]}) for v in (None, ENCODED, {"b": 2}, "3", 4, ENCODED)]
+    if as_read:
+        frames[1] = pa.table({"v": GenericVariant.to_arrow_array([ENCODED])})
+    headrace.write(path, iter(frames))
+    assert texts(path) == [None, '{"a":1}', '{"b":2}', "3", "4", '{"a":1}']
+
+
+@pytest.mark.parametrize(
+    "frames",
+    [
+        [pd.DataFrame({"v": [{"b": 2}]}), pd.DataFrame({"v": [ENCODED]})],
+        [
+            pd.DataFrame({"v": [{"b": 2}]}),
+            pa.table({"v": GenericVariant.to_arrow_array([ENCODED])}),
+        ],
+        [pd.DataFrame({"v": [ENCODED]}), pa.table({"v": [{"b": 2}]})],
+    ],
+)
+def test_the_bytes_of_a_variant_never_become_fields_of_a_row(path, frames):
+    with pytest.raises(InvalidDataError, match="column 'v'"):
+        headrace.write(path, iter(frames))
+    assert not path.exists()
+
+
+def test_a_key_that_is_there_twice_is_refused(path):
+    with pytest.raises(InvalidDataError, match="has a key twice"):
+        headrace.write(path, {"v": [pd.Series([1, 2], ["a", "a"])]}, column_types=VARIANT)
+
+
+def test_the_columns_of_a_shredded_file_are_not_taken_for_an_object(path):
+    options = {"variant.inferShreddingSchema": "true"}
+    headrace.write(path, {"v": [{"a": 1}]}, column_types=VARIANT, options=options)
+    [file] = path.rglob("*.parquet")
+    with pytest.raises(InvalidDataError, match="shredded variant"):
+        headrace.write(path, pq.read_table(file).to_pydict())
+    assert texts(path) == ['{"a":1}']
 
 
 def test_what_was_read_is_written_as_it_was(path):
