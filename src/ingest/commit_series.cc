@@ -36,8 +36,14 @@ Status CommitSeries::Start() {
 
 Status CommitSeries::OpenTable(const DescribeInput& describe) {
   if (transaction_) ARROW_RETURN_NOT_OK(Commit());
-  ARROW_ASSIGN_OR_RAISE(LoadTarget target,
-                        OpenForLoad(destination_, held_warnings_.Holding(), describe));
+  LoadOptions holding = held_warnings_.Holding();
+  // Change events may name a new table's key as their columns are described.
+  const auto describe_with_key = [&](const std::vector<DataField>& existing) {
+    auto columns = describe(existing);
+    holding.primary_keys = options_->primary_keys;
+    return columns;
+  };
+  ARROW_ASSIGN_OR_RAISE(LoadTarget target, OpenForLoad(destination_, holding, describe_with_key));
   table_ = std::move(target.table);
   return Status::OK();
 }
@@ -91,24 +97,30 @@ Status CommitSeries::Accept(const arrow::RecordBatch& rows, int64_t row_number, 
   return status;
 }
 
+Result<std::optional<Table>> CommitSeries::CommittedTable() const {
+  if (!table_) return std::nullopt;
+  ARROW_ASSIGN_OR_RAISE(const auto latest, table_->LatestSnapshot());
+  if (!latest) return std::nullopt;
+  ARROW_ASSIGN_OR_RAISE(const Table stored, destination_.Reopen(*table_));
+  ARROW_ASSIGN_OR_RAISE(const Table branch, stored.Copy(options_->options));
+  ARROW_ASSIGN_OR_RAISE(Table shown,
+                        TableAccess::Wrap(TableAccess::ContextOf(branch)->ShowingLatestRows()));
+  return std::optional(std::move(shown));
+}
+
 // Deletes by key go into the same commit as the rows after them, and show in a changelog.
 Status CommitSeries::DeleteAll() {
   transaction_.reset();
-  if (!table_) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const auto latest, table_->LatestSnapshot());
-  if (!latest) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const Table stored, destination_.Reopen(*table_));
-  ARROW_ASSIGN_OR_RAISE(const Table branch, stored.Copy(options_->options));
-  ARROW_ASSIGN_OR_RAISE(const int64_t hidden_count, branch.CountHiddenRows());
+  ARROW_ASSIGN_OR_RAISE(const std::optional<Table> shown, CommittedTable());
+  if (!shown) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const int64_t hidden_count, shown->CountHiddenRows());
   if (hidden_count > 0) {
     return Error(ErrorKind::kInvalidState,
                  "the table has {} hidden rows that a truncation would miss; compact it first",
                  hidden_count);
   }
-  ARROW_ASSIGN_OR_RAISE(const Table shown,
-                        TableAccess::Wrap(TableAccess::ContextOf(branch)->ShowingLatestRows()));
-  ARROW_ASSIGN_OR_RAISE(const auto keys,
-                        shown.NewReadBuilder().WithProjection(shown.schema().primary_keys).Read());
+  ARROW_ASSIGN_OR_RAISE(
+      const auto keys, shown->NewReadBuilder().WithProjection(shown->schema().primary_keys).Read());
   for (const auto& next : *keys) {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, next);
     ARROW_RETURN_NOT_OK(Delete(*batch));

@@ -35,6 +35,9 @@ class CommitSeries final : public RowSink {
   /// Null until the table is open. A commit may replace it.
   const Table* table() const { return table_ ? &*table_ : nullptr; }
 
+  /// The latest snapshot's rows, whatever the options choose. Nothing if there is no snapshot.
+  Result<std::optional<Table>> CommittedTable() const;
+
   /// The rejects of a run that is resumed are kept. Returns null if none are collected.
   Result<Rejects*> OpenRejects();
 

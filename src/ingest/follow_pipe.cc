@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/error.h"
 #include "ingest/changes/load_changes.h"
@@ -13,6 +14,7 @@
 #include "ingest/new_columns.h"
 #include "ingest/source/decompression.h"
 #include "ingest/text_reader.h"
+#include "types/arrow_mapping.h"
 #include "types/fields.h"
 
 namespace headrace {
@@ -123,6 +125,13 @@ class PipeFollower {
     ARROW_RETURN_NOT_OK(series_.OpenTable(
         [&](const std::vector<DataField>& existing) -> Result<std::shared_ptr<arrow::Schema>> {
           ColumnSurvey survey(existing, options_);
+          // Columns that were added before are not stored until there are rows to commit.
+          arrow::FieldVector drafted;
+          for (const DataField& field : series_.table()->schema().fields) {
+            if (!FindField(existing, field.name))
+              drafted.push_back(arrow::field(field.name, ToArrowType(field.type)));
+          }
+          survey.AddStored(arrow::Schema(std::move(drafted)));
           ARROW_RETURN_NOT_OK(describe(survey));
           return ColumnsSoFar(survey, options_);
         }));

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "ingest/csv/csv_layout.h"
+#include "ingest/json/json_scanner.h"
 #include "ingest/source/text_decoding.h"
 #include "types/fields.h"
 #include "types/type_traits.h"
@@ -31,6 +32,13 @@ bool IsMarkup(std::string_view head) {
   return start.starts_with("<?xml") || start.starts_with("<!doctype") ||
          start.starts_with("<html") || start.starts_with("mime-version:") ||
          (head.starts_with('<') && head.find("</") != std::string_view::npos);
+}
+
+bool MayEndMidway(std::string_view text, bool is_json) {
+  const std::string_view line = text.substr(text.find_last_of("\r\n") + 1);
+  if (!is_json) return !line.empty();
+  return Trim(line).starts_with('{') &&
+         JsonScanner::SizeOfEnclosed(Trim(line)) == std::string_view::npos;
 }
 
 Status CheckRecordColumn(const std::vector<DataField>& table, const FileOptions& files) {
@@ -150,6 +158,13 @@ Result<std::vector<TextBlock>> TextReader::NextBlocks() {
     ARROW_ASSIGN_OR_RAISE(TextBlock block, blocks_.Next(*format_, block_bytes(),
                                                         /*is_urgent=*/settings_.is_due != nullptr));
     if (block.text.empty()) break;
+    // A later run could not take back what it had committed of the line.
+    if (settings_.files->commit_user && blocks_.is_done() && MayEndMidway(block.text, is_json_)) {
+      return Error(
+          ErrorKind::kInvalidData,
+          "line {} has no line end, and so may be cut off; with a `commit_user` it needs one",
+          block.first_line + CountLines(block.text));
+    }
     blocks.push_back(std::move(block));
     if (blocks.back().text.size() > 4 * kBlockBytes) break;
   }

@@ -352,6 +352,9 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"headrace.merge-defaults", kHonoured, kFlag, "",
      "Whether `partial-update` and `aggregation` merge [a column's "
      "default](schema-changes.md#default-values) in place of a null. Unset refuses such a null."},
+    {"headrace.allow-schema-drift", kCallerOnly, kFlag, "false",
+     "Change events are applied even after [DDL that has changed the source's "
+     "rows](mirroring.md#changes-of-the-sources-columns)."},
     {"alter-column-null-to-not-null.disabled", kHonoured, kFlag, "true",
      "If false, a column without nulls may become NOT NULL."},
     {"add-column-before-partition", kHonoured, kFlag, "false",

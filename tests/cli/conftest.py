@@ -26,3 +26,23 @@ def rows(path):
 def types(path):
     """Returns a function that gives the types of those columns."""
     return lambda: {field.name: str(field.type) for field in headrace.open_table(path).fields}
+
+
+@pytest.fixture
+def create_keyed(path):
+    """Returns a function that creates the table at `path` in this process, from "NAME TYPE"s.
+
+    Its primary key is `id` and the partition keys.
+    """
+
+    def create(*columns, partition_keys=()):
+        column_types = dict(column.split(" ", 1) for column in columns)
+        headrace.write(
+            path,
+            {name: [] for name in column_types},
+            column_types=column_types,
+            primary_keys=["id", *partition_keys],
+            partition_keys=list(partition_keys),
+        )
+
+    return create

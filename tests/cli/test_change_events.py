@@ -28,6 +28,11 @@ def insert(**row):
     return change("c", after=row)
 
 
+def described(event, **columns):
+    fields = [{"field": name, "type": "int32"} | more for name, more in columns.items()]
+    return {"schema": {"fields": [{"field": "after", "fields": fields}]}, "payload": event}
+
+
 def canal(type_, data=None, old=None, **others):
     types = {"id": "bigint(20)", "n": "int", "day": "varchar(10)"}
     event = {"data": data, "old": old, "type": type_, "isDdl": data is None, "pkNames": ["id"]}
@@ -35,8 +40,18 @@ def canal(type_, data=None, old=None, **others):
 
 
 @pytest.fixture
-def orders(run, path):
-    run("create", path, "id BIGINT, n INT", "--primary-key", "id")
+def orders(create_keyed):
+    create_keyed("id BIGINT", "n INT")
+
+
+@pytest.fixture
+def load(path, save):
+    """Returns a function that applies events in this process, which is quicker than the command."""
+
+    def load(flags, *events, **arguments):
+        return headrace.write_files(path, save(lines(*events)), format=flags[1], **arguments)
+
+    return load
 
 
 @pytest.fixture
@@ -85,7 +100,7 @@ def test_canal_events_of_every_kind(apply, table, types):
     def row(id_, n):
         return {"id": str(id_), "n": n}
 
-    done = apply(
+    apply(
         CANAL,
         canal("CREATE", sql="create table orders (id bigint primary key, n int)"),
         canal("INSERT", [row(id_, "0") for id_ in range(1, 6)]),
@@ -97,11 +112,10 @@ def test_canal_events_of_every_kind(apply, table, types):
         ),
         canal("QUERY", sql="delete from orders where id in (4, 5)", isDdl=False),
         canal("DELETE", [row(4, "0"), row(5, "0")]),
-        canal("ALTER", sql="alter table orders add x int default 1"),
+        canal("ALTER", sql="alter table orders add x int"),
     )
     assert table() == [(1, 2), (3, None), (9, 0)]
     assert types() == {"id": "BIGINT NOT NULL", "n": "INT"}
-    assert "line 6: the statement 'alter table orders add x int default 1' is not" in done.stderr
 
 
 LAYOUTS = {
@@ -148,8 +162,8 @@ def test_files_and_a_truncation_are_one_commit(orders, path, save, table):
     assert table() == [(2, 1)]
 
 
-def test_one_key_in_two_spellings_is_one_key(run, path, apply, table):
-    run("create", path, "id DECIMAL(4, 1), n INT", "--primary-key", "id")
+def test_one_key_in_two_spellings_is_one_key(create_keyed, apply, table):
+    create_keyed("id DECIMAL(4, 1)", "n INT")
     row = '{{"op": "{}", "{}": {{"id": {}, "n": 1}}}}'.format
     apply(DEBEZIUM, row("d", "before", "1.0"), row("c", "after", "1"))
     assert table() == [(1, 1)]
@@ -176,10 +190,13 @@ def test_a_null_is_not_replaced_by_a_default(orders, run, path):
     run("alter", path, "--default", "n=7")
     said = run("write", path, "-", *DEBEZIUM, input=lines(insert(id=1, n=None)), code=4).stderr
     assert "column 'n': the table's default" in said
+    event = lines(canal("INSERT", [{"id": "1", "n": "-1"}]))
+    said = run("write", path, "-", *CANAL, "--null=-1", input=event, code=4).stderr
+    assert "column 'n': the table's default" in said
 
 
-def test_a_rejected_event_is_set_aside_whole(run, path, apply, table, tmp_path):
-    run("create", path, "id BIGINT, n INT NOT NULL", "--primary-key", "id")
+def test_a_rejected_event_is_set_aside_whole(create_keyed, apply, table, tmp_path):
+    create_keyed("id BIGINT", "n INT NOT NULL")
     apply(
         [*CANAL, "--rejects", tmp_path / "rejects"],
         canal("INSERT", [{"id": "1", "n": "1"}, {"id": "2", "n": "2"}]),
@@ -203,24 +220,30 @@ def test_a_rejected_event_is_set_aside_whole(run, path, apply, table, tmp_path):
         (DEBEZIUM, change("c", after='{"id": 1}'), "needs an object in 'after'"),
         (DEBEZIUM, change("d", {"n": 1}), "the old row has no value in the key column 'id'"),
         (DEBEZIUM, insert(n=1), "the new row has no value in the key column 'id'"),
-        (DEBEZIUM, insert(id=1, x=1), "column 'x' is not in the table; --add-columns adds it"),
+        (DEBEZIUM, insert(id=1, x=1), "column 'x' is not in the table; `add_columns` adds it"),
         (DEBEZIUM, "{", "each event must be on one line"),
         (CANAL, insert(id=1), "no change event of Canal"),
         (CANAL, canal("INSERT", sql="insert into orders values (1)"), "binlog_format=ROW"),
         (CANAL, canal("UPDATE", [{"id": "1"}], []), "'old' has 0 rows for the 1"),
+        (
+            CANAL,
+            canal("UPDATE", [{"id": "2"}, {"id": "1"}], [{"id": "1"}, {"id": "2"}]),
+            "leaves the key that an earlier row of the event has taken",
+        ),
         (CANAL, canal("ERASE", sql="DROP TABLE orders"), "drops or renames"),
         (CANAL, canal("ALTER", sql="ALTER TABLE orders DROP\n PARTITION p"), "removes rows"),
     ],
 )
-def test_a_bad_event_is_named(orders, run, path, flags, event, message):
-    said = run("write", path, "-", *flags, input=lines("null", event), code=4).stderr
-    assert "line 2: " in said
-    assert message in said
+def test_a_bad_event_is_named(orders, load, flags, event, message):
+    with pytest.raises(headrace.InvalidDataError, match="line 2: ") as refusal:
+        load(flags, "null", event)
+    assert message in str(refusal.value)
 
 
-def test_an_event_that_is_cut_off_is_not_set_aside(orders, run, path, tmp_path):
+@pytest.mark.parametrize("text", [lines(insert(id=1))[:-9], "nu"])
+def test_an_event_that_is_cut_off_is_not_set_aside(orders, run, path, tmp_path, text):
     flags = [*DEBEZIUM, "--rejects", tmp_path / "rejects"]
-    done = run("write", path, "-", *flags, input=lines(insert(id=1))[:-9], code=4)
+    done = run("write", path, "-", *flags, input=text, code=4)
     assert "ends within the event at line 1" in done.stderr
 
 
@@ -230,12 +253,15 @@ def test_an_event_that_is_cut_off_is_not_set_aside(orders, run, path, tmp_path):
         change("u", None, {"id": 1, "day": 20455, "n": 1}),
         change("d", {"id": 1, "day": 0, "n": None}),
         change("d", {"id": 1, "day": None, "n": None}),
+        # The source's default stands in for `n`.
+        change("d", {"id": 1, "day": 0, "n": 7}) | {"source": {"connector": "postgresql"}},
+        described(change("d", {"id": 1, "day": 0, "n": 7}), n={"default": 7}),
     ],
 )
-def test_a_partition_in_the_key_needs_whole_old_rows(run, path, event):
-    run("create", path, "id INT, day DATE, n INT", *LAYOUTS["partition in key"])
-    said = run("write", path, "-", *DEBEZIUM, input=lines(event), code=4).stderr
-    assert "old value of column 'day'" in said
+def test_a_partition_in_the_key_needs_whole_old_rows(create_keyed, load, event):
+    create_keyed("id INT", "day DATE", "n INT", partition_keys=["day"])
+    with pytest.raises(headrace.InvalidDataError, match="old value of column 'day'"):
+        load(DEBEZIUM, event)
 
 
 @pytest.mark.parametrize(
@@ -246,14 +272,14 @@ def test_a_partition_in_the_key_needs_whole_old_rows(run, path, event):
         "merge-engine=aggregation",
         "sequence.field=n",
         "ignore-delete=true",
-        "rowkind.field=kind",
+        "rowkind.field=day",
         "changelog-producer=input",
     ],
 )
-def test_a_table_that_would_differ_from_its_source_is_refused(apply, path, option):
-    flags = [*DEBEZIUM, "--primary-key", "id", "--option", option]
-    done = apply(flags, insert(id=1, n=1, kind="+I"), code=2)
-    assert f"its '{option.split('=')[0]}'" in done.stderr
+def test_a_table_that_would_differ_from_its_source_is_refused(load, path, option):
+    key, value = option.split("=")
+    with pytest.raises(headrace.InvalidArgumentError, match=f"its '{key}'"):
+        load(CANAL, canal("INSERT", [{"id": "1", "n": "1", "day": "+I"}]), options={key: value})
     assert not path.exists()
 
 
@@ -277,6 +303,93 @@ def test_the_events_of_several_tables_are_not_mixed(orders, run, path, table):
     assert table() == []
     run("write", path, "-", *DEBEZIUM, "--source-table", "public.orders", input=text)
     assert table() == [(1, None)]
+
+
+def test_tables_of_one_name_are_not_merged(orders, load):
+    other = canal("TRUNCATE", database="test")
+    with pytest.raises(headrace.InvalidDataError, match=r"'shop\.orders' and 'test\.orders'"):
+        load(CANAL, canal("INSERT", [{"id": "1"}]), other, source_table="orders")
+
+
+def test_a_resumed_load_knows_its_source_table(orders, load):
+    arguments = {"commit_user": "job", "add_columns": True}
+    load(DEBEZIUM, insert(id=1), **arguments)
+    with pytest.raises(headrace.InvalidDataError, match="events of the tables"):
+        load(DEBEZIUM, insert(id=1), change("d", {"id": 1}, table="items"), **arguments)
+
+
+DRIFT = {"options": {"headrace.allow-schema-drift": True}}
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "ALTER TABLE orders ADD x int DEFAULT 1",
+        "alter table `shop`.`orders` add (x int, y int not null)",
+        "ALTER TABLE orders ADD COLUMN x int AS (n + 1)",
+        "/* a, b */ ALTER TABLE orders ADD INDEX i (id, n), -- it's old\n DROP COLUMN n",
+        "ALTER TABLE orders COMMENT 'it\\'s', RENAME COLUMN n TO m",
+        "ALTER TABLE orders CHANGE n m int",
+        "ALTER TABLE orders /*!50100 MODIFY n tinyint */",
+        "ALTER IGNORE TABLE orders ADD UNIQUE (n)",
+        "TRUNCATE TABLE orders",
+        "DROP TABLE orders",
+    ],
+)
+@pytest.mark.parametrize("flags", [DEBEZIUM, CANAL], ids=lambda flags: flags[1])
+def test_a_statement_that_may_change_rows_is_refused(orders, load, table, flags, sql):
+    row = insert(id=1) if flags == DEBEZIUM else canal("INSERT", [{"id": "1"}])
+    statement = {"ddl": sql} if flags == DEBEZIUM else canal("CINDEX", sql=sql)
+    load(flags, statement, row)
+    with pytest.raises(headrace.InvalidDataError, match=r"line 1: the statement .* may change"):
+        load(flags, statement)
+    with pytest.warns(match="line 1: the statement .* is not applied"):
+        load(flags, statement, **DRIFT)
+    assert table() == [(1, None)]
+
+
+def test_other_statements_pass(orders, load, table):
+    actions = [
+        "ADD x varchar(9) DEFAULT NULL COMMENT 'not null, drop it' AFTER n",
+        "ADD `default` enum('a', 'b') NULL, ADD UNIQUE KEY k (n), DROP INDEX i",
+        "ALTER COLUMN type SET DEFAULT 1, RENAME KEY k TO j, AUTO_INCREMENT = 5",
+    ]
+    statements = [canal("ALTER", sql=f"ALTER TABLE orders {action}") for action in actions]
+    statements.append(canal("ALTER", sql="ALTER TABLE items DROP n", table="items"))
+    load(CANAL, canal("INSERT", [{"id": "1"}]), *statements)
+    assert table() == [(1, None)]
+
+
+def test_a_row_must_have_the_columns_of_older_rows(orders, load, table):
+    dropped = pytest.raises(headrace.InvalidDataError, match="the row lacks column 'n'")
+    with dropped:
+        load(DEBEZIUM, insert(id=1, n=1), insert(id=2))
+    load(DEBEZIUM, *(insert(id=id_) for id_ in range(200)), insert(id=200, n=1))
+    with dropped:
+        load(DEBEZIUM, change("u", None, {"id": 200}))
+    with dropped:
+        load(CANAL, canal("UPDATE", [{"id": "200"}], mysqlType={"id": "int"}))
+    load(CANAL, canal("INSERT", [{"id": "201"}]))
+    load(DEBEZIUM, insert(id=202), **DRIFT)
+    assert table()[200:] == [(200, 1), (201, None), (202, None)]
+    load(DEBEZIUM, insert(id=1, n=1), change("t"), insert(id=2))
+    assert table() == [(2, None)]
+
+
+@pytest.mark.parametrize("column", [{"default": 7}, {"optional": False}])
+def test_a_new_column_that_older_rows_have_too_is_refused(load, table, column):
+    old = described(insert(id=1), id={"optional": False})
+    new = described(insert(id=2, n=7), id={"optional": False}, n=column)
+    filled = pytest.raises(headrace.InvalidDataError, match="new column 'n' has a default")
+    with filled:
+        load(DEBEZIUM, old, new, primary_keys=["id"])
+    load(DEBEZIUM, old, primary_keys=["id"], **DRIFT)
+    with filled, pytest.warns(match="a new column is null"):
+        load(DEBEZIUM, new, add_columns=True)
+    with pytest.warns(match="a new column is null"):
+        load(DEBEZIUM, new, add_columns=True, **DRIFT)
+    load(DEBEZIUM, new)
+    assert table() == [(1, None), (2, 7)]
 
 
 def test_a_column_is_added_at_its_first_value(orders, run, path, table, types):

@@ -55,8 +55,8 @@ def load(path, save, rows):
 
 
 @pytest.fixture
-def create(run, path):
-    return lambda type_: run("create", path, f"id INT, v {type_}", "--primary-key", "id")
+def create(create_keyed):
+    return lambda type_: create_keyed("id INT", f"v {type_}")
 
 
 POINT = {"type": "struct", "fields": [{"type": "bytes", "field": "wkb"}]}
@@ -124,6 +124,9 @@ def test_a_schema_gives_types_and_encodings(load, types, schema, value, type_, e
         (logical("int64", "time.MicroTime"), -(10**11), "STRING", "-27:46:40"),
         (logical("bytes", "data.Bits", length="12"), "Awo=", "INT", 0xA03),
         (decimal(2, 10), encoded(150), "DOUBLE", 1.5),
+        ({"type": "double"}, 0.5, "FLOAT", 0.5),
+        ({"type": "string"}, "-7", "INT", -7),
+        (logical("int64", "time.MicroTimestamp"), -9223372036832400000, "STRING", "-infinity"),
         (None, 20455, "DATE", date(2026, 1, 2)),
         (None, [20455], "ARRAY<DATE>", [date(2026, 1, 2)]),
         (None, {"scale": 1, "value": "Dw=="}, "DECIMAL(4, 2)", Decimal("1.5")),
@@ -154,6 +157,26 @@ def test_without_a_schema_no_encoding_is_guessed(create, load, value, type_, sta
     assert load(debezium(value), source_types={"v": stated}) == expected
 
 
+@pytest.mark.parametrize(
+    ("stated", "value", "expected"),
+    [("Json", '{"a": [1]}', {"a": [1]}), ("string", "[1]", "[1]"), ("Decimal(1)", "Dw==", 1.5)],
+)
+def test_a_string_for_a_variant_needs_its_source_type(create, load, stated, value, expected):
+    create("VARIANT")
+    with pytest.raises(headrace.InvalidDataError, match="may be JSON or text"):
+        load(debezium(value))
+    stored = load(debezium(value), source_types={"v": stated})
+    assert headrace.GenericVariant.from_arrow_struct(stored).to_python() == expected
+
+
+def test_a_time_zone_places_the_wall_clocks_of_events(load):
+    noon = datetime(1970, 1, 1, 4, tzinfo=UTC)
+    event = debezium(12 * 3_600_000, logical("int64", "time.Timestamp"))
+    assert load(event, time_zone="Asia/Shanghai") == noon
+    event = {"type": "INSERT", "data": [{"id": "1", "v": "1970-01-01 13:00:00"}]}
+    assert load(event, format="canal-json", time_zone="Asia/Tokyo") == noon
+
+
 def test_a_new_table_without_a_schema_keeps_values_as_they_are(load):
     with pytest.warns(match="no schema.*: id, v;"):
         assert load(debezium("2026-01-02")) == "2026-01-02"
@@ -172,6 +195,11 @@ def test_a_new_table_without_a_schema_keeps_values_as_they_are(load):
         ({"type": "bytes"}, "AQ==", "STRING", "bytes are not a value of STRING"),
         ({"type": "string"}, "cafe", "BYTES", "is not bytes"),
         ({"type": "string"}, "null", "INT", "not a value of INT"),
+        ({"type": "string"}, "007", "INT", "not a value of INT"),
+        ({"type": "string"}, "", "INT", "not a value of INT"),
+        ({"type": "double"}, 0.123456789012, "FLOAT", "not a value of FLOAT"),
+        (logical("int32", "time.Date"), -2147472692, "DATE", "a finite date"),
+        (logical("int64", "time.MicroTimestamp"), 9223372036825200000, "TIMESTAMP", "'infinity'"),
     ],
 )
 def test_no_value_is_bent(create, load, schema, value, type_, message):

@@ -112,3 +112,13 @@ def test_rows_that_wait_for_their_commit_survive_a_new_column(run, path, tmp_pat
     assert column(path) == [id_ for id_ in range(30_000) if id_ != 20_001]
     assert column(path, "late").index(True) == 20_000
     assert ",20002," in (tmp_path / "rejects").read_text()
+
+
+def test_a_column_whose_first_rows_are_rejected_outlasts_the_next_one(run, path, save, tmp_path):
+    # The rejected records fill a block, so `a` is still not stored when `b` comes.
+    rejected = f'{{"id": "x", "a": "{"a" * 2**19}"}}\n' * 4
+    file = save(rejected + '{"id": 3, "a": "a", "b": 2}\n')
+    flags = ["--commit-rows", 1, "--add-columns", "--type", "id=INT", "--rejects", tmp_path / "bad"]
+    with file.open() as source:
+        run("write", path, "-", *flags, stdin=source)
+    assert headrace.open_table(path).to_arrow().to_pylist() == [{"id": 3, "a": "a", "b": 2}]

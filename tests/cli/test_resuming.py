@@ -15,8 +15,9 @@ FORMATS = {
 
 
 @pytest.fixture(params=FORMATS)
-def format_(request, run, path):
-    run("create", path, "id INT", *(["--primary-key", "id"] if "-" in request.param else []))
+def format_(request, path):
+    keys = ["id"] if "-" in request.param else []
+    headrace.write(path, {"id": []}, column_types={"id": "INT"}, primary_keys=keys)
     return request.param
 
 
@@ -98,3 +99,14 @@ def test_files_of_events_are_resumed_too(path, save, rows):
     first, second = (save(text_of("debezium-json", ids), str(ids)) for ids in ([1, 2], [3]))
     assert [load(first), load(first, second), load(first, second)] == [2, 1, 0]
     assert rows() == {"id": [1, 2, 3]}
+
+
+@pytest.mark.parametrize(
+    ("format_", "whole"), [("csv", "id\n1\n234\n"), ("json", '{"id": 1}\n{"id": 234}')]
+)
+def test_a_line_that_is_still_being_written_is_not_taken(run, path, rows, tmp_path, format_, whole):
+    load = ["write", path, "-", "--format", format_, "--commit-rows", 9, "--commit-user", "job"]
+    load += ["--rejects", tmp_path / "rejects"]
+    assert "may be cut off" in run(*load, input=whole[:-2], code=4).stderr
+    run(*load, input=whole)
+    assert rows() == {"id": [1, 234]}

@@ -138,16 +138,20 @@ class CanalFormat final : public EventFormat {
 
  private:
   static Status ParseOther(std::string_view type, std::string_view sql, ChangeEvent& event) {
-    constexpr auto kWithoutEffect =
-        std::to_array<std::string_view>({"CREATE", "CINDEX", "DINDEX", "QUERY", "GTID", "XACOMMIT",
-                                         "XAROLLBACK", "MHEARTBEAT", "TIDB_WATERMARK"});
-    if (type == "ALTER") return NoteStatement(sql, event);
-    if (type == "TRUNCATE") {
+    constexpr auto kWithoutRows =
+        std::to_array<std::string_view>({"ALTER", "CREATE", "CINDEX", "DINDEX", "QUERY", "GTID",
+                                         "XACOMMIT", "XAROLLBACK", "MHEARTBEAT", "TIDB_WATERMARK"});
+    if (type == "ALTER" && sql.empty()) {
+      event.statement = type;
+    } else if (type == "TRUNCATE") {
       event.kind = ChangeEvent::Kind::kTruncation;
     } else if (type == "ERASE" || type == "RENAME") {
       return Error(ErrorKind::kInvalidData, "the {} {} drops or renames the source's table", type,
                    Quote(sql));
-    } else if (std::ranges::count(kWithoutEffect, type) == 0) {
+    } else if (std::ranges::count(kWithoutRows, type) > 0) {
+      // An ALTER that starts with an index has the type of that, whatever else it does.
+      return NoteStatement(sql, event);
+    } else {
       return Error(ErrorKind::kInvalidData, "{} is no 'type' of Canal", Quote(type));
     }
     return Status::OK();

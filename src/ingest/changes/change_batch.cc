@@ -1,6 +1,7 @@
 #include "ingest/changes/change_batch.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 #include <utility>
 
@@ -15,15 +16,16 @@
 #include "ingest/changes/value_decoder.h"
 #include "ingest/column_parser.h"
 #include "types/fields.h"
+#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
 
 // What Debezium puts in a NOT NULL column of an old row of which it has only the key.
-bool IsFiller(const Cell& cell) {
+bool IsFiller(const Cell& cell, const EventColumn& source) {
   const std::string_view text = cell.text();
-  return IsNull(cell) || text.empty() || text == "0" || text == "0.0" || text == "false" ||
-         text == "AA==" || text == "[]" || text == "{}" ||
+  return IsNull(cell) || text == source.default_text || text.empty() || text == "0" ||
+         text == "0.0" || text == "false" || text == "AA==" || text == "[]" || text == "{}" ||
          text.starts_with("1970-01-01T00:00:00") || text == "00000000-0000-0000-0000-000000000000";
 }
 
@@ -36,6 +38,7 @@ class ChangeBatchMaker {
         names_(NamesOf(table.schema.fields)),
         key_(std::move(key)),
         columns_(fields_->size()),
+        is_unused_(fields_->size()),
         key_columns_(key_.indices.size()) {
     for (const DataField& field : *fields_) row_width_ += WidthOf(field.type);
     for (const std::string& name : table.schema.partition_keys) {
@@ -50,6 +53,7 @@ class ChangeBatchMaker {
       if (event.rows.empty()) continue;
       if (std::exchange(checked, event.schema.get()) != event.schema.get())
         ARROW_RETURN_NOT_OK(CheckSourceKey(*event.schema));
+      moved_to_.clear();
       for (const RowChange& row : event.rows) ARROW_RETURN_NOT_OK(Add(row, event));
     }
     ChangeBatch batch;
@@ -90,11 +94,30 @@ class ChangeBatchMaker {
       }
     }
     if (!IsNull(row.before)) {
-      ARROW_ASSIGN_OR_RAISE(const auto old_key, OldKey(row.before, *event.schema, new_key));
-      if (!std::ranges::equal(old_key, new_key, {}, &Cell::text, &Cell::text))
+      ARROW_ASSIGN_OR_RAISE(const auto old_key, OldKey(row.before, event, new_key));
+      if (!std::ranges::equal(old_key, new_key, {}, &Cell::text, &Cell::text)) {
+        if (!new_key.empty() && event.rows.size() > 1)
+          ARROW_RETURN_NOT_OK(NoteMove(old_key, new_key));
         ARROW_RETURN_NOT_OK(AddKey(old_key, /*is_delete=*/true));
+      }
     }
     return new_key.empty() ? Status::OK() : AddKey(new_key, /*is_delete=*/false);
+  }
+
+  // A source that checks keys only at the end of a statement may swap or shift them.
+  Status NoteMove(const std::vector<Cell>& old_key, const std::vector<Cell>& new_key) {
+    const auto texts_of = [](const std::vector<Cell>& key) {
+      std::vector<std::string_view> texts(key.size());
+      std::ranges::transform(key, texts.begin(), &Cell::text);
+      return texts;
+    };
+    if (moved_to_.contains(texts_of(old_key))) {
+      return Error(ErrorKind::kInvalidData,
+                   "a row leaves the key that an earlier row of the event has taken, and the two "
+                   "may be one row or different ones");
+    }
+    moved_to_.insert(texts_of(new_key));
+    return Status::OK();
   }
 
   std::optional<size_t> ColumnNamed(std::string_view name, size_t likely) const {
@@ -104,6 +127,7 @@ class ChangeBatchMaker {
   Status AddRow(const Cell& row, const EventSchema& schema, bool lacks_old_row) {
     size_t position = 0;
     size_t next_column = 0;
+    size_t column_count = 0;
     ARROW_RETURN_NOT_OK(VisitMembers(row, unescaped_, [&](std::string_view name, const Cell& cell) {
       const EventColumn& source = schema.Find(name, position++);
       const std::optional<size_t> column = ColumnNamed(name, next_column);
@@ -113,18 +137,60 @@ class ChangeBatchMaker {
                      "column {} is not in the table; `add_columns` adds it", Quote(name));
       }
       next_column = *column + 1;
+      ++column_count;
+      if (columns_[*column].empty()) ARROW_RETURN_NOT_OK(CheckIsNotFilled(*column, source));
       Status status = AddCell(cell, source, *column, lacks_old_row);
       return status.ok() ? status : Annotate(status, "column " + Quote(name));
     }));
     ++row_count_;
+    for (size_t i = 0; column_count < columns_.size() && i < columns_.size(); ++i) {
+      if (columns_[i].size() < row_count_) ARROW_RETURN_NOT_OK(CheckIsNotDropped(i, schema));
+    }
     return Status::OK();
+  }
+
+  // Each row has its key, and gets the table's own defaults.
+  bool MayDrift(size_t column) const {
+    return reading_->content != nullptr && !(*fields_)[column].default_value &&
+           std::ranges::count(key_.indices, static_cast<int>(column)) == 0;
+  }
+
+  // For the first row of this batch that has the column.
+  Status CheckIsNotFilled(size_t column, const EventColumn& source) {
+    if ((!source.is_required && !source.default_text) || !MayDrift(column)) return Status::OK();
+    const std::string& name = (*fields_)[column].name;
+    ARROW_ASSIGN_OR_RAISE(const bool has_rows, reading_->content->HasRows());
+    ARROW_ASSIGN_OR_RAISE(const bool is_known, reading_->content->HasColumn(name));
+    if (is_known || (!has_rows && row_count_ == 0)) return Status::OK();
+    return WouldDrift(
+        Format("the source's new column {} has a default or is NOT NULL", Quote(name)));
+  }
+
+  // For a row that lacks the column. Canal may leave out a null, but still lists its type.
+  Status CheckIsNotDropped(size_t column, const EventSchema& schema) {
+    if (!MayDrift(column) || (is_unused_[column] && columns_[column].empty())) return Status::OK();
+    const std::string& name = (*fields_)[column].name;
+    if (reading_->format->lists_only_changes() && schema.names.Find(name)) return Status::OK();
+    if (columns_[column].empty()) {
+      ARROW_ASSIGN_OR_RAISE(const bool is_known, reading_->content->HasColumn(name));
+      is_unused_[column] = !is_known;
+      if (!is_known) return Status::OK();
+    }
+    return WouldDrift(
+        Format("the row lacks column {}, which the source has dropped, renamed or not logged",
+               Quote(name)));
+  }
+
+  bool BecomesNull(const Cell& cell, const DataType& type) const {
+    const bool keeps_text = IsText(type.kind()) || IsBinary(type.kind());
+    return IsNull(cell) || (!keeps_text && reading_->notation->IsNullWord(TrimCell(cell.text())));
   }
 
   Status AddCell(const Cell& cell, const EventColumn& source, size_t column, bool lacks_old_row) {
     const DataField& field = (*fields_)[column];
     Cells& cells = columns_[column];
     if (cells.size() > row_count_) return Error(ErrorKind::kInvalidData, "it is given twice");
-    if (IsNull(cell) && field.default_value)
+    if (field.default_value && BecomesNull(cell, field.type))
       return Error(ErrorKind::kInvalidData, "the table's default would take the place of its null");
     ARROW_RETURN_NOT_OK(reading_->format->CheckIsValue(cell, source, field.type, lacks_old_row));
     ARROW_ASSIGN_OR_RAISE(const Cell decoded, decoder_.Decode(cell, source, field.type));
@@ -133,12 +199,13 @@ class ChangeBatchMaker {
     return Status::OK();
   }
 
-  Result<std::vector<Cell>> OldKey(const Cell& row, const EventSchema& schema,
+  Result<std::vector<Cell>> OldKey(const Cell& row, const ChangeEvent& event,
                                    const std::vector<Cell>& new_key) {
     const bool is_partial = reading_->format->lists_only_changes();
     std::vector<Cell> key = is_partial ? new_key : std::vector<Cell>();
     key.resize(key_.indices.size());
     bool has_filler_partition = false;
+    bool has_unlikely_partition = false;
     bool has_only_key = true;
     size_t position = 0;
     const auto take = [&](std::string_view name, const Cell& cell) {
@@ -146,15 +213,22 @@ class ChangeBatchMaker {
       const auto column = static_cast<int>(ColumnNamed(name, likely).value_or(fields_->size()));
       const size_t part = std::ranges::find(key_.indices, column) - key_.indices.begin();
       if (part == key.size()) {
-        has_only_key = has_only_key && IsFiller(cell);
+        has_only_key = has_only_key && IsFiller(cell, event.schema->Find(name, likely));
         return Status::OK();
       }
-      has_filler_partition |= std::ranges::count(partition_in_key_, column) > 0 && IsFiller(cell);
-      Status status = decoder_.Decode(cell, schema.Find(name, likely), key_.fields[part].type)
-                          .Value(&key[part]);
+      const EventColumn& source = event.schema->Find(name, likely);
+      const DataType& type = key_.fields[part].type;
+      if (std::ranges::count(partition_in_key_, column) > 0 && IsFiller(cell, source)) {
+        has_filler_partition = true;
+        has_unlikely_partition |=
+            cell.text().empty() || type.kind() == TypeKind::kDate || IsTimestamp(type.kind());
+      }
+      Status status = decoder_.Decode(cell, source, type).Value(&key[part]);
       return status.ok() ? status : Annotate(status, "column " + Quote(name));
     };
     ARROW_RETURN_NOT_OK(VisitMembers(row, unescaped_, take));
+    // Without a schema, a default that fills another column cannot be told from its value.
+    has_only_key |= has_unlikely_partition && event.is_of_postgresql;
     if (!is_partial && has_filler_partition && has_only_key) return OldPartitionIsUnknown();
     return key;
   }
@@ -254,11 +328,13 @@ class ChangeBatchMaker {
 
   Unescaped unescaped_;
   ValueDecoder decoder_;
-  std::vector<Cells> columns_;  // The new rows. A column ends at the last row that has it.
+  std::vector<Cells> columns_;   // The new rows. A column ends at the last row that has it.
+  std::vector<bool> is_unused_;  // The columns that no older row is found to have.
   size_t row_count_ = 0;
   // The key of each change in turn, and whether that change is a delete.
   std::vector<Cells> key_columns_;
   std::vector<bool> is_delete_;
+  std::set<std::vector<std::string_view>> moved_to_;  // The keys that this event's rows have taken.
 };
 
 }  // namespace

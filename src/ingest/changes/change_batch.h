@@ -7,6 +7,7 @@
 
 #include "columns/conform.h"
 #include "ingest/changes/change_event.h"
+#include "ingest/changes/schema_drift.h"
 #include "ingest/infer/notation.h"
 #include "metadata/table_context.h"
 
@@ -26,6 +27,8 @@ struct ChangeReading {
   const Notation* notation;
   /// A null is passed over if the table lacks its column, which a later value will add.
   bool awaits_columns;
+  /// If it is null, rows are not checked against the columns of older ones.
+  MirrorContent* content = nullptr;
 };
 
 /// Takes sound events that are no truncations. kInvalidData says that one of them does not fit the

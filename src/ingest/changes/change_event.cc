@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ingest/changes/schema_drift.h"
 
 namespace headrace {
 namespace {
@@ -39,6 +40,7 @@ std::string QualifiedName(std::initializer_list<Cell> parts) {
 }
 
 Status NoteStatement(std::string_view statement, ChangeEvent& event) {
+  if (!MayChangeStoredRows(statement)) return Status::OK();
   std::string words = AsciiLower(statement);
   std::ranges::replace_if(words, [](char c) { return c >= '\t' && c <= '\r'; }, ' ');
   words.erase(

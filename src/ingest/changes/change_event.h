@@ -47,6 +47,8 @@ struct EventColumn {
   std::vector<std::string> labels = {};
   /// The fields of a struct, or the one that stands for the items of an array or map.
   std::vector<EventColumn> children = {};
+  bool is_required = false;
+  std::optional<std::string> default_text = {};  ///< As the events spell it.
 };
 
 /// What events say of their table.
@@ -86,8 +88,9 @@ struct ChangeEvent {
   std::vector<RowChange> rows = {};
   std::shared_ptr<const EventSchema> schema = {};  ///< Is set if there are rows.
   std::string source_table = {};                   ///< Such as "shop.public.orders", if known.
-  std::string statement = {};                      ///< DDL that may have changed the columns.
-  Status fault = {};                               ///< Why the event cannot be applied.
+  std::string statement = {};                      ///< DDL that may have changed the rows.
+  bool is_of_postgresql = false;
+  Status fault = {};  ///< Why the event cannot be applied.
 };
 
 /// Reads the events of one producer. It keeps the last schema, which most events repeat.
@@ -114,7 +117,7 @@ std::unique_ptr<EventFormat> MakeCanalFormat();
 /// Joins those of the cells that are names with points.
 std::string QualifiedName(std::initializer_list<Cell> parts);
 
-/// Notes a statement of DDL in its event, and refuses one that removes rows without events.
+/// Notes a statement in its event if it may change rows, and refuses one that removes a partition.
 Status NoteStatement(std::string_view statement, ChangeEvent& event);
 
 Status CheckSchemaSize(const Cell& schema);

@@ -6,6 +6,7 @@
 
 #include "api/table_access.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace headrace {
 
@@ -24,8 +25,11 @@ Status ChangeFeed::Write(std::span<const ChangeEvent> events) {
     const size_t count = SizeOfRun(events);
     if (count > 0) {
       ARROW_RETURN_NOT_OK(WriteOrHalve(events.first(count)));
+    } else if (first.is_sound() && !first.statement.empty()) {
+      ARROW_RETURN_NOT_OK(PassStatement(first));
     } else if (first.is_sound()) {
       ARROW_RETURN_NOT_OK(series_->DeleteAll());
+      if (reading_.content != nullptr) reading_.content->NoteTruncation();
       ARROW_RETURN_NOT_OK(series_->OnDone({&first.text, 1}, /*are_written=*/true));
     } else {
       ARROW_RETURN_NOT_OK(Reject(first, first.fault.message()));
@@ -35,12 +39,25 @@ Status ChangeFeed::Write(std::span<const ChangeEvent> events) {
   return Status::OK();
 }
 
-// A run ends before a bad event or a truncation, and with the event that fills a commit.
+Status ChangeFeed::PassStatement(const ChangeEvent& event) {
+  bool would_drift = false;
+  if (reading_.content != nullptr) {
+    ARROW_ASSIGN_OR_RAISE(would_drift, reading_.content->HasRows());
+  }
+  if (!would_drift) return series_->OnDone({&event.text, 1}, /*are_written=*/false);
+  const std::string cause = Format("the statement {} may change rows", Quote(event.statement));
+  return Reject(event, WouldDrift(cause).message());
+}
+
+// A run ends before a bad event, a statement or a truncation, and with the event that fills a
+// commit.
 size_t ChangeFeed::SizeOfRun(std::span<const ChangeEvent> events) const {
   size_t count = 0;
   for (int64_t room = series_->room(); room > 0 && count < events.size(); ++count) {
     const ChangeEvent& event = events[count];
-    if (!event.is_sound() || event.kind == ChangeEvent::Kind::kTruncation) break;
+    if (!event.is_sound() || !event.statement.empty() ||
+        event.kind == ChangeEvent::Kind::kTruncation)
+      break;
     room -= event.rows.empty() ? 0 : 1;
   }
   return count;
@@ -59,6 +76,7 @@ Status ChangeFeed::WriteOrHalve(std::span<const ChangeEvent> run) {
     ARROW_RETURN_NOT_OK(WriteOrHalve(run.first(run.size() / 2)));
     return WriteOrHalve(run.subspan(run.size() / 2));
   }
+  if (batch->rows && reading_.content != nullptr) reading_.content->NoteRows(*batch->rows);
   // The keys have been checked. If they are refused all the same, the rows cannot be taken back.
   if (batch->deleted_keys)
     ARROW_RETURN_NOT_OK(Annotate(series_->Delete(*batch->deleted_keys), input_name_));

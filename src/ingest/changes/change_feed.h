@@ -23,6 +23,7 @@ class ChangeFeed {
   Status Write(std::span<const ChangeEvent> events);
 
  private:
+  Status PassStatement(const ChangeEvent& event);
   size_t SizeOfRun(std::span<const ChangeEvent> events) const;
   Status WriteOrHalve(std::span<const ChangeEvent> run);
   Status Reject(const ChangeEvent& event, const std::string& reason);

@@ -104,9 +104,11 @@ class ConnectSchemaParser {
       return Error(ErrorKind::kInvalidData, "a column nests at most {} deep", kMaxColumnDepth);
     if (++column_count_ > kMaxInputColumns)
       return Error(ErrorKind::kInvalidData, "it has more than {} columns", kMaxInputColumns);
-    ARROW_ASSIGN_OR_RAISE(const auto members, MembersOf(schema, unescaped_, "field", "type", "name",
-                                                        "parameters", "fields", "items", "values"));
-    const auto& [field, type, name, parameters, fields, items, values] = members;
+    ARROW_ASSIGN_OR_RAISE(const auto members,
+                          MembersOf(schema, unescaped_, "field", "type", "name", "parameters",
+                                    "fields", "items", "values", "optional", "default"));
+    const auto& [field, type, name, parameters, fields, items, values, is_optional, fallback] =
+        members;
     ARROW_ASSIGN_OR_RAISE(std::optional<EventColumn> column, ParseLogical(name.text(), parameters));
     if (!column) column = DebeziumColumn(type.text());
     if (!column) {
@@ -115,6 +117,8 @@ class ConnectSchemaParser {
                             ParseNested(type.text(), fields, is_array ? items : values, depth));
     }
     column->name = field.text();
+    column->is_required = is_optional.text() == "false";
+    if (!IsNull(fallback)) column->default_text = std::string(fallback.text());
     return std::move(*column);
   }
 
@@ -223,7 +227,8 @@ class DebeziumFormat final : public EventFormat {
     const auto& [no_schema, no_payload, op, before, after, source] = members;
     if (source.kind() == Cell::Kind::kObject) {
       ARROW_ASSIGN_OR_RAISE(const auto name,
-                            MembersOf(source, unescaped_, "db", "schema", "table"));
+                            MembersOf(source, unescaped_, "db", "schema", "table", "connector"));
+      event.is_of_postgresql = name[3].text() == "postgresql";
       if (!IsNull(name[2])) event.source_table = QualifiedName({name[0], name[1], name[2]});
     }
     if (IsNull(op)) return ParseNotice(payload, event);
@@ -296,9 +301,10 @@ class DebeziumFormat final : public EventFormat {
                           Annotate(ConnectSchemaParser().ParseEnvelope(schema), "'schema'"));
     for (EventColumn& column : columns) {
       if (const auto stated = without_schema_->names.Find(column.name)) {
-        std::string name = std::move(column.name);
-        column = stated_[*stated];
-        column.name = std::move(name);
+        const EventColumn given = std::exchange(column, stated_[*stated]);
+        column.name = given.name;
+        column.is_required = given.is_required;
+        column.default_text = given.default_text;
       }
     }
     last_schema_text_ = schema.text();

@@ -9,6 +9,14 @@
 #include "ingest/source/text_decoding.h"
 
 namespace headrace {
+namespace {
+
+bool IsStartOfEvent(std::string_view line) {
+  if (line.starts_with('{')) return JsonScanner::SizeOfEnclosed(line) == std::string_view::npos;
+  return line == "n" || line == "nu" || line == "nul";
+}
+
+}  // namespace
 
 Result<EventReader> EventReader::Open(LocalFile& file, const FileOptions& files,
                                       InterruptCheck interrupt_check, bool is_followed) {
@@ -36,8 +44,7 @@ Result<std::optional<std::vector<ChangeEvent>>> EventReader::Next() {
     size += line.size();
     line = Trim(WithoutByteOrderMark(line));
     // The rest of such an event may yet come, so it is not set aside.
-    if (!is_ended && line.starts_with('{') &&
-        JsonScanner::SizeOfEnclosed(line) == std::string_view::npos)
+    if (!is_ended && IsStartOfEvent(line))
       return Error(ErrorKind::kInvalidData, "it ends within the event at line {}",
                    rest_.first_line);
     if (!line.empty()) events.push_back({line, rest_.first_line});
@@ -65,25 +72,29 @@ Status EventParser::Parse(ChangeEvent& event) {
                                   : format_->Parse(event);
   const std::string& table = event.source_table;
   const bool changes_rows = event.kind != ChangeEvent::Kind::kNone;
-  if (changes_rows && first_table_.empty()) first_table_ = table;
   if (table.empty()) {
     if (wanted_ && changes_rows && event.is_sound())
       event.fault = Error(ErrorKind::kInvalidData, "it names no table to match `source_table`");
-  } else if (wanted_) {
-    const bool is_wanted = table == *wanted_ || table.ends_with('.' + *wanted_);
-    has_seen_wanted_ |= is_wanted;
-    if (!is_wanted) event = {event.text, event.line};
-  } else if (changes_rows && table != first_table_) {
-    return Error(ErrorKind::kInvalidData,
-                 "there are events of the tables {} and {}; `source_table` chooses one",
-                 Quote(first_table_), Quote(table));
+  } else if (wanted_ && table != *wanted_ && !table.ends_with('.' + *wanted_)) {
+    if (changes_rows && other_table_.empty()) other_table_ = table;
+    event = {event.text, event.line};
+  } else if (table_.empty()) {
+    if (changes_rows) table_ = table;
+  } else if (table != table_) {
+    // Their keys may be the same, and a truncation of one would take the rows of both.
+    if (changes_rows) {
+      return Error(ErrorKind::kInvalidData,
+                   "there are events of the tables {} and {}; `source_table` chooses one",
+                   Quote(table_), Quote(table));
+    }
+    event.statement.clear();
   }
   return Status::OK();
 }
 
 std::optional<std::string> EventParser::OnlyOtherTable() const {
-  if (!wanted_ || has_seen_wanted_ || first_table_.empty()) return std::nullopt;
-  return first_table_;
+  if (!table_.empty() || other_table_.empty()) return std::nullopt;
+  return other_table_;
 }
 
 }  // namespace headrace

@@ -39,11 +39,11 @@ class EventParser {
   static Result<EventParser> Make(const FileOptions& files);
 
   /// Fills in an event, or its fault. It fails if the input has events of several tables, and
-  /// `source_table` does not choose among them.
+  /// `source_table` does not choose one of them.
   Status Parse(ChangeEvent& event);
 
   /// Whether the events that are to come can be told from those of other tables.
-  bool knows_table() const { return wanted_ || !first_table_.empty(); }
+  bool knows_table() const { return !table_.empty(); }
 
   /// The first table that was seen, if all so far are others than `source_table`.
   std::optional<std::string> OnlyOtherTable() const;
@@ -53,8 +53,8 @@ class EventParser {
  private:
   std::unique_ptr<EventFormat> format_;
   std::optional<std::string> wanted_;
-  std::string first_table_;
-  bool has_seen_wanted_ = false;
+  std::string table_;        // The one whose events are taken, once there has been one.
+  std::string other_table_;  // The first that is not wanted.
 };
 
 }  // namespace headrace

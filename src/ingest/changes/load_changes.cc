@@ -16,6 +16,7 @@
 #include "ingest/changes/event_reader.h"
 #include "ingest/input_file.h"
 #include "ingest/new_columns.h"
+#include "options/drift_option.h"
 
 namespace headrace {
 namespace {
@@ -68,6 +69,8 @@ class ChangeLoad {
       : options_(std::move(options)),
         files_(&files),
         series_(location, options_, files, std::move(follow)),
+        content_(series_),
+        allows_drift_(AllowsSchemaDrift(options_.options)),
         parser_(std::move(parser)),
         notation_(std::move(notation)) {
     notation_.suggests_time_format = false;
@@ -137,8 +140,9 @@ class ChangeLoad {
     return Format("{}, line {}", input_name, event.line);
   }
 
-  ChangeReading Reading(bool is_followed) const {
-    return {&parser_.format(), &notation_, is_followed && options_.add_columns};
+  ChangeReading Reading(bool is_followed) {
+    return {&parser_.format(), &notation_, is_followed && options_.add_columns,
+            allows_drift_ ? nullptr : &content_};
   }
 
   Status FindFiles(const std::vector<std::string>& arguments) {
@@ -189,7 +193,7 @@ class ChangeLoad {
     }
     ARROW_RETURN_NOT_OK(Parse(events, input_name));
     for (const ChangeEvent& event : events) {
-      if (event.statement.empty()) continue;
+      if (event.statement.empty() || !allows_drift_) continue;
       Warn(options_, Format("{}: the statement {} is not applied to the rows that the table has",
                             PlaceOf(event, input_name), Quote(event.statement)));
     }
@@ -202,9 +206,9 @@ class ChangeLoad {
     Status first_fault;
     for (EventInput& input : inputs_) {
       ARROW_RETURN_NOT_OK(Read(input, /*is_last_pass=*/false, [&](Events events) -> Status {
-        const int64_t count = std::min<int64_t>(count_to_skip, std::ssize(events));
-        count_to_skip -= count;
-        events = events.subspan(count);
+        for (; !events.empty() && count_to_skip > 0; events = events.subspan(1), --count_to_skip) {
+          if (!parser_.knows_table()) ARROW_RETURN_NOT_OK(Parse(events.first(1), input.name()));
+        }
         ARROW_RETURN_NOT_OK(Parse(events, input.name()));
         const auto bad = std::ranges::find_if_not(events, &ChangeEvent::is_sound);
         if (bad != events.end()) first_fault &= Annotate(bad->fault, PlaceOf(*bad, input.name()));
@@ -225,6 +229,11 @@ class ChangeLoad {
                                                   bool more_may_come) {
     if (existing.empty() && options_.primary_keys.empty())
       options_.primary_keys = survey.primary_keys();
+    if (!existing.empty() && survey.has_new_columns() && files_->format == "debezium-json") {
+      Warn(options_,
+           "a new column is null in the rows that the table has; if the source gave those a value "
+           "in it, copy the source into a new table");
+    }
     return survey.Finish(more_may_come);
   }
 
@@ -300,6 +309,8 @@ class ChangeLoad {
   LoadOptions options_;
   const FileOptions* files_;
   CommitSeries series_;
+  MirrorContent content_;
+  bool allows_drift_;
   EventParser parser_;
   Notation notation_;
   std::vector<EventInput> inputs_;

@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -84,22 +85,48 @@ std::string NumberOfBytes(std::string bytes, int32_t scale) {
   return is_negative ? "-" + text : text;
 }
 
+// Debezium's counts for PostgreSQL's infinite timestamps, in whatever unit.
+constexpr int64_t kInfiniteTicks = 9'223'372'036'825'200'000;
+constexpr int64_t kMinusInfiniteTicks = -9'223'372'036'832'400'000;
+// The dates of PostgreSQL, which has more than other sources. An infinite one overflows its count.
+constexpr int64_t kFirstSourceDay = -2'440'588;
+constexpr int64_t kLastSourceDay = 2'145'042'905;
+
 Result<std::string> MomentOfTicks(const Cell& cell, const EventColumn& source) {
   const std::optional<int64_t> ticks = ParseNumber<int64_t>(cell.text());
   if (!ticks || cell.kind() != Cell::Kind::kNumber) return NotSpeltAs(cell, "a whole number");
   if (source.spelling == Spelling::kDays) {
-    if (!std::in_range<int32_t>(*ticks)) return NotSpeltAs(cell, "a count of days");
+    if (*ticks < kFirstSourceDay || *ticks > kLastSourceDay)
+      return NotSpeltAs(cell, "the count of days of a finite date");
     return IsoDate(*ticks);
   }
   const auto nanos_per_tick = static_cast<int64_t>(PowerOfTen(9 - source.digits));
   const int64_t ticks_per_day = kMillisPerDay * kNanosPerMilli / nanos_per_tick;
   if (source.spelling == Spelling::kTimestamp) {
+    if (*ticks == kInfiniteTicks) return "infinity";
+    if (*ticks == kMinusInfiniteTicks) return "-infinity";
     return IsoDate(FloorDiv(*ticks, ticks_per_day)) + 'T' +
            IsoTime(FloorMod(*ticks, ticks_per_day) * nanos_per_tick);
   }
   // MySQL's times are durations of up to 35 days, with a sign.
   if (std::abs(*ticks / ticks_per_day) > 35) return NotSpeltAs(cell, "a time");
   return (*ticks < 0 ? "-" : "") + IsoTime(std::abs(*ticks) * nanos_per_tick);
+}
+
+// The parser of files would round a double and drop the zeros of a code, as a user who names the
+// column's type expects. Here the source has changed that type.
+bool LosesDigits(const Cell& cell, const EventColumn& source, TypeKind target) {
+  if (!source.type) return false;
+  const std::string_view text = cell.text();
+  if (IsText(source.type->kind()) && IsInteger(target)) {
+    const std::optional<int64_t> number = ParseNumber<int64_t>(text);
+    return !number || std::to_string(*number) != text;
+  }
+  if (source.type->kind() != TypeKind::kDouble || target != TypeKind::kFloat) return false;
+  const std::optional<double> wide = ParseNumber<double>(text);
+  const std::optional<float> narrow = ParseNumber<float>(text);
+  return wide && narrow && std::isfinite(*wide) && *wide != double{*narrow} &&
+         wide != ParseNumber<double>(Format("{}", *narrow));
 }
 
 std::string JsonOfText(std::string_view text) { return Json(text).dump(); }
@@ -145,6 +172,8 @@ Result<Cell> ValueDecoder::Decode(const Cell& cell, const EventColumn& source,
       [[fallthrough]];
     case Spelling::kPlain:
       if (IsBinary(target.kind())) return NotSpeltAs(cell, "bytes, by the type that it has");
+      if (LosesDigits(cell, source, target.kind()))
+        return NotSpeltAs(cell, "a value of " + target.WithNullable(true).ToString());
       return cell;
     case Spelling::kDays:
     case Spelling::kTime:
@@ -183,6 +212,7 @@ Result<Cell> ValueDecoder::DecodeUnstated(const Cell& cell, const DataType& targ
     }
   } else if (cell.kind() == Cell::Kind::kString) {
     if (IsBinary(kind)) return Ambiguous(cell, "may be base64 or hexadecimal", "bytes or hex");
+    if (kind == TypeKind::kVariant) return Ambiguous(cell, "may be JSON or text", "Json or string");
     const std::string_view text = cell.text();
     const bool is_non_finite = text == "NaN" || text == "Infinity" || text == "-Infinity";
     if (IsNumeric(kind) && !is_non_finite)
