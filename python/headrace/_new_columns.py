@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ._arguments import is_instance
 from ._columns import WAY_TO_STATE_A_TYPE, Part, table_of
 from ._errors import InvalidArgumentError, InvalidDataError
-from ._objects import MAX_NAMES, MAX_ROW_FIELDS, fields_of, is_list, is_number, is_record
+from ._object_kinds import fields_of, is_list, is_number, is_record
+from ._objects import MAX_NAMES, MAX_ROW_FIELDS
 from ._rows import unshared
 from ._target import Target
 from ._variant import is_variant_struct

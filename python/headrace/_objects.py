@@ -9,21 +9,27 @@ from __future__ import annotations
 
 import bisect
 import contextlib
-import dataclasses
 import datetime as dt
 import decimal
-import enum
-import functools
 import itertools
 import numbers
 import reprlib
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set, ValuesView
+from collections.abc import Callable, Iterator, Mapping, Set
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
-from ._errors import InvalidDataError
+from ._object_kinds import (
+    NESTED,
+    Kind,
+    fields_of,
+    is_record,
+    kind_of,
+    kind_of_class,
+    kinds_taken_by,
+    takes_tensors,
+)
 from ._tensors import UnfitTensorError, are_plain_vectors, has_tensors, plain_arrays, tensor_rows
 
 if TYPE_CHECKING:
@@ -53,50 +59,8 @@ class WrongKindError(UnfitValueError):
     """The message is to be completed with the column's type."""
 
 
-class _Kind(enum.Enum):
-    """Objects of different kinds cannot share a column. The values are for messages."""
-
-    NULL = "null"
-    BOOLEAN = "a boolean"
-    NUMBER = "a number"
-    TEXT = "text"
-    BYTES = "bytes"
-    UUID = "a UUID"
-    DATE = "a date"
-    TIME = "a time"
-    DATETIME = "a datetime"
-    NUMPY_DATETIME = "numpy's datetime64"
-    DURATION = "a duration"
-    DICT = "a dict"
-    RECORD = "a record"
-    LIST = "a list"
-    OTHER = "an object"
-
-
-_NESTED = {_Kind.DICT, _Kind.RECORD, _Kind.LIST}
-
-
 def short_repr(value: object) -> str:
     return _SHORT.repr(value)
-
-
-def is_record(value: object) -> bool:
-    """Whether it is a dict, a named tuple or a dataclass."""
-    return _kind_of(value) in (_Kind.DICT, _Kind.RECORD)
-
-
-def fields_of(record: Any) -> Mapping[Any, Any]:
-    """The values of something that `is_record`, by name."""
-    if type(record) is dict or isinstance(record, Mapping):
-        return record
-    if hasattr(record, "_fields"):
-        fields = dict(zip(record._fields, record, strict=True))
-        if len(fields) < len(record):  # SQLAlchemy's rows may repeat a name.
-            raise InvalidDataError(
-                f"a row has the fields {list(record._fields)}; give each a name of its own"
-            )
-        return fields
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
 def array_of_objects(
@@ -116,87 +80,6 @@ def array_of_objects(
     return _Converter(is_guess, nan_is_null, is_whole).convert(objects, shape, 1)
 
 
-def _kind_of(value: object) -> _Kind:
-    cls: type = type(value)
-    return _kind_of_class(cls)
-
-
-@functools.lru_cache(maxsize=256)
-def _kind_of_class(cls: type) -> _Kind:
-    numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
-    kinds: list[tuple[Any, _Kind]] = []
-    if pandas:
-        kinds += [(type(pandas.NA) | type(pandas.NaT), _Kind.NULL)]
-    if numpy:
-        kinds += [
-            (numpy.bool_, _Kind.BOOLEAN),
-            (numpy.datetime64, _Kind.NUMPY_DATETIME),
-            (numpy.timedelta64, _Kind.DURATION),
-            (numpy.ndarray, _Kind.LIST),
-        ]
-    kinds += [
-        (NoneType, _Kind.NULL),
-        (bool, _Kind.BOOLEAN),
-        (numbers.Real | decimal.Decimal, _Kind.NUMBER),
-        (str, _Kind.TEXT),
-        (bytes | bytearray | memoryview, _Kind.BYTES),
-        (uuid.UUID, _Kind.UUID),
-        (dt.datetime, _Kind.DATETIME),
-        (dt.date, _Kind.DATE),
-        (dt.time, _Kind.TIME),
-        (dt.timedelta, _Kind.DURATION),
-        (Mapping, _Kind.DICT),
-    ]
-    for base, kind in kinds:
-        if issubclass(cls, base):
-            return kind
-    if dataclasses.is_dataclass(cls) or (issubclass(cls, Sequence) and hasattr(cls, "_fields")):
-        return _Kind.RECORD
-    return _Kind.LIST if issubclass(cls, Sequence | Set | ValuesView) else _Kind.OTHER
-
-
-def _kinds_taken_by(shape: pa.DataType | None) -> set[_Kind]:
-    from pyarrow import types
-
-    if shape is None:
-        return set()
-    tests = [
-        (types.is_boolean(shape), {_Kind.BOOLEAN}),
-        (is_number(shape), {_Kind.NUMBER}),
-        (types.is_string(shape) or types.is_large_string(shape), {_Kind.TEXT}),
-        (types.is_binary(shape) or types.is_large_binary(shape), {_Kind.BYTES}),
-        (types.is_date(shape), {_Kind.DATE, _Kind.DATETIME, _Kind.NUMPY_DATETIME}),
-        (types.is_time(shape), {_Kind.TIME}),
-        (types.is_timestamp(shape), {_Kind.DATETIME, _Kind.NUMPY_DATETIME}),
-        (types.is_map(shape) or types.is_struct(shape), _NESTED),
-        (is_list(shape), {_Kind.LIST, _Kind.RECORD}),
-    ]
-    return next((kinds for is_so, kinds in tests if is_so), set())
-
-
-def is_number(column_type: pa.DataType) -> bool:
-    from pyarrow import types
-
-    return any(
-        test(column_type) for test in (types.is_integer, types.is_floating, types.is_decimal)
-    )
-
-
-def is_list(column_type: pa.DataType) -> bool:
-    import pyarrow as pa
-
-    return isinstance(
-        column_type, pa.ListType | pa.LargeListType | pa.FixedSizeListType
-    ) and not isinstance(column_type, pa.MapType)
-
-
-def takes_tensors(column_type: pa.DataType) -> bool:
-    """Whether it is lists of scalars. Otherwise an array's last axis may be a row or a pair."""
-    if not is_list(column_type):
-        return False
-    return column_type.value_type.num_fields == 0 or takes_tensors(column_type.value_type)
-
-
 class _Converter:
     """Converts one column. Each method takes objects of which some may be `None`."""
 
@@ -209,7 +92,7 @@ class _Converter:
     def convert(self, objects: list[Any], shape: pa.DataType | None, depth: int) -> Any:
         import pyarrow as pa
 
-        taken = _kinds_taken_by(shape)
+        taken = kinds_taken_by(shape)
         given = objects
         objects, classes = _plain(given, taken, self._nan_is_null)
         if has_tensors(classes) and not are_plain_vectors(objects):
@@ -220,40 +103,40 @@ class _Converter:
                 raise UnfitValueError(error.position, given[error.position], str(error)) from error
             if tensors is not None:
                 return tensors if depth == 1 else tensors.combine_chunks()
-        kinds = set(map(_kind_of_class, classes))
+        kinds = set(map(kind_of_class, classes))
         if not kinds:
             return pa.nulls(len(objects))
         _check_kinds(objects, kinds, taken)
-        if not kinds & _NESTED:
+        if not kinds & NESTED:
             return self._scalars(objects, kinds.pop(), classes, shape)
 
         if depth >= MAX_DEPTH:
             _refuse_first(objects, lambda _: True, f"a column nests at most {MAX_DEPTH} deep")
         if shape is None or not taken:
-            if kinds == {_Kind.LIST}:
+            if kinds == {Kind.LIST}:
                 return self._lists(objects, classes, None, depth)
             return self._new_dicts(objects, depth)
         if pa.types.is_map(shape):
             return self._maps(objects, shape.key_type, shape.item_type, depth)
         if pa.types.is_struct(shape):
             # A struct of no fields stands for dicts that were empty so far.
-            if shape.num_fields == 0 and _Kind.LIST not in kinds:
+            if shape.num_fields == 0 and Kind.LIST not in kinds:
                 return self._new_dicts(objects, depth)
             return self._rows(objects, {field.name: field.type for field in shape}, depth)
         return self._lists(objects, classes, shape.value_type, depth)
 
     def _scalars(
-        self, objects: list[Any], kind: _Kind, classes: set[type], shape: pa.DataType | None
+        self, objects: list[Any], kind: Kind, classes: set[type], shape: pa.DataType | None
     ) -> Any:
         import pyarrow as pa
 
-        if kind is _Kind.NUMBER:
+        if kind is Kind.NUMBER:
             return self._numbers(objects, classes, shape)
-        if kind is _Kind.DATETIME:
+        if kind is Kind.DATETIME:
             return self._array(objects, _timestamp_type(objects, classes))
-        if kind is _Kind.TIME:
+        if kind is Kind.TIME:
             _refuse_first(objects, lambda o: o.tzinfo is not None, "a TIME has no time zone")
-        return self._array(objects, pa.date32() if kind is _Kind.DATE else None)
+        return self._array(objects, pa.date32() if kind is Kind.DATE else None)
 
     def _numbers(self, objects: list[Any], classes: set[type], shape: pa.DataType | None) -> Any:
         import pyarrow as pa
@@ -273,7 +156,7 @@ class _Converter:
         if pa.types.is_decimal128(array.type):
             # The first values say nothing of how large a new column's later ones will be.
             return array.cast(pa.decimal128(_MAX_DECIMAL_DIGITS, array.type.scale))
-        if pa.types.is_decimal256(array.type) and not _kinds_taken_by(shape):
+        if pa.types.is_decimal256(array.type) and not kinds_taken_by(shape):
             position = _first_that_fails(
                 decimals, lambda some: not pa.types.is_decimal256(self._array(some, None).type)
             )
@@ -408,23 +291,23 @@ def keys_of(records: list[Any]) -> list[Any]:
     return list(dict.fromkeys(itertools.chain.from_iterable(filter(None, records))))
 
 
-def _plain(objects: list[Any], taken: set[_Kind], nan_is_null: bool) -> tuple[list[Any], set[type]]:
+def _plain(objects: list[Any], taken: set[Kind], nan_is_null: bool) -> tuple[list[Any], set[type]]:
     """Makes `None` of all nulls, and text or bytes of UUIDs. Also returns the others' classes."""
     classes = set(map(type, objects)) - {NoneType}
-    kinds = set(map(_kind_of_class, classes))
+    kinds = set(map(kind_of_class, classes))
     # Where there can be no number, NaN is how pandas left a gap. Nor is a gap to make floats of
     # the integers or decimals around it.
-    takes_others = bool((kinds | taken) - {_Kind.NUMBER, _Kind.NULL})
-    drops_nans = _Kind.NUMBER in kinds and (takes_others or (nan_is_null and len(classes) > 1))
-    if not drops_nans and not kinds & {_Kind.NULL, _Kind.UUID, _Kind.NUMPY_DATETIME}:
+    takes_others = bool((kinds | taken) - {Kind.NUMBER, Kind.NULL})
+    drops_nans = Kind.NUMBER in kinds and (takes_others or (nan_is_null and len(classes) > 1))
+    if not drops_nans and not kinds & {Kind.NULL, Kind.UUID, Kind.NUMPY_DATETIME}:
         return objects, classes
 
     def plain(value: Any) -> Any:
-        kind = _kind_of(value)
-        if kind is _Kind.UUID:
-            return value.bytes if _Kind.BYTES in taken else str(value)
-        may_be_gap = kind is _Kind.NUMPY_DATETIME or (drops_nans and kind is _Kind.NUMBER)
-        return None if kind is _Kind.NULL or (may_be_gap and value != value) else value
+        kind = kind_of(value)
+        if kind is Kind.UUID:
+            return value.bytes if Kind.BYTES in taken else str(value)
+        may_be_gap = kind is Kind.NUMPY_DATETIME or (drops_nans and kind is Kind.NUMBER)
+        return None if kind is Kind.NULL or (may_be_gap and value != value) else value
 
     objects = list(map(plain, objects))
     return objects, set(map(type, objects)) - {NoneType}
@@ -518,19 +401,19 @@ def _refuse_first(objects: list[Any], is_unfit: Callable[[Any], bool], reason: s
             raise UnfitValueError(position, value, reason)
 
 
-def _check_kinds(objects: list[Any], kinds: set[_Kind], taken: set[_Kind]) -> None:
+def _check_kinds(objects: list[Any], kinds: set[Kind], taken: set[Kind]) -> None:
     """`taken` are the kinds that the column's type takes, and none if it has no type yet."""
 
-    def first_not_of(allowed: set[_Kind]) -> tuple[int, Any]:
-        return next((p, o) for p, o in _present(objects) if _kind_of(o) not in allowed)
+    def first_not_of(allowed: set[Kind]) -> tuple[int, Any]:
+        return next((p, o) for p, o in _present(objects) if kind_of(o) not in allowed)
 
     # Arrow knows some scalars of its own.
-    if taken and not kinds <= taken and (kinds != {_Kind.OTHER} or taken & _NESTED):
+    if taken and not kinds <= taken and (kinds != {Kind.OTHER} or taken & NESTED):
         position, value = first_not_of(taken)
         raise WrongKindError(position, value, f"{_noun_of(value)} cannot be stored in a column of")
-    if len(kinds) > 1 and not taken & _NESTED and kinds != {_Kind.DICT, _Kind.RECORD}:
+    if len(kinds) > 1 and not taken & NESTED and kinds != {Kind.DICT, Kind.RECORD}:
         _, first = next(_present(objects))
-        position, value = first_not_of({_kind_of(first)})
+        position, value = first_not_of({kind_of(first)})
         raise UnfitValueError(
             position,
             value,
@@ -539,8 +422,8 @@ def _check_kinds(objects: list[Any], kinds: set[_Kind], taken: set[_Kind]) -> No
 
 
 def _noun_of(value: object) -> str:
-    kind = _kind_of(value)
-    return f"an object of the class {type(value).__name__}" if kind is _Kind.OTHER else kind.value
+    kind = kind_of(value)
+    return f"an object of the class {type(value).__name__}" if kind is Kind.OTHER else kind.value
 
 
 def _first_that_fails(objects: list[Any], converts: Callable[[list[Any]], bool]) -> int:
@@ -553,7 +436,7 @@ def _first_that_fails(objects: list[Any], converts: Callable[[list[Any]], bool])
 def _why_unfit(value: Any, arrow_type: pa.DataType | None, error: Exception) -> str:
     import pyarrow as pa
 
-    if _kind_of(value) is _Kind.OTHER:
+    if kind_of(value) is Kind.OTHER:
         return f"{_noun_of(value)} fits no Paimon type"
     if isinstance(value, decimal.Decimal) and not value.is_finite():
         return "a DECIMAL holds only finite numbers"

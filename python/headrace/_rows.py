@@ -21,7 +21,8 @@ from ._blob import Blob
 from ._columns import SCALAR_CLASSES
 from ._descriptor import BlobDescriptor
 from ._errors import InvalidArgumentError, InvalidDataError
-from ._objects import MAX_NAMES, fields_of, is_record, keys_of, short_repr
+from ._object_kinds import fields_of, is_record
+from ._objects import MAX_NAMES, keys_of, short_repr
 from ._row import GenericRow, RowKind
 from ._target import Target
 

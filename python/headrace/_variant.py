@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 from . import _native
 from ._arguments import is_instance
 from ._errors import InvalidDataError
-from ._objects import fields_of, is_record
+from ._object_kinds import fields_of, is_record
 from ._values import Instant, simplify
 
 if TYPE_CHECKING:

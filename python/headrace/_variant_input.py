@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._arguments import is_instance
 from ._errors import InvalidDataError
-from ._objects import UnfitValueError, fields_of, is_record
+from ._object_kinds import fields_of, is_record
+from ._objects import UnfitValueError
 from ._types import ArrayType, AtomicType, DataType, MapType, RowType
 from ._values import simplify
 from ._variant import Parts, array_of_parts, is_variant_struct, parts_of
