@@ -26,28 +26,34 @@ bool IsSqlWordByte(char c) {
   return std::isalnum(byte) != 0 || c == '_' || c == '$' || byte >= 0x80;
 }
 
-// Words, quoted texts and single marks, without comments. MySQL runs what is in /*!80000 ... */.
+// The size of the comment with which `sql` starts, or 0. MySQL runs what is in /*!80000 ... */, so
+// only the marks of that are a comment.
+size_t SizeOfSqlComment(std::string_view sql) {
+  const auto size_up_to = [&](std::string_view end) {
+    return std::min(sql.find(end, 1), sql.size()) + end.size();
+  };
+  if (sql.starts_with("/*!")) return sql.find_first_not_of("0123456789", 3);
+  if (sql.starts_with("*/")) return 2;
+  if (sql.starts_with("/*")) return size_up_to("*/");
+  return sql.starts_with("--") || sql.starts_with('#') ? size_up_to("\n") : 0;
+}
+
+size_t SizeOfSqlToken(std::string_view sql) {
+  const char first = sql[0];
+  if (IsSqlWordByte(first)) return std::ranges::find_if_not(sql, IsSqlWordByte) - sql.begin();
+  if (first != '\'' && first != '"' && first != '`') return 1;
+  size_t size = 1;
+  while (size < sql.size() && sql[size] != first) size += sql[size] == '\\' && first != '`' ? 2 : 1;
+  return size + 1;
+}
+
+// Words, quoted texts and single marks, without comments.
 std::vector<std::string_view> SqlTokensOf(std::string_view sql) {
   std::vector<std::string_view> tokens;
   while (!(sql = Trim(sql)).empty()) {
-    const auto size_up_to = [&](std::string_view end) {
-      return std::min(sql.find(end, 1), sql.size()) + end.size();
-    };
-    size_t size = 1;
-    if (sql.starts_with("/*!")) {
-      size = sql.find_first_not_of("0123456789", 3);
-    } else if (sql.starts_with("/*") || sql.starts_with("*/")) {
-      size = sql[0] == '*' ? 2 : size_up_to("*/");
-    } else if (sql.starts_with("--") || sql.starts_with('#')) {
-      size = size_up_to("\n");
-    } else {
-      if (sql[0] == '\'' || sql[0] == '"' || sql[0] == '`') {
-        while (size < sql.size() && sql[size] != sql[0])
-          size += sql[size] == '\\' && sql[0] != '`' ? 2 : 1;
-        ++size;
-      } else if (IsSqlWordByte(sql[0])) {
-        size = std::ranges::find_if_not(sql, IsSqlWordByte) - sql.begin();
-      }
+    size_t size = SizeOfSqlComment(sql);
+    if (size == 0) {
+      size = SizeOfSqlToken(sql);
       tokens.push_back(sql.substr(0, size));
     }
     sql.remove_prefix(std::min(size, sql.size()));
