@@ -134,13 +134,13 @@ def test_every_one_of_many_bad_rows_is_a_reject(path, save, rows, tmp_path):
         assert [int(row["line"]) for row in csv.DictReader(rejects)] == list(range(2, 40_002))
 
 
-def workbook(rows="", strings="", level=1):
+def workbook(rows="", strings="", level=1, after_rows=""):
     """XlsxWriter's, with this XML below the header `a`."""
     plain, packed = io.BytesIO(), io.BytesIO()
     with xlsxwriter.Workbook(plain, {"in_memory": True}) as book:
         book.add_worksheet().write("A1", "a")
     inserts = {
-        "xl/worksheets/sheet1.xml": ("</sheetData>", [rows, "</sheetData>"]),
+        "xl/worksheets/sheet1.xml": ("</sheetData>", [rows, "</sheetData>", after_rows]),
         "xl/sharedStrings.xml": ("</sst>", [strings, "</sst>"]),
     }
     with (
@@ -151,6 +151,11 @@ def workbook(rows="", strings="", level=1):
             mark, pieces = inserts.get(name, ("\0", []))
             target.writestr(name, source.read(name).decode().replace(mark, "".join(pieces)))
     return packed.getvalue()
+
+
+def merged_ranges(count):
+    ranges = "".join(f'<mergeCell ref="B{row}:B{row + 1}"/>' for row in range(2, count + 2))
+    return f"<mergeCells>{ranges}</mergeCells>"
 
 
 LONG_STRING = f"<si><t>{'x' * 1_000_000}</t></si>"
@@ -172,8 +177,9 @@ LONG_CELL = '<c t="s"><v>1</v></c>'
             lambda: workbook(f"<row>{LONG_CELL}</row>" * 99_000, LONG_STRING),
             "its text is more than 200 times as large as its file",
         ),
+        (lambda: workbook(after_rows=merged_ranges(1_000_001)), "more than 1000000 merged ranges"),
     ],
-    ids=["ratio", "cells", "depth", "strings", "row", "text"],
+    ids=["ratio", "cells", "depth", "strings", "row", "text", "merged"],
 )
 def test_a_workbook_beyond_a_limit_is_refused(write, path, make, message):
     assert message in write(make(), code=1)
