@@ -124,7 +124,7 @@ def plain_of(value: Any) -> Any:
         return {name: value[name] for name in value.dtype.names}
     if is_instance(value, "numpy", "ndarray") and value.dtype.names:
         return list(value) if value.ndim else value[()]
-    plain = dict(fields_of(value)) if is_record(value) else simplify(value)
+    plain = simplify_object(value)
     if isinstance(plain, dict) and isinstance(value, Sized) and len(plain) < len(value):
         raise InvalidDataError(f"the {type(value).__name__} {reprlib.repr(value)} has a key twice")
     if plain is NotImplemented or type(plain) is type(value):
@@ -134,3 +134,8 @@ def plain_of(value: Any) -> Any:
 
 def refuse_key(key: object) -> NoReturn:
     raise TypeError(f"the keys in a VARIANT are strings, not {reprlib.repr(key)}")
+
+
+def simplify_object(value: Any) -> Any:
+    """A record as a dict, and anything else as `simplify` gives it."""
+    return dict(fields_of(value)) if is_record(value) else simplify(value)

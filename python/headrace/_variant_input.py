@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._arguments import is_instance
 from ._errors import InvalidDataError
-from ._object_kinds import fields_of, is_record
 from ._objects import UnfitValueError
 from ._types import ArrayType, AtomicType, DataType, MapType, RowType
-from ._values import simplify
-from ._variant import Parts, array_of_parts, is_variant_struct, parts_of
+from ._variant import Parts, array_of_parts, is_variant_struct, parts_of, simplify_object
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -100,7 +98,7 @@ class _CellEncoder:
             return parts
         if is_instance(value, "pyarrow", "Scalar"):
             return self.parts(value.as_py())
-        plain = dict(fields_of(value)) if is_record(value) else simplify(value)
+        plain = simplify_object(value)
         return None if plain is None else _parts_as_read(plain) or self._native.encode(value)
 
     def fill(self, value: Any, data_type: DataType) -> Any:
@@ -111,7 +109,7 @@ class _CellEncoder:
             parts = self.parts(value)
             return parts and {"value": parts[0], "metadata": parts[1]}
         if type(value) not in (list, tuple, dict):
-            plain = dict(fields_of(value)) if is_record(value) else simplify(value)
+            plain = simplify_object(value)
             value = value if plain is NotImplemented else plain
         match data_type, value:
             case ArrayType(element=element), list() | tuple():

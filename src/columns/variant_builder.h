@@ -74,7 +74,6 @@ class VariantBuilder {
   }
   /// Lets a caller stop early.
   const Status& status() const { return status_; }
-  size_t key_count() const { return dictionary_.size(); }
 
   /// Fails unless there is one whole value. The bytes are valid until the next reset.
   Result<std::string_view> FinishValue();

@@ -1,8 +1,8 @@
 #include "columns/variant_dictionary.h"
 
 #include <bit>
-#include <random>
 
+#include "base/ids.h"
 #include "base/keyed_hash.h"
 
 namespace headrace {
@@ -10,11 +10,7 @@ namespace {
 
 // Keys are data, so their hashes must not be predictable.
 uint64_t HashOfVariantKey(std::string_view key) {
-  static const HashKey kSecret = [] {
-    std::random_device random;
-    std::uniform_int_distribution<uint64_t> any;
-    return HashKey{any(random), any(random)};
-  }();
+  static const HashKey kSecret{RandomBits(), RandomBits()};
   return KeyedHash(kSecret, key);
 }
 

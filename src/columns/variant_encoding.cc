@@ -40,10 +40,12 @@ Result<size_t> TakeNumber(std::string_view& rest, size_t width) {
 // The order is that of UTF-8, but older Java writers use that of UTF-16, in which the characters
 // from U+E000 to U+FFFF come last.
 bool MayPrecede(std::string_view first, std::string_view second) {
-  first = first.substr(0, kVariantOrderedKeyBytes);
-  second = second.substr(0, kVariantOrderedKeyBytes);
+  // Only so many bytes are compared, since a small value can name the same long keys many times.
+  constexpr size_t kComparedBytes = 256;
+  first = first.substr(0, kComparedBytes);
+  second = second.substr(0, kComparedBytes);
   const auto [left, right] = std::ranges::mismatch(first, second);
-  if (right == second.end()) return left == first.end() && first.size() == kVariantOrderedKeyBytes;
+  if (right == second.end()) return left == first.end() && first.size() == kComparedBytes;
   if (left == first.end()) return true;
   const auto ours = static_cast<uint8_t>(*left);
   const auto theirs = static_cast<uint8_t>(*right);

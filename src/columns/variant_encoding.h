@@ -26,10 +26,6 @@ inline constexpr size_t kMaxVariantDepth = 1000;
 /// Our own limit on a variant that we encode from a user's input, which bounds the memory for that.
 inline constexpr size_t kMaxEncodedValues = 10'000'000;
 
-/// CheckVariant compares only so many bytes of two keys, since a small value can name the same long
-/// keys many times.
-inline constexpr size_t kVariantOrderedKeyBytes = 256;
-
 Status VariantTooLarge();
 Status VariantTooDeep();
 

@@ -1,9 +1,5 @@
 #include "columns/variant_view.h"
 
-#include <algorithm>
-
-#include "columns/variant_encoding.h"
-
 namespace headrace {
 namespace {
 
@@ -27,12 +23,6 @@ Int128 LoadSigned(const char* data, size_t size_bytes) {
     default:
       return LoadBytes<Int128>(data);
   }
-}
-
-// UTF-8 and UTF-16 disagree only on the order of two characters that are both from U+E000 on.
-bool HasOnePlaceInEveryOrder(std::string_view key) {
-  return key.size() < kVariantOrderedKeyBytes &&
-         std::ranges::all_of(key, [](char c) { return static_cast<uint8_t>(c) < 0xEE; });
 }
 
 }  // namespace
@@ -96,21 +86,6 @@ VariantMembers::VariantMembers(const char* data, const VariantMetadata& metadata
   ids_ = SkipNumbers(data, size_, widths.id);
   offsets_ = SkipNumbers(data, size_ + 1, widths.offset);
   values_ = {data, offsets_[size_]};
-}
-
-std::optional<VariantView> VariantMembers::Find(std::string_view wanted) const {
-  const bool can_halve = HasOnePlaceInEveryOrder(wanted);
-  for (size_t low = 0, high = size_; low < high;) {
-    const size_t probe = can_halve ? (low + high) / 2 : low;
-    const int order = key(probe).compare(wanted);
-    if (order == 0) return value(probe);
-    if (order < 0 || !can_halve) {
-      low = probe + 1;
-    } else {
-      high = probe;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace headrace

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "base/bytes.h"
@@ -105,8 +104,6 @@ class VariantMembers {
   // These are for objects only.
   size_t key_id(size_t index) const { return ids_[index]; }
   std::string_view key(size_t index) const { return metadata_->key(ids_[index]); }
-  /// The value of that field, whether the writer ordered the keys as UTF-8 or as UTF-16.
-  std::optional<VariantView> Find(std::string_view wanted) const;
 
  private:
   friend class VariantView;

@@ -26,8 +26,7 @@ Status CommitSeries::Start() {
   if (user && (user->empty() || !IsUtf8(*user)))
     return Error(ErrorKind::kInvalidArgument, "`commit_user` cannot be {}", Quote(*user));
   const Result<Table> found = destination_.Open();
-  is_table_missing_ = !found.ok() && (KindOf(found.status()) == ErrorKind::kTableNotFound ||
-                                      KindOf(found.status()) == ErrorKind::kDatabaseNotFound);
+  is_table_missing_ = LoadDestination::IsMissing(found);
   if (is_table_missing_ && options_->may_create) return Status::OK();
   if (!user || !found.ok()) return found.status();
   ARROW_ASSIGN_OR_RAISE(const Table table, found->Copy(options_->options));

@@ -49,6 +49,11 @@ Result<Table> LoadDestination::Open() const {
   return options_->catalog->GetTable(identifier);
 }
 
+bool LoadDestination::IsMissing(const Result<Table>& found) {
+  return !found.ok() && (KindOf(found.status()) == ErrorKind::kTableNotFound ||
+                         KindOf(found.status()) == ErrorKind::kDatabaseNotFound);
+}
+
 Result<Table> LoadDestination::Reopen(const Table& before) const {
   ARROW_ASSIGN_OR_RAISE(Table table, Open());
   const auto id_of = [](const Table& handle) {

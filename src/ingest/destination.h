@@ -16,9 +16,11 @@ class LoadDestination {
   LoadDestination(std::string_view location, const LoadOptions& options, bool is_preview = false)
       : location_(location), options_(&options), is_preview_(is_preview) {}
 
-  /// Fails with kTableNotFound or kDatabaseNotFound if the table is missing.
   Result<Table> Open() const;
-  /// The same, but fails if the name now leads to another table than `before`.
+  /// Whether `Open` failed for the lack of the table or of its database.
+  static bool IsMissing(const Result<Table>& found);
+
+  /// As `Open`, but fails if the name now leads to another table than `before`.
   Result<Table> Reopen(const Table& before) const;
 
   /// A handle on the missing table, whose first commit creates it. A missing database is created

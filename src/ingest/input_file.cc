@@ -137,7 +137,7 @@ InputFile::InputFile(InputPath path, const LoadOptions& options, const FileOptio
     : path_(std::move(path)), options_(&options), files_(&files) {}
 
 std::string InputFile::name() const {
-  const std::string file = path_.path == "-" ? "standard input" : path_.path;
+  const std::string file = path_.name();
   return sheet_name_ ? Format("{}, sheet {}", file, Quote(*sheet_name_)) : file;
 }
 

@@ -33,11 +33,6 @@ Status CheckKeys(const std::vector<std::string>& given, const std::vector<std::s
                JoinText(given, ", "), JoinText(stored, ", "));
 }
 
-bool IsMissing(const Status& error) {
-  return KindOf(error) == ErrorKind::kTableNotFound ||
-         KindOf(error) == ErrorKind::kDatabaseNotFound;
-}
-
 Result<Table> Adapt(const Table& found, const LoadOptions& options, const DescribeInput& describe) {
   ARROW_ASSIGN_OR_RAISE(Table table, TableAccess::Wrap(OnBranchAmong(TableAccess::ContextOf(found),
                                                                      options.options)));
@@ -168,7 +163,7 @@ Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const LoadOpt
     return Error(ErrorKind::kInvalidArgument, "a delete cannot add columns");
   const Result<Table> found = destination.Open();
   const bool may_create = options.may_create && options.mode != LoadMode::kDelete;
-  const bool is_new = may_create && !found.ok() && IsMissing(found.status());
+  const bool is_new = may_create && LoadDestination::IsMissing(found);
   if (!is_new) ARROW_RETURN_NOT_OK(found);
   ARROW_ASSIGN_OR_RAISE(Table table, is_new ? Draft(destination, options, describe)
                                             : Adapt(*found, options, describe));

@@ -104,8 +104,7 @@ class FileLoad {
     ARROW_RETURN_NOT_OK(folder_notation_.ApplyOptions(*files_, *options_));
     ARROW_ASSIGN_OR_RAISE(std::vector<InputPath> paths, FindInputs(arguments));
     for (InputPath& path : paths) {
-      ARROW_RETURN_NOT_OK(
-          Rejects::CheckSpares(files_->rejects_path, path.path == "-" ? "/dev/stdin" : path.path));
+      ARROW_RETURN_NOT_OK(Rejects::CheckSpares(files_->rejects_path, path.path));
       total_bytes_ += path.size_bytes;
       has_pipe_ |= path.size_bytes == 0;
       inputs_.emplace_back(std::move(path), *options_, *files_);

@@ -34,8 +34,9 @@ Result<std::unique_ptr<Rejects>> Rejects::Create(const std::optional<std::string
 }
 
 Status Rejects::CheckSpares(const std::optional<std::string>& path, const std::string& input) {
+  const std::string file = input == "-" ? "/dev/stdin" : input;
   std::error_code code;
-  if (!path || !std::filesystem::equivalent(input, *path, code)) return Status::OK();
+  if (!path || !std::filesystem::equivalent(file, *path, code)) return Status::OK();
   return Error(ErrorKind::kInvalidArgument, "the rejects would replace the input {}", *path);
 }
 

@@ -20,7 +20,7 @@ class Rejects {
   static Result<std::unique_ptr<Rejects>> Create(const std::optional<std::string>& path,
                                                  bool appends = false);
 
-  /// Refuses a `path` that is another name of the file `input`.
+  /// Refuses a `path` that is another name of the file `input`, which is "-" for standard input.
   static Status CheckSpares(const std::optional<std::string>& path, const std::string& input);
 
   Rejects(std::string path, std::shared_ptr<arrow::io::FileOutputStream> file);

@@ -44,10 +44,7 @@ Status CheckChangeOptions(const LoadOptions& options, const FileOptions& files) 
 }
 
 // A file or pipe, which is open only during a pass over it unless it had to be copied.
-struct EventInput {
-  std::string name() const { return path == "-" ? "standard input" : path; }
-
-  std::string path;
+struct EventInput : InputPath {
   std::shared_ptr<LocalFile> copy = {};
 };
 
@@ -148,9 +145,8 @@ class ChangeLoad {
   Status FindFiles(const std::vector<std::string>& arguments) {
     ARROW_ASSIGN_OR_RAISE(const std::vector<InputPath> paths, FindInputs(arguments));
     for (const InputPath& path : paths) {
-      ARROW_RETURN_NOT_OK(
-          Rejects::CheckSpares(files_->rejects_path, path.path == "-" ? "/dev/stdin" : path.path));
-      inputs_.push_back({path.path});
+      ARROW_RETURN_NOT_OK(Rejects::CheckSpares(files_->rejects_path, path.path));
+      inputs_.push_back({path});
     }
     return Status::OK();
   }

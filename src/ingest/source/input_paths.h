@@ -21,6 +21,9 @@ struct FolderColumn {
 };
 
 struct InputPath {
+  /// What messages call it.
+  std::string name() const { return path == "-" ? "standard input" : path; }
+
   std::string path;  ///< "-" for standard input.
   int64_t size_bytes = 0;
   std::vector<FolderColumn> columns = {};
