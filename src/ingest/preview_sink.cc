@@ -11,83 +11,61 @@
 #include "encoding/binary_row.h"
 #include "merge/sorted_records.h"
 #include "metadata/partition_totals.h"
+#include "types/arrow_mapping.h"
 
 namespace headrace {
 
 Result<std::unique_ptr<PreviewSink>> PreviewSink::Make(const LoadTarget& target,
                                                        const LoadOptions& options,
                                                        int64_t row_count) {
-  ARROW_ASSIGN_OR_RAISE(Table written, WithScopeOfOverwrite(target.table, options));
-  const TableContext& table = *TableAccess::ContextOf(written);
-  const Schema& schema = table.schema;
-  ARROW_ASSIGN_OR_RAISE(auto pool, WorkerPool::Shared());
+  ARROW_ASSIGN_OR_RAISE(const Table written, WithScopeOfOverwrite(target.table, options));
+  const TablePtr& table = TableAccess::ContextOf(written);
+  const bool overwrites = options.mode == LoadMode::kOverwrite;
+  ARROW_ASSIGN_OR_RAISE(auto allowed, PartitionFilter::Make(*table, {options.partition}));
   ARROW_ASSIGN_OR_RAISE(
-      auto defaults,
-      DefaultValues::Of(schema, table.options, std::vector<RowLimits>(schema.fields.size())));
-  ARROW_ASSIGN_OR_RAISE(auto keys, KeyNormalizer::Of(schema, table.options));
-  std::unique_ptr<MergeRules> rules;
-  if (table.has_primary_key()) {
-    rules = std::make_unique<MergeRules>();
-    ARROW_ASSIGN_OR_RAISE(*rules, MergeRules::Of(schema, table.options));
-  }
-  ARROW_ASSIGN_OR_RAISE(auto kinds, RowKinds::Of(schema, table.options, rules.get()));
-  ARROW_ASSIGN_OR_RAISE(auto allowed, PartitionFilter::Make(table, {options.partition}));
-  return std::make_unique<PreviewSink>(
-      LoadTarget{written, target.is_new}, options.mode == LoadMode::kOverwrite,
-      BatchConformer(schema.fields, std::move(pool), std::move(defaults)), std::move(keys),
-      std::move(rules), std::move(kinds), std::move(allowed), row_count);
+      auto writer,
+      TableWriter::Open(table,
+                        {.overwrites = overwrites, .partitions = allowed, .only_checks = true}));
+  return std::make_unique<PreviewSink>(LoadTarget{written, target.is_new}, overwrites,
+                                       std::move(writer), std::move(allowed), row_count);
 }
 
-PreviewSink::PreviewSink(LoadTarget target, bool overwrites, BatchConformer conformer,
-                         KeyNormalizer keys, std::unique_ptr<MergeRules> rules, RowKinds kinds,
+PreviewSink::PreviewSink(LoadTarget target, bool overwrites, std::unique_ptr<TableWriter> writer,
                          PartitionFilter allowed, int64_t row_count)
     : target_(std::move(target)),
       overwrites_(overwrites),
-      conformer_(std::move(conformer)),
-      keys_(std::move(keys)),
-      rules_(std::move(rules)),
-      kinds_(std::move(kinds)),
+      writer_(std::move(writer)),
       allowed_(std::move(allowed)),
+      schema_(ToArrowSchema(table().schema.fields)),
       missing_count_(row_count) {}
 
 const TableContext& PreviewSink::table() const { return *TableAccess::ContextOf(target_.table); }
 
 Status PreviewSink::Write(const arrow::RecordBatch& rows, int64_t row_number) {
-  arrow::RecordBatchVector parts;
-  RowCounts counts;
-  for (int64_t begin = 0; parts.empty() || begin < rows.num_rows();
-       begin += parts.back()->num_rows()) {
-    ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), conformer_.ConformSome(rows, begin, row_number));
-    ARROW_RETURN_NOT_OK(CountPartitions(parts.back(), row_number + begin, counts));
-  }
-
-  for (const auto& [partition, count] : counts) {
-    if (count > 0) row_counts_[partition] += count;
-  }
-  for (const BatchPtr& part : parts) {
-    if (missing_count_ == 0) break;
-    first_rows_.push_back(part->Slice(0, missing_count_));
-    missing_count_ -= first_rows_.back()->num_rows();
+  ARROW_ASSIGN_OR_RAISE(const auto parts, writer_->Rehearse(rows, row_number));
+  for (const BatchPtr& records : parts) {
+    if (overwrites_) CountPartitions(*records);
+    if (missing_count_ > 0) KeepFirstRows(*records);
   }
   return Status::OK();
 }
 
-Status PreviewSink::CountPartitions(const BatchPtr& rows, int64_t row_number,
-                                    RowCounts& counts) const {
+void PreviewSink::CountPartitions(const arrow::RecordBatch& records) {
   const KeyColumns& key = table().partitions.key();
-  ARROW_ASSIGN_OR_RAISE(const BatchPtr normal, keys_.Normalize(rows, row_number));
-  ARROW_ASSIGN_OR_RAISE(const BatchPtr records, kinds_.AddKinds(normal, row_number));
-  const BinaryRows partitions(*normal, key);
-  for (int64_t row = 0; row < rows->num_rows(); ++row) {
-    const std::string partition = SerializeRow(key.fields.size(), partitions[row]);
-    const auto [count, is_new] = counts.try_emplace(partition, 0);
-    if (!rules_ || !rules_->Ignores(KindsOf(*records)[row])) ++count->second;
-    if (!is_new) continue;
-    ARROW_ASSIGN_OR_RAISE(const List values, DeserializeRow(key.fields, partition));
-    ARROW_RETURN_NOT_OK(
-        Annotate(allowed_.CheckMatches(table(), values), Format("row {}", row_number + row)));
+  const MergeRules* rules = writer_->rules();
+  const BinaryRows partitions(records, key);
+  for (int64_t row = 0; row < records.num_rows(); ++row) {
+    if (rules == nullptr || !rules->Ignores(KindsOf(records)[row]))
+      ++row_counts_[SerializeRow(key.fields.size(), partitions[row])];
   }
-  return Status::OK();
+}
+
+void PreviewSink::KeepFirstRows(const arrow::RecordBatch& records) {
+  const BatchPtr first = records.Slice(0, missing_count_);
+  arrow::ArrayVector columns = first->columns();
+  columns.resize(schema_->num_fields());  // Without the kinds of a keyed table.
+  first_rows_.push_back(arrow::RecordBatch::Make(schema_, first->num_rows(), std::move(columns)));
+  missing_count_ -= first->num_rows();
 }
 
 Result<std::vector<ReplacedPartition>> PreviewSink::FindReplaced() const {
@@ -106,7 +84,7 @@ Result<std::vector<ReplacedPartition>> PreviewSink::FindReplaced() const {
 
 Result<LoadPreview> PreviewSink::Finish() const {
   ARROW_ASSIGN_OR_RAISE(auto rows,
-                        arrow::Table::FromRecordBatches(conformer_.schema(), first_rows_));
+                        arrow::Table::FromRecordBatches(schema_, first_rows_));
   ARROW_ASSIGN_OR_RAISE(auto replaced, FindReplaced());
   return LoadPreview{target_.table.schema(), target_.is_new, std::move(rows), std::move(replaced)};
 }

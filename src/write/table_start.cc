@@ -64,7 +64,7 @@ Status TableStart::CheckStreams(const MergeRules& rules, const WriteRequest& req
   fills_real_buckets_ = rules.bucket_mode == BucketMode::kPostponed &&
                         (is_configured || request.postponement == Postponement::kNever);
   const bool must_be_alone = request.overwrites || !rules.ToleratesOtherWriters();
-  if (!snapshot_ || request.only_checks_table || request.replay ||
+  if (!snapshot_ || request.only_checks || request.replay ||
       !(must_be_alone || fills_real_buckets_))
     return Status::OK();
 

@@ -42,6 +42,7 @@ struct TableWriter::Step {
   int64_t begin;
   int64_t first_row_number;
   std::optional<RoutedBatch> staged;  // Dropped if memory is short, and then made again.
+  BatchPtr converted_source;          // Owns `source`, unless that is the caller's batch.
 };
 
 Result<std::unique_ptr<TableWriter>> TableWriter::Open(const TablePtr& table,
@@ -61,7 +62,7 @@ Status TableWriter::CheckTable(const TablePtr& table) {
   ARROW_ASSIGN_OR_RAISE(
       const auto files,
       RoutingWriter::Open(
-          table, {.overwrites = true, .partitions = PartitionFilter(), .only_checks_table = true}));
+          table, {.overwrites = true, .partitions = PartitionFilter(), .only_checks = true}));
   ARROW_RETURN_NOT_OK(RowKinds::Of(table->schema, table->options, files->rules()));
   return DefaultValues::Of(table->schema, table->options, files->limits()).status();
 }
@@ -110,17 +111,21 @@ Status TableWriter::CheckUsable(State latest_allowed) const {
 Status TableWriter::Write(const std::vector<const arrow::RecordBatch*>& batches,
                           int64_t first_row_number, Verb verb) {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kOpen));
-  std::vector<const arrow::RecordBatch*> sources = batches;
-  std::vector<BatchPtr> converted;
-  const auto check = [&]() -> Result<std::vector<Step>> {
-    for (size_t i = 0; has_blobs_ && i < sources.size(); ++i) {
-      ARROW_ASSIGN_OR_RAISE(BatchPtr blobs, WithFilesAsBlobs(*sources[i], row_type_.children()));
-      if (blobs) sources[i] = converted.emplace_back(std::move(blobs)).get();
-    }
-    return Check(sources, first_row_number, verb);
-  };
-  ARROW_ASSIGN_OR_RAISE(auto steps, CatchExceptions(check));
+  ARROW_ASSIGN_OR_RAISE(auto steps,
+                        CatchExceptions([&] { return Check(batches, first_row_number, verb); }));
   return Irrevocably([&] { return Accept(std::move(steps), verb); });
+}
+
+Result<arrow::RecordBatchVector> TableWriter::Rehearse(const arrow::RecordBatch& batch,
+                                                       int64_t first_row_number) {
+  ARROW_RETURN_NOT_OK(CheckUsable(State::kOpen));
+  ARROW_ASSIGN_OR_RAISE(auto steps, Check({&batch}, first_row_number, Verb::kWrite));
+  arrow::RecordBatchVector records;
+  for (Step& step : steps) {
+    ARROW_ASSIGN_OR_RAISE(RoutedBatch staged, TakeStaged(step, Verb::kWrite));
+    records.push_back(std::move(staged.rows));
+  }
+  return records;
 }
 
 Status TableWriter::Write(arrow::RecordBatchReader& stream, Verb verb) {
@@ -220,6 +225,9 @@ Result<std::vector<TableWriter::Step>> TableWriter::Check(
   std::vector<Step> steps;
   int64_t spare_bytes = files_->settings().budget.max_staged_bytes();
   for (const arrow::RecordBatch* batch : batches) {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr converted,
+                          has_blobs_ ? WithFilesAsBlobs(*batch, row_type_.children()) : BatchPtr());
+    if (converted) batch = converted.get();
     for (const auto& field : batch->schema()->fields())
       ARROW_RETURN_NOT_OK(CheckInWriteType(field->name()));
     if (verb == Verb::kDelete) ARROW_RETURN_NOT_OK(kinds_.CheckCanDelete(*batch->schema()));
@@ -230,7 +238,7 @@ Result<std::vector<TableWriter::Step>> TableWriter::Check(
       const int64_t row_count = staged.rows->num_rows();
       if (row_count == 0) break;
       spare_bytes -= AddedBytes(staged, *batch);
-      steps.push_back({batch, begin, first_row_number + begin, std::move(staged)});
+      steps.push_back({batch, begin, first_row_number + begin, std::move(staged), converted});
       begin += row_count;
       if (spare_bytes < 0 && steps.size() > 1) steps.back().staged.reset();
     } while (begin < batch->num_rows());
@@ -253,15 +261,17 @@ Result<RoutedBatch> TableWriter::Stage(const arrow::RecordBatch& batch, int64_t 
   return RoutedBatch{std::move(rows), std::move(routes)};
 }
 
+Result<RoutedBatch> TableWriter::TakeStaged(Step& step, Verb verb) {
+  if (!step.staged) return Stage(*step.source, step.begin, 0, verb);
+  return *std::exchange(step.staged, std::nullopt);
+}
+
 Status TableWriter::Accept(std::vector<Step> steps, Verb verb) {
   ARROW_RETURN_NOT_OK(AcceptSingleRows());
   for (Step& step : steps) {
     if (&step != steps.data()) ARROW_RETURN_NOT_OK(Poll(request_.interrupt_check));
-    if (!step.staged) {
-      ARROW_ASSIGN_OR_RAISE(step.staged, Stage(*step.source, step.begin, 0, verb));
-    }
-    ARROW_RETURN_NOT_OK(PassOn(std::move(*step.staged), step.first_row_number));
-    step.staged.reset();
+    ARROW_ASSIGN_OR_RAISE(RoutedBatch staged, TakeStaged(step, verb));
+    ARROW_RETURN_NOT_OK(PassOn(std::move(staged), step.first_row_number));
   }
   return Status::OK();
 }

@@ -53,7 +53,13 @@ class TableWriter {
   Status Write(arrow::RecordBatchReader& stream, Verb verb = Verb::kWrite);
   Status WriteRow(Value row, RowKind kind);
 
+  /// Refuses what Write would, but accepts nothing. Returns the rows as a RoutedBatch has them.
+  Result<arrow::RecordBatchVector> Rehearse(const arrow::RecordBatch& batch,
+                                            int64_t first_row_number);
+
   const RowKinds& kinds() const { return kinds_; }
+  /// Null without a primary key. Call it only while the writer is open.
+  const MergeRules* rules() const { return files_->rules(); }
 
   /// True once accepted rows were lost. A refused batch does not set this.
   bool has_failed() const { return !failure_.ok(); }
@@ -72,6 +78,7 @@ class TableWriter {
                                   int64_t first_row_number, Verb verb);
   Result<RoutedBatch> Stage(const arrow::RecordBatch& batch, int64_t begin,
                             int64_t first_row_number, Verb verb);
+  Result<RoutedBatch> TakeStaged(Step& step, Verb verb);
   Status CheckInWriteType(const std::string& column) const;
   Status FitToWriteType(Value& row) const;
   Status CheckSingleRow(Value& row);

@@ -55,8 +55,8 @@ struct WriteRequest {
   /// Blobs that belong in packs or external storage are there already, and the rows have their
   /// descriptors.
   bool has_stored_blobs = false;
-  /// The writer is opened to see that the table's options can be honoured, and gets no rows.
-  bool only_checks_table = false;
+  /// The writer is opened to check the table's options or to rehearse rows, and writes none.
+  bool only_checks = false;
 
   /// The writer opens again after each prepare.
   bool is_stream = false;
