@@ -102,6 +102,8 @@ TableOptions TableOptions::Parse(Schema stored, const Options& overrides) {
   options.row_kinds = RowKindOptions::Parse(settings);
   options.merge = MergeOptions::Parse(schema);
   options.blobs = BlobOptions::Parse(settings);
+  options.null_blobs = NullBlobOptions::Parse(settings);
+  options.variants = VariantOptions::Parse(settings);
   options.values = ValueOptions::Parse(settings);
   const Status keyed_fault = has_primary_key ? CheckKeyedTable(schema, options) : Status::OK();
   options.write = keyed_fault.ok() ? WriteOptions::Parse(schema) : keyed_fault;

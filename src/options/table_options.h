@@ -21,8 +21,10 @@
 #include "options/job_options.h"
 #include "options/layout_options.h"
 #include "options/merge_options.h"
+#include "options/null_blob_options.h"
 #include "options/scan_options.h"
 #include "options/time_zone_options.h"
+#include "options/variant_options.h"
 
 namespace headrace {
 
@@ -88,6 +90,8 @@ struct TableOptions {
   Result<RowKindOptions> row_kinds;
   Result<MergeOptions> merge;
   Result<BlobOptions> blobs;
+  Result<NullBlobOptions> null_blobs;
+  Result<VariantOptions> variants;
   Result<ValueOptions> values;
   Result<WriteOptions> write;
   Result<CommitOptions> commit;

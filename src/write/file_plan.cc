@@ -57,8 +57,7 @@ Result<FilePlan> FilePlan::Make(const TableContext& table, const Request& reques
   ARROW_ASSIGN_OR_RAISE(const DataFileOptions files, table.options.data_files);
   ARROW_RETURN_NOT_OK(CheckShreddedTypes(schema.fields, files.shredding));
   ARROW_ASSIGN_OR_RAISE(const BlobOptions blob_options, table.options.blobs);
-  ARROW_ASSIGN_OR_RAISE(const NullBlobOptions nulls,
-                        NullBlobOptions::Parse(table.EffectiveSchema().options));
+  ARROW_ASSIGN_OR_RAISE(const NullBlobOptions nulls, table.options.null_blobs);
   FilePlan plan;
   ARROW_ASSIGN_OR_RAISE(plan.write_options_, table.options.write);
   ARROW_ASSIGN_OR_RAISE(
@@ -118,8 +117,7 @@ Status FilePlan::AddNormalPart(const TableContext& table, const std::vector<int>
                                bool is_alone) {
   ARROW_ASSIGN_OR_RAISE(DataFileOptions options, table.options.data_files);
   const FileSchema part = SchemaOfColumns(table.schema, columns, std::move(options));
-  ARROW_ASSIGN_OR_RAISE(const VariantOptions variants,
-                        VariantOptions::Parse(table.EffectiveSchema().options));
+  ARROW_ASSIGN_OR_RAISE(const VariantOptions variants, table.options.variants);
   ARROW_ASSIGN_OR_RAISE(
       auto format, MakeVariantShreddingFormat(part, variants, write_options_, table.environment));
   const auto is_blob = [&](int column) {

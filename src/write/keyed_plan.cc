@@ -33,8 +33,7 @@ Status CheckColumns(const Schema& schema) {
 Result<std::unique_ptr<FileFormat>> RecordFormat(const TableContext& table, const MergeRules& rules,
                                                  const Result<DataFileOptions>& options) {
   ARROW_RETURN_NOT_OK(options);
-  ARROW_ASSIGN_OR_RAISE(const VariantOptions variants,
-                        VariantOptions::Parse(table.EffectiveSchema().options));
+  ARROW_ASSIGN_OR_RAISE(const VariantOptions variants, table.options.variants);
   ARROW_ASSIGN_OR_RAISE(const WriteOptions write, table.options.write);
   return MakeVariantShreddingFormat(RecordFileSchema(rules, *options), variants, write,
                                     table.environment);
