@@ -90,6 +90,15 @@ Result<bool> StreamHistory::Has(int64_t identifier, bool is_empty, const TableCo
                table.path, identifier, Quote(user_));
 }
 
+Result<std::optional<int64_t>> StreamHistory::LastIdentifier(const TableContext& table,
+                                                             const SnapshotFile& latest) {
+  ARROW_RETURN_NOT_OK(Search(table, latest));
+  searched_ = SnapshotRef::Of(latest);
+  const std::optional<int64_t> last = HighestIdentifierOf(commits_);
+  if (last) ARROW_RETURN_NOT_OK(Has(*last, /*is_empty=*/false, table, latest));
+  return last;
+}
+
 Result<std::optional<int64_t>> StreamHistory::IdentifierIn(const SnapshotFile& snapshot) const {
   if (snapshot.commit_user == user_) return snapshot.commit_identifier;
   ARROW_ASSIGN_OR_RAISE(const Json identifiers, IdentifiersIn(snapshot));

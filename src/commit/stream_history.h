@@ -39,6 +39,10 @@ class StreamHistory {
   Result<bool> Has(int64_t identifier, bool is_empty, const TableContext& table,
                    const SnapshotFile& latest);
 
+  /// The highest identifier that is committed, if any. It is an error if the history no longer tells.
+  Result<std::optional<int64_t>> LastIdentifier(const TableContext& table,
+                                                const SnapshotFile& latest);
+
   /// MetadataStore::Publish, after recording the identifier in the snapshot and in a note. Has must
   /// have been asked about the `expected` snapshot, if there is one. `own_file` is a data file that
   /// only this commit adds.

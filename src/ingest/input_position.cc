@@ -2,6 +2,8 @@
 
 #include <libdeflate.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "commit/stream_history.h"
 #include "ingest/cell.h"
@@ -22,15 +24,8 @@ Result<InputPosition> InputPosition::LastOf(const TableContext& table,
   ARROW_ASSIGN_OR_RAISE(const std::optional<SnapshotFile> latest, table.LatestSnapshot());
   if (!latest) return position;
   ARROW_ASSIGN_OR_RAISE(StreamHistory history, StreamHistory::Open(table, commit_user, {}));
-  // The history is read once, and then says of any identifier whether it has been reached.
-  int64_t last = 0;
-  for (int64_t bit = int64_t{1} << 62; bit > 0; bit >>= 1) {
-    ARROW_ASSIGN_OR_RAISE(const bool is_reached,
-                          history.Has(last | bit, /*is_empty=*/true, table, *latest));
-    if (is_reached) last |= bit;
-  }
-  // This fails if that commit is in doubt.
-  ARROW_RETURN_NOT_OK(history.Has(last, /*is_empty=*/false, table, *latest));
+  ARROW_ASSIGN_OR_RAISE(const auto identifier, history.LastIdentifier(table, *latest));
+  const int64_t last = std::max<int64_t>(identifier.value_or(0), 0);
   position.record_count_ = last >> kChecksumBits;
   position.checksum_ = static_cast<uint32_t>(last) & kChecksumMask;
   return position;
