@@ -1,7 +1,5 @@
 #include "ingest/input_file.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -134,31 +132,21 @@ Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::st
 }
 
 InputFile::InputFile(InputPath path, const LoadOptions& options, const FileOptions& files)
-    : path_(std::move(path)), options_(&options), files_(&files) {}
+    : input_(std::move(path)), options_(&options), files_(&files) {}
 
 std::string InputFile::name() const {
-  const std::string file = path_.name();
+  const std::string file = path().name();
   return sheet_name_ ? Format("{}, sheet {}", file, Quote(*sheet_name_)) : file;
 }
 
 Result<InputReader*> InputFile::Open(const std::vector<std::string>& known, bool is_last_pass) {
-  keeps_sheet_ = !is_last_pass && path_.position < kMaxKeptSheets;
+  keeps_sheet_ = !is_last_pass && path().position < kMaxKeptSheets;
   if (sheet_) {
     ARROW_ASSIGN_OR_RAISE(reader_, OpenSheet(*sheet_, TextSettings(is_last_pass), known));
     return reader_.get();
   }
-  file_ = copy_;
-  if (!file_) {
-    ARROW_ASSIGN_OR_RAISE(
-        file_, path_.path == "-" ? LocalFile::Of(STDIN_FILENO) : LocalFile::Open(path_.path));
-  }
-  // The copy is of the bytes as they come, which may be far fewer than they unpack to.
-  if (!file_->can_seek() && !is_last_pass) {
-    ARROW_ASSIGN_OR_RAISE(copy_, LocalFile::Spool(*file_->Read(options_->interrupt_check)));
-    file_ = copy_;
-  }
+  ARROW_ASSIGN_OR_RAISE(file_, input_.Open(is_last_pass, options_->interrupt_check));
   ARROW_ASSIGN_OR_RAISE(reader_, OpenReader(known, is_last_pass));
-  if (is_last_pass) copy_.reset();
   return reader_.get();
 }
 
@@ -166,7 +154,7 @@ void InputFile::Close() {
   reader_.reset();
   file_.reset();
   if (!keeps_sheet_) sheet_.reset();
-  if (sheet_) copy_.reset();
+  if (sheet_) input_.SetCopy(nullptr);
 }
 
 double InputFile::fraction_read() const {
@@ -185,13 +173,13 @@ Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std
   ARROW_ASSIGN_OR_RAISE(auto bytes, OpenBytes());
   ARROW_ASSIGN_OR_RAISE(const std::string_view start, bytes->Peek(256));
   ARROW_ASSIGN_OR_RAISE(format_,
-                        files_->format ? *files_->format : DetectFormat(path_.path, start));
+                        files_->format ? *files_->format : DetectFormat(path().path, start));
   is_blank_ = start.size() < 256 && Trim(WithoutByteOrderMark(start)).empty();
   const bool is_text = format_.empty() || format_ == "csv" || format_ == "json";
   const bool is_stream = is_text || (format_ == "arrow" && start.starts_with(kArrowStreamMark));
   if (!is_stream && (!file_->can_seek() || is_compressed_)) {
-    ARROW_ASSIGN_OR_RAISE(copy_, LocalFile::Spool(*bytes));
-    file_ = copy_;
+    ARROW_ASSIGN_OR_RAISE(file_, LocalFile::Spool(*bytes));
+    if (!is_last_pass) input_.SetCopy(file_);
   }
   if (format_ == "xlsx") {
     ARROW_RETURN_NOT_OK(CopySheet());
@@ -225,7 +213,7 @@ TextReader::Settings InputFile::TextSettings(bool is_last_pass) {
   const std::optional<bool> is_json =
       format_.empty() ? std::nullopt : std::optional(format_ == "json");
   TextReader::Settings settings = {options_, files_, &notation_, is_json, warn};
-  settings.is_named_csv = ExtensionOf(path_.path) == ".csv";
+  settings.is_named_csv = ExtensionOf(path().path) == ".csv";
   return settings;
 }
 

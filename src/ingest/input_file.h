@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ingest/input_reader.h"
-#include "ingest/source/input_paths.h"
+#include "ingest/source/rereadable_input.h"
 #include "ingest/text_reader.h"
 #include "ingest/workbook/sheet_text.h"
 
@@ -30,7 +30,7 @@ class InputFile {
 
   /// For messages. It includes the sheet of a workbook, once that is chosen.
   std::string name() const;
-  const InputPath& path() const { return path_; }
+  const InputPath& path() const { return input_.path(); }
   /// Is known once the file has been opened.
   const std::string& format() const { return format_; }
   /// The same for whether it is text of nothing but a little white space.
@@ -49,12 +49,11 @@ class InputFile {
   Status CopySheet();
   TextReader::Settings TextSettings(bool is_last_pass);
 
-  InputPath path_;
+  RereadableInput input_;
   const LoadOptions* options_;
   const FileOptions* files_;
   std::string format_;
   Notation notation_;
-  std::shared_ptr<LocalFile> copy_;
   std::shared_ptr<LocalFile> file_;
   bool is_compressed_ = false;
   bool is_blank_ = false;

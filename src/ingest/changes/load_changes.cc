@@ -1,7 +1,5 @@
 #include "ingest/changes/load_changes.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -16,6 +14,7 @@
 #include "ingest/changes/event_reader.h"
 #include "ingest/input_file.h"
 #include "ingest/new_columns.h"
+#include "ingest/source/rereadable_input.h"
 #include "options/drift_option.h"
 
 namespace headrace {
@@ -42,11 +41,6 @@ Status CheckChangeOptions(const LoadOptions& options, const FileOptions& files) 
   }
   return Error(ErrorKind::kInvalidArgument, "change events {}", fault);
 }
-
-// A file or pipe, which is open only during a pass over it unless it had to be copied.
-struct EventInput : InputPath {
-  std::shared_ptr<LocalFile> copy = {};
-};
 
 class ChangeLoad {
  public:
@@ -82,10 +76,11 @@ class ChangeLoad {
     ARROW_RETURN_NOT_OK(OpenTable(std::bind_front(&ChangeLoad::DescribeFiles, this)));
     ARROW_ASSIGN_OR_RAISE(Rejects * rejects, series_.OpenRejects());
     int64_t row_count = 0;
-    for (EventInput& input : inputs_) {
-      ChangeFeed feed(input.name(), series_, rejects, Reading(/*is_followed=*/false));
+    for (RereadableInput& input : inputs_) {
+      const std::string name = input.path().name();
+      ChangeFeed feed(name, series_, rejects, Reading(/*is_followed=*/false));
       ARROW_RETURN_NOT_OK(Read(input, /*is_last_pass=*/true, [&](Events events) -> Status {
-        ARROW_ASSIGN_OR_RAISE(events, Admit(events, input.name()));
+        ARROW_ASSIGN_OR_RAISE(events, Admit(events, name));
         ARROW_RETURN_NOT_OK(feed.Write(events));
         for (const ChangeEvent& event : events) row_count += std::ssize(event.rows);
         return options_.on_progress ? options_.on_progress({row_count}) : Status::OK();
@@ -114,11 +109,12 @@ class ChangeLoad {
       row_count -= shown.back()->num_rows();
       return Status::OK();
     };
-    for (EventInput& input : inputs_) {
+    for (RereadableInput& input : inputs_) {
+      const std::string name = input.path().name();
       ARROW_RETURN_NOT_OK(Read(input, /*is_last_pass=*/true, [&](Events events) -> Status {
         for (size_t i = 0; i < events.size() && row_count > 0; ++i) {
-          ARROW_RETURN_NOT_OK(Parse(events.subspan(i, 1), input.name()));
-          ARROW_RETURN_NOT_OK(Annotate(show(events[i]), PlaceOf(events[i], input.name())));
+          ARROW_RETURN_NOT_OK(Parse(events.subspan(i, 1), name));
+          ARROW_RETURN_NOT_OK(Annotate(show(events[i]), PlaceOf(events[i], name)));
         }
         is_satisfied_ = row_count == 0;
         return Status::OK();
@@ -146,27 +142,20 @@ class ChangeLoad {
     ARROW_ASSIGN_OR_RAISE(const std::vector<InputPath> paths, FindInputs(arguments));
     for (const InputPath& path : paths) {
       ARROW_RETURN_NOT_OK(Rejects::CheckSpares(files_->rejects_path, path.path));
-      inputs_.push_back({path});
+      inputs_.emplace_back(path);
     }
     return Status::OK();
   }
 
-  Status Read(EventInput& input, bool is_last_pass, const std::function<Status(Events)>& take) {
-    const auto open = [&]() -> Result<std::shared_ptr<LocalFile>> {
-      if (input.copy) return input.copy;
-      ARROW_ASSIGN_OR_RAISE(
-          auto file, input.path == "-" ? LocalFile::Of(STDIN_FILENO) : LocalFile::Open(input.path));
-      if (file->can_seek() || is_last_pass) return file;
-      ARROW_ASSIGN_OR_RAISE(input.copy, LocalFile::Spool(*file->Read(options_.interrupt_check)));
-      return input.copy;
-    };
-    ARROW_ASSIGN_OR_RAISE(const auto file, Annotate(open(), input.name()));
+  Status Read(RereadableInput& input, bool is_last_pass, const std::function<Status(Events)>& take) {
+    const std::string name = input.path().name();
+    const InterruptCheck& check = options_.interrupt_check;
+    ARROW_ASSIGN_OR_RAISE(const auto file, Annotate(input.Open(is_last_pass, check), name));
     ARROW_ASSIGN_OR_RAISE(
         EventReader reader,
-        Annotate(EventReader::Open(*file, *files_, options_.interrupt_check, /*is_followed=*/false),
-                 input.name()));
+        Annotate(EventReader::Open(*file, *files_, check, /*is_followed=*/false), name));
     while (!is_satisfied_) {
-      ARROW_ASSIGN_OR_RAISE(auto events, Annotate(reader.Next(), input.name()));
+      ARROW_ASSIGN_OR_RAISE(auto events, Annotate(reader.Next(), name));
       if (!events) break;
       ARROW_RETURN_NOT_OK(take(*events));
     }
@@ -200,15 +189,16 @@ class ChangeLoad {
     ChangeSurvey survey(existing, options_);
     int64_t count_to_skip = series_.count_to_skip();
     Status first_fault;
-    for (EventInput& input : inputs_) {
+    for (RereadableInput& input : inputs_) {
+      const std::string name = input.path().name();
       ARROW_RETURN_NOT_OK(Read(input, /*is_last_pass=*/false, [&](Events events) -> Status {
         for (; !events.empty() && count_to_skip > 0; events = events.subspan(1), --count_to_skip) {
-          if (!parser_.knows_table()) ARROW_RETURN_NOT_OK(Parse(events.first(1), input.name()));
+          if (!parser_.knows_table()) ARROW_RETURN_NOT_OK(Parse(events.first(1), name));
         }
-        ARROW_RETURN_NOT_OK(Parse(events, input.name()));
+        ARROW_RETURN_NOT_OK(Parse(events, name));
         const auto bad = std::ranges::find_if_not(events, &ChangeEvent::is_sound);
-        if (bad != events.end()) first_fault &= Annotate(bad->fault, PlaceOf(*bad, input.name()));
-        return Annotate(survey.Add(events), input.name());
+        if (bad != events.end()) first_fault &= Annotate(bad->fault, PlaceOf(*bad, name));
+        return Annotate(survey.Add(events), name);
       }));
     }
     // That says more than that there are no rows from which to make a table.
@@ -309,7 +299,7 @@ class ChangeLoad {
   bool allows_drift_;
   EventParser parser_;
   Notation notation_;
-  std::vector<EventInput> inputs_;
+  std::vector<RereadableInput> inputs_;
   bool is_satisfied_ = false;  // A preview has all of its rows.
 };
 
