@@ -173,6 +173,16 @@ def test_a_dry_run_shows_what_flags_make_of_a_file(run, path, save):
     assert not path.exists()
 
 
+@pytest.mark.parametrize("mode", [[], ["--overwrite"]], ids=["append", "overwrite"])
+def test_a_dry_run_refuses_what_the_load_would(run, path, save, mode):
+    run("create", path, "id INT, city STRING", "--partition-key", "city")
+    file = save(f"id,city\n1,Bern\n2,{'x' * 300}\n")
+    refusal = run("write", path, file, *mode, code=4).stderr
+    assert "line 3" in refusal
+    assert "cannot name a partition" in refusal
+    assert run("write", path, file, *mode, "--dry-run", code=4).stderr == refusal
+
+
 def test_a_column_that_one_cell_makes_text_is_warned_of(run, path, save):
     result = run("write", path, save("n\n" + "1\n" * 100 + "tbd\n"))
     assert "column 'n' is STRING because of 'tbd'" in result.stderr
