@@ -39,7 +39,8 @@ class StreamHistory {
   Result<bool> Has(int64_t identifier, bool is_empty, const TableContext& table,
                    const SnapshotFile& latest);
 
-  /// The highest identifier that is committed, if any. It is an error if the history no longer tells.
+  /// The highest identifier that is committed, if any. It is an error if the history no longer
+  /// tells.
   Result<std::optional<int64_t>> LastIdentifier(const TableContext& table,
                                                 const SnapshotFile& latest);
 

@@ -22,10 +22,9 @@ Result<std::unique_ptr<PreviewSink>> PreviewSink::Make(const LoadTarget& target,
   const TablePtr& table = TableAccess::ContextOf(written);
   const bool overwrites = options.mode == LoadMode::kOverwrite;
   ARROW_ASSIGN_OR_RAISE(auto allowed, PartitionFilter::Make(*table, {options.partition}));
-  ARROW_ASSIGN_OR_RAISE(
-      auto writer,
-      TableWriter::Open(table,
-                        {.overwrites = overwrites, .partitions = allowed, .only_checks = true}));
+  ARROW_ASSIGN_OR_RAISE(auto writer, TableWriter::Open(table, {.overwrites = overwrites,
+                                                               .partitions = allowed,
+                                                               .only_checks = true}));
   return std::make_unique<PreviewSink>(LoadTarget{written, target.is_new}, overwrites,
                                        std::move(writer), std::move(allowed), row_count);
 }
@@ -83,8 +82,7 @@ Result<std::vector<ReplacedPartition>> PreviewSink::FindReplaced() const {
 }
 
 Result<LoadPreview> PreviewSink::Finish() const {
-  ARROW_ASSIGN_OR_RAISE(auto rows,
-                        arrow::Table::FromRecordBatches(schema_, first_rows_));
+  ARROW_ASSIGN_OR_RAISE(auto rows, arrow::Table::FromRecordBatches(schema_, first_rows_));
   ARROW_ASSIGN_OR_RAISE(auto replaced, FindReplaced());
   return LoadPreview{target_.table.schema(), target_.is_new, std::move(rows), std::move(replaced)};
 }

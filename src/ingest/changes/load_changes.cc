@@ -147,7 +147,8 @@ class ChangeLoad {
     return Status::OK();
   }
 
-  Status Read(RereadableInput& input, bool is_last_pass, const std::function<Status(Events)>& take) {
+  Status Read(RereadableInput& input, bool is_last_pass,
+              const std::function<Status(Events)>& take) {
     const std::string name = input.path().name();
     const InterruptCheck& check = options_.interrupt_check;
     ARROW_ASSIGN_OR_RAISE(const auto file, Annotate(input.Open(is_last_pass, check), name));
