@@ -14,6 +14,7 @@
 #include "metadata/manifest_reader.h"
 #include "read/keyed_groups.h"
 #include "read/keyed_scan.h"
+#include "read/pruner.h"
 
 namespace headrace {
 namespace {
@@ -26,15 +27,6 @@ Result<TableFiles> FilesAmong(const TableContext& table, const SnapshotFile& sna
   });
   ARROW_ASSIGN_OR_RAISE(files.indexes, ReadIndexManifest(table, snapshot));
   return files;
-}
-
-bool PartitionMayMatch(const TableView& view, const std::optional<Filter>& filter,
-                       const List& partition) {
-  const std::vector<DataField>& key = view.table->partitions.key().fields;
-  return !filter || filter->MayMatch([&](int column) {
-    const DataField* field = FindFieldById(key, view.fields[column].id);
-    return field == nullptr ? ColumnRange() : ColumnRange::Only(partition[field - key.data()]);
-  });
 }
 
 // A split for each bucket of a keyed table. `fill` gives it its groups.

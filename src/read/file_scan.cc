@@ -17,6 +17,7 @@
 #include "format/parquet/reader.h"
 #include "format/stored_fields.h"
 #include "metadata/file_names.h"
+#include "metadata/partition_key.h"
 #include "metadata/stored_paths.h"
 #include "read/evolution.h"
 #include "read/part_ranges.h"
@@ -228,8 +229,7 @@ Result<ArrayPtr> StoredColumn(const TableContext& table, std::string_view path,
   const ArrayPtr array = rows.GetColumnByName(stored.name);
   const Status is_whole = array ? CheckHasEveryField(*array->type(), stored.type)
                                 : Error(ErrorKind::kCorruptTable, "the file lacks it");
-  if (!is_whole.ok() && !IsAdoptedFileName(FileNameOf(path)) &&
-      FindFieldById(table.partitions.key().fields, stored.id) == nullptr)
+  if (!is_whole.ok() && !IsAdoptedFileName(FileNameOf(path)) && !IsPartitionKey(table, stored))
     return is_whole;
   if (!array) return nullptr;
   const Result<ArrayPtr> canonical =
@@ -240,12 +240,11 @@ Result<ArrayPtr> StoredColumn(const TableContext& table, std::string_view path,
 }
 
 Result<ArrayPtr> StandInFor(const ScanContext& context, const DataField& field, int64_t row_count) {
-  const std::vector<DataField>& key = context.view->table->partitions.key().fields;
-  const DataField* in_key = FindFieldById(key, field.id);
-  if (in_key == nullptr && !field.type.nullable()) {
+  const std::optional<size_t> position = PositionInPartitionKey(*context.view->table, field);
+  if (!position && !field.type.nullable()) {
     return Error(ErrorKind::kCorruptTable, "it is NOT NULL, but is not stored");
   }
-  const Value value = in_key != nullptr ? (*context.partition)[in_key - key.data()] : Value();
+  const Value value = position ? (*context.partition)[*position] : Value();
   return ArrayOfValues(List(row_count, value), field.type);
 }
 

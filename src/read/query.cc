@@ -17,6 +17,7 @@
 #include "columns/data_size.h"
 #include "merge/merge_rules.h"
 #include "merge/sorted_records.h"
+#include "metadata/partition_key.h"
 #include "read/change_scan.h"
 #include "read/file_scan.h"
 #include "read/keyed_scan.h"
@@ -130,8 +131,7 @@ Result<std::optional<Filter>> FilterInPartition(const ScanContext& context,
   const TableView& view = *context.view;
   std::vector<ArrayPtr> constants(view.fields.size());
   for (const int column : filter->columns()) {
-    if (FindFieldById(view.table->partitions.key().fields, view.fields[column].id) == nullptr)
-      continue;
+    if (!IsPartitionKey(*view.table, view.fields[column])) continue;
     // Where Java has stored a finer value than the type holds, the rows must tell.
     constants[column] = StandInFor(context, view.fields[column], 1).ValueOr(nullptr);
   }

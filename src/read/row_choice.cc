@@ -9,6 +9,7 @@
 
 #include "base/interrupts.h"
 #include "format/file_format.h"
+#include "metadata/partition_key.h"
 #include "read/group_scan.h"
 #include "read/indexed_rows.h"
 #include "types/fields.h"
@@ -67,8 +68,7 @@ Result<WantedRows> ChooseRows(const ScanContext& context, const FileGroup& group
 
   // All rows of a group are alike in their partition, by which planning has chosen already.
   const std::optional<Filter> of_values = filter->Loosened([&](int column) {
-    const std::vector<DataField>& key = context.view->table->partitions.key().fields;
-    return FindFieldById(key, context.view->fields[column].id) == nullptr;
+    return !IsPartitionKey(*context.view->table, context.view->fields[column]);
   });
   if (!of_values) return wanted;
   RowSet rows = group.RowsToRead();

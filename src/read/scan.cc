@@ -11,15 +11,11 @@
 #include "merge/sorted_runs.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/postponed_order.h"
-#include "read/bucket_filter.h"
 #include "read/evolution.h"
-#include "read/indexed_rows.h"
-#include "read/key_bounds.h"
 #include "read/keyed_groups.h"
 #include "read/keyed_scan.h"
+#include "read/pruner.h"
 #include "schema/placement.h"
-#include "types/system_fields.h"
-#include "types/type_traits.h"
 
 namespace headrace {
 namespace {
@@ -30,18 +26,16 @@ class BranchScan {
   BranchScan(const TableView& view, const std::optional<Filter>& filter, bool is_of_fallback)
       : view_(&view),
         table_(view.table.get()),
-        filter_(filter ? &*filter : nullptr),
         is_of_fallback_(is_of_fallback),
-        evolves_(table_->options.has_data_evolution) {
-    if (filter) bucket_filter_.emplace(view, *filter, stored_schemas_);
-  }
+        evolves_(table_->options.has_data_evolution),
+        pruner_(view, filter, stored_schemas_) {}
 
   Result<std::vector<ManifestEntry>> LiveEntries(bool needs_every_bucket) {
     if (!view_->snapshot) return std::vector<ManifestEntry>();
     ARROW_ASSIGN_OR_RAISE(auto manifests, ReadManifestsOf(*table_, *view_->snapshot));
-    if (!needs_every_bucket) ARROW_RETURN_NOT_OK(LeaveOutOtherBuckets(manifests));
+    if (!needs_every_bucket) ARROW_RETURN_NOT_OK(pruner_.LeaveOutOtherBuckets(manifests));
     const size_t skipped_count = std::erase_if(
-        manifests, [&](const ManifestFileMeta& manifest) { return !MayMatch(manifest); });
+        manifests, [&](const ManifestFileMeta& manifest) { return !pruner_.MayMatch(manifest); });
     ARROW_ASSIGN_OR_RAISE(auto entries, ReadEntries(*table_, manifests));
     if (skipped_count > 0) ARROW_RETURN_NOT_OK(LeaveOutOtherPartitions(entries));
     return LiveEntriesAmong(std::move(entries));
@@ -69,8 +63,7 @@ class BranchScan {
                      std::set<std::string>& seen, Splits& splits) {
     if (table_->has_primary_key()) {
       ARROW_ASSIGN_OR_RAISE(rules_, MergeRulesOf(*view_));
-      if (filter_ != nullptr)
-        key_filter_ = filter_->Loosened([&](int column) { return rules_->is_constant[column]; });
+      pruner_.SetMergeRules(*rules_);
     }
     deletions_ = DeletionVectorPlaces(std::move(indexes));
     std::vector<EntryViews> buckets = GroupByBucket(entries);
@@ -78,7 +71,7 @@ class BranchScan {
         buckets, [&](const EntryViews& bucket) { return seen.contains(bucket[0]->partition_row); });
     for (EntryViews& bucket : buckets) {
       seen.insert(bucket.front()->partition_row);
-      ARROW_RETURN_NOT_OK(LeaveOutOtherBuckets(bucket));
+      ARROW_RETURN_NOT_OK(pruner_.LeaveOutOtherBuckets(bucket));
     }
     std::erase_if(buckets, [](const EntryViews& bucket) { return bucket.empty(); });
     JoinPostponedPartitions(buckets);
@@ -91,33 +84,9 @@ class BranchScan {
 
  private:
   const TableOptions& options() const { return other_options_ ? *other_options_ : table_->options; }
-  const std::vector<DataField>& key() const { return table_->partitions.key().fields; }
-
-  std::optional<size_t> KeyPositionOf(int column) const {
-    const DataField* field = FindFieldById(key(), view_->fields[column].id);
-    return field == nullptr ? std::nullopt : std::optional<size_t>(field - key().data());
-  }
-
-  bool MayMatch(const ManifestFileMeta& manifest) const {
-    if (filter_ == nullptr) return true;
-    const std::vector<ColumnStats> stats = manifest.partition_stats.Columns(key());
-    return filter_->MayMatch([&](int column) {
-      const std::optional<size_t> position = KeyPositionOf(column);
-      if (!position || IsBinary(key()[*position].type.kind())) return ColumnRange();
-      // Writers differ in what they count, so only a count of no nulls is relied on.
-      return ColumnRange::Of(stats[*position], /*row_count=*/-1);
-    });
-  }
-
-  bool MayMatch(const List& partition) const {
-    return filter_ == nullptr || filter_->MayMatch([&](int column) {
-      const std::optional<size_t> position = KeyPositionOf(column);
-      return position ? ColumnRange::Only(partition[*position]) : ColumnRange();
-    });
-  }
 
   Result<List> PartitionOf(const ManifestEntry& entry) const {
-    return Annotate(DeserializeRow(key(), entry.partition_row),
+    return Annotate(DeserializeRow(table_->partitions.key().fields, entry.partition_row),
                     Format("{}: the partition of {}", table_->path, entry.file.file_name));
   }
 
@@ -128,76 +97,11 @@ class BranchScan {
     for (const ManifestEntry& entry : entries) {
       if (may_match.contains(entry.partition_row)) continue;
       ARROW_ASSIGN_OR_RAISE(const List partition, PartitionOf(entry));
-      may_match[entry.partition_row] = MayMatch(partition);
+      may_match[entry.partition_row] = pruner_.MayMatch(partition);
     }
     std::erase_if(entries,
                   [&](const ManifestEntry& entry) { return !may_match[entry.partition_row]; });
     return Status::OK();
-  }
-
-  // `items` are manifests, or pointers to entries.
-  template <typename Item>
-  Status LeaveOutOtherBuckets(std::vector<Item>& items) {
-    if (!bucket_filter_) return Status::OK();
-    for (Item& item : std::exchange(items, {})) {
-      ARROW_ASSIGN_OR_RAISE(const bool may_match, MayBeInBuckets(item));
-      if (may_match) items.push_back(std::move(item));
-    }
-    return Status::OK();
-  }
-
-  Result<bool> MayBeInBuckets(const ManifestEntry* entry) {
-    return bucket_filter_->MayMatch(*entry);
-  }
-  Result<bool> MayBeInBuckets(const ManifestFileMeta& manifest) {
-    return bucket_filter_->MayMatch(manifest);
-  }
-
-  // The first and last key are exact where statistics may be cut short or missing.
-  bool MayHaveKeys(const DataFileMeta& file, const KeyColumns& key) const {
-    const auto is_filtered = [&](int column) { return filter_->columns().contains(column); };
-    if (filter_ == nullptr || std::ranges::none_of(key.indices, is_filtered)) return true;
-    const std::vector<ColumnRange> ranges = RangesOfKey(file, key.fields);
-    return filter_->MayMatch([&](int column) {
-      const auto position = std::ranges::find(key.indices, column) - key.indices.begin();
-      return position < std::ssize(ranges) ? ranges[position] : ColumnRange();
-    });
-  }
-
-  // The indexes that are files of their own are left to the read.
-  Result<bool> MayMatchEmbeddedIndexes(const FileGroup& group, const Filter& filter) {
-    ARROW_ASSIGN_OR_RAISE(
-        const std::optional<RowSet> rows,
-        RowsByIndexes(*view_, stored_schemas_, group, filter, IndexReach::kEmbedded));
-    return !rows || !rows->empty();
-  }
-
-  // The statistics of a column count only in the file that has its current values for every row.
-  Result<bool> MayMatch(const List& partition, const FileGroup& group, const EntryViews& entries,
-                        const MergeRules* keys_of = nullptr) {
-    if (filter_ == nullptr) return true;
-    std::map<int, ColumnRange> ranges;
-    for (const int column : filter_->columns()) {
-      if (keys_of != nullptr && !keys_of->is_constant[column]) continue;
-      const DataField& field = view_->fields[column];
-      const std::vector<FileGroup::Segment> segments = group.SegmentsOf(field);
-      if (const std::optional<size_t> position = KeyPositionOf(column)) {
-        ranges[column] = ColumnRange::Only(partition[*position]);
-      } else if (field.id == RowIdField().id) {
-        if (const auto first = group.first_row_id)
-          ranges[column] =
-              ColumnRange::Of({*first, *first + group.row_count - 1, 0}, group.row_count);
-      } else if (segments.size() == 1 &&
-                 entries[segments[0].file]->file.row_count == group.row_count) {
-        const DataFileMeta& file = entries[segments[0].file]->file;
-        ARROW_ASSIGN_OR_RAISE(const auto* stored, stored_schemas_.Of(*table_, file.schema_id));
-        ranges[column] = RangeInFile(field, stored->fields, file.ValueStats(stored->fields),
-                                     file.row_count, file.file_name);
-      }
-    }
-    if (!filter_->MayMatch([&](int column) { return ranges[column]; })) return false;
-    if (keys_of == nullptr) return MayMatchEmbeddedIndexes(group, *filter_);
-    return key_filter_ ? MayMatchEmbeddedIndexes(group, *key_filter_) : true;
   }
 
   Result<FileGroup> MakeGroup(const EntryViews& entries, const std::string& directory) {
@@ -268,7 +172,8 @@ class BranchScan {
     }
     for (const EntryViews& of_group : Grouped(entries)) {
       ARROW_ASSIGN_OR_RAISE(FileGroup group, MakeGroup(of_group, directory));
-      ARROW_ASSIGN_OR_RAISE(const bool may_match, MayMatch(split.partition, group, of_group));
+      ARROW_ASSIGN_OR_RAISE(const bool may_match,
+                            pruner_.MayMatch(split.partition, group, of_group));
       if (may_match) AddGroup(std::move(group), split);
     }
     return split;
@@ -300,7 +205,7 @@ class BranchScan {
   // The bounds that a manifest has for a postponed file say nothing of its keys.
   Status AddPostponedPartition(const MergeRules& rules, const EntryViews& entries,
                                BucketFiles& split) const {
-    if (!MayMatch(split.partition)) return Status::OK();
+    if (!pruner_.MayMatch(split.partition)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(FileGroup group,
                           GroupOfPostponedPartition(*table_, rules, split.partition, entries));
     split.bucket = kPostponedBucket;
@@ -312,18 +217,16 @@ class BranchScan {
   // older one would show.
   Status AddSections(const MergeRules& rules, const EntryViews& entries,
                      const std::string& directory, BucketFiles& split) {
-    const auto may_match = [&](const ManifestEntry* entry, bool by_key_alone) {
-      return MayMatch(split.partition, GroupOfSection({{entry}}, directory), {entry},
-                      by_key_alone ? &rules : nullptr);
-    };
     const bool has_each_key_once =
         options().has_each_key_once() &&
         std::ranges::all_of(entries, [](const auto* entry) { return entry->file.level > 0; });
     EntryViews kept;
     std::vector<Section> sections;
     for (const ManifestEntry* entry : entries) {
-      if (!MayHaveKeys(entry->file, rules.key)) continue;
-      ARROW_ASSIGN_OR_RAISE(const bool has_wanted_keys, may_match(entry, /*by_key_alone=*/true));
+      if (!pruner_.MayHaveKeysBetweenEnds(entry->file)) continue;
+      ARROW_ASSIGN_OR_RAISE(
+          const bool has_wanted_keys,
+          pruner_.MayHaveKeys(split.partition, GroupOfSection({{entry}}, directory), *entry));
       if (has_wanted_keys && has_each_key_once) sections.push_back({{entry}});
       if (has_wanted_keys) kept.push_back(entry);
     }
@@ -331,9 +234,10 @@ class BranchScan {
                           has_each_key_once ? sections : SectionsOf(kept, rules.key.fields));
     for (const Section& section : sections) {
       FileGroup group = GroupOfSection(section, directory);
-      ARROW_ASSIGN_OR_RAISE(
-          const bool is_wanted,
-          group.files.size() > 1 ? true : may_match(section[0][0], /*by_key_alone=*/false));
+      ARROW_ASSIGN_OR_RAISE(const bool is_wanted,
+                            group.files.size() > 1
+                                ? true
+                                : pruner_.MayMatch(split.partition, group, {section[0][0]}));
       if (is_wanted) AddGroup(std::move(group), split);
     }
     return Status::OK();
@@ -341,15 +245,13 @@ class BranchScan {
 
   const TableView* view_;
   const TableContext* table_;
-  const Filter* filter_;
   bool is_of_fallback_;
   bool evolves_;
   StoredSchemas stored_schemas_;
-  std::optional<BucketFilter> bucket_filter_;  // Set if there is a filter.
+  Pruner pruner_;
 
   DeletionVectorPlaces deletions_;
   std::optional<MergeRules> rules_;            // Set if the table has a primary key.
-  std::optional<Filter> key_filter_;           // What the filter asks of that key, if anything.
   std::optional<TableOptions> other_options_;  // Set if the handle's do not fit the snapshot.
 };
 

@@ -14,6 +14,7 @@
 #include "columns/sparse_rows.h"
 #include "encoding/blob_value.h"
 #include "maintenance/stored_values.h"
+#include "metadata/partition_key.h"
 #include "read/group_scan.h"
 #include "schema/placement.h"
 #include "types/fields.h"
@@ -43,7 +44,7 @@ Result<BatchPtr> BlankRowOf(const TableContext& table, const std::vector<int>& c
   std::vector<ArrayPtr> blanks(table.schema.fields.size());
   for (const int column : columns) {
     const DataField& field = table.schema.fields[column];
-    if (FindFieldById(table.partitions.key().fields, field.id) != nullptr) continue;
+    if (IsPartitionKey(table, field)) continue;
     const Value blank = field.type.nullable() ? Value() : StoredZeroOf(field.type);
     ARROW_ASSIGN_OR_RAISE(blanks[column], ArrayOfValues(List(1, blank), field.type));
   }
