@@ -39,7 +39,9 @@ struct IndexedValues {
 
 IndexedValues ValuesOfColumn(const arrow::ArrayData& column) {
   const Run all = {0, column.length};
-  return {&column, ValidRuns(column, {&all, 1}), ValidRuns(column, {&all, 1})};
+  IndexedValues values = {&column, ValidRuns(column, {&all, 1})};
+  values.rows.Append(values.positions.data(), values.positions.size());
+  return values;
 }
 
 // If a map repeats the key, its first value counts.
