@@ -84,11 +84,12 @@ class PinnedRows:
         limit: int | None = None,
     ) -> pa.RecordBatchReader:
         """Exactly the rows of those splits that pass."""
-        # A tag, or an option of the handle, may have come to mean a state with other columns.
         try:
             builder = narrowed(self._reader(), columns, where, limit)
             return builder.new_read().to_arrow_batch_reader(splits)
         finally:
+            # A tag, or an option of the handle, may have come to mean a state with other columns.
+            # Only a look after the read has opened also sees a change that raced with it.
             if _fields_of(self._reader()) != self._fields:
                 raise self._replaced("the state, with its columns,")
 
