@@ -15,9 +15,10 @@ from ._blob import Blob, plain_blobs
 from ._descriptor import BlobDescriptor
 from ._errors import InvalidDataError
 from ._object_kinds import takes_tensors
-from ._objects import MAX_DEPTH, UnfitValueError, WrongKindError, array_of_objects
+from ._objects import MAX_DEPTH, array_of_objects
 from ._target import ColumnType, Target
 from ._tensors import tensor_column
+from ._unfit import UnfitValueError, WrongKindError
 from ._variant_input import encode_variants
 
 if TYPE_CHECKING:

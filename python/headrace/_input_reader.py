@@ -12,7 +12,6 @@ from ._columns import Part, check_polars_type, check_sizes, table_of
 from ._errors import InvalidDataError
 from ._hugging_face import frames_of_dataset, is_dataset, with_format
 from ._new_columns import Chunk, NewColumns
-from ._objects import short_repr
 from ._rows import (
     Fetch,
     Rows,
@@ -25,6 +24,7 @@ from ._rows import (
 )
 from ._slices import Slices
 from ._target import Target
+from ._unfit import short_repr
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -8,15 +8,10 @@ library then casts those, exactly or not at all.
 from __future__ import annotations
 
 import bisect
-import contextlib
-import datetime as dt
-import decimal
 import itertools
-import numbers
-import reprlib
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Mapping, Set
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +25,9 @@ from ._object_kinds import (
     kinds_taken_by,
     takes_tensors,
 )
+from ._scalars import ScalarConverter
 from ._tensors import UnfitTensorError, are_plain_vectors, has_tensors, plain_arrays, tensor_rows
+from ._unfit import UnfitValueError, changed_each, check_kinds, refuse_first
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,27 +37,6 @@ MAX_ROW_FIELDS = 1_000
 #: The most columns that rows may have among them, and the most fields within one new column.
 MAX_NAMES = 10_000
 MAX_DEPTH = 32
-_MAX_DECIMAL_DIGITS = 38
-_TOO_MANY_DIGITS = f"with it the column needs more than a DECIMAL's {_MAX_DECIMAL_DIGITS} digits"
-
-_SHORT = reprlib.Repr()
-_SHORT.maxstring = _SHORT.maxother = _SHORT.maxlong = 100
-
-
-class UnfitValueError(Exception):
-    """`position` is that of the object which holds the value, among those that were given."""
-
-    def __init__(self, position: int, value: object, reason: str) -> None:
-        super().__init__(f"value {short_repr(value)}: {reason}")
-        self.position = position
-
-
-class WrongKindError(UnfitValueError):
-    """The message is to be completed with the column's type."""
-
-
-def short_repr(value: object) -> str:
-    return _SHORT.repr(value)
 
 
 def array_of_objects(
@@ -84,7 +60,7 @@ class _Converter:
     """Converts one column. Each method takes objects of which some may be `None`."""
 
     def __init__(self, is_guess: bool, nan_is_null: bool, is_whole: bool) -> None:
-        self._is_guess = is_guess
+        self._scalars = ScalarConverter(is_guess, nan_is_null)
         self._is_whole = is_whole
         self._nan_is_null = nan_is_null
         self._new_field_count = 0
@@ -106,12 +82,12 @@ class _Converter:
         kinds = set(map(kind_of_class, classes))
         if not kinds:
             return pa.nulls(len(objects))
-        _check_kinds(objects, kinds, taken)
+        check_kinds(objects, kinds, taken)
         if not kinds & NESTED:
-            return self._scalars(objects, kinds.pop(), classes, shape)
+            return self._scalars.convert(objects, kinds.pop(), classes, shape)
 
         if depth >= MAX_DEPTH:
-            _refuse_first(objects, lambda _: True, f"a column nests at most {MAX_DEPTH} deep")
+            refuse_first(objects, lambda _: True, f"a column nests at most {MAX_DEPTH} deep")
         if shape is None or not taken:
             if kinds == {Kind.LIST}:
                 return self._lists(objects, classes, None, depth)
@@ -125,65 +101,6 @@ class _Converter:
             return self._rows(objects, {field.name: field.type for field in shape}, depth)
         return self._lists(objects, classes, shape.value_type, depth)
 
-    def _scalars(
-        self, objects: list[Any], kind: Kind, classes: set[type], shape: pa.DataType | None
-    ) -> Any:
-        import pyarrow as pa
-
-        if kind is Kind.NUMBER:
-            return self._numbers(objects, classes, shape)
-        if kind is Kind.DATETIME:
-            return self._array(objects, _timestamp_type(objects, classes))
-        if kind is Kind.TIME:
-            _refuse_first(objects, lambda o: o.tzinfo is not None, "a TIME has no time zone")
-        return self._array(objects, pa.date32() if kind is Kind.DATE else None)
-
-    def _numbers(self, objects: list[Any], classes: set[type], shape: pa.DataType | None) -> Any:
-        import pyarrow as pa
-
-        if any(not issubclass(cls, numbers.Integral | decimal.Decimal) for cls in classes):
-            array = self._array(objects, pa.float64() if len(classes) > 1 else None)
-            is_narrow = shape == pa.float32() and not self._is_guess
-            return _as_printed_floats(array) if is_narrow else array
-        if not any(issubclass(cls, decimal.Decimal) for cls in classes):
-            with contextlib.suppress(OverflowError, pa.ArrowInvalid):  # They need over 64 bits.
-                return pa.array(objects, pa.int64() if classes == {int} else None)
-        decimals = objects
-        if classes != {decimal.Decimal}:
-            exact = decimal.Decimal | None
-            decimals = [o if isinstance(o, exact) else decimal.Decimal(int(o)) for o in objects]
-        array = self._array(decimals, None)
-        if pa.types.is_decimal128(array.type):
-            # The first values say nothing of how large a new column's later ones will be.
-            return array.cast(pa.decimal128(_MAX_DECIMAL_DIGITS, array.type.scale))
-        if pa.types.is_decimal256(array.type) and not kinds_taken_by(shape):
-            position = _first_that_fails(
-                decimals, lambda some: not pa.types.is_decimal256(self._array(some, None).type)
-            )
-            raise UnfitValueError(position, objects[position], _TOO_MANY_DIGITS)
-        return array
-
-    def _array(self, scalars: list[Any], arrow_type: pa.DataType | None) -> Any:
-        import pyarrow as pa
-
-        failures = (pa.ArrowException, TypeError, ValueError, OverflowError)
-
-        def converts(some: list[Any]) -> bool:
-            try:
-                pa.array(some, arrow_type, from_pandas=self._nan_is_null)
-            except failures:
-                return False
-            return True
-
-        try:
-            return pa.array(scalars, arrow_type, from_pandas=self._nan_is_null)
-        except MemoryError:
-            raise
-        except failures as error:
-            position = _first_that_fails(scalars, converts)
-            value = scalars[position]
-            raise UnfitValueError(position, value, _why_unfit(value, arrow_type, error)) from error
-
     def _lists(
         self, objects: list[Any], classes: set[type], item: pa.DataType | None, depth: int
     ) -> Any:
@@ -194,9 +111,10 @@ class _Converter:
             layouts = {(o.ndim, o.dtype) for o in objects if o is not None}
             ndim, dtype = layouts.pop()
             if not layouts and ndim == 1 and dtype.kind in "biuf":
-                return self._array(objects, None)  # No item becomes a Python object this way.
+                # No item becomes a Python object this way.
+                return self._scalars.array(objects, None)
         if not classes <= {list, tuple}:
-            objects = _each(objects, list, "it is no list")
+            objects = changed_each(objects, list, "it is no list")
         offsets = _offsets_of(objects)
         items = list(itertools.chain.from_iterable(filter(None, objects)))
         values = self._items(items, offsets, item, depth)
@@ -207,7 +125,9 @@ class _Converter:
     ) -> Any:
         import pyarrow as pa
 
-        maps = _each(objects, _entries_of, "it is neither a dict nor pairs of a key and a value")
+        maps = changed_each(
+            objects, _entries_of, "it is neither a dict nor pairs of a key and a value"
+        )
         offsets = _offsets_of(maps)
         entries = list(itertools.chain.from_iterable(filter(None, maps)))
         given_keys = [k for k, _ in entries]
@@ -243,11 +163,11 @@ class _Converter:
 
         records = objects
         if not set(map(type, objects)) <= {dict, NoneType}:
-            records = _each(objects, named, f"it is no row of the fields {list(known)}")
+            records = changed_each(objects, named, f"it is no row of the fields {list(known)}")
         names = keys_of(records)
         if not all(isinstance(name, str) for name in names):
             reason = "the names of a ROW's fields are text"
-            _refuse_first(records, lambda r: not all(isinstance(k, str) for k in r), reason)
+            refuse_first(records, lambda r: not all(isinstance(k, str) for k in r), reason)
         new_names = [name for name in names if name not in known]
         if len(new_names) > MAX_ROW_FIELDS:
             return self._maps(records, None, None, depth)
@@ -313,42 +233,6 @@ def _plain(objects: list[Any], taken: set[Kind], nan_is_null: bool) -> tuple[lis
     return objects, set(map(type, objects)) - {NoneType}
 
 
-def _timestamp_type(moments: list[Any], classes: set[type]) -> pa.DataType:
-    import pyarrow as pa
-
-    first = next(o for o in moments if o is not None)
-    is_naive = first.tzinfo is None
-    _refuse_first(
-        moments,
-        lambda o: (o.tzinfo is None) != is_naive,
-        f"it has {'a' if is_naive else 'no'} time zone, unlike {short_repr(first)}",
-    )
-    has_nanos = False
-    if classes != {dt.datetime}:  # pandas's Timestamp holds more than Arrow looks for.
-        _refuse_first(
-            moments,
-            lambda o: not dt.MINYEAR <= o.year <= dt.MAXYEAR,
-            "a year outside 1 to 9999 needs a column of dtype datetime64",
-        )
-        has_nanos = any(getattr(o, "nanosecond", 0) for o in moments)
-    return pa.timestamp("ns" if has_nanos else "us", None if is_naive else "UTC")
-
-
-def _as_printed_floats(doubles: pa.Array) -> pa.Array:
-    """Python has no narrower float, so 0.1 stands for the FLOAT that is printed as 0.1."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    if doubles.type != pa.float64():
-        return doubles
-    floats = doubles.cast(pa.float32(), safe=False)
-    nearest = floats.cast(pa.float64())
-    if nearest.equals(doubles):
-        return floats
-    printed = floats.cast(pa.string()).cast(pa.float64())
-    return pc.if_else(pc.equal(printed, doubles), nearest, doubles)
-
-
 def _entries_of(value: Any) -> list[tuple[Any, Any]]:
     if is_record(value):
         return list(fields_of(value).items())
@@ -379,71 +263,3 @@ def _null_mask(objects: list[Any]) -> pa.Array:
     import pyarrow as pa
 
     return pa.array([o is None for o in objects], pa.bool_())
-
-
-def _present(objects: list[Any]) -> Iterator[tuple[int, Any]]:
-    return ((position, o) for position, o in enumerate(objects) if o is not None)
-
-
-def _each(objects: list[Any], change: Callable[[Any], Any], reason: str) -> list[Any]:
-    changed: list[Any] = [None] * len(objects)
-    for position, value in _present(objects):
-        try:
-            changed[position] = change(value)
-        except (TypeError, ValueError) as error:
-            raise UnfitValueError(position, value, reason) from error
-    return changed
-
-
-def _refuse_first(objects: list[Any], is_unfit: Callable[[Any], bool], reason: str) -> None:
-    for position, value in enumerate(objects):
-        if value is not None and is_unfit(value):
-            raise UnfitValueError(position, value, reason)
-
-
-def _check_kinds(objects: list[Any], kinds: set[Kind], taken: set[Kind]) -> None:
-    """`taken` are the kinds that the column's type takes, and none if it has no type yet."""
-
-    def first_not_of(allowed: set[Kind]) -> tuple[int, Any]:
-        return next((p, o) for p, o in _present(objects) if kind_of(o) not in allowed)
-
-    # Arrow knows some scalars of its own.
-    if taken and not kinds <= taken and (kinds != {Kind.OTHER} or taken & NESTED):
-        position, value = first_not_of(taken)
-        raise WrongKindError(position, value, f"{_noun_of(value)} cannot be stored in a column of")
-    if len(kinds) > 1 and not taken & NESTED and kinds != {Kind.DICT, Kind.RECORD}:
-        _, first = next(_present(objects))
-        position, value = first_not_of({kind_of(first)})
-        raise UnfitValueError(
-            position,
-            value,
-            f"{_noun_of(value)} cannot share a column with {_noun_of(first)}, {short_repr(first)}",
-        )
-
-
-def _noun_of(value: object) -> str:
-    kind = kind_of(value)
-    return f"an object of the class {type(value).__name__}" if kind is Kind.OTHER else kind.value
-
-
-def _first_that_fails(objects: list[Any], converts: Callable[[list[Any]], bool]) -> int:
-    """The last position of the shortest run from the start that does not convert."""
-    return bisect.bisect_left(
-        range(len(objects) - 1), True, key=lambda last: not converts(objects[: last + 1])
-    )
-
-
-def _why_unfit(value: Any, arrow_type: pa.DataType | None, error: Exception) -> str:
-    import pyarrow as pa
-
-    if kind_of(value) is Kind.OTHER:
-        return f"{_noun_of(value)} fits no Paimon type"
-    if isinstance(value, decimal.Decimal) and not value.is_finite():
-        return "a DECIMAL holds only finite numbers"
-    if arrow_type == pa.float64():
-        return "it is among floats, but is no float or integer that a DOUBLE holds exactly"
-    if isinstance(value, decimal.Decimal):
-        return _TOO_MANY_DIGITS
-    if isinstance(value, dt.datetime):
-        return "it is among times with nanoseconds, which reach only from 1677 to 2262"
-    return str(error)

@@ -22,9 +22,10 @@ from ._columns import SCALAR_CLASSES
 from ._descriptor import BlobDescriptor
 from ._errors import InvalidArgumentError, InvalidDataError
 from ._object_kinds import fields_of, is_record
-from ._objects import MAX_NAMES, keys_of, short_repr
+from ._objects import MAX_NAMES, keys_of
 from ._row import GenericRow, RowKind
 from ._target import Target
+from ._unfit import short_repr
 
 
 class Rows(NamedTuple):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._arguments import is_instance
 from ._errors import InvalidDataError
-from ._objects import UnfitValueError
 from ._types import ArrayType, AtomicType, DataType, MapType, RowType
+from ._unfit import UnfitValueError
 from ._variant import Parts, array_of_parts, is_variant_struct, parts_of, simplify_object
 
 if TYPE_CHECKING:
