@@ -8,13 +8,14 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Partition:
-    """One partition of a snapshot. The properties are pypaimon's names.
+    """One partition of a snapshot.
 
     Attributes:
         name: Such as `"day=2026-01-01/hour=7"`. Empty in a table without partitions.
         row_count: The rows that a read gives. `None` with a primary key, where only a read tells.
         record_count: The records of all its files, replaced and deleted ones too.
-        bucket_count: The buckets that have a file.
+        total_buckets: The buckets that have a file.
+        last_file_creation_time: In milliseconds since 1970.
     """
 
     name: str
@@ -22,29 +23,14 @@ class Partition:
     row_count: int | None
     record_count: int
     file_count: int
-    size_bytes: int
-    bucket_count: int
-    last_file_millis: int
+    file_size_in_bytes: int
+    total_buckets: int
+    last_file_creation_time: int
 
     @property
     def spec(self) -> dict[str, Any]:
         """The values as text, but for `None`. `Catalog.drop_partitions` takes this and `values`."""
         return {key: None if value is None else str(value) for key, value in self.values.items()}
-
-    @property
-    def file_size_in_bytes(self) -> int:
-        """The same as `size_bytes`."""
-        return self.size_bytes
-
-    @property
-    def total_buckets(self) -> int:
-        """The same as `bucket_count`."""
-        return self.bucket_count
-
-    @property
-    def last_file_creation_time(self) -> int:
-        """The same as `last_file_millis`."""
-        return self.last_file_millis
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,9 @@ def test_partitions_are_listed_with_their_values_and_sizes(path):
     dated, undated = headrace.open_table(path).list_partitions()
 
     assert (dated.name, dated.values) == (f"day={TODAY}/at=a%2Fb", {"day": TODAY, "at": "a/b"})
-    assert (dated.row_count, dated.file_count, dated.bucket_count) == (4, 2, 1)
-    assert dated.size_bytes == sum(f.stat().st_size for f in (path / dated.name).glob("*/*"))
+    assert (dated.row_count, dated.file_count, dated.total_buckets) == (4, 2, 1)
+    files = (path / dated.name).glob("*/*")
+    assert dated.file_size_in_bytes == sum(file.stat().st_size for file in files)
     catalog = headrace.CatalogFactory.create({"warehouse": path.parents[1]})
     assert catalog.list_partitions_paged("shop.orders", None, None, "day=2*,at=a/b").elements == [
         dated
