@@ -22,7 +22,7 @@ WITH_A_PEER = [
     ("docs/ray.md", "```python", "interop/test_ray.py::test_the_manuals_examples_run"),
     ("docs/rest-catalog.md", "```python", "interop/test_manual.py::test_the_rest_example_runs"),
     ("docs/storage.md", "s3://", "interop/test_manual.py::test_the_s3_example_runs"),
-    ("docs/hdfs.md", "hdfs://", "interop/test_hdfs.py::test_the_manuals_examples_run"),
+    ("docs/storage.md", "hdfs://", "interop/test_hdfs.py::test_the_manuals_examples_run"),
     ("docs/hive-catalog.md", "thrift://", "interop/test_hive.py::test_the_manuals_example_runs"),
     (
         "docs/mirroring.md",

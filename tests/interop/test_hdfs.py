@@ -310,7 +310,7 @@ def test_a_user_without_permission_is_told_so(hdfs, place):
 
 
 def test_the_manuals_examples_run(hdfs, place, command, monkeypatch, tmp_path):
-    shell, python = (example("docs/hdfs.md", kind, "hdfs://") for kind in ("sh", "python"))
+    shell, python = (example("docs/storage.md", kind, "hdfs://") for kind in ("sh", "python"))
     for index in (0, 1):
         address = hdfs.options[f"dfs.namenode.http-address.lake.nn{index}"]
         python = python.replace(f"master{index}:9870", address)
