@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from . import _native
@@ -13,7 +14,7 @@ from ._errors import InvalidDataError
 from ._handle import TableHandle
 from ._input import Data, to_input
 from ._row import GenericRow
-from ._types import DataField
+from ._types import DataField, DataType
 from ._values import UnknownValueError, simplify
 from ._variant_input import has_variants, with_variants_encoded
 
@@ -32,9 +33,15 @@ class RowSink:
         self._sink = native
         self._names = table.field_names  # Of a row's values, by position.
         self._fields: list[DataField] | None = table.fields  # The same, if they are all there.
-        self._blob_names = {field.name for field in table.arrow_schema if has_blobs(field.type)}
-        self._variant_types = {f.name: f.type for f in table.fields if has_variants(f.type)}
         self._is_in_use = False
+
+    @cached_property
+    def _blob_names(self) -> set[str]:
+        return {field.name for field in self._table.arrow_schema if has_blobs(field.type)}
+
+    @cached_property
+    def _variant_types(self) -> dict[str, DataType]:
+        return {field.name: field.type for field in self._table.fields if has_variants(field.type)}
 
     @streams_blobs(reads_once=True)
     def _write(self, data: Data, *, deletes: bool = False) -> None:
@@ -78,7 +85,7 @@ class RowSink:
         """
         kind = 0
         if isinstance(row, GenericRow):
-            kind = row.row_kind.value
+            kind = row.row_kind._value_  # The property `value` takes ten times as long.
             row = row.values if row.fields == self._fields else row.to_dict()
         self._is_in_use = True
         try:

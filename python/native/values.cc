@@ -52,50 +52,63 @@ Timestamp TimestampOf(nb::handle object) {
   return {millis.count(), static_cast<int32_t>((exact - millis).count() * 1000), !offset.is_none()};
 }
 
-std::optional<Value> DecimalOf(nb::handle number) {
+// These three set `value` where it stands, since to move a Value costs more than to make one. They
+// return false, and leave it as it was, if they do not take the object.
+
+bool TakeDecimal(nb::handle number, Value& value) {
   Decimal decimal;
   int32_t precision = 0;
   const nb::str text(number);
-  const bool ok =
+  const bool fits =
       arrow::Decimal128::FromString(text.c_str(), &decimal.unscaled, &precision, &decimal.scale)
-          .ok();
-  return ok && precision <= 38 ? std::optional<Value>(decimal) : std::nullopt;
+          .ok() &&
+      precision <= 38;
+  if (fits) value.emplace<Decimal>(decimal);
+  return fits;
 }
 
-std::optional<Value> TextOf(PyObject* object) {
+bool TakeText(PyObject* object, Value& value) {
   Py_ssize_t size = 0;
   const char* text = PyUnicode_AsUTF8AndSize(object, &size);
-  if (text != nullptr) return std::string(text, size);
-  PyErr_Clear();  // A lone surrogate.
-  return std::nullopt;
+  if (text == nullptr) {
+    PyErr_Clear();  // A lone surrogate.
+    return false;
+  }
+  value.emplace<std::string>(text, size);
+  return true;
 }
 
-}  // namespace
-
-std::optional<Value> ScalarOf(nb::handle object) {
+// The tests that walk the bases of a class come after those that do not.
+bool TakeScalar(nb::handle object, Value& value) {
   PyObject* raw = object.ptr();
-  if (object.is_none()) return Value();
-  if (PyBool_Check(raw)) return raw == Py_True;
-  if (PyFloat_Check(raw)) return PyFloat_AS_DOUBLE(raw);
-  if (PyUnicode_Check(raw)) return TextOf(raw);
-  if (PyBytes_Check(raw)) return Bytes{std::string(PyBytes_AS_STRING(raw), PyBytes_GET_SIZE(raw))};
-  if (PyLong_Check(raw)) {
+  if (PyUnicode_Check(raw)) return TakeText(raw, value);
+  if (object.type().is(decimal_type)) return TakeDecimal(object, value);
+  if (object.is_none()) {
+    value.emplace<std::monostate>();
+  } else if (PyBool_Check(raw)) {
+    value.emplace<bool>(raw == Py_True);
+  } else if (PyLong_Check(raw)) {
     int overflow = 0;
     const int64_t integer = PyLong_AsLongLongAndOverflow(raw, &overflow);
-    return overflow == 0 ? integer : DecimalOf(object);
+    if (overflow != 0) return TakeDecimal(object, value);
+    value.emplace<int64_t>(integer);
+  } else if (PyBytes_Check(raw)) {
+    value.emplace<Bytes>().data.assign(PyBytes_AS_STRING(raw), PyBytes_GET_SIZE(raw));
+  } else if (PyDateTime_CheckExact(raw)) {  // A subclass, such as pandas's, may hold more.
+    value.emplace<Timestamp>(TimestampOf(object));
+  } else if (PyDate_CheckExact(raw)) {
+    value.emplace<Date>(Date{DaysOf(raw)});
+  } else if (PyFloat_Check(raw)) {
+    value.emplace<double>(PyFloat_AS_DOUBLE(raw));
+  } else if (PyTime_Check(raw) && PyDateTime_TIME_GET_TZINFO(raw) == Py_None) {
+    value.emplace<Time>(Time{
+        1000 * MicrosOf(PyDateTime_TIME_GET_HOUR(raw), PyDateTime_TIME_GET_MINUTE(raw),
+                        PyDateTime_TIME_GET_SECOND(raw), PyDateTime_TIME_GET_MICROSECOND(raw))});
+  } else {
+    return false;
   }
-  // Subclasses, such as pandas's, may hold more than the base class shows.
-  if (PyDateTime_CheckExact(raw)) return TimestampOf(object);
-  if (PyDate_CheckExact(raw)) return Date{DaysOf(raw)};
-  if (PyTime_Check(raw) && PyDateTime_TIME_GET_TZINFO(raw) == Py_None) {
-    return Time{1000 * MicrosOf(PyDateTime_TIME_GET_HOUR(raw), PyDateTime_TIME_GET_MINUTE(raw),
-                                PyDateTime_TIME_GET_SECOND(raw),
-                                PyDateTime_TIME_GET_MICROSECOND(raw))};
-  }
-  return object.type().is(decimal_type) ? DecimalOf(object) : std::nullopt;
+  return true;
 }
-
-namespace {
 
 // Where in a row a value is: how deep, and in the column of which position or key.
 struct Place {
@@ -115,31 +128,53 @@ struct Place {
   nb::handle key;
 };
 
-Value Convert(nb::handle object, const Place& place) {
-  if (place.depth > kMaxDepth) place.Refuse(object);
-  if (std::optional<Value> scalar = ScalarOf(object)) return std::move(*scalar);
-  if (PyList_Check(object.ptr()) || PyTuple_CheckExact(object.ptr())) {
-    List values;
-    values.reserve(nb::len(object));
-    for (const nb::handle item : object) {
-      values.push_back(Convert(item, place.Inside(values.size())));
-    }
-    return values;
+void Convert(nb::handle object, const Place& place, Value& value);
+
+// Converting an item can run Python code, which may change the list. So each item is held, and the
+// length is read afresh.
+void ConvertItems(PyObject* list_or_tuple, const Place& place, List& values) {
+  // The writer of a table with a primary key adds the row's kind.
+  values.reserve(PySequence_Fast_GET_SIZE(list_or_tuple) + (place.depth == 0 ? 1 : 0));
+  // The cells of a row lie far apart in memory, so the waits for them had better overlap.
+  for (Py_ssize_t i = 0; place.depth == 0 && i < PySequence_Fast_GET_SIZE(list_or_tuple); ++i)
+    __builtin_prefetch(PySequence_Fast_GET_ITEM(list_or_tuple, i));
+  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(list_or_tuple); ++i) {
+    const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(list_or_tuple, i));
+    Value& value = values.emplace_back();
+    if (!TakeScalar(item, value)) Convert(item, place.Inside(i), value);
   }
-  if (PyDict_Check(object.ptr())) {
-    Entries entries;
-    for (const auto [key, value] : nb::borrow<nb::dict>(object)) {
-      entries.keys.push_back(Convert(key, place.Inside(0, key)));
-      entries.values.push_back(Convert(value, place.Inside(0, key)));
-    }
-    return entries;
+}
+
+void ConvertEntries(const nb::dict& dict, const Place& place, Entries& entries) {
+  entries.keys.reserve(dict.size());
+  entries.values.reserve(dict.size());
+  for (const auto [key, value] : dict) {
+    Convert(key, place.Inside(0, key), entries.keys.emplace_back());
+    Convert(value, place.Inside(0, key), entries.values.emplace_back());
   }
-  if (std::optional<Value> tensor = ValueOfNumpyArray(object)) return std::move(*tensor);
+}
+
+void ConvertRare(nb::handle object, const Place& place, Value& value) {
+  if (std::optional<Value> tensor = ValueOfNumpyArray(object)) {
+    value = std::move(*tensor);
+    return;
+  }
   const nb::object plain = Helper("simplify")(object);
   if (plain.ptr() == Py_NotImplemented || plain.type().is(object.type())) place.Refuse(object);
-  if (!nb::isinstance(plain, Helper("Instant"))) return Convert(plain, place);
-  return Timestamp{nb::cast<int64_t>(plain[0]), nb::cast<int32_t>(plain[1]),
-                   nb::cast<bool>(plain[2])};
+  if (!nb::isinstance(plain, Helper("Instant"))) return Convert(plain, place, value);
+  value =
+      Timestamp{nb::cast<int64_t>(plain[0]), nb::cast<int32_t>(plain[1]), nb::cast<bool>(plain[2])};
+}
+
+void Convert(nb::handle object, const Place& place, Value& value) {
+  if (place.depth > kMaxDepth) place.Refuse(object);
+  if (PyList_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr())) {
+    ConvertItems(object.ptr(), place, value.emplace<List>());
+  } else if (PyDict_Check(object.ptr())) {
+    ConvertEntries(nb::borrow<nb::dict>(object), place, value.emplace<Entries>());
+  } else if (!TakeScalar(object, value)) {
+    ConvertRare(object, place, value);
+  }
 }
 
 struct ToObject {
@@ -168,7 +203,17 @@ void ImportValueTypes() {
   decimal_type = nb::object(nb::module_::import_("decimal").attr("Decimal")).release();
 }
 
-Value ToValue(nb::handle object) { return Convert(object, {}); }
+std::optional<Value> ScalarOf(nb::handle object) {
+  std::optional<Value> scalar(std::in_place);
+  if (!TakeScalar(object, *scalar)) scalar.reset();
+  return scalar;
+}
+
+Value ToValue(nb::handle object) {
+  Value value;
+  Convert(object, {}, value);
+  return value;
+}
 
 nb::object ToPython(const Value& value) {
   return std::visit(ToObject(), static_cast<const Value::variant&>(value));

@@ -65,6 +65,10 @@ std::string JoinText(const std::vector<std::string>& parts, std::string_view sep
 }
 
 bool IsUtf8(std::string_view text) {
+  // Most text is ASCII, and for a short one the calls below cost more than a look at each byte.
+  char all_bits = 0;
+  for (const char byte : text) all_bits = static_cast<char>(all_bits | byte);
+  if ((all_bits & 0x80) == 0) return true;
   arrow::util::InitializeUTF8();
   return arrow::util::ValidateUTF8(text);
 }

@@ -1,5 +1,6 @@
 #include "columns/coerce.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -29,6 +30,7 @@ std::optional<Decimal> AsDecimal(const Value& value) {
 bool CoerceInteger(Value& value, const DataType& type) {
   const int bits = 8 * IntegerBytes(type.kind());
   const Int128 bound = Int128{1} << (bits - 1);
+  if (const auto* given = std::get_if<int64_t>(&value)) return *given >= -bound && *given < bound;
   std::optional<Int128> integer;
   if (const auto* number = std::get_if<double>(&value)) {
     if (std::abs(*number) < 1e19 && std::trunc(*number) == *number) integer = *number;
@@ -89,9 +91,10 @@ Status Coerce(Value& value, const DataType& type, bool nullable);
 
 Status CoerceEach(List& values, const DataType& parent, size_t index) {
   const DataField& child = parent.children()[index];
+  const bool nullable = ChildIsNullable(parent, index);
   for (Value& value : values) {
-    ARROW_RETURN_NOT_OK(
-        Annotate(Coerce(value, child.type, ChildIsNullable(parent, index)), child.name));
+    const Status status = Coerce(value, child.type, nullable);
+    if (!status.ok()) return Annotate(status, child.name);
   }
   return Status::OK();
 }
@@ -127,6 +130,12 @@ Status CoerceMap(Value& value, const DataType& type) {
 }
 
 Result<List> ByPosition(Entries& entries, const std::vector<DataField>& fields) {
+  const auto is_named = [](const Value& key, const DataField& field) {
+    const auto* name = std::get_if<std::string>(&key);
+    return name != nullptr && *name == field.name;
+  };
+  if (std::ranges::equal(entries.keys, fields, is_named)) return std::move(entries.values);
+
   List values(fields.size());
   std::vector<bool> given(fields.size());
   for (size_t i = 0; i < entries.keys.size(); ++i) {

@@ -92,8 +92,8 @@ Result<std::shared_ptr<arrow::RecordBatch>> KeyNormalizer::Normalize(
 
 Status KeyNormalizer::NormalizeRow(List& row) const {
   for (const Column& column : columns_) {
-    ARROW_RETURN_NOT_OK(Annotate(NormalizeValue(column.position, row[column.position]),
-                                 "column " + Quote(column.field.name)));
+    const Status status = NormalizeValue(column.position, row[column.position]);
+    if (!status.ok()) return Annotate(status, "column " + Quote(column.field.name));
   }
   return Status::OK();
 }

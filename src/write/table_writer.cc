@@ -1,7 +1,5 @@
 #include "write/table_writer.h"
 
-#include <unistd.h>
-
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -11,16 +9,12 @@
 #include <arrow/type.h>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "columns/coerce.h"
+#include "base/process_id.h"
 #include "columns/data_size.h"
-#include "encoding/blob_value.h"
 #include "encoding/file_structs.h"
 
 namespace headrace {
 namespace {
-
-constexpr int64_t kSingleRowsPerBatch = 4096;
 
 // At most how much memory `staged` holds beyond the caller's own `source`.
 int64_t AddedBytes(const RoutedBatch& staged, const arrow::RecordBatch& source) {
@@ -77,12 +71,12 @@ TableWriter::TableWriter(const TableContext& table, std::unique_ptr<RoutingWrite
       keys_(std::move(keys)),
       conformer_(table.schema.fields, table.environment.pool, defaults_, limits_),
       key_conformer_(kinds_.FieldsOfDeletes(), table.environment.pool, {}, limits_),
-      single_rows_(files->fields()),
       downloads_(table, files->plan(), files->settings().budget),
       files_(std::move(files)),
       request_(std::move(request)),
+      single_rows_(table, *files_, defaults_, kinds_, keys_, request_),
       has_blobs_(ContainsKind(table.schema.fields, TypeKind::kBlob)),
-      process_(::getpid()) {}
+      process_(ProcessId()) {}
 
 template <typename Body>
 Status TableWriter::Irrevocably(const Body& body) {
@@ -92,7 +86,7 @@ Status TableWriter::Irrevocably(const Body& body) {
 
 Status TableWriter::CheckUsable(State latest_allowed) const {
   std::string_view fault;
-  if (::getpid() != process_) {
+  if (ProcessId() != process_) {
     fault = "belongs to the process that forked this one; open a new writer here";
   } else if (state_ == State::kAborted) {
     fault = "is closed";
@@ -149,75 +143,12 @@ Status TableWriter::Write(arrow::RecordBatchReader& stream, Verb verb) {
 
 Status TableWriter::WriteRow(Value row, RowKind kind) {
   ARROW_RETURN_NOT_OK(CheckUsable(State::kOpen));
-  const Status refusal = CatchExceptions([&] { return CheckSingleRow(row); });
-  if (!refusal.ok()) return Annotate(refusal, Format("row {}", single_row_count_));
-  ARROW_RETURN_NOT_OK(CheckRowSize(std::get<List>(row), limits_, single_row_count_));
-
-  List& values = std::get<List>(row);
-  const Result<std::optional<RowKind>> taken = kinds_.KindOfRow(values, kind);
-  if (!taken.ok()) return Annotate(taken.status(), Format("row {}", single_row_count_));
-  const std::optional<RowKind> stored_kind = *taken;
-  if (!stored_kind) return Status::OK();
-  if (files_->rules() != nullptr) values.emplace_back(int64_t{static_cast<uint8_t>(*stored_kind)});
-
+  ARROW_ASSIGN_OR_RAISE(const bool is_taken, single_rows_.Check(row, kind));
+  if (!is_taken) return Status::OK();
   return Irrevocably([&] {
-    ++single_row_count_;
-    single_row_bytes_ += DataBytes(row);
-    ARROW_RETURN_NOT_OK(single_rows_.Append(std::get<List>(row)));
-    const bool is_full = single_rows_.row_count() >= kSingleRowsPerBatch ||
-                         single_row_bytes_ >= files_->settings().budget.chunk_bytes();
-    const bool cannot_wait = has_blobs_ && (request_.consumer || HasDescriptor(row));
-    return is_full || cannot_wait ? AcceptSingleRows() : Status::OK();
+    ARROW_RETURN_NOT_OK(single_rows_.Add(row));
+    return single_rows_.is_due() ? AcceptSingleRows() : Status::OK();
   });
-}
-
-Status TableWriter::CheckInWriteType(const std::string& column) const {
-  if (!request_.write_type || std::ranges::count(*request_.write_type, column) > 0)
-    return Status::OK();
-  return Error(ErrorKind::kInvalidData, "column {} is not in the write type", Quote(column));
-}
-
-// Checks a row against the write type, and turns a row given by position into one given by name.
-Status TableWriter::FitToWriteType(Value& row) const {
-  if (!request_.write_type) return Status::OK();
-  const std::vector<std::string>& names = *request_.write_type;
-  if (auto* values = std::get_if<List>(&row)) {
-    if (values->size() != names.size()) {
-      return Error(ErrorKind::kInvalidData,
-                   "the row has {} values for the {} columns of the write type", values->size(),
-                   names.size());
-    }
-    row = Entries{{names.begin(), names.end()}, std::move(*values)};
-  } else if (const auto* entries = std::get_if<Entries>(&row)) {
-    for (const Value& key : entries->keys) {
-      if (const auto* name = std::get_if<std::string>(&key))
-        ARROW_RETURN_NOT_OK(CheckInWriteType(*name));
-    }
-  }
-  return Status::OK();
-}
-
-Status TableWriter::CheckSingleRow(Value& row) {
-  ARROW_RETURN_NOT_OK(FitToWriteType(row));
-  ARROW_RETURN_NOT_OK(defaults_.CompleteRow(row));
-  ARROW_RETURN_NOT_OK(CoerceRow(row, row_type_));
-  List& values = std::get<List>(row);
-  ARROW_RETURN_NOT_OK(defaults_.FillRow(values));
-  for (size_t i = 0; i < values.size(); ++i) {
-    const DataField& field = row_type_.children()[i];
-    if (!limits_[i].Watches(field.type)) continue;
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr cell, ArrayOfValues(List(1, values[i]), field.type));
-    ARROW_RETURN_NOT_OK(
-        Annotate(limits_[i].CheckColumn(*cell, field.type), "column " + Quote(field.name)));
-  }
-  ARROW_RETURN_NOT_OK(keys_.NormalizeRow(values));
-  if (request_.shard) {
-    RowBuilder builder(row_type_.children());
-    ARROW_RETURN_NOT_OK(builder.Append(values));
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, builder.Finish());
-    ARROW_RETURN_NOT_OK(files_->router().CheckIsOurs(*batch, single_row_count_));
-  }
-  return files_->router().CheckRow(values);
 }
 
 Result<std::vector<TableWriter::Step>> TableWriter::Check(
@@ -229,7 +160,7 @@ Result<std::vector<TableWriter::Step>> TableWriter::Check(
                           has_blobs_ ? WithFilesAsBlobs(*batch, row_type_.children()) : BatchPtr());
     if (converted) batch = converted.get();
     for (const auto& field : batch->schema()->fields())
-      ARROW_RETURN_NOT_OK(CheckInWriteType(field->name()));
+      ARROW_RETURN_NOT_OK(CheckInWriteType(request_, field->name()));
     if (verb == Verb::kDelete) ARROW_RETURN_NOT_OK(kinds_.CheckCanDelete(*batch->schema()));
     int64_t begin = 0;
     do {
@@ -277,12 +208,10 @@ Status TableWriter::Accept(std::vector<Step> steps, Verb verb) {
 }
 
 Status TableWriter::AcceptSingleRows() {
-  if (single_rows_.row_count() == 0) return Status::OK();
-  single_row_bytes_ = 0;
-  ARROW_ASSIGN_OR_RAISE(BatchPtr rows, single_rows_.Finish());
-  ARROW_ASSIGN_OR_RAISE(Routes routes, files_->router().Route(*rows, 0));
-  const int64_t first_row_number = single_row_count_ - rows->num_rows();
-  return PassOn({std::move(rows), std::move(routes)}, first_row_number);
+  if (single_rows_.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(RoutedBatch batch, single_rows_.Take());
+  const int64_t first_row_number = single_rows_.total_count() - batch.rows->num_rows();
+  return PassOn(std::move(batch), first_row_number);
 }
 
 Status TableWriter::PassOn(RoutedBatch batch, int64_t first_row_number) {
@@ -315,7 +244,7 @@ Result<NewChanges> TableWriter::Prepare() {
 
 void TableWriter::Abort() {
   // In a forked child the files are still the parent's, and the threads to wait for are gone.
-  if (::getpid() != process_) std::ignore = files_.release();
+  if (ProcessId() != process_) std::ignore = files_.release();
   files_.reset();
   if (state_ != State::kPrepared) state_ = State::kAborted;
 }

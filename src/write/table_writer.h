@@ -22,10 +22,10 @@
 
 #include "columns/conform.h"
 #include "columns/key_normalizer.h"
-#include "columns/row_builder.h"
 #include "write/blob_downloads.h"
 #include "write/routing_writer.h"
 #include "write/row_kinds.h"
+#include "write/single_rows.h"
 
 namespace headrace {
 
@@ -79,9 +79,6 @@ class TableWriter {
   Result<RoutedBatch> Stage(const arrow::RecordBatch& batch, int64_t begin,
                             int64_t first_row_number, Verb verb);
   Result<RoutedBatch> TakeStaged(Step& step, Verb verb);
-  Status CheckInWriteType(const std::string& column) const;
-  Status FitToWriteType(Value& row) const;
-  Status CheckSingleRow(Value& row);
   Status Accept(std::vector<Step> steps, Verb verb);
   Status AcceptSingleRows();
   Status PassOn(RoutedBatch batch, int64_t first_row_number);
@@ -98,13 +95,10 @@ class TableWriter {
   KeyNormalizer keys_;
   BatchConformer conformer_;
   BatchConformer key_conformer_;  // Conforms the keys that are given to Delete.
-  RowBuilder single_rows_;
-  int64_t single_row_bytes_ = 0;  // The size of the rows in single_rows_.
-  // The single rows since the writer opened, by which messages number them.
-  int64_t single_row_count_ = 0;
   BlobDownloads downloads_;
   std::unique_ptr<RoutingWriter> files_;
   WriteRequest request_;
+  SingleRows single_rows_;  // It points to the members above.
   bool has_blobs_;
   State state_ = State::kOpen;
   Status failure_;

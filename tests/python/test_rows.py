@@ -1,6 +1,8 @@
 """write_row, and the Python values that it takes."""
 
+import collections
 import datetime as dt
+import random
 import re
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -150,3 +152,55 @@ def test_a_partition_value_is_checked_with_its_row(path):
             tx.write_row(["x" * 300])
         tx.write_row(["b"])
     assert tx.summary.row_count == 1
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32, 64])
+def test_integers_are_taken_up_to_their_bounds_and_no_further(path, bits):
+    low, high = -(2 ** (bits - 1)), 2 ** (bits - 1) - 1
+    table = table_of(path, c=getattr(pa, f"int{bits}")())
+    with table.transaction() as tx:
+        for inside, outside in ((low, low - 1), (high, high + 1)):
+            tx.write_row([inside])
+            with pytest.raises(headrace.InvalidDataError, match="column 'c'"):
+                tx.write_row([outside])
+    assert table.to_arrow()["c"].to_pylist() == [low, high]
+
+
+@pytest.mark.parametrize("primary_keys", [[], ["id"]])
+def test_rows_of_every_form_give_what_a_frame_of_them_gives(tmp_path, primary_keys):
+    class Cells(list):
+        pass
+
+    draw = random.Random(1)
+    words = ["", "a", "é", "plain text of some length", "plain until the very énd", None]
+    rows = [{"id": n, "a": draw.choice(words), "b": draw.choice(words)} for n in range(9000)]
+    frame = pa.Table.from_pylist(rows)
+    headrace.write(tmp_path / "frame", frame, primary_keys=primary_keys)
+    headrace.write(tmp_path / "rows", frame.slice(0, 0), primary_keys=primary_keys)
+    table = headrace.open_table(tmp_path / "rows")
+    forms = [
+        dict,
+        lambda row: dict(reversed(row.items())),
+        lambda row: {name: value for name, value in row.items() if value is not None},
+        lambda row: list(row.values()),
+        lambda row: tuple(row.values()),
+        lambda row: Cells(row.values()),
+        lambda row: headrace.GenericRow(list(row.values()), table.fields),
+    ]
+    with table.transaction() as tx:
+        for row in rows:
+            tx.write_row(draw.choice(forms)(row))
+    expected = headrace.open_table(tmp_path / "frame").to_arrow()
+    assert table.to_arrow().sort_by("id") == expected.sort_by("id")
+
+
+def test_a_row_that_shrinks_while_it_is_converted_is_refused(path):
+    class Clearing(collections.UserList):
+        def __iter__(self):
+            row.clear()
+            return iter([1])
+
+    table = table_of(path, a=pa.list_(pa.int8()), b=pa.string())
+    row = [Clearing(), "text"]
+    with table.transaction() as tx, pytest.raises(headrace.InvalidDataError, match="1 values for"):
+        tx.write_row(row)
