@@ -26,11 +26,6 @@ WITH_A_PEER = [
     ("docs/hive-catalog.md", "thrift://", "interop/test_hive.py::test_the_manuals_example_runs"),
     (
         "docs/mirroring.md",
-        "psycopg2",
-        "interop/test_mirroring.py::test_the_manual_mirrors_postgresql",
-    ),
-    (
-        "docs/mirroring.md",
         "```sql",
         "interop/test_mirroring.py::test_the_manual_mirrors_postgresql",
     ),

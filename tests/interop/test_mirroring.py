@@ -10,7 +10,7 @@ from datetime import date, timedelta
 import headrace
 
 from .peers.sql import PASSWORD, USER, Postgresql
-from .test_manual import example, replaced
+from .test_manual import ROOT, example, replaced
 
 EVENT_COUNT = 1_000_000
 EVENTS_PER_COMMIT = EVENT_COUNT // 40
@@ -113,7 +113,7 @@ def test_the_manual_mirrors_postgresql(newest_java, command, tmp_path):
         create = replaced(create, "headrace", str(command))
         subprocess.run(["bash", "-ec", create], cwd=tmp_path, check=True)
         address = f"host=127.0.0.1 port={database.port} user={USER} password='{PASSWORD}'"
-        script = example(page, "python", "psycopg2")
+        script = (ROOT / "examples/mirror_postgresql.py").read_text()
         script = replaced(script, "dbname=shop", f"{address} dbname=postgres")
         script = replaced(script, "time.sleep(5)", "time.sleep(0.05)")
         # These die at the worst moments: just before and just after each kind of commit.
