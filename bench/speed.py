@@ -29,7 +29,10 @@ ONLY_FOR = {
     "rust": [name for name, load in WORKLOADS.items() if load.file_format == "parquet"],
     "java": ["append", "upsert"],
     "deltalake": ["append"],
+    "polars": ["append", "lineitem"],
+    "duckdb": ["append", "lineitem"],
 }
+WRITE_NO_PAIMON = ("deltalake", "polars", "duckdb")
 DIGITS = {"wall": 2, "cpu": 2, "memory": 0, "stored": 2}
 
 Runs = dict[str, list[Figures]]
@@ -38,7 +41,7 @@ Runs = dict[str, list[Figures]]
 def check(writer: str, name: str, warehouse: str, row_count: int) -> None:
     """A writer that left out rows, the codec or the layout would have done less work."""
     footers = [pq.read_metadata(file) for file in Path(warehouse).rglob("*.parquet")]
-    if writer == "deltalake":
+    if writer in WRITE_NO_PAIMON:
         found = sum(footer.num_rows for footer in footers)
     else:
         table = headrace.open_table(f"{warehouse}/db.db/t")

@@ -12,7 +12,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
@@ -28,7 +27,7 @@ NATIVE = {"write.native.enabled": "true", "commit.native.enabled": "true"}
 PAGE_BYTES = 1 << 20
 
 
-def timed(work: Callable[[], None]) -> Figures:
+def timed(work: Callable[[], object]) -> Figures:
     figures = {}
 
     def clocked() -> None:
@@ -40,6 +39,15 @@ def timed(work: Callable[[], None]) -> Figures:
     return {**figures, "memory": memory}
 
 
+def timed_with_serial_share(work: Callable[[], object]) -> Figures:
+    """Adds the percent of the CPU time that only one thread can do."""
+    from headrace._native import serial_seconds
+
+    start = serial_seconds()
+    figures = timed(work)
+    return {**figures, "serial": 100 * (serial_seconds() - start) / figures["cpu"]}
+
+
 def planned(
     library_name: str, workload: Workload, data: pa.Table, warehouse: str, options: dict[str, str]
 ) -> Callable[[], None]:
@@ -48,8 +56,12 @@ def planned(
     return workload.plan(library, table, data)
 
 
-def with_library(name: str, workload: Workload, data: pa.Table, warehouse: str) -> Figures:
-    return timed(planned(name, workload, data, warehouse, {}))
+def with_python(workload: Workload, data: pa.Table, warehouse: str) -> Figures:
+    return timed(planned("pypaimon", workload, data, warehouse, {}))
+
+
+def with_headrace(workload: Workload, data: pa.Table, warehouse: str) -> Figures:
+    return timed_with_serial_share(planned("headrace", workload, data, warehouse, {}))
 
 
 def with_rust(workload: Workload, data: pa.Table, warehouse: str) -> Figures:
@@ -77,6 +89,25 @@ def with_delta(_workload: Workload, data: pa.Table, warehouse: str) -> Figures:
     zstd = deltalake.WriterProperties(compression="ZSTD", compression_level=1)
     batches = pa.Table.from_batches(data.to_batches(max_chunksize=65_536))
     return timed(lambda: deltalake.write_deltalake(warehouse, batches, writer_properties=zstd))
+
+
+def with_polars(_workload: Workload, data: pa.Table, warehouse: str) -> Figures:
+    import polars as pl
+
+    frame = pl.DataFrame(data)
+    path = f"{warehouse}/bare.parquet"
+    return timed(lambda: frame.write_parquet(path, compression="zstd", compression_level=1))
+
+
+def with_duckdb(_workload: Workload, data: pa.Table, warehouse: str) -> Figures:
+    import duckdb
+
+    threads = len(os.sched_getaffinity(0))
+    connection = duckdb.connect(config={"threads": threads})
+    connection.execute("SET enable_progress_bar = false")
+    connection.register("input", pa.Table.from_batches(data.to_batches(max_chunksize=65_536)))
+    copy = "COPY input TO ? (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)"
+    return timed(lambda: connection.execute(copy, [f"{warehouse}/bare.parquet"]))
 
 
 def with_java(workload: Workload, data: pa.Table, warehouse: str) -> Figures:
@@ -133,11 +164,13 @@ def floor(workload: Workload, data: pa.Table, warehouse: str) -> Figures:
 
 
 WRITERS: dict[str, Callable[[Workload, pa.Table, str], Figures]] = {
-    "headrace": partial(with_library, "headrace"),
-    "python": partial(with_library, "pypaimon"),
+    "headrace": with_headrace,
+    "python": with_python,
     "rust": with_rust,
     "java": with_java,
     "deltalake": with_delta,
+    "polars": with_polars,
+    "duckdb": with_duckdb,
     "floor": floor,
 }
 
