@@ -31,11 +31,12 @@ target_include_directories(headrace
   PRIVATE src)
 target_include_directories(headrace SYSTEM PRIVATE
   ${CURL_INCLUDE_DIR} ${OPENSSL_INCLUDE_DIR} ${LIBDEFLATE_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR}
-  ${PUGIXML_INCLUDE_DIR} ${ROARING_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR})
+  ${PUGIXML_INCLUDE_DIR} ${ROARING_INCLUDE_DIR} ${UTF8PROC_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
 target_link_libraries(headrace
   PUBLIC Arrow::arrow_shared
   PRIVATE Parquet::parquet_shared Threads::Threads ${CMAKE_DL_LIBS} absl::strings absl::time
           ${LIBDEFLATE_LIBRARY} ${PUGIXML_LIBRARY} ${ROARING_LIBRARY} ${UTF8PROC_LIBRARY}
+          ${ZSTD_LIBRARY}
           $<BUILD_INTERFACE:fmt::fmt-header-only> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 if(TARGET ArrowS3::arrow_s3_shared)
   target_link_libraries(headrace PRIVATE ArrowS3::arrow_s3_shared)

@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 
 set(install_hint "On Debian or Ubuntu:\n  sudo apt-get install libfmt-dev nlohmann-json3-dev "
   "libcli11-dev libabsl-dev libprotozero-dev libutf8proc-dev libdeflate-dev libcurl4-openssl-dev "
-  "libssl-dev libpugixml-dev libroaring-dev patchelf")
+  "libssl-dev libpugixml-dev libroaring-dev libzstd-dev patchelf")
 
 # Debian 12 has no CMake package for these. src/base/shared_library.h says why libcurl and OpenSSL
 # are not linked.
@@ -17,9 +17,12 @@ find_path(ROARING_INCLUDE_DIR roaring/roaring.h)
 find_library(ROARING_LIBRARY roaring)
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h)
 find_library(UTF8PROC_LIBRARY utf8proc)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+find_library(ZSTD_LIBRARY zstd)
 foreach(found IN ITEMS CURL_INCLUDE_DIR OPENSSL_INCLUDE_DIR PUGIXML_INCLUDE_DIR PUGIXML_LIBRARY
                        PROTOZERO_INCLUDE_DIR LIBDEFLATE_INCLUDE_DIR LIBDEFLATE_LIBRARY
-                       ROARING_INCLUDE_DIR ROARING_LIBRARY UTF8PROC_INCLUDE_DIR UTF8PROC_LIBRARY)
+                       ROARING_INCLUDE_DIR ROARING_LIBRARY UTF8PROC_INCLUDE_DIR UTF8PROC_LIBRARY
+                       ZSTD_INCLUDE_DIR ZSTD_LIBRARY)
   if(NOT ${found})
     message(FATAL_ERROR "Headrace needs ${found}. " ${install_hint})
   endif()

@@ -34,7 +34,7 @@ LEVELS = [
 
 # A public header belongs to the lowest folder that may use it. The others belong to `api`.
 PUBLIC_HEADERS = {
-    "base": ["error", "interrupt_scope", "log", "options", "version"],
+    "base": ["error", "interrupt_scope", "log", "options", "serial_time", "version"],
     "types": [
         "date_order",
         "identifier",

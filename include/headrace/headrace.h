@@ -27,6 +27,7 @@
 #include "headrace/row_kind.h"
 #include "headrace/schema.h"
 #include "headrace/schema_change.h"
+#include "headrace/serial_time.h"
 #include "headrace/sharding.h"
 #include "headrace/sketch_plugin.h"
 #include "headrace/snapshot.h"

@@ -1,4 +1,7 @@
+#include <chrono>
+
 #include <arrow/config.h>
+#include <headrace/serial_time.h>
 #include <headrace/version.h>
 
 #include "cli/command.h"
@@ -21,6 +24,8 @@ NB_MODULE(_native, module) {
   FindMainThread();
 
   module.attr("version") = headrace::Version();
+  module.def("serial_seconds",
+             [] { return std::chrono::duration<double>(headrace::SerialTime()).count(); });
   module.def("run_command", [](const std::vector<nb::bytes>& arguments) {
     std::vector<std::string> copies;
     copies.reserve(arguments.size());

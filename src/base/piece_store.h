@@ -1,28 +1,32 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string_view>
+#include <span>
 #include <vector>
 
-#include <arrow/buffer.h>
-
-#include "base/pod_vector.h"
+#include <arrow/type_fwd.h>
 
 namespace headrace {
 
-/// Keeps pieces of bytes until the store is destroyed. Small pieces are packed into blocks, since a
-/// buffer of its own costs a piece some 250 bytes, and sparse columns make millions of them.
+/// Memory for pieces that all live equally long, such as the pages of a row group.
+///
+/// Small pieces are packed into blocks, since sparse columns make millions of them. Once the store
+/// is large, pieces go to huge pages, each of which spares 512 page faults.
 class PieceStore {
  public:
-  std::string_view Keep(std::shared_ptr<arrow::Buffer> piece);
+  /// The bytes are uninitialised, and last as long as the store. May throw std::bad_alloc.
+  std::span<char> Allocate(size_t size_bytes);
 
-  int64_t memory_bytes() const { return memory_bytes_; }
+  int64_t memory_bytes() const { return static_cast<int64_t>(block_bytes_ - free_.size()); }
 
  private:
-  std::vector<std::shared_ptr<arrow::Buffer>> buffers_;
-  ByteVector block_;  // Never outgrows its first capacity.
-  int64_t memory_bytes_ = 0;
+  std::span<char> Keep(std::shared_ptr<arrow::Buffer> block);
+
+  std::vector<std::shared_ptr<arrow::Buffer>> blocks_;
+  size_t block_bytes_ = 0;
+  std::span<char> free_;  // What is left of the block that pieces are packed into.
 };
 
 }  // namespace headrace

@@ -1,9 +1,11 @@
 #include "base/work_queue.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
 #include "base/interrupts.h"
+#include "base/serial_time.h"
 
 namespace headrace {
 
@@ -31,9 +33,14 @@ void WorkQueue::Run(Lane& lane) {
     lane.tasks_.pop_front();
     const bool dropped = !error_.ok();
     lock.unlock();
-    const Status status = dropped ? Status::OK() : CatchExceptions(task.run);
-    task.run = nullptr;
+    Status status;
+    const auto call = [&] {
+      if (!dropped) status = CatchExceptions(task.run);
+      task.run = nullptr;
+    };
+    const std::chrono::nanoseconds time = RunAsShared(std::ref(call));
     lock.lock();
+    busiest_lane_time_ = std::max(busiest_lane_time_, lane.serial_time_ += time);
     error_ &= status;
     held_bytes_ -= task.memory_bytes;
     progress_.notify_all();
@@ -52,6 +59,8 @@ Status WorkQueue::WaitUntilHolding(int64_t memory_bytes) {
 Status WorkQueue::Drain() {
   std::unique_lock lock(mutex_);
   WaitForTasks(progress_, lock, [&] { return running_lanes_ == 0; });
+  AddSerialTime(busiest_lane_time_ - counted_time_);
+  counted_time_ = busiest_lane_time_;
   return error_;
 }
 

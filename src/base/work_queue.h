@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -25,6 +26,7 @@ class WorkQueue {
     friend class WorkQueue;
     std::list<Task> tasks_;
     bool running_ = false;
+    std::chrono::nanoseconds serial_time_{0};
   };
 
   explicit WorkQueue(WorkerPool& pool) : pool_(&pool) {}
@@ -51,6 +53,8 @@ class WorkQueue {
   int64_t held_bytes_ = 0;
   int64_t running_lanes_ = 0;
   Status error_;
+  std::chrono::nanoseconds busiest_lane_time_{0};
+  std::chrono::nanoseconds counted_time_{0};  // The part of that which is on a serial clock.
 };
 
 }  // namespace headrace

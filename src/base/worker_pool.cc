@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
+#include <chrono>
 #include <cstdlib>
-#include <mutex>
 #include <utility>
 
 #include <arrow/util/thread_pool.h>
@@ -14,56 +13,14 @@
 #include "base/error.h"
 #include "base/interrupts.h"
 #include "base/process_local.h"
+#include "base/serial_time.h"
+#include "base/shared_loop.h"
 #include "base/text.h"
 
 namespace headrace {
 namespace {
 
 using arrow::internal::ThreadPool;
-
-// Helpers can start after the loop is over, so they share this; they then find nothing to claim
-// and never touch `body`.
-class SharedLoop {
- public:
-  SharedLoop(size_t count, const std::function<Status(size_t)>& body)
-      : count_(count), body_(&body), failed_index_(count) {}
-
-  void Work() {
-    for (size_t index = next_++; index < count_; index = next_++) {
-      Status status = CatchExceptions([&] { return (*body_)(index); });
-      const std::scoped_lock lock(mutex_);
-      if (!status.ok() && index < failed_index_) {
-        failed_index_ = index;
-        error_ = std::move(status);
-      }
-      if (++finished_ == count_) all_finished_.notify_one();
-    }
-  }
-
-  Status Wait() {
-    std::unique_lock lock(mutex_);
-    WaitForTasks(all_finished_, lock, [&] { return finished_ == count_; });
-    return error_;
-  }
-
- private:
-  size_t count_;
-  const std::function<Status(size_t)>* body_;
-  std::atomic<size_t> next_ = 0;
-
-  std::mutex mutex_;
-  std::condition_variable all_finished_;
-  size_t finished_ = 0;
-  size_t failed_index_;
-  Status error_;
-};
-
-// The calling thread is one of the workers, and does the share of any that cannot start.
-void SpawnHelpers(WorkerPool& pool, const std::shared_ptr<SharedLoop>& loop, size_t workers) {
-  for (size_t helper = 1; helper < workers; ++helper) {
-    if (!pool.Spawn([loop] { loop->Work(); }).ok()) break;
-  }
-}
 
 Result<int> ConfiguredThreadCount() {
   const char* text = std::getenv("HEADRACE_THREADS");
@@ -139,22 +96,33 @@ Status WorkerPool::ParallelFor(size_t count, const std::function<Status(size_t)>
   return ParallelForIf(true, count, body);
 }
 
+// The calling thread is one of the workers, and does the share of any that cannot start.
 Status WorkerPool::ParallelForIf(bool worth_sharing, size_t count,
                                  const std::function<Status(size_t)>& body) {
+  if (!worth_sharing || count < 2) {
+    Status status;
+    for (size_t i = 0; i < count; ++i) status &= CatchExceptions([&] { return body(i); });
+    return status;
+  }
   const auto loop = std::make_shared<SharedLoop>(count, body);
-  const size_t workers = worth_sharing ? std::min<size_t>(count, thread_count()) : 1;
-  SpawnHelpers(*this, loop, workers);
-  loop->Work();
-  return loop->Wait();
+  SpawnHelpers(*this, loop, std::min<size_t>(count, thread_count()) - 1);
+  loop->RunRest();
+  Status status = loop->Wait();
+  AddSerialTime(loop->longest_call());
+  return status;
 }
 
 Status WorkerPool::ParallelForBeside(const std::function<Status()>& own_work, size_t count,
                                      const std::function<Status(size_t)>& body) {
   const auto loop = std::make_shared<SharedLoop>(count, body);
-  SpawnHelpers(*this, loop, std::min<size_t>(count + 1, thread_count()));
-  const Status own = CatchExceptions(own_work);
-  loop->Work();
-  return loop->Wait() & own;
+  SpawnHelpers(*this, loop, std::min<size_t>(count, thread_count() - 1));
+  Status own;
+  const auto call = [&] { own = CatchExceptions(own_work); };
+  const std::chrono::nanoseconds own_time = RunAsShared(std::ref(call));
+  loop->RunRest();
+  const Status status = loop->Wait();
+  AddSerialTime(std::max(own_time, loop->longest_call()));
+  return status & own;
 }
 
 }  // namespace headrace

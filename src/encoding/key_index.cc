@@ -6,6 +6,15 @@
 
 namespace headrace {
 
+void KeyIndex::PrepareFor(size_t lookup_count) {
+  constexpr size_t kSlotsPerKey = 16;
+  constexpr size_t kLookupsPerSlot = 32;
+  // Grow makes four slots of one, which must still fit the processor's nearest cache.
+  constexpr size_t kMaxSlots = 2048;
+  const size_t max_slots = std::min(lookup_count / kLookupsPerSlot, kMaxSlots);
+  while (slots_.size() < kSlotsPerKey * size_ && 4 * slots_.size() <= max_slots) Grow();
+}
+
 void KeyIndex::Grow() {
   PodVector<Slot> grown;
   grown.Fill(std::max<size_t>(32, 4 * slots_.size()), {0, kFree});

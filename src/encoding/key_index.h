@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "base/bytes.h"
@@ -44,6 +45,33 @@ class KeyIndex {
     return Find(key, [](uint32_t /*number*/) { return true; });
   }
 
+  /// Calls `key_of(i)` from `i` = 0 on, and stores the number of each key that satisfies
+  /// `matches(i, number)`. It stops at the first that is not there, and returns how many it found.
+  template <typename KeyOf, typename Matches>
+  size_t FindLeading(std::span<uint32_t> numbers, const KeyOf& key_of,
+                     const Matches& matches) const {
+    if (size_ == 0) return 0;
+    // The compiler would read the members again after each number that is stored.
+    const Slot* const slots = slots_.data();
+    const size_t mask = slots_.size() - 1;
+    const int shift = shift_;
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      const uint64_t key = key_of(i);
+      size_t place = HashOf(key) >> shift;
+      while (slots[place].number == kFree || slots[place].key != key ||
+             !matches(i, slots[place].number)) {
+        if (slots[place].number == kFree) return i;
+        place = (place + 1) & mask;
+      }
+      numbers[i] = slots[place].number;
+    }
+    return numbers.size();
+  }
+
+  /// Makes a small index sparse, if that many lookups are worth it. A key that is not in its first
+  /// slot costs a mispredicted branch each time.
+  void PrepareFor(size_t lookup_count);
+
   size_t size() const { return size_; }
   int64_t memory_bytes() const { return slots_.memory_bytes(); }
 
@@ -55,9 +83,8 @@ class KeyIndex {
     uint32_t number;
   };
 
-  size_t HomeOf(uint64_t key) const {
-    return ((key ^ (key >> 32)) * 0x9E3779B97F4A7C15U) >> shift_;
-  }
+  static uint64_t HashOf(uint64_t key) { return (key ^ (key >> 32)) * 0x9E3779B97F4A7C15U; }
+  size_t HomeOf(uint64_t key) const { return HashOf(key) >> shift_; }
 
   void Grow();
 
@@ -71,20 +98,23 @@ template <typename Number>
 class NumberIndex {
  public:
   uint32_t FindOrAdd(Number value) {
-    std::array<uint64_t, 2> words = {};
-    StoreBytes(words.data(), value);
-    const auto matches = [&](uint32_t number) {
-      return sizeof(Number) <= sizeof(uint64_t) || values_[number] == value;
-    };
-    return index_.FindOrAdd(words[0] ^ (words[1] * 31), matches, [&] { values_.Push(value); });
+    return index_.FindOrAdd(
+        KeyOf(value), [&](uint32_t number) { return IsNumberOf(number, value); },
+        [&] { values_.Push(value); });
   }
+
+  /// Stores the numbers of the values before the first that has none, and returns their count.
+  size_t FindLeading(std::span<const Number> values, uint32_t* numbers) const {
+    return index_.FindLeading(
+        {numbers, values.size()}, [values](size_t i) { return KeyOf(values[i]); },
+        [this, values](size_t i, uint32_t number) { return IsNumberOf(number, values[i]); });
+  }
+  void PrepareFor(size_t lookup_count) { index_.PrepareFor(lookup_count); }
 
   std::optional<uint32_t> Find(Number value) const
     requires(sizeof(Number) <= sizeof(uint64_t))
   {
-    uint64_t word = 0;
-    StoreBytes(&word, value);
-    return index_.Find(word);
+    return index_.Find(KeyOf(value));
   }
 
   Number operator[](size_t number) const { return values_[number]; }
@@ -93,6 +123,17 @@ class NumberIndex {
   int64_t memory_bytes() const { return index_.memory_bytes() + values_.memory_bytes(); }
 
  private:
+  static uint64_t KeyOf(Number value) {
+    std::array<uint64_t, 2> words = {};
+    StoreBytes(words.data(), value);
+    return words[0] ^ (words[1] * 31);
+  }
+
+  // Is asked only where the keys are equal.
+  bool IsNumberOf(uint32_t number, Number value) const {
+    return sizeof(Number) <= sizeof(uint64_t) || values_[number] == value;
+  }
+
   KeyIndex index_;
   PodVector<Number> values_;
 };
@@ -119,6 +160,23 @@ class BytesIndex {
     return index_.Find(LongKey(bytes), [&](uint32_t number) { return (*this)[number] == bytes; });
   }
 
+  /// Stores the numbers of the strings before the first that has none, and returns their count.
+  /// The strings must rise within one buffer.
+  size_t FindLeading(std::span<const std::string_view> strings, uint32_t* numbers) const {
+    if (strings.empty()) return 0;
+    const char* const end = strings.back().data() + strings.back().size();
+    const auto key_of = [strings, end](size_t i) {
+      const std::string_view bytes = strings[i];
+      if (bytes.size() >= 8) return LongKey(bytes);
+      return end - bytes.data() >= 8 ? ShortKeyInWord(bytes) : ShortKey(bytes);
+    };
+    return index_.FindLeading({numbers, strings.size()}, key_of,
+                              [this, strings](size_t i, uint32_t number) {
+                                return strings[i].size() < 8 || (*this)[number] == strings[i];
+                              });
+  }
+  void PrepareFor(size_t lookup_count) { index_.PrepareFor(lookup_count); }
+
   std::string_view operator[](size_t number) const {
     return AsText(bytes_.data() + ends_[number], ends_[number + 1] - ends_[number]);
   }
@@ -138,9 +196,16 @@ class BytesIndex {
       key = LoadBytes<uint32_t>(data) |
             (uint64_t{LoadBytes<uint32_t>(data + size - 4)} << (8 * (size - 4)));
     } else if (size > 0) {
-      key = data[0] | (uint64_t{data[size / 2]} << 8) | (uint64_t{data[size - 1]} << 16);
+      key = data[0] | (uint64_t{data[size / 2]} << (8 * (size / 2))) |
+            (uint64_t{data[size - 1]} << (8 * (size - 1)));
     }
     return key | (size << 56);
+  }
+
+  // The same with no branch on the size, where 8 bytes can be read.
+  static uint64_t ShortKeyInWord(std::string_view bytes) {
+    const uint64_t size = bytes.size();
+    return (LoadBytes<uint64_t>(bytes.data()) & ((uint64_t{1} << (8 * size)) - 1)) | (size << 56);
   }
 
   // A hash, with a top bit that no short key has.

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "encoding/varint.h"
+#include "format/zstd.h"
 
 namespace headrace {
 namespace {
@@ -16,8 +17,7 @@ using ArrowCodec = arrow::util::Codec;
 using Kind = BlockCodec::Kind;
 
 Result<std::unique_ptr<ArrowCodec>> MakeCodec(const BlockCodec& codec) {
-  if (codec.kind == Kind::kZstd)
-    return ArrowCodec::Create(arrow::Compression::ZSTD, codec.zstd_level);
+  if (codec.kind == Kind::kZstd) return ArrowCodec::Create(arrow::Compression::ZSTD);
   if (codec.kind == Kind::kSnappy) return ArrowCodec::Create(arrow::Compression::SNAPPY);
   if (codec.kind == Kind::kLz4) return ArrowCodec::Create(arrow::Compression::LZ4);
   arrow::util::GZipCodecOptions options;
@@ -64,6 +64,7 @@ Status BlockCodec::Compress(std::string_view bytes, ByteVector& out) const {
     out.Append(AsBytes(bytes), bytes.size());
     return Status::OK();
   }
+  if (kind == Kind::kZstd) return CompressWithZstd(bytes, zstd_level, out);
   ARROW_ASSIGN_OR_RAISE(const auto codec, MakeCodec(*this));
   const int64_t room = codec->MaxCompressedLen(std::ssize(bytes), AsBytes(bytes));
   ARROW_ASSIGN_OR_RAISE(const int64_t size,

@@ -30,6 +30,10 @@ class FileFormat {
   /// Whether this process can write such files.
   virtual Status CheckAvailable() const { return Status::OK(); }
 
+  /// Whether its writers keep nothing of a batch once Write has returned, and leave most of their
+  /// work to a backlog. They can then read the caller's own rows, which spares a copy.
+  virtual bool takes_borrowed_rows() const { return false; }
+
   /// Makes the writer of one file. The format must outlive the writer.
   virtual std::unique_ptr<FileWriter> NewWriter(std::string path) const = 0;
 

@@ -67,6 +67,13 @@ struct WriterLoad {
   int64_t index_bytes = 0;    ///< The part of `memory_bytes` that file indexes hold until Finish.
 };
 
+struct BacklogLimits {
+  /// How much may wait to be compressed, in all files of a format together.
+  int64_t max_bytes = 0;
+  /// The size of a file with a backlog is an estimate. It must be exact as it nears this target.
+  int64_t target_size_bytes = 0;
+};
+
 /// Turns canonical batches into files. Writers hold other writers, and only this interface is
 /// inherited. Dropping a writer that still has files is the abort: their owners delete them.
 class FileWriter {
@@ -88,6 +95,11 @@ class FileWriter {
   virtual int64_t RowsThatMustFollow(const arrow::RecordBatch& /*batch*/, int64_t /*begin*/) const {
     return 0;
   }
+
+  /// Lets the writer go on compressing and storing in the background after Write has returned. A
+  /// wrapper that does not pass this on loses only
+  /// speed.
+  virtual void AllowBacklog(const BacklogLimits& /*limits*/) {}
 
   /// Adds an entry to the file's footer. Call it before Finish. Not every format has such entries.
   virtual Status AddFooterEntry(const std::string& key, const std::string& /*value*/) {

@@ -1,5 +1,6 @@
 #include "format/rolling_writer.h"
 
+#include <algorithm>
 #include <cassert>
 #include <utility>
 
@@ -25,7 +26,8 @@ Status RollingWriter::Write(const arrow::RecordBatch& batch) {
 }
 
 bool RollingWriter::IsDue() const {
-  if (!current_ || targets_ == RollingTargets{RollingTargets::kNever}) return false;
+  if (!current_ || std::min(targets_.size_bytes, targets_.row_count) == RollingTargets::kNever)
+    return false;
   const WriterLoad now = load();
   return now.is_full || pacer_.IsReached(now.size_bytes) ||
          current_row_count_ >= targets_.row_count;
@@ -39,7 +41,10 @@ Result<std::shared_ptr<arrow::RecordBatch>> RollingWriter::NextRows(const arrow:
       return batch.Slice(begin, count);
     ARROW_RETURN_NOT_OK(Finish());
   }
-  if (!current_) current_ = next_writer_();
+  if (!current_) {
+    current_ = next_writer_();
+    current_->AllowBacklog({targets_.max_backlog_bytes, targets_.size_bytes});
+  }
   const int64_t max_rows = targets_.row_count - current_row_count_;
   const int64_t size_bytes = load().size_bytes;
   if (const auto count = current_->RowsToGrowBy(batch, begin, targets_.size_bytes - size_bytes)) {

@@ -16,8 +16,7 @@ struct RollingTargets {
 
   int64_t size_bytes = 0;
   int64_t row_count = kNever;
-
-  bool operator==(const RollingTargets&) const = default;
+  int64_t max_backlog_bytes = 0;  ///< As in BacklogLimits.
 };
 
 /// Spreads rows over files that end at either target, also in the middle of a batch. No file is

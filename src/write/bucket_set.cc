@@ -57,10 +57,8 @@ Status BucketSet::WriteNow(const arrow::RecordBatch& batch, std::span<const uint
     const auto [begin, end] = steps[i];
     const bool has_more =
         i + 1 < steps.size() && destination_of(steps[i + 1].begin) == destination_of(begin);
-    ARROW_RETURN_NOT_OK(queue_.Drain());
     ARROW_RETURN_NOT_OK(
-        BucketOf(destination_of(begin)).WriteNow(*batch.Slice(begin, end - begin), has_more));
-    ARROW_RETURN_NOT_OK(StayWithinBudget());
+        WriteBorrowed(*batch.Slice(begin, end - begin), BucketOf(destination_of(begin)), has_more));
   }
   return Status::OK();
 }
@@ -79,10 +77,20 @@ Status BucketSet::WriteRange(const arrow::RecordBatch& batch, int64_t begin, int
                              BucketWriter& bucket) {
   while (begin < end) {
     const int64_t count = std::min(end - begin, bucket.RowsToFill(batch, begin));
-    ARROW_RETURN_NOT_OK(Append(batch, {{&bucket, {begin, count}}}));
+    const bool skips_copy = commons_.settings.borrows_rows && bucket.buffered_row_count() == 0 &&
+                            bucket.FillsChunk(count, DataBytes(batch, begin, begin + count));
+    ARROW_RETURN_NOT_OK(skips_copy ? WriteBorrowed(*batch.Slice(begin, count), bucket, /*has_more=*/false)
+                                   : Append(batch, {{&bucket, {begin, count}}}));
     begin += count;
   }
   return Status::OK();
+}
+
+Status BucketSet::WriteBorrowed(const arrow::RecordBatch& rows, BucketWriter& bucket,
+                                bool has_more) {
+  ARROW_RETURN_NOT_OK(queue_.Drain());
+  ARROW_RETURN_NOT_OK(bucket.WriteNow(rows, has_more));
+  return StayWithinBudget();
 }
 
 // A counting sort, which keeps the order of rows within a bucket. The shares point into `indices`.

@@ -30,8 +30,8 @@ class BucketSet {
   /// Leaves that much of the budget to an index of keys.
   void LeaveToIndex(int64_t bytes) { index_bytes_ = bytes; }
 
-  /// Copies a canonical batch, each row to its destination; with no destinations, all to 0. After
-  /// a failure, here or in the background, rows are lost.
+  /// Takes a canonical batch, each row to its destination; with no destinations, all to 0. It keeps
+  /// nothing of the batch itself. After a failure, here or in the background, rows are lost.
   Status Write(const arrow::RecordBatch& batch, std::span<const uint32_t> destinations);
 
   struct Pace {
@@ -62,6 +62,7 @@ class BucketSet {
   BucketWriter& BucketOf(uint32_t destination);
   Status WriteRange(const arrow::RecordBatch& batch, int64_t begin, int64_t end,
                     BucketWriter& bucket);
+  Status WriteBorrowed(const arrow::RecordBatch& rows, BucketWriter& bucket, bool has_more);
   std::vector<Share> Deal(int64_t begin, std::span<const uint32_t> destinations,
                           PodVector<uint32_t>& indices);
   Status Append(const arrow::RecordBatch& batch, const std::vector<Share>& shares);

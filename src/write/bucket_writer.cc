@@ -35,10 +35,11 @@ void BucketWriter::EndAppend(int64_t row_count) {
     buffer_.memory_bytes += column->memory_bytes();
   }
   commons_->buffered_bytes += buffer_.memory_bytes;
-  if (buffer_.row_count >= kMaxBatchRows ||
-      buffer_.data_bytes >= commons_->settings.budget.chunk_bytes()) {
-    Evict(/*may_spill=*/false);
-  }
+  if (FillsChunk(buffer_.row_count, buffer_.data_bytes)) Evict(/*may_spill=*/false);
+}
+
+bool BucketWriter::FillsChunk(int64_t row_count, int64_t data_bytes) const {
+  return row_count >= kMaxBatchRows || data_bytes >= commons_->settings.budget.chunk_bytes();
 }
 
 int64_t BucketWriter::RowsToFill(const arrow::RecordBatch& batch, int64_t begin) const {

@@ -41,6 +41,8 @@ class BucketWriter {
 
   /// How many rows of a canonical batch, from `begin`, would fill the chunk.
   int64_t RowsToFill(const arrow::RecordBatch& batch, int64_t begin) const;
+  bool FillsChunk(int64_t row_count, int64_t data_bytes) const;
+  int64_t buffered_row_count() const { return buffer_.row_count; }
   int64_t buffered_memory_bytes() const { return buffer_.memory_bytes; }
 
   /// Sends the gathered rows to be encoded. If they `may_spill` and are few, they wait on disk for

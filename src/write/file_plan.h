@@ -47,6 +47,11 @@ class FilePlan {
   /// The columns that go to blob or video files.
   const std::vector<int>& blob_columns() const { return blob_columns_; }
 
+  /// As in FileFormat.
+  bool takes_borrowed_rows() const {
+    return parts_.size() == 1 && parts_[0].format->takes_borrowed_rows();
+  }
+
   /// Takes batches with every column of the table. Sidecars end with their normal file, and those
   /// that have a size of their own also roll. If there are blob_columns(), it keeps nothing of a
   /// batch once Write returns. The plan must outlive it.

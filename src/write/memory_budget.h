@@ -8,7 +8,7 @@ namespace headrace {
 /// How one writer shares out `write-buffer-size`. Its rows are in memory in three forms:
 ///
 ///   gathered  copied into their bucket, until they fill a chunk
-///   queued    in a chunk that waits for a worker, or that a worker is encoding
+///   queued    in a chunk that waits to be encoded, or in a page that waits to be compressed
 ///   encoded   in a row group, or a sort buffer, that is not in storage yet
 ///
 /// Gathered and encoded rows together take three quarters of the budget, and queued rows the last.
@@ -53,8 +53,12 @@ class MemoryBudget {
   /// Past this, the caller waits for the workers. More than a chunk for each thread would only
   /// wait.
   int64_t MaxQueuedBytes(int thread_count) const {
-    return std::min(kQueuedParts * part_bytes(), chunk_bytes() * thread_count);
+    return std::min((kQueuedParts * part_bytes()) - max_backlog_bytes(),
+                    chunk_bytes() * thread_count);
   }
+
+  /// How much of the queued rows may be pages. Past this, whoever encodes also compresses.
+  int64_t max_backlog_bytes() const { return std::min(part_bytes(), kMaxBacklogBytes); }
 
   /// Past this much in gathered and encoded rows, the largest buckets end their row groups early.
   int64_t max_held_bytes() const { return (kParts - kQueuedParts) * part_bytes(); }
@@ -97,6 +101,7 @@ class MemoryBudget {
   static constexpr int64_t kSmallRowGroupsPerChunk = 4;
   static constexpr int64_t kMinChunkBytes = int64_t{64} << 10;
   static constexpr int64_t kMaxChunkBytes = int64_t{16} << 20;
+  static constexpr int64_t kMaxBacklogBytes = int64_t{64} << 20;  // A page for each of 64 cores.
 
   int64_t part_bytes() const { return total_bytes_ / kParts; }
 

@@ -19,6 +19,7 @@ class RecordWriter final : public FileWriter {
   RecordWriter(std::unique_ptr<FileWriter> file, const MergeRules& rules, bool is_changelog);
 
   Status Write(const arrow::RecordBatch& records) override;
+  void AllowBacklog(const BacklogLimits& limits) override { file_->AllowBacklog(limits); }
   Status Flush() override { return file_->Flush(); }
   WriterLoad load() const override { return file_->load(); }
   Status Finish() override { return file_->Finish(); }

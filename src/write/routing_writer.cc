@@ -69,6 +69,7 @@ Result<std::unique_ptr<RoutingWriter>> RoutingWriter::Open(TablePtr table,
   ARROW_ASSIGN_OR_RAISE(TableStart start,
                         TableStart::Read(*table, keyed ? &keyed->rules() : nullptr, request));
   settings.sorts |= start.fills_real_buckets();
+  settings.borrows_rows = !keyed && plan.takes_borrowed_rows();
   ARROW_ASSIGN_OR_RAISE(Router router, Router::Open(*table, settings, std::move(start), request));
   return std::unique_ptr<RoutingWriter>(
       new RoutingWriter(std::move(table), std::move(settings), std::move(plan), std::move(keyed),

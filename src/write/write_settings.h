@@ -24,6 +24,8 @@ struct WriteSettings {
   ExternalPaths external_paths;
   /// The file writers sort, and so hold rows themselves for as long as the budget allows.
   bool sorts = false;
+  /// The file writers can read a whole chunk in the caller's memory, as FileFormat describes.
+  bool borrows_rows = false;
 };
 
 }  // namespace headrace

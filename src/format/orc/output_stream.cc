@@ -1,6 +1,7 @@
 #include "format/orc/output_stream.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include <arrow/io/interfaces.h>
@@ -11,8 +12,7 @@
 namespace headrace {
 namespace {
 
-// A chunk is held until its stripe ends, so it is copied into memory of just its size.
-Result<std::shared_ptr<arrow::Buffer>> MakeChunk(std::string_view bytes, const BlockCodec& codec) {
+Result<ByteVector> MakeChunk(std::string_view bytes, const BlockCodec& codec) {
   ByteVector chunk;
   const bool has_header = codec.kind != BlockCodec::Kind::kNone;
   chunk.Extend(has_header ? kOrcChunkHeaderBytes : 0);
@@ -26,8 +26,7 @@ Result<std::shared_ptr<arrow::Buffer>> MakeChunk(std::string_view bytes, const B
     const size_t header = ((chunk.size() - kOrcChunkHeaderBytes) << 1) | (is_original ? 1 : 0);
     std::memcpy(chunk.data(), &header, kOrcChunkHeaderBytes);
   }
-  const auto whole = chunk.Release();
-  return whole->CopySlice(0, whole->size(), DataPool());
+  return chunk;
 }
 
 uint8_t ReverseBits(uint8_t byte) {
@@ -50,14 +49,16 @@ Status OrcOutputStream::Seal(WorkerPool& pool) {
   // Chunks of one size compress better than full ones and a scrap.
   const size_t count = 1 + ((bytes.size() - 1) / settings_->chunk_bytes);
   const size_t each = 1 + ((bytes.size() - 1) / count);
-  arrow::BufferVector made(1 + ((bytes.size() - 1) / each));
+  std::vector<ByteVector> made(1 + ((bytes.size() - 1) / each));
   ARROW_RETURN_NOT_OK(pool.ParallelFor(made.size(), [&](size_t i) {
     return MakeChunk(AsText(bytes.data(), bytes.size()).substr(i * each, each), settings_->codec)
         .Value(&made[i]);
   }));
   for (size_t i = 0; i < made.size(); ++i) {
-    const std::string_view kept = store_.Keep(std::move(made[i]));
-    chunks_.Push({sealed_bytes_ + static_cast<int64_t>(i * each), stored_bytes_, kept});
+    const std::span<char> kept = store_.Allocate(made[i].size());
+    std::memcpy(kept.data(), made[i].data(), kept.size());
+    chunks_.Push({sealed_bytes_ + static_cast<int64_t>(i * each), stored_bytes_,
+                  std::string_view(kept.data(), kept.size())});
     stored_bytes_ += std::ssize(kept);
   }
   sealed_bytes_ += std::ssize(bytes);

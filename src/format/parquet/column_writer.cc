@@ -8,7 +8,6 @@
 #include <vector>
 
 #include <arrow/array/data.h>
-#include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <parquet/metadata.h>
 #include <parquet/page_index.h>
@@ -18,7 +17,6 @@
 #include "base/error.h"
 #include "columns/data_size.h"
 #include "format/parquet/indexes.h"
-#include "format/parquet/page_compressor.h"
 #include "format/parquet/rle.h"
 #include "types/type_traits.h"
 
@@ -61,7 +59,7 @@ ColumnWriter::ColumnWriter(const Leaf& leaf, const LeafSettings& leaf_settings,
       values_(ValueEncoder::Make(leaf.type, leaf_settings)),
       column_index_(IsText(leaf.type.kind()), settings.skipping.max_bound_bytes) {}
 
-Status ColumnWriter::Append(const arrow::RecordBatch& batch, WorkerPool& pool) {
+Status ColumnWriter::Append(const arrow::RecordBatch& batch) {
   const LeafView view(batch, *leaf_);
   const std::optional<uint8_t> level_of_nulls = view.LevelOfNulls();
   if (level_of_nulls != level_of_nulls_) ARROW_RETURN_NOT_OK(PutNulls(/*is_last=*/false));
@@ -72,26 +70,19 @@ Status ColumnWriter::Append(const arrow::RecordBatch& batch, WorkerPool& pool) {
   }
 
   // Values are encoded for as many pages at once as would fit in one of the full size.
-  std::vector<Drafts> groups;
   OpenPages open;
   int64_t first_open_row = 0;
   Levels levels;
   for (Run rows = {0, 0}; rows.end < batch.num_rows();) {
     rows = NextPageRows(view, {rows.end, batch.num_rows()});
     if (!open.pages.empty() && view.BytesOf({first_open_row, rows.end}) > settings_->page_bytes) {
-      ARROW_ASSIGN_OR_RAISE(groups.emplace_back(), Close(std::exchange(open, {}), &view.values()));
+      ARROW_RETURN_NOT_OK(Close(std::exchange(open, {}), &view.values()));
       first_open_row = rows.begin;
     }
     view.Flatten(rows, levels);
     ARROW_RETURN_NOT_OK(Open(levels, rows.end - rows.begin, open));
   }
-  ARROW_ASSIGN_OR_RAISE(groups.emplace_back(), Close(std::move(open), &view.values()));
-
-  // Compression is most of the work, so a table of one heavy column still uses every core.
-  ARROW_RETURN_NOT_OK(
-      pool.ParallelFor(groups.size(), [&](size_t i) { return Compress(groups[i]); }));
-  for (Drafts& drafts : groups) Keep(std::move(drafts));
-  return Status::OK();
+  return Close(std::move(open), &view.values());
 }
 
 // Pages of one size compress better than full ones and a scrap.
@@ -120,11 +111,7 @@ Status ColumnWriter::PutNulls(bool is_last) {
     waiting_nulls_ -= count;
   }
   const arrow::ArrayData no_values;
-  ARROW_ASSIGN_OR_RAISE(Drafts drafts,
-                        Close(std::move(open), is_last && pages_.empty() ? nullptr : &no_values));
-  ARROW_RETURN_NOT_OK(Compress(drafts));
-  Keep(std::move(drafts));
-  return Status::OK();
+  return Close(std::move(open), is_last && !chunk_has_pages_ ? nullptr : &no_values);
 }
 
 Status ColumnWriter::Open(const Levels& levels, int64_t row_count, OpenPages& open) {
@@ -140,13 +127,12 @@ Status ColumnWriter::Open(const Levels& levels, int64_t row_count, OpenPages& op
   return Status::OK();
 }
 
-Result<ColumnWriter::Drafts> ColumnWriter::Close(OpenPages open, const arrow::ArrayData* values) {
+Status ColumnWriter::Close(OpenPages open, const arrow::ArrayData* values) {
   const bool has_indices =
       values != nullptr &&
       values_->EncodePages(*values, open.values.span(), chunk_null_count_, open.contents);
-  Drafts drafts;
   for (size_t i = 0; i < open.pages.size(); ++i) {
-    Page& page = open.pages[i];
+    ParquetPage& page = open.pages[i];
     OpenPage& content = open.contents[i];
     if (content.bytes.size() > kMaxPageBytes) return TooLargeForAPage(content.bytes.size());
     if (has_indices) page.header.encoding = Encoding::RLE_DICTIONARY;
@@ -154,30 +140,34 @@ Result<ColumnWriter::Drafts> ColumnWriter::Close(OpenPages open, const arrow::Ar
       column_index_.AddPage(content.value_count, page.header.value_count - content.value_count,
                             std::move(content.bounds));
     }
-    drafts.push_back({page, content.bytes.Release()});
-  }
-  return drafts;
-}
-
-Status ColumnWriter::Compress(Drafts& drafts) const {
-  ARROW_ASSIGN_OR_RAISE(PageCompressor compressor, PageCompressor::Make(*settings_, drafts.size()));
-  for (Draft& draft : drafts) {
-    ARROW_ASSIGN_OR_RAISE(draft.bytes, compressor.Compress(draft.page.header, *draft.bytes));
+    drafts_.push_back({page, std::move(content.bytes)});
+    chunk_has_pages_ = true;
   }
   return Status::OK();
 }
 
-void ColumnWriter::Keep(Drafts drafts) {
-  for (Draft& draft : drafts) {
-    page_bytes_ += draft.bytes->size();
-    draft.page.bytes = store_.Keep(std::move(draft.bytes));
-    pages_.Push(draft.page);
+Status ColumnWriter::EndChunk() {
+  ARROW_RETURN_NOT_OK(PutNulls(/*is_last=*/true));
+  summary_ = values_->FinishChunk();
+  if (summary_.dictionary) {
+    const PageHeader header = {.is_dictionary = true, .value_count = summary_.dictionary_size};
+    drafts_.push_back({{header}, *std::exchange(summary_.dictionary, std::nullopt)});
+  }
+  return Status::OK();
+}
+
+void ColumnWriter::Keep(const ParquetPage& page) {
+  page_bytes_ += std::ssize(page.bytes);
+  if (page.header.is_dictionary) {
+    dictionary_ = page;
+  } else {
+    pages_.Push(page);
   }
 }
 
-Result<WrittenChunk> ColumnWriter::WriteChunk(arrow::io::OutputStream& sink,
-                                              parquet::ColumnChunkMetaDataBuilder& metadata) {
-  ChunkSummary summary = values_->FinishChunk();
+WrittenChunk ColumnWriter::WriteChunk(FilePieces& out,
+                                      parquet::ColumnChunkMetaDataBuilder& metadata) {
+  ChunkSummary summary = std::exchange(summary_, {});
   parquet::EncodedStatistics statistics;
   statistics.set_null_count(chunk_null_count_);
   statistics.set_is_signed(metadata.descr()->sort_order() == parquet::SortOrder::SIGNED);
@@ -188,58 +178,50 @@ Result<WrittenChunk> ColumnWriter::WriteChunk(arrow::io::OutputStream& sink,
   metadata.SetStatistics(statistics);
 
   WrittenChunk chunk = {.bloom_filter = std::move(summary.bloom_filter)};
-  ARROW_RETURN_NOT_OK(WritePages(summary, sink, metadata, chunk));
+  WritePages(out, metadata, chunk);
   if (leaf_settings_->has_column_index)
     chunk.column_index = column_index_.Finish(*metadata.descr());
 
+  chunk_has_pages_ = false;
   pages_ = {};
-  store_ = {};
+  dictionary_.reset();
   page_bytes_ = 0;
   file_null_count_ += std::exchange(chunk_null_count_, 0);
   return chunk;
 }
 
-Status ColumnWriter::WritePages(const ChunkSummary& summary, arrow::io::OutputStream& sink,
-                                parquet::ColumnChunkMetaDataBuilder& metadata,
-                                WrittenChunk& chunk) const {
+void ColumnWriter::WritePages(FilePieces& out, parquet::ColumnChunkMetaDataBuilder& metadata,
+                              WrittenChunk& chunk) const {
   using PageCounts = std::map<Encoding::type, int32_t>;
-  ARROW_ASSIGN_OR_RAISE(const int64_t start, sink.Tell());
-  int64_t offset = start;
-  const auto write = [&](const PageHeader& header, std::string_view bytes, PageCounts& counts) {
-    offset += std::ssize(bytes);
+  const auto write = [&](const ParquetPage& page, PageCounts& counts) {
     chunk.uncompressed_bytes +=
-        std::ssize(bytes) - header.compressed_bytes + header.uncompressed_bytes;
-    ++counts[header.encoding];
-    return sink.Write(bytes);
+        std::ssize(page.bytes) - page.header.compressed_bytes + page.header.uncompressed_bytes;
+    ++counts[page.header.encoding];
+    out.Add(page.bytes);
   };
 
-  const bool has_dictionary = summary.dictionary != nullptr;
+  const int64_t start = out.end;
+  const bool has_dictionary = dictionary_.has_value();
   PageCounts dictionary_counts;
-  if (has_dictionary) {
-    PageHeader header = {.is_dictionary = true, .value_count = summary.dictionary_size};
-    ARROW_ASSIGN_OR_RAISE(PageCompressor compressor, PageCompressor::Make(*settings_, 1));
-    ARROW_ASSIGN_OR_RAISE(const auto bytes, compressor.Compress(header, *summary.dictionary));
-    ARROW_RETURN_NOT_OK(write(header, std::string_view(*bytes), dictionary_counts));
-  }
+  if (dictionary_) write(*dictionary_, dictionary_counts);
 
-  const int64_t data_start = offset;
+  const int64_t data_start = out.end;
   const auto offsets = parquet::OffsetIndexBuilder::Make();
   PageCounts data_counts;
   int64_t row_count = 0;
   int64_t value_count = 0;
-  for (const Page& page : pages_.span()) {
-    offsets->AddPage(offset, static_cast<int32_t>(page.bytes.size()), row_count);
+  for (const ParquetPage& page : pages_.span()) {
+    offsets->AddPage(out.end, static_cast<int32_t>(page.bytes.size()), row_count);
     row_count += page.row_count;
     value_count += page.header.value_count;
-    ARROW_RETURN_NOT_OK(write(page.header, page.bytes, data_counts));
+    write(page, data_counts);
   }
   offsets->Finish(/*final_position=*/0);
   if (settings_->skipping.has_page_index) chunk.offset_index = Serialized(*offsets);
   metadata.Finish(value_count, has_dictionary ? start : 0, /*index_page_offset=*/-1, data_start,
-                  offset - start, chunk.uncompressed_bytes, has_dictionary,
+                  out.end - start, chunk.uncompressed_bytes, has_dictionary,
                   /*dictionary_fallback=*/has_dictionary && data_counts.contains(Encoding::PLAIN),
                   dictionary_counts, data_counts);
-  return Status::OK();
 }
 
 ColumnStats ColumnWriter::stats() const {
@@ -248,7 +230,7 @@ ColumnStats ColumnWriter::stats() const {
 }
 
 int64_t ColumnWriter::memory_bytes() const {
-  return pages_.memory_bytes() + store_.memory_bytes() + values_->memory_bytes() +
+  return page_bytes_ + pages_.memory_bytes() + values_->memory_bytes() +
          column_index_.memory_bytes();
 }
 

@@ -3,20 +3,17 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <arrow/io/type_fwd.h>
 #include <arrow/type_fwd.h>
 
-#include "base/piece_store.h"
-#include "base/worker_pool.h"
 #include "format/parquet/column_index.h"
 #include "format/parquet/layout.h"
 #include "format/parquet/leaf_settings.h"
-#include "format/parquet/page_header.h"
+#include "format/parquet/page.h"
 #include "format/parquet/settings.h"
 #include "format/parquet/value_encoder.h"
 #include "headrace/data_file.h"
@@ -27,6 +24,17 @@ class ColumnChunkMetaDataBuilder;
 
 namespace headrace {
 
+/// The bytes that are next in a file, in pieces that lie elsewhere.
+struct FilePieces {
+  void Add(std::string_view piece) {
+    pieces.Push(piece);
+    end += std::ssize(piece);
+  }
+
+  PodVector<std::string_view> pieces = {};
+  int64_t end = 0;  ///< The offset in the file that follows them.
+};
+
 /// What a column chunk leaves for its file to write. An index that it lacks is empty.
 struct WrittenChunk {
   int64_t uncompressed_bytes = 0;
@@ -35,48 +43,39 @@ struct WrittenChunk {
   std::string bloom_filter = {};
 };
 
-/// One leaf of a file. It keeps the compressed pages of the current row group in memory, so the
-/// leaves of a file can be encoded side by side.
+/// One leaf of a file. It encodes rows into drafts, and is given each back once it is compressed.
+/// The leaves of a file share nothing, so they can be encoded side by side.
 class ColumnWriter {
  public:
   /// All must outlive the writer.
   ColumnWriter(const Leaf& leaf, const LeafSettings& leaf_settings,
                const ParquetSettings& settings);
 
-  /// Adds version 1 data pages that begin and end on row boundaries.
-  Status Append(const arrow::RecordBatch& batch, WorkerPool& pool);
+  /// Drafts version 1 data pages that begin and end on row boundaries.
+  Status Append(const arrow::RecordBatch& batch);
 
-  /// Writes the nulls that are still waiting. Call it before WriteChunk.
-  Status EndChunk() { return PutNulls(/*is_last=*/true); }
+  /// Drafts the nulls that are still waiting, and the dictionary.
+  Status EndChunk();
 
-  /// Writes the pages so far as a column chunk. May throw.
-  Result<WrittenChunk> WriteChunk(arrow::io::OutputStream& sink,
-                                  parquet::ColumnChunkMetaDataBuilder& metadata);
+  std::vector<PageDraft> TakeDrafts() { return std::exchange(drafts_, {}); }
+  /// Pages must come back in the order of their drafts.
+  void Keep(const ParquetPage& page);
+
+  /// Adds the column chunk to `out`. Call it after EndChunk, once all pages are back. May throw.
+  WrittenChunk WriteChunk(FilePieces& out, parquet::ColumnChunkMetaDataBuilder& metadata);
 
   /// Exact statistics of all written chunks. Of use only for a leaf that is a whole column.
   ColumnStats stats() const;
 
-  /// The size of the column chunk that is not yet written.
+  /// The size of the column chunk that is not yet written, without its drafts.
   int64_t size_bytes() const { return page_bytes_ + values_->dictionary_bytes(); }
   int64_t memory_bytes() const;
 
  private:
-  struct Page {
-    PageHeader header;
-    int32_t row_count = 0;
-    std::string_view bytes = {};  // With the header.
-  };
-
-  struct Draft {
-    Page page;
-    std::shared_ptr<arrow::Buffer> bytes;
-  };
-  using Drafts = std::vector<Draft>;
-
   // Pages whose levels are encoded, and whose values are yet to be.
   struct OpenPages {
     std::vector<OpenPage> contents;
-    std::vector<Page> pages;
+    std::vector<ParquetPage> pages;
     PodVector<Run> values;
   };
 
@@ -84,19 +83,20 @@ class ColumnWriter {
   Run NextPageRows(const LeafView& view, Run rest) const;
   Status Open(const Levels& levels, int64_t row_count, OpenPages& open);
   /// If `values` is null, the pages have only nulls and are plain.
-  Result<Drafts> Close(OpenPages open, const arrow::ArrayData* values);
-  Status Compress(Drafts& drafts) const;
-  void Keep(Drafts drafts);
-  Status WritePages(const ChunkSummary& summary, arrow::io::OutputStream& sink,
-                    parquet::ColumnChunkMetaDataBuilder& metadata, WrittenChunk& chunk) const;
+  Status Close(OpenPages open, const arrow::ArrayData* values);
+  void WritePages(FilePieces& out, parquet::ColumnChunkMetaDataBuilder& metadata,
+                  WrittenChunk& chunk) const;
 
   const Leaf* leaf_;
   const LeafSettings* leaf_settings_;
   const ParquetSettings* settings_;
   std::unique_ptr<ValueEncoder> values_;
   ColumnIndexDraft column_index_;
-  PodVector<Page> pages_;
-  PieceStore store_;
+  std::vector<PageDraft> drafts_;
+  bool chunk_has_pages_ = false;
+  ChunkSummary summary_;  // Is set by EndChunk.
+  PodVector<ParquetPage> pages_;
+  std::optional<ParquetPage> dictionary_;
   int64_t page_bytes_ = 0;
   // Rows of nothing but nulls are only counted, so that small batches of them make full pages.
   int64_t waiting_nulls_ = 0;

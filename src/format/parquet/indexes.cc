@@ -1,5 +1,7 @@
 #include "format/parquet/indexes.h"
 
+#include <utility>
+
 #include <parquet/metadata.h>
 
 #include "base/bytes.h"
@@ -12,14 +14,10 @@ void ChunkIndexes::Add(parquet::ColumnChunkId chunk, std::string_view index) {
   waiting_.Append(AsBytes(index), index.size());
 }
 
-Status ChunkIndexes::Write(arrow::io::OutputStream& sink) {
-  if (waiting_.empty()) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const int64_t start, sink.Tell());
-  ARROW_RETURN_NOT_OK(sink.Write(waiting_.data(), waiting_bytes()));
-  for (; written_count_ < places_.size(); ++written_count_)
-    places_[written_count_].location.offset += start;
-  waiting_ = {};
-  return Status::OK();
+ByteVector ChunkIndexes::TakeFor(int64_t offset) {
+  for (; taken_count_ < places_.size(); ++taken_count_)
+    places_[taken_count_].location.offset += offset;
+  return std::move(waiting_);
 }
 
 void ChunkIndexes::Locate(parquet::FileMetaDataBuilder& footer) const {

@@ -44,13 +44,13 @@ class ChunkIndexes {
  public:
   explicit ChunkIndexes(parquet::IndexKind kind) : kind_(kind) {}
 
-  /// Keeps a chunk's index until the next Write. An empty one is none.
+  /// Keeps a chunk's index until the next TakeFor. An empty one is none.
   void Add(parquet::ColumnChunkId chunk, std::string_view index);
 
-  /// Writes the indexes that are waiting.
-  Status Write(arrow::io::OutputStream& sink);
+  /// Gives up the indexes that are waiting, which the file is to hold from `offset` on.
+  ByteVector TakeFor(int64_t offset);
 
-  /// Tells the footer where they are. Call it after the last Write. May throw.
+  /// Tells the footer where they are. Call it after the last TakeFor. May throw.
   void Locate(parquet::FileMetaDataBuilder& footer) const;
 
   int64_t waiting_bytes() const { return std::ssize(waiting_); }
@@ -59,13 +59,13 @@ class ChunkIndexes {
  private:
   struct Place {
     parquet::ColumnChunkId chunk;
-    parquet::IndexLocation location;  // Its offset is in `waiting_` until it is written.
+    parquet::IndexLocation location;  // Its offset is in `waiting_` until it is taken.
   };
 
   parquet::IndexKind kind_;
   ByteVector waiting_;
   PodVector<Place> places_;
-  size_t written_count_ = 0;
+  size_t taken_count_ = 0;
 };
 
 }  // namespace headrace

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <memory>
-
-#include <arrow/buffer.h>
-#include <arrow/util/compression.h>
+#include <string_view>
 
 #include "base/pod_vector.h"
 #include "format/parquet/page_header.h"
@@ -13,31 +9,26 @@
 
 namespace headrace {
 
-/// Compresses some pages one after another, each by itself.
-///
-/// Arrow's one-shot zstd sets up a context for each call, which costs about as much as compressing
-/// a short page. Its streaming compressor keeps one, and zstd begins a new frame after each End.
-/// But a stream copies its input and cannot fit its tables to a page's size, so it takes only short
-/// pages, and only at low levels.
+/// Compresses pages one after another, each by itself, and in memory that is used again.
 class PageCompressor {
  public:
+  /// A page as a file holds it. It lasts until the next is compressed.
+  struct Parts {
+    std::string_view header;
+    std::string_view body;
+  };
+
   /// `settings` must outlive the compressor.
-  static Result<PageCompressor> Make(const ParquetSettings& settings, size_t page_count);
-
-  /// Fills in the sizes and the checksum of `header`, and returns it and the page as a file holds
-  /// them. Those wait until their row group ends, so they get memory of just their size.
-  Result<std::shared_ptr<arrow::Buffer>> Compress(PageHeader& header, const arrow::Buffer& page);
-
- private:
   explicit PageCompressor(const ParquetSettings& settings) : settings_(&settings) {}
 
-  Status PutFrames(const arrow::Buffer& page);
-  Status PutStream(const arrow::Buffer& page);
+  /// Fills in the sizes and the checksum of `header`. With no codec, the body is `content` itself.
+  Result<Parts> Compress(PageHeader& header, std::string_view content);
+
+ private:
+  Result<std::string_view> BodyOf(std::string_view content);
+  Status PutFrames(std::string_view content);
 
   const ParquetSettings* settings_;
-  std::unique_ptr<arrow::util::Codec> codec_;        // Null if pages are not compressed.
-  std::shared_ptr<arrow::util::Compressor> stream_;  // Is made for the first page that is streamed.
-  bool may_stream_ = false;
   ByteVector header_;
   ByteVector compressed_;
 };

@@ -1,14 +1,17 @@
 // The PLAIN encoding of each of Parquet's physical types. Every encoding here has the same shape:
 //
 //   Item                        the type in which values are compared and put in dictionaries
+//   kItemsAreSlots              whether an array holds items as they are, so that Load only copies
 //   Load(array, run, items)     reads a run of a canonical array
 //   SizeOf(item)                its encoded size in bytes
 //   Write(items, out)           appends the encoded items
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include <arrow/array/data.h>
 #include <arrow/util/bit_util.h>
@@ -24,6 +27,7 @@ namespace headrace {
 template <typename Source, typename Stored = Source, int kFactor = 1>
 struct PlainNumbers {
   using Item = Stored;
+  static constexpr bool kItemsAreSlots = std::is_same_v<Source, Stored> && kFactor == 1;
 
   static void Load(const arrow::ArrayData& array, Run run, Item* items) {
     const auto* slots = array.GetValues<uint8_t>(1, (array.offset + run.begin) * sizeof(Source));
@@ -74,6 +78,8 @@ struct PlainWideDecimals : PlainNumbers<Int128> {
 
 /// One bit each.
 struct PlainBooleans : PlainNumbers<uint8_t> {
+  static constexpr bool kItemsAreSlots = false;
+
   static void Load(const arrow::ArrayData& array, Run run, Item* items) {
     const uint8_t* bits = array.buffers[1]->data();
     for (int64_t i = run.begin; i < run.end; ++i) {
@@ -87,6 +93,7 @@ struct PlainBooleans : PlainNumbers<uint8_t> {
 /// A 4-byte length, then the bytes.
 struct PlainBytes {
   using Item = std::string_view;
+  static constexpr bool kItemsAreSlots = false;
 
   static void Load(const arrow::ArrayData& array, Run run, Item* items) {
     const auto* offsets = array.GetValues<int32_t>(1);
@@ -98,13 +105,23 @@ struct PlainBytes {
 
   static int64_t SizeOf(Item item) { return 4 + std::ssize(item); }
 
+  /// The items must rise within one buffer.
   static void Write(std::span<const Item> items, ByteVector& out) {
+    if (items.empty()) return;
     int64_t size = 0;
     for (const Item item : items) size += SizeOf(item);
+    // Copying more than a short string has is cheaper than a branch on its length.
+    constexpr int64_t kBlockBytes = 48;
+    const char* const end = items.back().data() + items.back().size();
+    out.Reserve(size + kBlockBytes);
     uint8_t* next = out.Extend(size);
     for (const Item item : items) {
       StoreBytes(next, static_cast<uint32_t>(item.size()));
-      CopyBytes(next + 4, item);
+      if (item.size() <= kBlockBytes && end - item.data() >= kBlockBytes) {
+        std::memcpy(next + 4, item.data(), kBlockBytes);
+      } else {
+        CopyBytes(next + 4, item);
+      }
       next += SizeOf(item);
     }
   }

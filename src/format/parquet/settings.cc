@@ -17,7 +17,7 @@ ParquetSettings ParquetSettings::Of(const DataFileOptions& options) {
       break;
     case Codec::kZstd:
       settings.codec = arrow::Compression::ZSTD;
-      settings.codec_options.compression_level = options.compression.zstd_level;
+      settings.zstd_level = options.compression.zstd_level;
       break;
     case Codec::kLz4:
       settings.codec = arrow::Compression::LZ4_HADOOP;

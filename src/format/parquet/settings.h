@@ -16,7 +16,7 @@ struct ParquetSettings : ParquetOptions {
 
   std::string suffix;
   arrow::Compression::type codec = arrow::Compression::UNCOMPRESSED;
-  arrow::util::CodecOptions codec_options = arrow::util::CodecOptions();
+  int zstd_level = 0;
   /// The most that is compressed in one piece.
   int64_t max_frame_bytes = std::numeric_limits<int32_t>::max();
 };

@@ -35,17 +35,18 @@ class TypedEncoder final : public ValueEncoder {
 
   bool EncodePages(const arrow::ArrayData& array, std::span<const Run> runs, int64_t null_count,
                    std::span<OpenPage> pages) override {
-    PodVector<Item> items;
-    for (const Run& run : runs) Plain::Load(array, run, items.Extend(run.end - run.begin));
-    if (chunk_.index && EncodeIndices(items.span(), null_count, pages)) return true;
+    PodVector<Item> loaded;
+    const std::span<const Item> items = ItemsOf(array, runs, loaded);
+    if (chunk_.index && EncodeIndices(items, null_count, pages)) return true;
     chunk_.index.reset();
-    EncodePlain(items.span(), pages);
+    EncodePlain(items, pages);
     return false;
   }
 
   ChunkSummary FinishChunk() override {
     ChunkSummary summary;
-    if (chunk_.has_indices) summary.dictionary = chunk_.dictionary.Release();
+    chunk_.dictionary.Reserve(1);  // Codecs refuse a null pointer, even for no bytes.
+    if (chunk_.has_indices) summary.dictionary = std::move(chunk_.dictionary);
     summary.dictionary_size = chunk_.dictionary_size;
     // Parquet gives INT96 no order.
     if (!std::is_same_v<Plain, PlainInt96>) summary.bounds = Spell(chunk_.bounds);
@@ -88,6 +89,23 @@ class TypedEncoder final : public ValueEncoder {
     if (settings_->max_dictionary_bytes > 0) chunk_.index.emplace();
   }
 
+  // The result lies in `loaded`, unless the array itself has just those items.
+  static std::span<const Item> ItemsOf(const arrow::ArrayData& array, std::span<const Run> runs,
+                                       PodVector<Item>& loaded) {
+    if constexpr (Plain::kItemsAreSlots) {
+      const auto has_gap = [](Run run, Run next) { return run.end != next.begin; };
+      if (!runs.empty() && std::ranges::adjacent_find(runs, has_gap) == runs.end()) {
+        const auto* slots =
+            array.GetValues<uint8_t>(1, (array.offset + runs[0].begin) * sizeof(Item));
+        if (reinterpret_cast<uintptr_t>(slots) % alignof(Item) == 0)
+          return {reinterpret_cast<const Item*>(slots), static_cast<size_t>(LengthOf(runs))};
+      }
+    }
+    loaded.Reserve(LengthOf(runs));
+    for (const Run& run : runs) Plain::Load(array, run, loaded.Extend(run.end - run.begin));
+    return loaded.span();
+  }
+
   void EncodePlain(std::span<const Item> items, std::span<OpenPage> pages) {
     AddToBloomFilter(items);
     for (OpenPage& page : pages) {
@@ -112,16 +130,19 @@ class TypedEncoder final : public ValueEncoder {
     Index& index = *chunk_.index;
     PodVector<Item> new_entries;
     PodVector<uint32_t> indices;
-    uint32_t* next = indices.Extend(items.size());
+    uint32_t* numbers = indices.Extend(items.size());
     auto entry_count = static_cast<uint32_t>(chunk_.dictionary_size);
     int64_t entry_bytes = dictionary_bytes();
     const auto bit_width = [&] { return std::bit_width(std::max(entry_count, 2U) - 1); };
     const auto index_bytes = [&] {
       return std::ssize(items) * static_cast<int64_t>(bit_width()) / 8;
     };
-    for (const Item item : items) {
-      const uint32_t number = *next++ = index.FindOrAdd(item);
-      if (number < entry_count) continue;
+    index.PrepareFor(items.size());
+    for (size_t i = 0; i < items.size(); ++i) {
+      i += index.FindLeading(items.subspan(i), numbers + i);
+      if (i == items.size()) break;
+      const Item item = items[i];
+      numbers[i] = index.FindOrAdd(item);
       ++entry_count;
       entry_bytes += plain_.SizeOf(item);
       if (entry_bytes > max_bytes || entry_bytes + index_bytes() > allowance) return false;

@@ -21,7 +21,7 @@ namespace headrace {
 /// What remains to be said of a column chunk once its pages are encoded.
 struct ChunkSummary {
   /// The PLAIN entries, if any page refers to a dictionary.
-  std::shared_ptr<arrow::Buffer> dictionary;
+  std::optional<ByteVector> dictionary;
   int32_t dictionary_size = 0;
   std::optional<SpeltBounds> bounds;
   std::string bloom_filter;  ///< Empty if there is none.

@@ -146,6 +146,8 @@ class FileIndexPlan::Writer final : public FileWriter {
     return file_->RowsToGrowBy(batch, begin, size_bytes);
   }
 
+  void AllowBacklog(const BacklogLimits& limits) override { file_->AllowBacklog(limits); }
+
   Status Flush() override { return file_->Flush(); }
 
   WriterLoad load() const override {
