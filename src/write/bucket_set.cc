@@ -118,20 +118,37 @@ std::vector<BucketSet::Share> BucketSet::Deal(int64_t begin, std::span<const uin
 }
 
 Status BucketSet::Append(const arrow::RecordBatch& batch, const std::vector<Share>& shares) {
-  int64_t cell_count = 0;
+  int64_t row_count = 0;
   for (const Share& share : shares) {
     share.bucket->BeginAppend();
-    cell_count += share.rows.count * batch.num_columns();
+    row_count += share.rows.count;
   }
-  const auto append_column = [&](size_t column) {
-    const arrow::ArrayData& array = *batch.column_data()[column];
-    for (const Share& share : shares) {
-      share.bucket->AppendColumn(static_cast<int>(column), array, share.rows);
+
+  // A column that is more than one thread's part of the batch is cut into several tasks.
+  struct Task {
+    int column;
+    std::span<const Share> shares;
+  };
+  std::vector<Task> tasks;
+  const int64_t part_bytes = 1 + (DataBytes(batch, 0, batch.num_rows()) / pool_->thread_count());
+  for (int column = 0; column < batch.num_columns(); ++column) {
+    const int64_t column_bytes = DataBytes(*batch.column_data()[column], 0, batch.num_rows());
+    const size_t count = std::min<size_t>(1 + (column_bytes / part_bytes), shares.size());
+    for (size_t i = 0; i < count; ++i) {
+      const size_t begin = shares.size() * i / count;
+      const size_t end = shares.size() * (i + 1) / count;
+      tasks.push_back({column, std::span(shares).subspan(begin, end - begin)});
     }
+  }
+  const auto copy = [&](size_t i) {
+    const arrow::ArrayData& array = *batch.column_data()[tasks[i].column];
+    if (shares.size() > 1) Prefetch(array, shares[0].rows.offset, row_count);
+    for (const Share& share : tasks[i].shares)
+      share.bucket->AppendColumn(tasks[i].column, array, share.rows);
     return Status::OK();
   };
-  ARROW_RETURN_NOT_OK(
-      pool_->ParallelForIf(cell_count > kParallelCells, batch.num_columns(), append_column));
+  ARROW_RETURN_NOT_OK(pool_->ParallelForIf(row_count * batch.num_columns() > kParallelCells,
+                                           tasks.size(), copy));
 
   for (const Share& share : shares) share.bucket->EndAppend(share.rows.count);
   return StayWithinBudget();

@@ -11,6 +11,13 @@
 #include "encoding/binary_row.h"
 
 namespace headrace {
+namespace {
+
+uint64_t DestinationKeyOf(uint64_t partition, int32_t bucket) {
+  return (partition << 32) | static_cast<uint32_t>(bucket);
+}
+
+}  // namespace
 
 Router::Router(const TableContext& table, TableStart start)
     : table_(&table), start_(std::move(start)) {}
@@ -35,23 +42,51 @@ Result<Router> Router::Open(const TableContext& table, const WriteSettings& sett
   return router;
 }
 
+// Slices of the batch are looked up side by side. Rows of partitions that are new or refused are
+// left for afterwards, so that partitions are numbered, and errors found, in the order of the rows.
 Result<Router::Places> Router::PlacesOf(const arrow::RecordBatch& batch, int64_t first_row_number) {
-  const BinaryRows keys(batch, table_->partitions.key());
-  Places places = {{}, buckets_.BucketsOf(batch)};
+  constexpr int64_t kSliceRows = 8192;
+  partition_numbers_.PrepareFor(batch.num_rows());
+  Places places;
   uint32_t* partitions = places.partitions.Extend(batch.num_rows());
-  for (int64_t row = 0; row < batch.num_rows(); ++row) {
-    partitions[row] = PartitionNumberOf(keys[row]);
-    if (const Status& refusal = partitions_[partitions[row]].refusal; !refusal.ok())
-      return Annotate(refusal, Format("row {}", first_row_number + row));
+  int32_t* buckets = places.buckets.Extend(batch.num_rows());
+  std::vector<std::optional<BinaryRows>> keys_left((batch.num_rows() + kSliceRows - 1) / kSliceRows);
+  const auto look_up = [&](size_t slice) {
+    const int64_t begin = static_cast<int64_t>(slice) * kSliceRows;
+    const BatchPtr rows = batch.Slice(begin, kSliceRows);
+    std::ranges::copy(buckets_.BucketsOf(*rows).span(), buckets + begin);
+    BinaryRows keys(*rows, table_->partitions.key());
+    if (!FindPartitions(keys, {partitions + begin, static_cast<size_t>(rows->num_rows())}))
+      keys_left[slice] = std::move(keys);
+    return Status::OK();
+  };
+  ARROW_RETURN_NOT_OK(table_->environment.pool->ParallelFor(keys_left.size(), look_up));
+
+  for (int64_t begin = 0; const std::optional<BinaryRows>& keys : keys_left) {
+    const int64_t end = std::min(begin + kSliceRows, batch.num_rows());
+    for (int64_t row = begin; keys && row < end; ++row) {
+      partitions[row] = PartitionNumberOf((*keys)[row - begin]);
+      if (const Status& refusal = partitions_[partitions[row]].refusal; !refusal.ok())
+        return Annotate(refusal, Format("row {}", first_row_number + row));
+    }
+    begin = end;
   }
   if (start_.fills_real_buckets()) {
     const PodVector<int64_t> codes = buckets_.CodesOf(batch);
-    for (int64_t row = 0; row < batch.num_rows(); ++row) {
-      places.buckets[row] =
-          BucketFunction::BucketOf(codes[row], partitions_[partitions[row]].bucket_count);
-    }
+    for (int64_t row = 0; row < batch.num_rows(); ++row)
+      buckets[row] = BucketFunction::BucketOf(codes[row], partitions_[partitions[row]].bucket_count);
   }
   return places;
+}
+
+bool Router::FindPartitions(const BinaryRows& keys, std::span<uint32_t> numbers) const {
+  PodVector<std::string_view> rows;
+  std::string_view* next = rows.Extend(numbers.size());
+  for (int64_t row = 0; row < std::ssize(numbers); ++row) next[row] = keys[row];
+  if (partition_numbers_.FindLeading(rows.span(), numbers.data()) < numbers.size()) return false;
+  return !has_refused_partition_ || std::ranges::all_of(numbers, [&](uint32_t number) {
+    return partitions_[number].refusal.ok();
+  });
 }
 
 Result<Routes> Router::Route(const arrow::RecordBatch& batch, int64_t first_row_number) {
@@ -59,7 +94,7 @@ Result<Routes> Router::Route(const arrow::RecordBatch& batch, int64_t first_row_
   if (table_->partitions.key().fields.empty() && std::abs(options_.count) == 1 &&
       !buckets_.is_dynamic()) {
     ARROW_RETURN_NOT_OK(CheckRow({}));
-    DestinationNumberOf(0, 0);
+    destinations_.FindOrAdd(DestinationKeyOf(0, 0));
     return Routes();
   }
   ARROW_ASSIGN_OR_RAISE(Places places, PlacesOf(batch, first_row_number));
@@ -95,19 +130,23 @@ Result<std::span<const uint32_t>> Router::Assign(Routes& routes) {
   if (hashes.empty()) return routes.numbers.span();
   ARROW_ASSIGN_OR_RAISE(const PodVector<uint16_t> buckets,
                         Ask(&HashIndex::Assign, routes.numbers.span(), hashes.span()));
-  for (size_t row = 0; row < hashes.size(); ++row)
-    routes.numbers[row] = DestinationNumberOf(routes.numbers[row], buckets[row]);
-  return routes.numbers.span();
+  PodVector<int32_t> widened;
+  std::ranges::copy(buckets.span(), widened.Extend(buckets.size()));
+  return AssignTo(widened.span(), routes);
 }
 
 std::span<const uint32_t> Router::AssignTo(std::span<const int32_t> buckets, Routes& routes) {
+  PodVector<uint64_t> keys;
+  uint64_t* next = keys.Extend(buckets.size());
+  uint32_t* numbers = routes.numbers.data();
   for (size_t row = 0; row < buckets.size(); ++row)
-    routes.numbers[row] = DestinationNumberOf(routes.numbers[row], buckets[row]);
+    next[row] = DestinationKeyOf(numbers[row], buckets[row]);
+  destinations_.PrepareFor(keys.size());
+  for (size_t row = 0; row < keys.size(); ++row) {
+    row += destinations_.FindLeading(keys.span().subspan(row), numbers + row);
+    if (row < keys.size()) numbers[row] = destinations_.FindOrAdd(keys[row]);
+  }
   return routes.numbers.span();
-}
-
-uint32_t Router::DestinationNumberOf(uint64_t partition, int32_t bucket) {
-  return destinations_.FindOrAdd((partition << 32) | static_cast<uint32_t>(bucket));
 }
 
 Status Router::AddShardsOf(const arrow::RecordBatch& batch, int64_t first_row_number,
@@ -169,6 +208,7 @@ uint32_t Router::PartitionNumberOf(std::string_view key) {
       Partition{.row = SerializeRow(table_->partitions.key().fields.size(), key),
                 .hash = HashBinaryRow(key)});
   partition.refusal = CatchExceptions([&] { return Admit(partition); });
+  has_refused_partition_ |= !partition.refusal.ok();
   return number;
 }
 

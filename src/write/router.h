@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "encoding/binary_row.h"
 #include "encoding/bucket_function.h"
 #include "encoding/key_index.h"
 #include "index/hash_index.h"
@@ -90,7 +91,8 @@ class Router {
   Router(const TableContext& table, TableStart start);
   /// Takes a binary row without its field count.
   uint32_t PartitionNumberOf(std::string_view key);
-  uint32_t DestinationNumberOf(uint64_t partition, int32_t bucket);
+  /// Thread-safe. Returns false, and `numbers` are of no use, if a partition is new or refused.
+  bool FindPartitions(const BinaryRows& keys, std::span<uint32_t> numbers) const;
   Status Admit(Partition& partition);
   Status ChooseBucketCount(const PartitionStart& start, Partition& partition) const;
   Result<Places> PlacesOf(const arrow::RecordBatch& batch, int64_t first_row_number);
@@ -108,6 +110,7 @@ class Router {
   std::unique_ptr<HashIndexSpace> index_space_;
   BytesIndex partition_numbers_;
   std::vector<Partition> partitions_;
+  bool has_refused_partition_ = false;
   NumberIndex<uint64_t> destinations_;  // The partition's number, then the bucket, in 32 bits each.
 };
 

@@ -1,10 +1,14 @@
 #include <atomic>
+#include <chrono>
+#include <functional>
 #include <future>
 #include <thread>
 #include <vector>
 
+#include "base/background_loop.h"
 #include "base/error.h"
 #include "base/interrupts.h"
+#include "base/serial_time.h"
 #include "base/work_queue.h"
 #include "base/worker_pool.h"
 #include "support/tables.h"
@@ -48,6 +52,70 @@ TEST(WorkerPool, DoesOwnWorkOnTheCallersThreadAndFinishesTheLoopIfItFails) {
   EXPECT_EQ(status.message(), "own");
   EXPECT_EQ(own_thread, std::this_thread::get_id());
   EXPECT_EQ(calls, 100);
+}
+
+TEST(BackgroundLoop, TasksThatFillThePoolCanWaitForLoopsOfTheirOwn) {
+  const auto pool = Ok(WorkerPool::Make(2));
+  std::atomic<int> calls = 0;
+  Ok(pool->ParallelFor(20, [&](size_t) {
+    BackgroundLoop loop(*pool, 20, [&](size_t) {
+      ++calls;
+      return Status::OK();
+    });
+    return loop.Wait();
+  }));
+  EXPECT_EQ(calls, 400);
+}
+
+TEST(BackgroundLoop, KeepsItsFailure) {
+  const auto pool = Ok(WorkerPool::Make(4));
+  BackgroundLoop loop(*pool, 10, [](size_t index) {
+    return index >= 3 ? Status::Invalid(index) : Status::OK();
+  });
+  EXPECT_EQ(loop.Wait().message(), "3");
+  EXPECT_EQ(loop.Wait().message(), "3");
+}
+
+TEST(BackgroundLoop, DroppingItSkipsTheCallsThatHaveNotStarted) {
+  const auto pool = Ok(WorkerPool::Make(2));
+  std::promise<void> release;
+  const std::shared_future<void> released = release.get_future();
+  for (int i = 0; i < 2; ++i) Ok(pool->Spawn([released] { released.wait(); }));
+  std::atomic<int> calls = 0;
+  {
+    BackgroundLoop loop(*pool, 10, [&](size_t) {
+      ++calls;
+      return Status::OK();
+    });
+    EXPECT_TRUE(loop.Help());
+  }
+  release.set_value();
+  EXPECT_EQ(calls, 1);
+}
+
+// Work of an hour stands out from whatever time the test itself takes.
+Status WorkForHours(size_t hours) {
+  AddSerialTime(std::chrono::hours(hours));
+  return Status::OK();
+}
+
+int64_t SerialHoursOf(const std::function<void()>& work) {
+  return std::chrono::floor<std::chrono::hours>(RunAsShared(work)).count();
+}
+
+TEST(SerialTime, CountsTheLongestCallOfALoopAndAllOfTheBusiestLane) {
+  for (const int thread_count : {1, 4}) {
+    const auto pool = Ok(WorkerPool::Make(thread_count));
+    EXPECT_EQ(SerialHoursOf([&] { Ok(pool->ParallelFor(5, WorkForHours)); }), 4);
+    EXPECT_EQ(SerialHoursOf([&] { Ok(pool->ParallelForIf(false, 5, WorkForHours)); }), 10);
+    std::vector<WorkQueue::Lane> lanes(2);
+    WorkQueue queue(*pool);
+    const auto fill_lanes = [&] {
+      for (size_t i = 0; i < 5; ++i) queue.Post(lanes[i % 2], 0, [i] { return WorkForHours(i); });
+      Ok(queue.Drain());
+    };
+    EXPECT_EQ(SerialHoursOf(fill_lanes), 0 + 2 + 4);
+  }
 }
 
 TEST(WorkQueue, RunsEachLaneInOrder) {

@@ -66,14 +66,22 @@ def test_a_stream_is_consumed_as_the_write_goes(path):
     assert headrace.write(path, batches(), options=options).file_count == 40
 
 
-def test_a_buffer_may_be_reused_as_soon_as_the_write_returns(path):
-    buffer = np.zeros(1000, "int64")
-    headrace.write(path, {"id": buffer[:0]})
+@pytest.mark.parametrize("file_format", ["parquet", "orc"])
+@pytest.mark.parametrize("size", [1000, 65_536, 100_000], ids=["gathered", "in place", "both"])
+def test_a_buffer_may_be_reused_as_soon_as_the_write_returns(path, size, file_format):
+    buffer = np.zeros(size, "int64")
+    offsets = pa.py_buffer(np.arange(size + 1, dtype="int32") * 8)
+    as_bytes = pa.Array.from_buffers(pa.binary(), size, [None, offsets, pa.py_buffer(buffer)])
+    frame = pa.table({"id": buffer, "raw": as_bytes})
+    headrace.write(path, frame[:0], options={"file.format": file_format})
     with headrace.open_table(path).transaction() as tx:
-        for value in range(3):
-            buffer[:] = value
-            tx.write({"id": buffer})
-    assert rows_of(path) == {"id": [0] * 1000 + [1] * 1000 + [2] * 1000}
+        for start in range(0, 4 * size, size):
+            buffer[:] = np.arange(start, start + size)
+            tx.write(frame)
+        buffer[:] = -1
+    rows = rows_of(path)
+    assert rows["id"] == list(range(4 * size))
+    assert b"".join(rows["raw"]) == np.arange(4 * size).tobytes()
 
 
 def test_pandas_index_is_a_column_only_if_it_has_a_name(path):

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cassert>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <string_view>
 #include <type_traits>
 
@@ -122,7 +124,8 @@ class TypedEncoder final : public ValueEncoder {
 
   // Returns false, with the pages and dictionary as they were, if the dictionary does not pay.
   bool EncodeIndices(std::span<const Item> items, int64_t null_count, std::span<OpenPage> pages) {
-    for (const Item item : items) chunk_.plain_bytes += plain_.SizeOf(item);
+    chunk_.plain_bytes += std::transform_reduce(items.begin(), items.end(), int64_t{0}, std::plus(),
+                                                [&](Item item) { return plain_.SizeOf(item); });
     const int64_t allowance =
         (chunk_.plain_bytes / 2) + std::min(null_count, kMaxCreditBytes) - chunk_.index_bytes;
     const int64_t max_bytes = std::min(settings_->max_dictionary_bytes, allowance);
