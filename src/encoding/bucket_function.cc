@@ -20,6 +20,49 @@
 namespace headrace {
 namespace {
 
+constexpr uint32_t kRowHashSeed = 42;
+
+// Whether a binary row has just the bytes of each value, in a slot of its own.
+bool FillsSlots(const arrow::ArrayData& column) {
+  const arrow::Type::type type = column.type->id();
+  return column.GetNullCount() == 0 &&
+         (type == arrow::Type::INT32 || type == arrow::Type::INT64 || type == arrow::Type::DATE32);
+}
+
+template <typename Bits>
+void MixSlots(const arrow::ArrayData& column, std::span<int32_t> hashes) {
+  const auto* values = column.GetValues<uint8_t>(1, column.offset * sizeof(Bits));
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    const uint64_t slot = LoadBytes<Bits>(values + (i * sizeof(Bits)));
+    const uint32_t half = murmur::WithWord(hashes[i], static_cast<uint32_t>(slot));
+    hashes[i] = static_cast<int32_t>(murmur::WithWord(half, slot >> 32));
+  }
+}
+
+// HashBinaryRow of each row's key. Most keys are a few integers, whose rows need not be built.
+PodVector<int32_t> HashKeys(const arrow::RecordBatch& batch, const KeyColumns& key) {
+  constexpr size_t kMaxFieldsOfOneHeaderWord = 56;
+  PodVector<int32_t> result;
+  const std::span hashes(result.Extend(batch.num_rows()), batch.num_rows());
+  const auto fills_slots = [&](int column) { return FillsSlots(*batch.column_data()[column]); };
+  if (key.indices.size() > kMaxFieldsOfOneHeaderWord ||
+      !std::ranges::all_of(key.indices, fills_slots)) {
+    const BinaryRows rows(batch, key);
+    for (int64_t i = 0; i < batch.num_rows(); ++i) hashes[i] = HashBinaryRow(rows[i]);
+    return result;
+  }
+  const uint32_t of_header = murmur::WithWord(murmur::WithWord(kRowHashSeed, 0), 0);
+  std::ranges::fill(hashes, static_cast<int32_t>(of_header));
+  for (const int index : key.indices) {
+    const arrow::ArrayData& column = *batch.column_data()[index];
+    column.type->byte_width() == 8 ? MixSlots<uint64_t>(column, hashes)
+                                   : MixSlots<uint32_t>(column, hashes);
+  }
+  const size_t row_bytes = 8 * (1 + key.indices.size());
+  for (int32_t& hash : hashes) hash = static_cast<int32_t>(murmur::Finished(hash, row_bytes));
+  return result;
+}
+
 uint32_t FoldHalves(uint64_t bits) { return static_cast<uint32_t>(bits ^ (bits >> 32)); }
 
 // Both zeros hash alike, and so do all NaNs.
@@ -99,7 +142,7 @@ void AddNumbers(const arrow::Array& column, PodVector<int64_t>& numbers) {
 }  // namespace
 
 int32_t HashBinaryRow(std::string_view row) {
-  return static_cast<int32_t>(MurmurHash(row, /*seed=*/42));
+  return static_cast<int32_t>(MurmurHash(row, kRowHashSeed));
 }
 
 Result<BucketFunction> BucketFunction::Make(const Schema& schema, const BucketOptions& options) {
@@ -137,13 +180,11 @@ Status BucketFunction::CheckKey(const Schema& schema) const {
 }
 
 PodVector<int32_t> BucketFunction::BucketsOf(const arrow::RecordBatch& batch) const {
+  if (is_dynamic()) return HashKeys(batch, key_);
   const int64_t row_count = batch.num_rows();
   PodVector<int32_t> buckets;
   buckets.Fill(row_count, bucket_count_ == kPostponedBucket ? kPostponedBucket : 0);
-  if (is_dynamic()) {
-    const BinaryRows rows(batch, key_);
-    for (int64_t i = 0; i < row_count; ++i) buckets[i] = HashBinaryRow(rows[i]);
-  } else if (bucket_count_ > 1) {
+  if (bucket_count_ > 1) {
     const PodVector<int64_t> codes = CodesOf(batch);
     for (int64_t i = 0; i < row_count; ++i) buckets[i] = BucketOf(codes[i], bucket_count_);
   }
@@ -155,8 +196,9 @@ PodVector<int64_t> BucketFunction::CodesOf(const arrow::RecordBatch& batch) cons
   PodVector<int64_t> codes;
   codes.Reserve(row_count);
   if (kind_ == Kind::kMurmur) {
-    const BinaryRows rows(batch, key_);
-    for (int64_t i = 0; i < row_count; ++i) codes.Push(std::abs(int64_t{HashBinaryRow(rows[i])}));
+    const PodVector<int32_t> hashes = HashKeys(batch, key_);
+    std::ranges::transform(hashes.span(), codes.Extend(row_count),
+                           [](int64_t hash) { return std::abs(hash); });
   } else if (kind_ == Kind::kHive) {
     std::vector<uint32_t> hashes(row_count);
     for (size_t i = 0; i < key_.fields.size(); ++i) {

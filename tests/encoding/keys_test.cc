@@ -1,6 +1,7 @@
 #include <map>
 
 #include "encoding/binary_row.h"
+#include "encoding/bucket_function.h"
 #include "encoding/key_index.h"
 #include "encoding/partition_path.h"
 #include "options/table_options.h"
@@ -25,6 +26,23 @@ TEST(BinaryRows, AColumnAtATimeGivesTheSameBytesAsARowAtATime) {
       ASSERT_EQ(encoded[row - 3], WithoutFieldCount(expected)) << "seed " << seed;
       ASSERT_EQ(SerializeRow(key.fields, Ok(DeserializeRow(key.fields, expected))), expected);
     }
+  }
+}
+
+TEST(BucketFunction, HashesIntegerKeysAsItWouldTheirBinaryRows) {
+  for (const int width : {1, 2, 3, 56, 57}) {
+    RandomData random(width);
+    Schema schema;
+    for (int i = 0; i < width; ++i) {
+      const char* type = std::array{"BIGINT NOT NULL", "INT NOT NULL", "DATE NOT NULL"}[i % 3];
+      schema.fields.push_back({std::to_string(i), Type(type)});
+      schema.primary_keys.push_back(std::to_string(i));
+    }
+    const std::vector<List> rows = random.Rows(schema.fields, 200);
+    const PodVector<int32_t> hashes = Ok(BucketFunction::Make(schema, {.count = -1}))
+                                          .BucketsOf(*BatchOf(schema.fields, rows)->Slice(3));
+    for (int row = 3; row < 200; ++row)
+      ASSERT_EQ(hashes[row - 3], HashBinaryRow(EncodeRow(schema.fields, rows[row]))) << width;
   }
 }
 
