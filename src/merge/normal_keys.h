@@ -18,14 +18,25 @@ class NormalKeys {
   NormalKeys() = default;
   /// Nulls come first even if the values are `descending`.
   NormalKeys(const arrow::RecordBatch& batch, const KeyColumns& key, bool descending = false);
+  /// The rows of `batches` are numbered through.
+  NormalKeys(const arrow::RecordBatchVector& batches, const KeyColumns& key,
+             bool descending = false);
+
+  int64_t size() const { return size_; }
 
   std::string_view operator[](int64_t row) const {
+    if (starts_.empty()) return AsText(bytes_.data() + (row * width_), width_);
     return AsText(bytes_.data() + starts_[row], starts_[row + 1] - starts_[row]);
   }
 
  private:
+  void Add(const arrow::RecordBatch& batch, const KeyColumns& key, bool descending);
+
   ByteVector bytes_;
+  int64_t size_ = 0;
+  // Where each key starts, and where the last one ends. Empty if every key has `width_` bytes.
   PodVector<int64_t> starts_;
+  int64_t width_ = 0;
 };
 
 }  // namespace headrace

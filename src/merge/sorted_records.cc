@@ -9,41 +9,22 @@
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
-#include "columns/data_size.h"
 #include "columns/keep_rows.h"
 #include "merge/folded_records.h"
+#include "merge/key_sort.h"
 #include "merge/normal_keys.h"
 #include "merge/record_grouping.h"
 
 namespace headrace {
 namespace {
 
-// Most comparisons end at the first eight bytes, which are kept beside the row's number.
-struct SortEntry {
-  static SortEntry Of(std::string_view key, uint32_t row) {
-    uint64_t prefix = 0;
-    std::memcpy(&prefix, key.data(), std::min(key.size(), sizeof(prefix)));
-    return {__builtin_bswap64(prefix), row};
-  }
-
-  uint64_t prefix;
-  uint32_t row;
-};
-
-// What a read or a compaction brings is a few sorted runs, which are cheaper to merge.
-template <typename Less>
-void Sort(std::span<SortEntry> entries, const Less& less) {
-  constexpr size_t kMaxRuns = 8;
-  std::vector<std::span<SortEntry>::iterator> ends;
-  for (auto at = entries.begin(); at != entries.end(); ends.push_back(at)) {
-    if (ends.size() == kMaxRuns) {
-      std::ranges::sort(entries, less);
-      return;
-    }
-    at = std::is_sorted_until(at, entries.end(), less);
-  }
-  for (size_t i = 1; i < ends.size(); ++i)
-    std::inplace_merge(entries.begin(), ends[i - 1], ends[i], less);
+template <typename Number>
+PodVector<Number> ColumnOf(const BatchPieces& records, int column) {
+  PodVector<Number> numbers;
+  numbers.Reserve(records.row_count());
+  for (const BatchPtr& batch : records.batches())
+    numbers.Append(batch->column_data()[column]->GetValues<Number>(1), batch->num_rows());
+  return numbers;
 }
 
 template <typename Test>
@@ -61,7 +42,7 @@ void SortedRecords::KeepRecords(const Keep& keep) {
   PodVector<uint32_t> order;
   PodVector<uint32_t> key_starts;
   key_starts.Push(0);
-  for (size_t key = 0; key + 1 < key_starts_.size(); ++key) {
+  for (size_t key = 0; key < key_count(); ++key) {
     keep(RowsOfKey(key), order);
     if (order.size() > key_starts.span().back()) key_starts.Push(order.size());
   }
@@ -69,42 +50,51 @@ void SortedRecords::KeepRecords(const Keep& keep) {
   key_starts_ = std::move(key_starts);
 }
 
+Result<SortedRecords> SortedRecords::Of(const MergeRules& rules, LeveledRecords records,
+                                        WorkerPool& pool) {
+  if (rules.folds() || !records.levels.empty()) {
+    ARROW_ASSIGN_OR_RAISE(BatchPtr all, JoinBatches(std::move(records.batches)));
+    records.batches = {std::move(all)};
+  }
+  return SortedRecords(rules, std::move(records), pool);
+}
+
 SortedRecords::SortedRecords(const MergeRules& rules, LeveledRecords records, WorkerPool& pool)
     : rules_(&rules),
-      records_(std::move(records.batch)),
+      records_(std::move(records.batches)),
+      kinds_(ColumnOf<RowKind>(records_, rules.kind_column())),
       levels_(std::move(records.levels)),
       pool_(&pool) {
-  const NormalKeys keys(*records_, rules.key);
-  const bool has_sequence_fields = rules.has_sequence_fields();
-  const NormalKeys ages =
-      has_sequence_fields ? NormalKeys(*records_, rules.sequence_fields, rules.sequence_descends)
-                          : NormalKeys();
-  const auto* numbers = records_->column_data(rules.sequence_column())->GetValues<int64_t>(1);
-
-  PodVector<SortEntry> storage;
-  const std::span entries(storage.Extend(records_->num_rows()), records_->num_rows());
-  for (uint32_t row = 0; row < entries.size(); ++row) entries[row] = SortEntry::Of(keys[row], row);
-  Sort(entries, [&](const SortEntry& left, const SortEntry& right) {
-    if (left.prefix != right.prefix) return left.prefix < right.prefix;
-    int order = keys[left.row].compare(keys[right.row]);
-    if (order == 0 && has_sequence_fields) order = ages[left.row].compare(ages[right.row]);
-    return order != 0
-               ? order < 0
-               : std::pair(numbers[left.row], left.row) < std::pair(numbers[right.row], right.row);
-  });
-
-  for (uint32_t i = 0; i < entries.size(); ++i) {
-    if (i == 0 || entries[i].prefix != entries[i - 1].prefix ||
-        keys[entries[i].row] != keys[entries[i - 1].row])
-      key_starts_.Push(i);
-    order_.Push(entries[i].row);
-  }
-  key_starts_.Push(static_cast<uint32_t>(entries.size()));
-
+  SortedKeys sorted = SortKeys(NormalKeys(records_.batches(), rules.key));
+  order_ = std::move(sorted.rows);
+  key_starts_ = std::move(sorted.key_starts);
+  if (AreLone(0, key_count())) return;
+  OrderByAge();
   // The first row of a key is its oldest, so nothing outdates that.
-  if (levels_.empty() || rules.engine == MergeEngine::kFirstRow ||
-      AreLone(0, key_starts_.size() - 1))
-    return;
+  if (!levels_.empty() && rules.engine != MergeEngine::kFirstRow) DropOutdated();
+}
+
+void SortedRecords::OrderByAge() {
+  const PodVector<int64_t> numbers = ColumnOf<int64_t>(records_, rules_->sequence_column());
+  const bool has_sequence_fields = rules_->has_sequence_fields();
+  // A writer numbers its records as they come.
+  if (!has_sequence_fields && std::ranges::is_sorted(numbers.span())) return;
+  const NormalKeys ages =
+      has_sequence_fields
+          ? NormalKeys(records_.batches(), rules_->sequence_fields, rules_->sequence_descends)
+          : NormalKeys();
+  const auto is_older = [&](uint32_t left, uint32_t right) {
+    const int order = has_sequence_fields ? ages[left].compare(ages[right]) : 0;
+    return order != 0 ? order < 0
+                      : std::pair(numbers[left], left) < std::pair(numbers[right], right);
+  };
+  for (size_t key = 0; key < key_count(); ++key) {
+    const std::span rows(&order_[key_starts_[key]], RowsOfKey(key).size());
+    if (!std::ranges::is_sorted(rows, is_older)) std::ranges::sort(rows, is_older);
+  }
+}
+
+void SortedRecords::DropOutdated() {
   KeepRecords([&](std::span<const uint32_t> rows, PodVector<uint32_t>& kept) {
     const int64_t settled = SettledRowAmong(rows);
     for (const uint32_t row : rows) {
@@ -126,7 +116,7 @@ int64_t SortedRecords::SettledRowAmong(std::span<const uint32_t> rows) const {
 
 PodVector<uint32_t> SortedRecords::RowsOfUnsettledKeys() const {
   PodVector<uint32_t> rows;
-  for (size_t key = 0; key + 1 < key_starts_.size(); ++key) {
+  for (size_t key = 0; key < key_count(); ++key) {
     if (SettledRowAmong(RowsOfKey(key)) == MergedRows::kNoRow) rows.Push(RowsOfKey(key)[0]);
   }
   return rows;
@@ -139,14 +129,16 @@ void SortedRecords::DropKeys(const std::vector<bool>& is_marked) {
   });
 }
 
+bool SortedRecords::HasRetractions() const {
+  return std::ranges::any_of(kinds_.span(), IsRetraction);
+}
+
 size_t SortedRecords::RowsAtOnce() const {
-  const int64_t row_bytes = 1 + (DataBytes(*records_, 0, records_->num_rows()) /
-                                 std::max<int64_t>(records_->num_rows(), 1));
-  return std::clamp<int64_t>((int64_t{8} << 20) / row_bytes, 1, kMaxBatchRows);
+  return std::clamp<int64_t>((int64_t{8} << 20) / records_.row_bytes(), 1, kMaxBatchRows);
 }
 
 std::span<const uint32_t> SortedRecords::RowsOfKey(size_t key) const {
-  assert(key + 1 < key_starts_.size() && key_starts_[key] < key_starts_[key + 1]);
+  assert(key < key_count() && key_starts_[key] < key_starts_[key + 1]);
   return order_.span().subspan(key_starts_[key], key_starts_[key + 1] - key_starts_[key]);
 }
 
@@ -155,7 +147,7 @@ Status SortedRecords::ForEachRecord(const BatchSink& sink) const {
   for (size_t begin = 0; begin < order_.size(); begin += step) {
     ARROW_ASSIGN_OR_RAISE(
         const BatchPtr records,
-        Gather(order_.span().subspan(begin, std::min(step, order_.size() - begin))));
+        records_.Gather(order_.span().subspan(begin, std::min(step, order_.size() - begin)), *pool_));
     ARROW_RETURN_NOT_OK(sink(records));
   }
   return Status::OK();
@@ -166,10 +158,9 @@ bool SortedRecords::AreLone(size_t first_key, size_t end_key) const {
 }
 
 Status SortedRecords::ForEachMerged(const BatchSink& sink) const {
-  const size_t key_count = key_starts_.size() - 1;
   const size_t step = RowsAtOnce();
-  for (size_t begin = 0; begin < key_count; begin += step) {
-    const size_t end = std::min(begin + step, key_count);
+  for (size_t begin = 0; begin < key_count(); begin += step) {
+    const size_t end = std::min(begin + step, key_count());
     ARROW_ASSIGN_OR_RAISE(const BatchPtr records, !rules_->folds() || AreLone(begin, end)
                                                       ? Pick(begin, end)
                                                       : Fold(begin, end, /*settles=*/false));
@@ -179,13 +170,12 @@ Status SortedRecords::ForEachMerged(const BatchSink& sink) const {
 }
 
 Status SortedRecords::ForEachSettled(const std::function<Status(const MergedRows&)>& sink) const {
-  const bool has_retractions = std::ranges::any_of(KindsOf(*records_), IsRetraction);
-  const size_t key_count = key_starts_.size() - 1;
+  const bool has_retractions = HasRetractions();
   const size_t step = RowsAtOnce();
-  for (size_t begin = 0; begin < key_count; begin += step) {
-    const size_t end = std::min(begin + step, key_count);
+  for (size_t begin = 0; begin < key_count(); begin += step) {
+    const size_t end = std::min(begin + step, key_count());
     const bool folds = rules_->folds() && (has_retractions || !AreLone(begin, end));
-    MergedRows merged = {.after = nullptr, .source = records_};
+    MergedRows merged = {.after = nullptr, .source = joined()};
     ARROW_ASSIGN_OR_RAISE(merged.after,
                           folds ? Fold(begin, end, /*settles=*/true) : Pick(begin, end));
     for (size_t key = begin; key < end; ++key) {
@@ -203,11 +193,10 @@ Status SortedRecords::ForEachSettled(const std::function<Status(const MergedRows
 
 Status SortedRecords::ForEachLayer(MergeScope scope, const LayerSink& sink) const {
   const bool has_retractions =
-      rules_->folds() && std::ranges::any_of(KindsOf(*records_), IsRetraction);
-  const size_t key_count = key_starts_.size() - 1;
+      rules_->folds() && HasRetractions();
   const size_t step = RowsAtOnce();
-  for (size_t begin = 0; begin < key_count; begin += step) {
-    const size_t end = std::min(begin + step, key_count);
+  for (size_t begin = 0; begin < key_count(); begin += step) {
+    const size_t end = std::min(begin + step, key_count());
     std::vector<BatchPtr> layers(1);
     if (rules_->folds() && (has_retractions || !AreLone(begin, end))) {
       ARROW_ASSIGN_OR_RAISE(layers, FoldInLayers(begin, end, scope));
@@ -224,36 +213,25 @@ Status SortedRecords::ForEachLayer(MergeScope scope, const LayerSink& sink) cons
   return Status::OK();
 }
 
-Result<BatchPtr> SortedRecords::Gather(std::span<const uint32_t> rows) const {
-  const arrow::UInt32Array indices(std::ssize(rows), arrow::Buffer::Wrap(rows.data(), rows.size()));
-  const std::vector<ArrayPtr>& sources = records_->columns();
-  std::vector<ArrayPtr> columns(sources.size());
-  ARROW_RETURN_NOT_OK(pool_->ParallelForIf(
-      std::ssize(rows) * std::ssize(columns) > kParallelCells, columns.size(),
-      [&](size_t i) { return TakeRows(*sources[i], indices).Value(&columns[i]); }));
-  return arrow::RecordBatch::Make(records_->schema(), std::ssize(rows), std::move(columns));
-}
-
 // Under every engine, the only record of a key is its result as it is.
 std::optional<uint32_t> SortedRecords::PickedRowOf(size_t key) const {
   const std::span<const uint32_t> rows = RowsOfKey(key);
-  if (rows.size() == 1) return rows[0];
   const bool takes_first = rules_->engine == MergeEngine::kFirstRow;
-  if (!takes_first && !rules_->ignores_deletes) return rows.back();
-  const std::span<const RowKind> kinds = KindsOf(*records_);
+  if ((!takes_first && !rules_->ignores_deletes) || rows.size() == 1) return rows.back();
   for (size_t i = 0; i < rows.size(); ++i) {
     const uint32_t row = rows[takes_first ? i : rows.size() - 1 - i];
-    if (!IsRetraction(kinds[row])) return row;
+    if (!IsRetraction(kinds_[row])) return row;
   }
   return std::nullopt;
 }
 
 Result<BatchPtr> SortedRecords::Pick(size_t first_key, size_t end_key) const {
   PodVector<uint32_t> picked;
+  picked.Reserve(end_key - first_key);
   for (size_t key = first_key; key < end_key; ++key) {
     if (const std::optional<uint32_t> row = PickedRowOf(key)) picked.Push(*row);
   }
-  return Gather(picked.span());
+  return records_.Gather(picked.span(), *pool_);
 }
 
 Result<BatchPtr> SortedRecords::Fold(size_t first_key, size_t end_key, bool settles) const {
@@ -262,13 +240,12 @@ Result<BatchPtr> SortedRecords::Fold(size_t first_key, size_t end_key, bool sett
   const bool folds_lone_retractions = settles && rules_->looks_up_keys && !levels_.empty() &&
                                       rules_->engine == MergeEngine::kAggregation &&
                                       !rules_->ignores_deletes;
-  const std::span<const RowKind> kinds = KindsOf(*records_);
-  KeyFold fold(*rules_, *records_);
-  FoldedRecords folded(*rules_, *records_, fold);
+  KeyFold fold(*rules_, *joined());
+  FoldedRecords folded(*rules_, *joined(), fold);
   for (size_t key = first_key; key < end_key; ++key) {
     const std::span<const uint32_t> rows = RowsOfKey(key);
     const bool must_fold =
-        folds_lone_retractions && IsRetraction(kinds[rows[0]]) && levels_[rows[0]] == 0;
+        folds_lone_retractions && IsRetraction(kinds_[rows[0]]) && levels_[rows[0]] == 0;
     ARROW_RETURN_NOT_OK(must_fold ? folded.AddFoldedRow(rows) : folded.AddRow(rows));
   }
   return folded.Finish();
@@ -278,9 +255,8 @@ Result<std::vector<BatchPtr>> SortedRecords::FoldInLayers(size_t first_key, size
                                                           MergeScope scope) const {
   const bool is_new = scope == MergeScope::kWriteBuffer || scope == MergeScope::kReplay;
   const bool is_oldest = scope == MergeScope::kOldestRuns;
-  const std::span<const RowKind> kinds = KindsOf(*records_);
-  RecordGrouping grouping(*rules_, *records_, is_oldest);
-  KeyFold fold(*rules_, *records_);
+  RecordGrouping grouping(*rules_, *joined(), is_oldest);
+  KeyFold fold(*rules_, *joined());
   std::deque<FoldedRecords> layers;
   for (size_t key = first_key; key < end_key; ++key) {
     ARROW_ASSIGN_OR_RAISE(const auto groups, grouping.Split(RowsOfKey(key), fold));
@@ -290,12 +266,12 @@ Result<std::vector<BatchPtr>> SortedRecords::FoldInLayers(size_t first_key, size
           "the key {} has more than {} changes in one commit that cannot be merged without "
           "its older rows, such as retractions and the factors of a DECIMAL product; commit more "
           "often",
-          Value(rules_->KeyAt(*records_, groups[0][0])).ToString(), RecordGrouping::kMaxNewGroups);
+          Value(rules_->KeyAt(*joined(), groups[0][0])).ToString(), RecordGrouping::kMaxNewGroups);
     }
     for (size_t layer = 0; layer < groups.size(); ++layer) {
-      if (layer == layers.size()) layers.emplace_back(*rules_, *records_, fold);
+      if (layer == layers.size()) layers.emplace_back(*rules_, *joined(), fold);
       const RecordGrouping::Group rows = groups[layer];
-      if (is_oldest && groups.size() == 1 && rows.size() == 1 && rules_->MayForget(kinds[rows[0]]))
+      if (is_oldest && groups.size() == 1 && rows.size() == 1 && rules_->MayForget(kinds_[rows[0]]))
         continue;
       ARROW_RETURN_NOT_OK(is_new && grouping.MayRemoveRow(rows[0])
                               ? layers[layer].AddEmptyDelete(rows[0])

@@ -8,6 +8,7 @@
 
 #include "base/pod_vector.h"
 #include "columns/conform.h"
+#include "merge/batch_pieces.h"
 #include "merge/merge_rules.h"
 
 namespace headrace {
@@ -29,7 +30,7 @@ enum class MergeScope : uint8_t {
 
 /// Records, and which of them are settled.
 struct LeveledRecords {
-  BatchPtr batch;
+  arrow::RecordBatchVector batches;
   /// For each record, the level of its file if it is settled, and otherwise 0. Empty if the table
   /// has no settled records.
   PodVector<int32_t> levels = {};
@@ -40,18 +41,20 @@ struct MergedRows {
   static constexpr int64_t kNoRow = -1;
 
   BatchPtr after;   ///< One record for each key, which may be a retraction.
-  BatchPtr source;  ///< The records that were merged.
+  BatchPtr source;  ///< Has the settled records that were merged.
   /// For each key, the row of its settled record in `source`, or kNoRow.
   PodVector<int64_t> before_rows = {};
   std::vector<bool> has_new_records = {};  ///< For each key, whether any record was not settled.
 };
 
-/// A batch of records in the order of their keys, and for each key from the oldest to the newest.
+/// Records in the order of their keys, and for each key from the oldest to the newest.
 /// This one merge serves a writer's flush, a read and a compaction.
 class SortedRecords {
  public:
   /// `rules` and `pool` must outlive this. Records that a settled one outdates are left out.
-  SortedRecords(const MergeRules& rules, LeveledRecords records, WorkerPool& pool);
+  /// There must be at least one batch, and the rows of all are numbered through.
+  static Result<SortedRecords> Of(const MergeRules& rules, LeveledRecords records,
+                                  WorkerPool& pool);
 
   /// The row of one record of each key that has no settled record, in the order of the keys.
   PodVector<uint32_t> RowsOfUnsettledKeys() const;
@@ -73,9 +76,16 @@ class SortedRecords {
   Status ForEachLayer(MergeScope scope, const LayerSink& sink) const;
 
  private:
+  SortedRecords(const MergeRules& rules, LeveledRecords records, WorkerPool& pool);
+
+  void OrderByAge();
+  void DropOutdated();
+  size_t key_count() const { return key_starts_.size() - 1; }
+  // Where records are folded or settled, one batch has them all.
+  const BatchPtr& joined() const { return records_.batches()[0]; }
+  bool HasRetractions() const;
   size_t RowsAtOnce() const;
   std::span<const uint32_t> RowsOfKey(size_t key) const;
-  Result<BatchPtr> Gather(std::span<const uint32_t> rows) const;
   template <typename Keep>
   void KeepRecords(const Keep& keep);
   int64_t SettledRowAmong(std::span<const uint32_t> rows) const;
@@ -87,7 +97,8 @@ class SortedRecords {
   bool AreLone(size_t first_key, size_t end_key) const;
 
   const MergeRules* rules_;
-  BatchPtr records_;
+  BatchPieces records_;
+  PodVector<RowKind> kinds_;
   PodVector<int32_t> levels_;
   WorkerPool* pool_;
   PodVector<uint32_t> order_;

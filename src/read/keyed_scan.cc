@@ -34,15 +34,15 @@ class KeyRangeScan {
     }
     while (true) {
       ARROW_ASSIGN_OR_RAISE(RecordScan::KeyRange keys, scan_->Next());
-      if (keys.records.batch || buckets_.size() <= 1) return keys;
+      if (!keys.is_end() || buckets_.size() <= 1) return keys;
       scan_.reset();
       buckets_.erase(buckets_.begin());
       OpenFirstBucket();
     }
   }
 
-  SortedRecords Sorted(LeveledRecords records) const {
-    return {reader_.rules(), std::move(records), *reader_.table().environment.pool};
+  Result<SortedRecords> Sorted(LeveledRecords records) const {
+    return SortedRecords::Of(reader_.rules(), std::move(records), *reader_.table().environment.pool);
   }
 
  private:
@@ -68,9 +68,10 @@ class MergedScan final : public ColumnSource {
   Result<BatchPtr> Next() override {
     while (merged_.empty()) {
       ARROW_ASSIGN_OR_RAISE(RecordScan::KeyRange keys, keys_.Next());
-      if (!keys.records.batch || keys.is_of_one_file) return keys.records.batch;
-      ARROW_RETURN_NOT_OK(
-          keys_.Sorted(std::move(keys.records)).ForEachMerged([&](const BatchPtr& batch) {
+      if (keys.is_end()) return nullptr;
+      if (keys.is_of_one_file) return keys.records.batches[0];
+      ARROW_ASSIGN_OR_RAISE(const SortedRecords sorted, keys_.Sorted(std::move(keys.records)));
+      ARROW_RETURN_NOT_OK(sorted.ForEachMerged([&](const BatchPtr& batch) {
             merged_.push_back(batch);
             return Status::OK();
           }));
@@ -120,12 +121,13 @@ Status MergeInLayers(const ScanContext& context, const MergeRules& rules, const 
   KeyRangeScan scan(context, rules, section, PositionsOf(rules.fields), nullptr);
   while (true) {
     ARROW_ASSIGN_OR_RAISE(RecordScan::KeyRange keys, scan.Next());
-    const BatchPtr records = keys.records.batch;
-    if (!records) return Status::OK();
+    if (keys.is_end()) return Status::OK();
     if (!keys.is_of_one_file) {
-      ARROW_RETURN_NOT_OK(scan.Sorted(std::move(keys.records)).ForEachLayer(scope, sink));
+      ARROW_ASSIGN_OR_RAISE(const SortedRecords sorted, scan.Sorted(std::move(keys.records)));
+      ARROW_RETURN_NOT_OK(sorted.ForEachLayer(scope, sink));
       continue;
     }
+    const BatchPtr records = keys.records.batches[0];
     ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, scope == MergeScope::kOldestRuns
                                                    ? WithoutSpentRetractions(rules, records)
                                                    : records);

@@ -7,7 +7,6 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
-#include "base/memory.h"
 #include "columns/keep_rows.h"
 #include "encoding/bucket_function.h"
 
@@ -36,15 +35,14 @@ Status DealOut(const arrow::RecordBatch& records, const PodVector<int32_t>& buck
 }
 
 Result<BatchPtr> InKeyOrder(const RecordReader& reader, arrow::RecordBatchVector parts) {
-  ARROW_ASSIGN_OR_RAISE(BatchPtr all, arrow::ConcatenateRecordBatches(parts, DataPool()));
-  parts.clear();
-  ARROW_RETURN_NOT_OK(
-      SortedRecords(reader.rules(), {std::move(all)}, *reader.table().environment.pool)
-          .ForEachRecord([&](const BatchPtr& sorted) {
-            parts.push_back(sorted);
-            return Status::OK();
-          }));
-  return arrow::ConcatenateRecordBatches(parts, DataPool());
+  ARROW_ASSIGN_OR_RAISE(const SortedRecords records,
+                        SortedRecords::Of(reader.rules(), {std::exchange(parts, {})},
+                                          *reader.table().environment.pool));
+  ARROW_RETURN_NOT_OK(records.ForEachRecord([&](const BatchPtr& sorted) {
+    parts.push_back(sorted);
+    return Status::OK();
+  }));
+  return JoinBatches(std::move(parts));
 }
 
 }  // namespace

@@ -10,7 +10,6 @@
 #include <arrow/type.h>
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "columns/data_size.h"
 #include "columns/keep_rows.h"
 #include "index/deletion_file.h"
@@ -91,11 +90,10 @@ class RecordScan::RunCursor {
            rows.begin();
   }
   int64_t count_at_hand() const { return end() - position_; }
-  /// Also adds the level of each record to `levels`, if the table has settled records.
-  BatchPtr Take(int64_t count, PodVector<int32_t>& levels) {
+  void MoveTo(LeveledRecords& records, int64_t count) {
     if (const std::optional<int32_t> first = owner_->first_settled_level_)
-      levels.Fill(count, level_ >= *first ? level_ : 0);
-    return records_->Slice(std::exchange(position_, position_ + count), count);
+      records.levels.Fill(count, level_ >= *first ? level_ : 0);
+    records.batches.push_back(records_->Slice(std::exchange(position_, position_ + count), count));
   }
 
  private:
@@ -185,25 +183,20 @@ Result<RecordScan::KeyRange> RecordScan::Next() {
   LeveledRecords& records = range.records;
   if (live.empty()) return range;
   if (live.size() == 1 && !live[0]->is_postponed()) {
-    records.batch = live[0]->Take(live[0]->count_at_hand(), records.levels);
+    live[0]->MoveTo(records, live[0]->count_at_hand());
     range.is_of_one_file = true;
     return range;
   }
 
   std::string_view last_key = live[0]->KeyAhead(context_.batch_bytes);
   for (RunCursor* run : live) last_key = std::min(last_key, run->KeyAhead(context_.batch_bytes));
-  arrow::RecordBatchVector parts;
   for (RunCursor* run : live) {
     const int64_t count = run->CountUpTo(last_key);
     if (count == 0) continue;
-    range.is_of_one_file = parts.empty() && !run->is_postponed();
-    parts.push_back(run->Take(count, records.levels));
+    range.is_of_one_file = records.batches.empty() && !run->is_postponed();
+    run->MoveTo(records, count);
   }
-  if (parts.size() == 1) records.batch = parts[0];
-  if (parts.size() > 1) {
-    ARROW_ASSIGN_OR_RAISE(records.batch, arrow::ConcatenateRecordBatches(parts, DataPool()));
-  }
-  if (records.batch) return range;
+  if (!range.is_end()) return range;
   return Error(ErrorKind::kCorruptTable, "a file of {} is not sorted by its key",
                reader_->table().path);
 }

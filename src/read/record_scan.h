@@ -60,8 +60,10 @@ class RecordScan {
   };
   /// All the records of some keys.
   struct KeyRange {
-    LeveledRecords records;  ///< Its batch is null at the end.
-    /// The records are of one file, so they are sorted and no key comes twice.
+    bool is_end() const { return records.batches.empty(); }
+
+    LeveledRecords records;
+    /// The records are one batch of one file, so they are sorted and no key comes twice.
     bool is_of_one_file = false;
   };
 

@@ -1,9 +1,9 @@
 #include "write/sorting_writer.h"
 
 #include <cassert>
+#include <numeric>
 
 #include <arrow/array.h>
-#include <arrow/array/concatenate.h>
 #include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 
@@ -40,8 +40,7 @@ SortingWriter::SortingWriter(const MergeRules& rules, WorkerPool& pool, MergeSco
       scope_(scope),
       next_sequence_number_(first_sequence_number),
       runs_(std::move(new_run)),
-      changelog_(std::move(changelog)),
-      chunks_(rules.fields.size() + 2) {}
+      changelog_(std::move(changelog)) {}
 
 Status SortingWriter::Write(const arrow::RecordBatch& batch) {
   assert(batch.num_columns() == std::ssize(rules_->fields) + 1);
@@ -52,44 +51,37 @@ Status SortingWriter::Write(const arrow::RecordBatch& batch) {
         rows, KeepRows(rows, [&](int64_t row) { return !rules_->Ignores(kinds[row]); }));
   }
   if (rows->num_rows() == 0) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const BatchPtr records, Numbered(rows));
+  ARROW_ASSIGN_OR_RAISE(BatchPtr records, Numbered(rows));
   if (!next_sequence_number_) {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr stored, WithEmptyDeletes(*rules_, records));
     return runs_.Write(0, *stored);
   }
 
-  schema_ = records->schema();
-  for (int i = 0; i < records->num_columns(); ++i) chunks_[i].push_back(records->column(i));
   row_count_ += records->num_rows();
   data_bytes_ += DataBytes(*records, 0, records->num_rows());
+  chunks_.push_back(std::move(records));
   return data_bytes_ < kMaxRunBytes ? Status::OK() : Flush();
 }
 
 Result<BatchPtr> SortingWriter::Numbered(const BatchPtr& rows) {
   PodVector<int64_t> numbers;
-  numbers.Reserve(rows->num_rows());
-  for (int64_t row = 0; row < rows->num_rows(); ++row)
-    numbers.Push(next_sequence_number_ ? (*next_sequence_number_)++ : -1);
+  if (next_sequence_number_) {
+    int64_t* first = numbers.Extend(rows->num_rows());
+    std::iota(first, first + rows->num_rows(), *next_sequence_number_);
+    *next_sequence_number_ += rows->num_rows();
+  } else {
+    numbers.Fill(rows->num_rows(), -1);
+  }
   return rows->AddColumn(rules_->sequence_column(), SequenceNumberField().name,
                          std::make_shared<arrow::Int64Array>(rows->num_rows(), numbers.Release()));
 }
 
-// A column's chunks go as soon as they are joined, so the buffer is never held twice.
 Status SortingWriter::WriteRuns() {
   if (row_count_ == 0) return Status::OK();
-  std::vector<ArrayPtr> columns(chunks_.size());
-  const bool is_large = load().memory_bytes > kLargeFlushBytes;
-  for (size_t i = 0; i < chunks_.size(); ++i) {
-    // The allocator would keep the chunks' memory for a while, and cannot use it for a column.
-    if (is_large) DataPool()->ReleaseUnused();
-    const std::vector<ArrayPtr> chunks = std::exchange(chunks_[i], {});
-    ARROW_ASSIGN_OR_RAISE(columns[i],
-                          chunks.size() == 1 ? chunks[0] : arrow::Concatenate(chunks, DataPool()));
-  }
   data_bytes_ = 0;
   const int64_t row_count = std::exchange(row_count_, 0);
-  const SortedRecords records(
-      *rules_, {arrow::RecordBatch::Make(schema_, row_count, std::move(columns))}, *pool_);
+  ARROW_ASSIGN_OR_RAISE(const SortedRecords records,
+                        SortedRecords::Of(*rules_, {std::exchange(chunks_, {})}, *pool_));
   if (changelog_)
     ARROW_RETURN_NOT_OK(
         records.ForEachRecord([&](const BatchPtr& batch) { return changelog_->Write(*batch); }));
@@ -119,7 +111,7 @@ WriterLoad SortingWriter::load() const {
   constexpr int64_t kSortBytesPerRow = 40;
   load.memory_bytes += (kSortBytesPerRow * row_count_) + data_bytes_ +
                        (data_bytes_ / kDataBytesPerSpareByte) +
-                       (kChunkOverheadBytes * std::ssize(chunks_) * std::ssize(chunks_[0]));
+                       (kChunkOverheadBytes * std::ssize(chunks_) * (rules_->kind_column() + 1));
   return load;
 }
 

@@ -42,8 +42,7 @@ class SortingWriter final : public FileWriter {
   LayerWriters runs_;
   std::vector<WrittenFile> finished_;  // The files of the finished runs, the oldest first.
   std::unique_ptr<FileWriter> changelog_;
-  std::shared_ptr<arrow::Schema> schema_;
-  std::vector<std::vector<ArrayPtr>> chunks_;  // The buffered arrays of each column.
+  arrow::RecordBatchVector chunks_;  // The buffered records.
   int64_t row_count_ = 0;
   int64_t data_bytes_ = 0;
   Status lost_rows_;

@@ -105,7 +105,7 @@ class RandomHistory {
 
   SortedRecords Sort(const Runs& runs) const {
     static const std::shared_ptr<WorkerPool> kPool = Ok(WorkerPool::Make(1));
-    return {rules_, {Ok(arrow::ConcatenateRecordBatches(runs))}, *kPool};
+    return Ok(SortedRecords::Of(rules_, {runs}, *kPool));
   }
 
   void AddLayers(const Runs& runs, MergeScope scope) {

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "columns/keep_rows.h"
 #include "merge/changelog.h"
 
@@ -69,53 +68,53 @@ Status RowMerge::Merge(const FileGroup& section, const RecordReader& reader, boo
     ARROW_RETURN_NOT_OK(Poll(context_->interrupt_check));
     ARROW_ASSIGN_OR_RAISE(RecordScan::KeyRange keys, scan.Next());
     LeveledRecords& records = keys.records;
-    if (!records.batch) return Status::OK();
+    if (keys.is_end()) return Status::OK();
     const bool is_untouched =
         keys.is_of_one_file && (records.levels.empty() || records.levels[0] > 0);
     if (is_untouched && !plan_.drops_expired_rows) {
-      ARROW_RETURN_NOT_OK(Store(records.batch));
+      ARROW_RETURN_NOT_OK(Store(records.batches[0]));
       continue;
     }
-    ARROW_ASSIGN_OR_RAISE(const auto sorted, WithOlderRows(std::move(records)));
+    ARROW_ASSIGN_OR_RAISE(const SortedRecords sorted, WithOlderRows(std::move(records)));
     if (!writes_rows && !context_->logs_changes) continue;
     ARROW_RETURN_NOT_OK(
-        sorted->ForEachSettled([&](const MergedRows& rows) { return Write(rows, writes_rows); }));
+        sorted.ForEachSettled([&](const MergedRows& rows) { return Write(rows, writes_rows); }));
   }
 }
 
 // Sorts the records together with the older rows of their keys, and marks those rows as replaced.
-Result<std::unique_ptr<SortedRecords>> RowMerge::WithOlderRows(LeveledRecords records) {
+Result<SortedRecords> RowMerge::WithOlderRows(LeveledRecords records) {
   WorkerPool& pool = *context_->table().environment.pool;
-  if (!lookup_) return std::make_unique<SortedRecords>(*rules_, std::move(records), pool);
-  LeveledRecords all = {records.batch};
+  if (!lookup_) return SortedRecords::Of(*rules_, std::move(records), pool);
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr given, JoinBatches(std::move(records.batches)));
+  LeveledRecords all = {{given}};
   all.levels.Append(records.levels.data(), records.levels.size());
-  auto sorted = std::make_unique<SortedRecords>(*rules_, std::move(records), pool);
+  ARROW_ASSIGN_OR_RAISE(std::optional<SortedRecords> sorted,
+                        SortedRecords::Of(*rules_, {{given}, std::move(records.levels)}, pool));
   ARROW_ASSIGN_OR_RAISE(const std::vector<KeyLookup::Matches> found,
-                        lookup_->Find(*all.batch, sorted->RowsOfUnsettledKeys()));
+                        lookup_->Find(*given, sorted->RowsOfUnsettledKeys()));
 
   if (rules_->engine == MergeEngine::kFirstRow) {
-    std::vector<bool> has_older_row(all.batch->num_rows());
+    std::vector<bool> has_older_row(given->num_rows());
     for (const KeyLookup::Matches& matches : found) {
       for (const uint32_t row : matches.rows.span()) has_older_row[row] = true;
     }
     sorted->DropKeys(has_older_row);
-    return sorted;
+    return *std::move(sorted);
   }
 
-  arrow::RecordBatchVector parts = {all.batch};
   for (const KeyLookup::Matches& matches : found) {
     if (context_->table().options.has_deletion_vectors) {
       ARROW_RETURN_NOT_OK(
           output_->deletions().Delete(matches.file->file_name, matches.positions.span()));
     }
     if (!matches.records) continue;
-    parts.push_back(matches.records);
+    all.batches.push_back(matches.records);
     all.levels.Fill(matches.records->num_rows(), matches.file->level);
   }
-  if (parts.size() == 1) return sorted;
+  if (all.batches.size() == 1) return *std::move(sorted);
   sorted.reset();
-  ARROW_ASSIGN_OR_RAISE(all.batch, arrow::ConcatenateRecordBatches(parts, DataPool()));
-  return std::make_unique<SortedRecords>(*rules_, std::move(all), pool);
+  return SortedRecords::Of(*rules_, std::move(all), pool);
 }
 
 Status RowMerge::Write(const MergedRows& merged, bool writes_rows) {

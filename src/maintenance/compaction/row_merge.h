@@ -54,7 +54,7 @@ class RowMerge {
  private:
   bool IsSettled(const DataFileMeta& file) const;
   Status Merge(const FileGroup& section, const RecordReader& reader, bool writes_rows);
-  Result<std::unique_ptr<SortedRecords>> WithOlderRows(LeveledRecords records);
+  Result<SortedRecords> WithOlderRows(LeveledRecords records);
   Status Write(const MergedRows& merged, bool writes_rows);
   Status Store(const BatchPtr& records);
   Status StoreBetweenFences(BatchPtr rows);

@@ -1,17 +1,16 @@
 #include "maintenance/rewrite/external_sort.h"
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 #include <utility>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
-#include "base/bytes.h"
 #include "base/error.h"
-#include "columns/column_buffer.h"
 #include "columns/data_size.h"
+#include "merge/batch_pieces.h"
+#include "merge/key_sort.h"
 #include "merge/normal_keys.h"
 #include "write/spilled_rows.h"
 
@@ -21,30 +20,6 @@ namespace {
 // A merge holds a batch of each run, so a batch gets this share of the budget.
 constexpr int64_t kMaxMergedRuns = 32;
 constexpr int64_t kBatchesPerBudget = 2 * kMaxMergedRuns;
-
-struct SortEntry {
-  uint64_t prefix;  // The first bytes of the key, which decide most comparisons.
-  uint32_t batch;
-  uint32_t row;
-};
-
-uint64_t PrefixOfKey(std::string_view key) {
-  uint64_t prefix = 0;
-  std::memcpy(&prefix, key.data(), std::min(key.size(), sizeof(prefix)));
-  return __builtin_bswap64(prefix);
-}
-
-BatchPtr GatherEntries(const arrow::RecordBatchVector& batches,
-                       std::span<const SortEntry> entries) {
-  arrow::ArrayDataVector columns = batches[0]->column_data();
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const auto gathered = ColumnBuffer::Make(columns[i]->type);
-    for (const SortEntry& entry : entries)
-      gathered->Append(*batches[entry.batch]->column_data()[i], {entry.row, 1});
-    columns[i] = gathered->Finish();
-  }
-  return arrow::RecordBatch::Make(batches[0]->schema(), std::ssize(entries), std::move(columns));
-}
 
 }  // namespace
 
@@ -81,11 +56,12 @@ class ExternalSort::RunReader {
   int64_t position_ = 0;
 };
 
-ExternalSort::ExternalSort(KeyColumns key, int64_t budget_bytes, ScratchFile& scratch,
+ExternalSort::ExternalSort(KeyColumns key, int64_t budget_bytes, ScratchFile& scratch, WorkerPool& pool,
                            InterruptCheck interrupt_check)
     : key_(std::move(key)),
       budget_bytes_(budget_bytes),
       scratch_(&scratch),
+      pool_(&pool),
       interrupt_check_(std::move(interrupt_check)) {}
 
 Status ExternalSort::Add(const BatchPtr& rows) {
@@ -127,27 +103,16 @@ ExternalSort::Sink ExternalSort::NewRun() {
 }
 
 Status ExternalSort::SortInMemory(const arrow::RecordBatchVector& batches, const Sink& sink) const {
-  std::vector<NormalKeys> keys;
-  std::vector<SortEntry> entries;
-  int64_t total_bytes = 0;
-  for (uint32_t batch = 0; batch < batches.size(); ++batch) {
-    const NormalKeys& of_batch = keys.emplace_back(*batches[batch], key_);
-    for (uint32_t row = 0; row < batches[batch]->num_rows(); ++row)
-      entries.push_back({PrefixOfKey(of_batch[row]), batch, row});
-    total_bytes += DataBytes(*batches[batch], 0, batches[batch]->num_rows());
-  }
-  if (entries.empty()) return Status::OK();
-  std::ranges::sort(entries, [&](const SortEntry& one, const SortEntry& other) {
-    return one.prefix != other.prefix ? one.prefix < other.prefix
-                                      : keys[one.batch][one.row] < keys[other.batch][other.row];
-  });
-  const int64_t row_bytes = std::max<int64_t>(total_bytes / std::ssize(entries), 1);
+  if (batches.empty()) return Status::OK();
+  const PodVector<uint32_t> order = SortKeys(NormalKeys(batches, key_)).rows;
+  const BatchPieces pieces(batches);
   const auto step = static_cast<size_t>(
-      std::clamp<int64_t>(budget_bytes_ / kBatchesPerBudget / row_bytes, 1, kMaxBatchRows));
-  for (size_t begin = 0; begin < entries.size(); begin += step) {
+      std::clamp<int64_t>(budget_bytes_ / kBatchesPerBudget / pieces.row_bytes(), 1, kMaxBatchRows));
+  for (size_t begin = 0; begin < order.size(); begin += step) {
     ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
-    ARROW_RETURN_NOT_OK(sink(GatherEntries(
-        batches, std::span(entries).subspan(begin, std::min(step, entries.size() - begin)))));
+    const auto rows = order.span().subspan(begin, std::min(step, order.size() - begin));
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr sorted, pieces.Gather(rows, *pool_));
+    ARROW_RETURN_NOT_OK(sink(sorted));
   }
   return Status::OK();
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "base/worker_pool.h"
 #include "columns/conform.h"
 #include "io/local/scratch_file.h"
 #include "types/fields.h"
@@ -17,8 +18,8 @@ class ExternalSort {
  public:
   using Sink = std::function<Status(const BatchPtr&)>;
 
-  /// `scratch` must outlive the sort.
-  ExternalSort(KeyColumns key, int64_t budget_bytes, ScratchFile& scratch,
+  /// `scratch` and `pool` must outlive the sort.
+  ExternalSort(KeyColumns key, int64_t budget_bytes, ScratchFile& scratch, WorkerPool& pool,
                InterruptCheck interrupt_check);
 
   /// Takes canonical batches that all have the same schema.
@@ -39,6 +40,7 @@ class ExternalSort {
   KeyColumns key_;
   int64_t budget_bytes_;
   ScratchFile* scratch_;
+  WorkerPool* pool_;
   InterruptCheck interrupt_check_;
   std::shared_ptr<arrow::Schema> schema_;
   arrow::RecordBatchVector held_;

@@ -87,7 +87,7 @@ class SectionEditor final : public Editor {
         continue;
       }
       ARROW_ASSIGN_OR_RAISE(RecordScan::KeyRange range, scan_->Next());
-      if (range.records.batch) return MergeRange(std::move(range));
+      if (!range.is_end()) return MergeRange(std::move(range));
       scan_.reset();
       ARROW_RETURN_NOT_OK(output_->EndFiles());
     }
@@ -179,15 +179,18 @@ class SectionEditor final : public Editor {
     return Status::OK();
   }
 
-  SortedRecords Sorted(LeveledRecords records) const {
-    return {*rules_, std::move(records), *context_->table().environment.pool};
+  Result<SortedRecords> Sorted(LeveledRecords records) const {
+    return SortedRecords::Of(*rules_, std::move(records), *context_->table().environment.pool);
   }
 
   Result<ScannedRows> MergeRange(RecordScan::KeyRange range) {
-    BatchPtr merged = old_records_ = range.records.batch;
+    ARROW_ASSIGN_OR_RAISE(old_records_, JoinBatches(std::move(range.records.batches)));
+    BatchPtr merged = old_records_;
     if (!range.is_of_one_file) {
       arrow::RecordBatchVector parts = {old_records_->Slice(0, 0)};
-      ARROW_RETURN_NOT_OK(Sorted(std::move(range.records)).ForEachMerged([&](const BatchPtr& part) {
+      ARROW_ASSIGN_OR_RAISE(const SortedRecords sorted,
+                            Sorted({{old_records_}, std::move(range.records.levels)}));
+      ARROW_RETURN_NOT_OK(sorted.ForEachMerged([&](const BatchPtr& part) {
         parts.push_back(part);
         return Status::OK();
       }));
@@ -212,7 +215,7 @@ class SectionEditor final : public Editor {
           records, arrow::ConcatenateRecordBatches(std::exchange(new_records_, {}), DataPool()));
     }
     if (records->num_rows() == 0) return Status::OK();
-    const SortedRecords sorted = Sorted({std::move(records)});
+    ARROW_ASSIGN_OR_RAISE(const SortedRecords sorted, Sorted({{std::move(records)}}));
     if (settles_keys()) return sorted.ForEachRecord(std::bind_front(&SectionEditor::Settle, this));
     return sorted.ForEachLayer(MergeScope::kOldestRuns,
                                std::bind_front(&BucketRewrite::Write, output_.get()));
