@@ -6,6 +6,8 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include "columns/packed_array.h"
+
 namespace headrace {
 
 int64_t DataBytes(const arrow::ArrayData& array, int64_t begin, int64_t end) {
@@ -33,7 +35,13 @@ int64_t DataBytes(const arrow::ArrayData& array, int64_t begin, int64_t end) {
       }
       return bytes;
     }
+    case arrow::Type::RUN_END_ENCODED:
+      return count * array.child_data[1]->type->byte_width();
     default:
+      if (IsPacked(array)) {
+        return count + DataBytes(*array.child_data[0], PackedValuesBefore(array, begin),
+                                 PackedValuesBefore(array, end));
+      }
       return count * std::max(array.type->byte_width(), 1);
   }
 }

@@ -30,7 +30,7 @@ class BatchPieces {
   static constexpr int kBlockBits = 8;
 
   arrow::RecordBatchVector batches_;
-  std::vector<uint32_t> starts_ = {0};  // Of each batch, and then the end of the last.
+  std::vector<uint32_t> starts_ = {0};   // Of each batch, and then the end of the last.
   std::vector<uint32_t> block_batches_;  // For each block of rows, the batch that has its first.
 };
 

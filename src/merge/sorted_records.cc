@@ -147,7 +147,8 @@ Status SortedRecords::ForEachRecord(const BatchSink& sink) const {
   for (size_t begin = 0; begin < order_.size(); begin += step) {
     ARROW_ASSIGN_OR_RAISE(
         const BatchPtr records,
-        records_.Gather(order_.span().subspan(begin, std::min(step, order_.size() - begin)), *pool_));
+        records_.Gather(order_.span().subspan(begin, std::min(step, order_.size() - begin)),
+                        *pool_));
     ARROW_RETURN_NOT_OK(sink(records));
   }
   return Status::OK();
@@ -192,8 +193,7 @@ Status SortedRecords::ForEachSettled(const std::function<Status(const MergedRows
 }
 
 Status SortedRecords::ForEachLayer(MergeScope scope, const LayerSink& sink) const {
-  const bool has_retractions =
-      rules_->folds() && HasRetractions();
+  const bool has_retractions = rules_->folds() && HasRetractions();
   const size_t step = RowsAtOnce();
   for (size_t begin = 0; begin < key_count(); begin += step) {
     const size_t end = std::min(begin + step, key_count());

@@ -42,7 +42,8 @@ class KeyRangeScan {
   }
 
   Result<SortedRecords> Sorted(LeveledRecords records) const {
-    return SortedRecords::Of(reader_.rules(), std::move(records), *reader_.table().environment.pool);
+    return SortedRecords::Of(reader_.rules(), std::move(records),
+                             *reader_.table().environment.pool);
   }
 
  private:
@@ -72,9 +73,9 @@ class MergedScan final : public ColumnSource {
       if (keys.is_of_one_file) return keys.records.batches[0];
       ARROW_ASSIGN_OR_RAISE(const SortedRecords sorted, keys_.Sorted(std::move(keys.records)));
       ARROW_RETURN_NOT_OK(sorted.ForEachMerged([&](const BatchPtr& batch) {
-            merged_.push_back(batch);
-            return Status::OK();
-          }));
+        merged_.push_back(batch);
+        return Status::OK();
+      }));
     }
     BatchPtr next = std::move(merged_.front());
     merged_.pop_front();

@@ -1,5 +1,6 @@
 #include <numeric>
 #include <random>
+#include <set>
 
 #include <arrow/api.h>
 
@@ -40,6 +41,54 @@ TEST(SlotAllocator, FollowsEachPolicy) {
   EXPECT_THAT(Place(lru, {2}), ElementsAre(0));
   EXPECT_THAT(Place(lru, {0, 1, 2}), ElementsAre(-1, 1, 0));
   EXPECT_THAT(Place(lru, {3}), ElementsAre(0));
+}
+
+// Java's rule as it is stated, with a time for each slot.
+class SlotsByTime {
+ public:
+  explicit SlotsByTime(int32_t slot_count) : keys_(slot_count, kNoKey), times_(slot_count) {}
+
+  std::vector<int32_t> Place(const std::vector<int32_t>& key_ids) {
+    ++now_;
+    for (size_t slot = 0; slot < keys_.size(); ++slot) {
+      if (std::ranges::count(key_ids, keys_[slot]) > 0) times_[slot] = now_;
+    }
+    for (const int32_t id : std::set(key_ids.begin(), key_ids.end())) {
+      const auto oldest = std::ranges::min_element(times_);
+      if (SlotOf(id) >= 0 || *oldest == now_) continue;
+      *oldest = now_;
+      keys_[oldest - times_.begin()] = id;
+    }
+    std::vector<int32_t> slots(key_ids.size());
+    std::ranges::transform(key_ids, slots.begin(), [&](int32_t id) { return SlotOf(id); });
+    return slots;
+  }
+
+ private:
+  int32_t SlotOf(int32_t id) const {
+    const auto found = std::ranges::find(keys_, id);
+    return found == keys_.end() ? -1 : static_cast<int32_t>(found - keys_.begin());
+  }
+
+  std::vector<int32_t> keys_;
+  std::vector<int> times_;
+  int now_ = 0;
+};
+
+TEST(SlotAllocator, EvictsTheSlotsThatJavasClockWould) {
+  for (const int32_t slot_count : {1, 5, 64, 65, 130}) {
+    std::mt19937_64 dice(slot_count);
+    SlotAllocator allocator(SlotPolicy::kLru, slot_count);
+    SlotsByTime model(slot_count);
+    std::vector<int32_t> all(2 * static_cast<size_t>(slot_count));
+    std::iota(all.begin(), all.end(), 0);
+    for (int row = 0; row < 200; ++row) {
+      std::ranges::shuffle(all, dice);
+      const size_t width = dice() % (1 + (dice() % (all.size() + 1)));
+      const std::vector<int32_t> ids(all.data(), all.data() + width);
+      ASSERT_EQ(Place(allocator, ids), model.Place(ids)) << slot_count << " slots, row " << row;
+    }
+  }
 }
 
 TEST(SlotHistory, FollowsTheWidestRowButForOutliers) {
@@ -190,6 +239,36 @@ TEST_F(ShreddingTest, RandomMapsComeBackWholeAndByKey) {
         ExpectSame(ReadColumn(table, "m[" + std::get<std::string>(key) + "]", value_type), values,
                    value_type);
     }
+  }
+}
+
+// Pages and row groups then end within the runs of the mapping, and within the bitmaps of slots.
+TEST_F(ShreddingTest, MostlyEmptySlotsComeBackFromSmallPages) {
+  List keys;
+  for (int i = 0; i < 90; ++i) keys.emplace_back("key " + std::to_string(i));
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(::testing::Message() << "seed " << seed);
+    RandomData random(seed);
+    std::mt19937_64 dice(seed);
+    const Table table = CreateIfSupported([&] {
+      return Schema{.fields = {{"m", DataType::Map(Type("STRING NOT NULL"), ValueType(random))}},
+                    .options = {{"fields.m.map.storage-layout", "shared-shredding"},
+                                {"fields.m.map.shared-shredding.max-columns", "70"},
+                                {"parquet.enable.dictionary", seed % 3 == 0 ? "false" : "true"},
+                                {"parquet.page.size", seed % 2 == 0 ? "100" : "4000"},
+                                {"file.block-size", "60 kb"}}};
+    });
+    const DataType& type = table.schema().fields[0].type;
+    List maps;
+    while (maps.size() < 300)
+      std::ranges::move(RandomMaps(random, dice, type.children()[1].type, keys),
+                        std::back_inserter(maps));
+    Commit(table, {arrow::RecordBatch::Make(table.schema().ToArrow(), std::ssize(maps),
+                                            {Ok(ArrayOfValues(maps, type))})});
+
+    List found = ReadColumn(table, "m", type);
+    for (List* each : {&found, &maps}) std::ranges::transform(*each, each->begin(), WithSortedKeys);
+    ExpectSame(found, maps, type);
   }
 }
 

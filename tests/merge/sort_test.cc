@@ -31,7 +31,8 @@ void ExpectSortedAsByComparing(const std::vector<DataField>& fields, const std::
   const KeyOrder compare(batch->column_data(), batch->column_data());
   std::vector<uint32_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](uint32_t a, uint32_t b) { return std::is_lt(compare(a, b)); });
+  std::ranges::stable_sort(order,
+                           [&](uint32_t a, uint32_t b) { return std::is_lt(compare(a, b)); });
   std::vector<uint32_t> starts;
   for (uint32_t i = 0; i <= order.size(); ++i) {
     if (i == 0 || i == order.size() || std::is_neq(compare(order[i - 1], order[i])))

@@ -1,7 +1,6 @@
 #include "format/parquet/column_writer.h"
 
 #include <algorithm>
-#include <bit>
 #include <limits>
 #include <map>
 #include <utility>
@@ -13,11 +12,9 @@
 #include <parquet/page_index.h>
 #include <parquet/statistics.h>
 
-#include "base/bytes.h"
 #include "base/error.h"
 #include "columns/data_size.h"
 #include "format/parquet/indexes.h"
-#include "format/parquet/rle.h"
 #include "types/type_traits.h"
 
 namespace headrace {
@@ -25,7 +22,7 @@ namespace {
 
 using parquet::Encoding;
 
-// A page of nulls has no data to limit it, yet its levels take memory while it is encoded.
+// A page of nulls has no data to limit it, yet its levels take memory when it is read.
 constexpr int64_t kMaxNullsInPage = int64_t{1} << 20;
 
 // Bounds in the footer must be exact or absent, and long ones would bloat it.
@@ -37,16 +34,6 @@ constexpr size_t kMaxPageBytes = size_t{7} << 28;
 Status TooLargeForAPage(size_t size_bytes) {
   return Error(ErrorKind::kUnsupported, "a value of {} bytes is too large for a Parquet page",
                size_bytes);
-}
-
-// A 4-byte length, then the runs. Levels that can only be 0 are not stored.
-void WriteLevels(const ByteVector& levels, int max_level, ByteVector& page) {
-  if (max_level == 0) return;
-  const size_t start = page.size();
-  page.Extend(sizeof(uint32_t));
-  EncodeRle(levels.span(), static_cast<int>(std::bit_width(static_cast<unsigned>(max_level))),
-            page);
-  StoreBytes(page.data() + start, static_cast<uint32_t>(page.size() - start - sizeof(uint32_t)));
 }
 
 }  // namespace
@@ -72,15 +59,13 @@ Status ColumnWriter::Append(const arrow::RecordBatch& batch) {
   // Values are encoded for as many pages at once as would fit in one of the full size.
   OpenPages open;
   int64_t first_open_row = 0;
-  Levels levels;
   for (Run rows = {0, 0}; rows.end < batch.num_rows();) {
     rows = NextPageRows(view, {rows.end, batch.num_rows()});
     if (!open.pages.empty() && view.BytesOf({first_open_row, rows.end}) > settings_->page_bytes) {
       ARROW_RETURN_NOT_OK(Close(std::exchange(open, {}), &view.values()));
       first_open_row = rows.begin;
     }
-    view.Flatten(rows, levels);
-    ARROW_RETURN_NOT_OK(Open(levels, rows.end - rows.begin, open));
+    ARROW_RETURN_NOT_OK(Open(view.Flatten(rows), rows.size(), open));
   }
   return Close(std::move(open), &view.values());
 }
@@ -104,26 +89,22 @@ Status ColumnWriter::PutNulls(bool is_last) {
   OpenPages open;
   while (waiting_nulls_ > 0) {
     const int64_t count = std::min({waiting_nulls_, settings_->max_page_rows, kMaxNullsInPage});
-    Levels levels;
-    levels.repetition.Fill(leaf_->max_repetition_level > 0 ? count : 0, 0);
-    levels.definition.Fill(count, level_of_nulls_);
-    ARROW_RETURN_NOT_OK(Open(levels, count, open));
+    ARROW_RETURN_NOT_OK(Open(Levels::OfNulls(*leaf_, level_of_nulls_, count), count, open));
     waiting_nulls_ -= count;
   }
   const arrow::ArrayData no_values;
   return Close(std::move(open), is_last && !chunk_has_pages_ ? nullptr : &no_values);
 }
 
-Status ColumnWriter::Open(const Levels& levels, int64_t row_count, OpenPages& open) {
-  const size_t level_count = levels.definition.size();
-  if (level_count > std::numeric_limits<int32_t>::max()) return TooLargeForAPage(level_count);
-  OpenPage& content = open.contents.emplace_back(OpenPage{LengthOf(levels.values.span())});
-  WriteLevels(levels.repetition, leaf_->max_repetition_level, content.bytes);
-  WriteLevels(levels.definition, leaf_->max_definition_level, content.bytes);
+Status ColumnWriter::Open(Levels levels, int64_t row_count, OpenPages& open) {
+  if (levels.count > std::numeric_limits<int32_t>::max()) return TooLargeForAPage(levels.count);
+  open.contents.push_back({.value_count = levels.value_count,
+                           .bytes = std::move(levels.bytes),
+                           .repeats = std::move(levels.repeats)});
   open.pages.push_back(
-      {{.value_count = static_cast<int32_t>(level_count)}, static_cast<int32_t>(row_count)});
+      {{.value_count = static_cast<int32_t>(levels.count)}, static_cast<int32_t>(row_count)});
   open.values.Append(levels.values.data(), levels.values.size());
-  chunk_null_count_ += static_cast<int64_t>(level_count) - content.value_count;
+  chunk_null_count_ += levels.count - levels.value_count;
   return Status::OK();
 }
 

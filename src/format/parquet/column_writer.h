@@ -81,7 +81,7 @@ class ColumnWriter {
 
   Status PutNulls(bool is_last);
   Run NextPageRows(const LeafView& view, Run rest) const;
-  Status Open(const Levels& levels, int64_t row_count, OpenPages& open);
+  Status Open(Levels levels, int64_t row_count, OpenPages& open);
   /// If `values` is null, the pages have only nulls and are plain.
   Status Close(OpenPages open, const arrow::ArrayData* values);
   void WritePages(FilePieces& out, parquet::ColumnChunkMetaDataBuilder& metadata,

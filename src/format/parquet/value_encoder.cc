@@ -108,12 +108,19 @@ class TypedEncoder final : public ValueEncoder {
     return loaded.span();
   }
 
+  static PodVector<Item> Repeated(std::span<const Item> items, const OpenPage& page) {
+    PodVector<Item> all;
+    all.Reserve(page.value_count);
+    for (size_t i = 0; i < items.size(); ++i) all.Fill(page.repeats[i], items[i]);
+    return all;
+  }
+
   void EncodePlain(std::span<const Item> items, std::span<OpenPage> pages) {
     AddToBloomFilter(items);
     for (OpenPage& page : pages) {
-      const std::span<const Item> own = items.first(page.value_count);
+      const std::span<const Item> own = items.first(page.item_count());
       items = items.subspan(own.size());
-      plain_.Write(own, page.bytes);
+      plain_.Write(page.repeats.empty() ? own : Repeated(own, page).span(), page.bytes);
       if (!settings_->has_bounds) continue;
       Bounds<Item> bounds;
       bounds.Add(own);
@@ -126,6 +133,8 @@ class TypedEncoder final : public ValueEncoder {
   bool EncodeIndices(std::span<const Item> items, int64_t null_count, std::span<OpenPage> pages) {
     chunk_.plain_bytes += std::transform_reduce(items.begin(), items.end(), int64_t{0}, std::plus(),
                                                 [&](Item item) { return plain_.SizeOf(item); });
+    for (const OpenPage& page : pages)
+      chunk_.plain_bytes += (page.value_count - page.item_count()) * plain_.SizeOf(Item());
     const int64_t allowance =
         (chunk_.plain_bytes / 2) + std::min(null_count, kMaxCreditBytes) - chunk_.index_bytes;
     const int64_t max_bytes = std::min(settings_->max_dictionary_bytes, allowance);
@@ -154,10 +163,12 @@ class TypedEncoder final : public ValueEncoder {
 
     size_t begin = 0;
     for (OpenPage& page : pages) {
-      const std::span<const uint32_t> own = indices.span().subspan(begin, page.value_count);
+      const std::span<const uint32_t> own = indices.span().subspan(begin, page.item_count());
       const size_t size_before = page.bytes.size();
       page.bytes.Push(static_cast<uint8_t>(bit_width()));
-      EncodeRle(own, static_cast<int>(bit_width()), page.bytes);
+      const auto width = static_cast<int>(bit_width());
+      page.repeats.empty() ? EncodeRle(own, width, page.bytes)
+                           : EncodeRle(own, page.repeats.span(), width, page.bytes);
       chunk_.index_bytes += static_cast<int64_t>(page.bytes.size() - size_before);
       if (settings_->has_column_index)
         page.bounds = Spell(BoundsOfIndexed(items.subspan(begin, own.size()), own));

@@ -29,8 +29,12 @@ struct ChunkSummary {
 
 /// A page that is being encoded.
 struct OpenPage {
+  /// How many of the array's values are the page's.
+  int64_t item_count() const { return repeats.empty() ? value_count : std::ssize(repeats); }
+
   int64_t value_count = 0;  ///< Without the nulls.
   ByteVector bytes = {};
+  PodVector<uint32_t> repeats = {};  ///< As in Levels.
   /// Those of its own values, if the leaf has a column index.
   std::optional<SpeltBounds> bounds = {};
 };

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include <arrow/type_fwd.h>
 
 #include "base/worker_pool.h"
+#include "columns/array_values.h"
 #include "columns/layouts.h"
 #include "encoding/key_index.h"
 #include "format/shredding/layout.h"
@@ -18,11 +22,11 @@ namespace headrace {
 /// footer must say of them. Of a key that a map has twice, the last value is stored.
 class Shredder {
  public:
-  /// `stored_type` is that of a ShreddedField with every part.
+  /// `stored_type` is that of a ShreddedField with every part, or the SparseStoredType of that.
   Shredder(ArrowTypePtr stored_type, SlotPolicy policy);
 
-  /// From one canonical array to another. Slots that none of the rows uses share one array.
-  Result<ArrayPtr> Shred(const ArrayPtr& column, WorkerPool& pool);
+  /// `column` is canonical.
+  Result<std::shared_ptr<arrow::ArrayData>> Shred(const arrow::Array& column, WorkerPool& pool);
 
   const ShreddingInfo& info() const { return info_; }
 
@@ -31,20 +35,29 @@ class Shredder {
   int64_t memory_bytes() const;
 
  private:
-  struct Window;
+  // The last time that a key was met.
+  struct KeyUse {
+    uint64_t row = 0;    // Counted from 1.
+    uint32_t claim = 0;  // Its position among the claims of that row.
+    int32_t slot = std::numeric_limits<int32_t>::min();
+  };
 
-  void ClaimSlots(const arrow::MapArray& maps, int64_t row);
+  /// The id of each entry's key, or kNoKey if the key is new.
+  Result<PodVector<int32_t>> KnownIds(const arrow::StringArray& keys, Run entries,
+                                      WorkerPool& pool) const;
+  int32_t IdOf(std::string_view key);
+  /// A claim for each distinct key of a row, until the next call.
+  std::span<SlotClaim> ClaimsOf(std::span<const int32_t> ids, int32_t first_entry);
   void Record(const SlotClaim& claim);
-  Result<ArrayPtr> Assemble(const arrow::MapArray& maps, Window& window, WorkerPool& pool) const;
 
   ArrowTypePtr stored_type_;
   ShreddingInfo info_;
   SlotAllocator allocator_;
   BytesIndex key_ids_;
   int64_t footer_bytes_ = 0;
-  std::vector<SlotClaim> claims_;  // The entries of the current row.
-  // For each key, its position in claims_, if it is there at all.
-  std::vector<uint32_t> claim_of_key_;
+  uint64_t row_count_ = 0;
+  std::vector<KeyUse> uses_;  // By key id.
+  std::vector<SlotClaim> claims_;
 };
 
 }  // namespace headrace

@@ -1,13 +1,15 @@
 #include "format/shredding/slot_allocator.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "format/shredding/layout.h"
 
 namespace headrace {
 
 SlotAllocator::SlotAllocator(SlotPolicy policy, int32_t slot_count)
-    : policy_(policy), slot_count_(slot_count) {
+    : policy_(policy), slot_count_(slot_count), claimed_((slot_count + 63) / 64) {
   const int32_t size = slot_count + 1;
   for (int32_t i = 0; policy == SlotPolicy::kLru && i < size; ++i)
     ring_.push_back({(i + size - 1) % size, (i + 1) % size, kNoKey});
@@ -15,46 +17,57 @@ SlotAllocator::SlotAllocator(SlotPolicy policy, int32_t slot_count)
 
 void SlotAllocator::Place(std::span<SlotClaim> row) {
   if (row.empty()) return;
-  if (policy_ != SlotPolicy::kPlain) std::ranges::sort(row, {}, &SlotClaim::key_id);
   if (policy_ == SlotPolicy::kLru) return PlaceByAge(row);
+  if (policy_ == SlotPolicy::kSequential) std::ranges::sort(row, {}, &SlotClaim::key_id);
   for (int32_t slot = 0; slot < slot_count_ && slot < std::ssize(row); ++slot)
     row[slot].slot = slot;
 }
 
 void SlotAllocator::PlaceByAge(std::span<SlotClaim> row) {
-  if (row.back().key_id >= std::ssize(slot_of_key_))
-    slot_of_key_.resize(row.back().key_id + 1, SlotClaim::kOverflow);
-  for (SlotClaim& claim : row) {
-    if (const int32_t slot = slot_of_key_[claim.key_id]; slot != SlotClaim::kOverflow)
-      Claim(slot, claim);
+  newcomers_.clear();
+  for (const SlotClaim claim : row) {
+    if (claim.key_id >= std::ssize(slot_of_key_))
+      slot_of_key_.resize(claim.key_id + 1, SlotClaim::kOverflow);
+    const int32_t slot = slot_of_key_[claim.key_id];
+    slot == SlotClaim::kOverflow ? newcomers_.push_back(claim) : Claim(slot, claim.entry);
   }
-  Link& end = ring_.back();
-  for (SlotClaim& claim : row) {
-    const int32_t oldest = end.next;
-    if (claim.slot != SlotClaim::kOverflow || oldest == slot_count_) continue;
-    const int32_t evicted = std::exchange(ring_[oldest].key_id, claim.key_id);
+
+  std::ranges::sort(newcomers_, {}, &SlotClaim::key_id);
+  auto newcomer = newcomers_.begin();
+  for (; newcomer != newcomers_.end() && ring_.back().next != slot_count_; ++newcomer) {
+    const int32_t oldest = ring_.back().next;
+    const int32_t evicted = std::exchange(ring_[oldest].key_id, newcomer->key_id);
     if (evicted != kNoKey) slot_of_key_[evicted] = SlotClaim::kOverflow;
-    slot_of_key_[claim.key_id] = oldest;
-    Claim(oldest, claim);
+    slot_of_key_[newcomer->key_id] = oldest;
+    Claim(oldest, newcomer->entry);
   }
 
   // Of slots that are equally old, the lowest goes first.
-  std::ranges::sort(claimed_);
-  for (const int32_t slot : claimed_) {
-    ring_[slot].previous = end.previous;
-    ring_[slot].next = slot_count_;
-    ring_[end.previous].next = slot;
-    end.previous = slot;
+  auto next = row.begin();
+  for (int32_t word = 0; word < std::ssize(claimed_); ++word) {
+    for (uint64_t bits = std::exchange(claimed_[word], 0); bits != 0; bits &= bits - 1) {
+      const int32_t slot = (64 * word) + std::countr_zero(bits);
+      Renew(slot);
+      *next++ = {ring_[slot].key_id, ring_[slot].entry, slot};
+    }
   }
-  claimed_.clear();
+  std::copy(newcomer, newcomers_.end(), next);
 }
 
-void SlotAllocator::Claim(int32_t slot, SlotClaim& claim) {
-  const Link link = ring_[slot];
+void SlotAllocator::Claim(int32_t slot, int32_t entry) {
+  Link& link = ring_[slot];
   ring_[link.previous].next = link.next;
   ring_[link.next].previous = link.previous;
-  claimed_.push_back(slot);
-  claim.slot = slot;
+  link.entry = entry;
+  claimed_[slot / 64] |= uint64_t{1} << (slot % 64);
+}
+
+// Puts a slot back into the ring, as the last to be evicted.
+void SlotAllocator::Renew(int32_t slot) {
+  const int32_t newest = std::exchange(ring_.back().previous, slot);
+  ring_[newest].next = slot;
+  ring_[slot].previous = newest;
+  ring_[slot].next = slot_count_;
 }
 
 }  // namespace headrace

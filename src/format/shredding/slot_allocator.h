@@ -27,8 +27,8 @@ class SlotAllocator {
  public:
   SlotAllocator(SlotPolicy policy, int32_t slot_count);
 
-  /// Takes a row's distinct keys in their order. Leaves those that overflow in the order in which
-  /// they are stored.
+  /// Takes a row's distinct keys in their order. Leaves them in the order of their slots, and then
+  /// those that overflow in the order in which they are stored.
   void Place(std::span<SlotClaim> row);
 
  private:
@@ -37,17 +37,20 @@ class SlotAllocator {
     int32_t previous;
     int32_t next;
     int32_t key_id;
+    int32_t entry = 0;  // In the row that has claimed the slot last.
   };
 
   void PlaceByAge(std::span<SlotClaim> row);
-  void Claim(int32_t slot, SlotClaim& claim);
+  void Claim(int32_t slot, int32_t entry);
+  void Renew(int32_t slot);
 
   SlotPolicy policy_;
   int32_t slot_count_;
   std::vector<Link> ring_;
   std::vector<int32_t> slot_of_key_;
-  // The slots that the current row has claimed, which are out of the ring.
-  std::vector<int32_t> claimed_;
+  // A bit for each slot that the current row has claimed, and which is so out of the ring.
+  std::vector<uint64_t> claimed_;
+  std::vector<SlotClaim> newcomers_;  // The claims of the current row whose keys have no slot.
 };
 
 }  // namespace headrace

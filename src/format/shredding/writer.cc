@@ -13,6 +13,7 @@
 #include "columns/data_size.h"
 #include "format/shredding/shredder.h"
 #include "format/shredding/slot_history.h"
+#include "format/shredding/stored_arrays.h"
 #include "types/arrow_mapping.h"
 
 namespace headrace {
@@ -87,17 +88,25 @@ class ShreddingFormat final : public FileFormat {
  private:
   Result<std::shared_ptr<const Shape>> MakeShape(const std::vector<int32_t>& slot_counts) const {
     FileSchema stored = schema_;
+    // Only Parquet's encoders take sparse arrays. Its mapping can still need a plain page.
+    const bool is_sparse = schema_.options.format == "parquet";
     int64_t row_bytes = 0;
     for (size_t i = 0; i < columns_.size(); ++i) {
       DataField& field = stored.fields[columns_[i].position];
-      row_bytes += slot_counts[i] * (4 + NullBytes(*ToArrowType(field.type.children()[1].type)));
+      const ArrowTypePtr value_type = ToArrowType(field.type.children()[1].type);
+      row_bytes += slot_counts[i] * (4 + (is_sparse ? 0 : NullBytes(*value_type)));
       std::vector<int32_t> slots(slot_counts[i]);
       std::iota(slots.begin(), slots.end(), 0);
       field = ShreddedField(field, slot_counts[i], slots, /*with_overflow=*/true);
     }
+    arrow::FieldVector arrays = ToArrowSchema(stored.fields)->fields();
+    for (const ShreddedColumn& column : columns_) {
+      auto& field = arrays[column.position];
+      if (is_sparse) field = field->WithType(SparseStoredType(field->type()));
+    }
     ARROW_ASSIGN_OR_RAISE(auto format, make_inner_(stored, environment_));
     return std::make_shared<const Shape>(Shape{
-        stored.fields, ToArrowSchema(stored.fields), std::move(format),
+        stored.fields, arrow::schema(std::move(arrays)), std::move(format),
         std::clamp<int64_t>(window_bytes_ / std::max<int64_t>(row_bytes, 1), 1, kMaxBatchRows)});
   }
 
@@ -124,10 +133,11 @@ class ShreddingWriter final : public FileWriter {
     for (int64_t begin = 0; begin < batch.num_rows();) {
       const int64_t count =
           std::min(shape_->window_rows, RowsReaching(batch, begin, format_->window_bytes()));
-      std::vector<ArrayPtr> arrays = batch.Slice(begin, count)->columns();
+      arrow::ArrayDataVector arrays = batch.Slice(begin, count)->column_data();
       for (size_t i = 0; i < shredders_.size(); ++i) {
-        ArrayPtr& array = arrays[format_->columns()[i].position];
-        ARROW_ASSIGN_OR_RAISE(array, shredders_[i].Shred(array, format_->pool()));
+        auto& array = arrays[format_->columns()[i].position];
+        ARROW_ASSIGN_OR_RAISE(array,
+                              shredders_[i].Shred(*arrow::MakeArray(array), format_->pool()));
       }
       ARROW_RETURN_NOT_OK(
           inner_->Write(*arrow::RecordBatch::Make(shape_->schema, count, std::move(arrays))));

@@ -141,7 +141,8 @@ class AppendCompaction {
                     const ExternalSort::Sink& sink) const {
     ScratchFile scratch(table_->storage(), table_->path,
                         context_->settings.options.max_spill_bytes);
-    ExternalSort sort(*order_, context_->thread_share_bytes(), scratch, *context_->table().environment.pool, context_->interrupt_check);
+    ExternalSort sort(*order_, context_->thread_share_bytes(), scratch,
+                      *context_->table().environment.pool, context_->interrupt_check);
     ARROW_RETURN_NOT_OK(ReadInOrder(output, files, std::bind_front(&ExternalSort::Add, &sort)));
     return sort.Finish(sink);
   }

@@ -56,8 +56,8 @@ class ExternalSort::RunReader {
   int64_t position_ = 0;
 };
 
-ExternalSort::ExternalSort(KeyColumns key, int64_t budget_bytes, ScratchFile& scratch, WorkerPool& pool,
-                           InterruptCheck interrupt_check)
+ExternalSort::ExternalSort(KeyColumns key, int64_t budget_bytes, ScratchFile& scratch,
+                           WorkerPool& pool, InterruptCheck interrupt_check)
     : key_(std::move(key)),
       budget_bytes_(budget_bytes),
       scratch_(&scratch),
@@ -106,8 +106,8 @@ Status ExternalSort::SortInMemory(const arrow::RecordBatchVector& batches, const
   if (batches.empty()) return Status::OK();
   const PodVector<uint32_t> order = SortKeys(NormalKeys(batches, key_)).rows;
   const BatchPieces pieces(batches);
-  const auto step = static_cast<size_t>(
-      std::clamp<int64_t>(budget_bytes_ / kBatchesPerBudget / pieces.row_bytes(), 1, kMaxBatchRows));
+  const auto step = static_cast<size_t>(std::clamp<int64_t>(
+      budget_bytes_ / kBatchesPerBudget / pieces.row_bytes(), 1, kMaxBatchRows));
   for (size_t begin = 0; begin < order.size(); begin += step) {
     ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
     const auto rows = order.span().subspan(begin, std::min(step, order.size() - begin));
