@@ -83,6 +83,7 @@ bench: build
 	$(BIN)/python bench/speed.py --one-core
 	$(BIN)/python bench/lookup_upserts.py
 	$(BIN)/python bench/lookup_upserts.py --columns 5
+	$(BIN)/python bench/compaction.py
 	$(BIN)/python bench/edits.py
 	$(BIN)/python bench/small_changes.py
 	$(BIN)/python bench/narrow_reads.py
