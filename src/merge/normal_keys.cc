@@ -59,8 +59,8 @@ struct Column {
     std::visit(
         [&](const auto& values) {
           const bool has_nulls = array->GetNullCount() > 0;
-          for (int64_t row = 0; row < array->length; ++row)
-            visit(row, has_nulls && array->IsNull(row) ? nullptr : &values[row]);
+          for (int64_t row = 0; row < rows.size(); ++row)
+            visit(row, has_nulls && array->IsNull(rows.begin + row) ? nullptr : &values[row]);
         },
         items);
   }
@@ -71,18 +71,18 @@ struct Column {
   }
 
   const arrow::ArrayData* array;
+  Run rows;
   Items items;
   int width;
   int flag_bytes;  // 1 if a byte must tell a null from a value, or else 0.
 };
 
-std::vector<Column> KeyColumnsOf(const arrow::RecordBatch& batch, const KeyColumns& key) {
-  const Run all = {0, batch.num_rows()};
+std::vector<Column> KeyColumnsOf(const arrow::RecordBatch& batch, Run rows, const KeyColumns& key) {
   std::vector<Column> columns;
   for (size_t i = 0; i < key.fields.size(); ++i) {
     const arrow::ArrayData& array = *batch.column_data()[key.indices[i]];
     const DataType& type = key.fields[i].type;
-    columns.push_back({&array, ItemsOf(array, {&all, 1}),
+    columns.push_back({&array, rows, ItemsOf(array, {&rows, 1}),
                        IsFloating(type.kind()) ? 8 : std::max(array.type->byte_width(), 1),
                        type.nullable() ? 1 : 0});
   }
@@ -116,17 +116,22 @@ void PutKeysAt(const std::vector<Column>& columns, bool descending, int64_t* end
 }  // namespace
 
 NormalKeys::NormalKeys(const arrow::RecordBatch& batch, const KeyColumns& key, bool descending) {
-  Add(batch, key, descending);
+  Add(batch, {0, batch.num_rows()}, key, descending);
+}
+
+NormalKeys::NormalKeys(const arrow::RecordBatch& batch, Run rows, const KeyColumns& key) {
+  Add(batch, rows, key, /*descending=*/false);
 }
 
 NormalKeys::NormalKeys(const arrow::RecordBatchVector& batches, const KeyColumns& key,
                        bool descending) {
-  for (const auto& batch : batches) Add(*batch, key, descending);
+  for (const auto& batch : batches) Add(*batch, {0, batch->num_rows()}, key, descending);
 }
 
-void NormalKeys::Add(const arrow::RecordBatch& batch, const KeyColumns& key, bool descending) {
-  const std::vector<Column> columns = KeyColumnsOf(batch, key);
-  const int64_t row_count = batch.num_rows();
+void NormalKeys::Add(const arrow::RecordBatch& batch, Run rows, const KeyColumns& key,
+                     bool descending) {
+  const std::vector<Column> columns = KeyColumnsOf(batch, rows, key);
+  const int64_t row_count = rows.size();
   const int64_t first = std::exchange(size_, size_ + row_count);
   if (starts_.empty() && !descending && std::ranges::all_of(columns, &Column::has_fixed_width)) {
     width_ = 0;

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/pod_vector.h"
+#include "columns/array_values.h"
 #include "types/fields.h"
 
 namespace headrace {
@@ -18,6 +19,8 @@ class NormalKeys {
   NormalKeys() = default;
   /// Nulls come first even if the values are `descending`.
   NormalKeys(const arrow::RecordBatch& batch, const KeyColumns& key, bool descending = false);
+  /// Only those rows, numbered from 0.
+  NormalKeys(const arrow::RecordBatch& batch, Run rows, const KeyColumns& key);
   /// The rows of `batches` are numbered through.
   NormalKeys(const arrow::RecordBatchVector& batches, const KeyColumns& key,
              bool descending = false);
@@ -30,7 +33,7 @@ class NormalKeys {
   }
 
  private:
-  void Add(const arrow::RecordBatch& batch, const KeyColumns& key, bool descending);
+  void Add(const arrow::RecordBatch& batch, Run rows, const KeyColumns& key, bool descending);
 
   ByteVector bytes_;
   int64_t size_ = 0;

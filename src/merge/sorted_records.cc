@@ -133,8 +133,12 @@ bool SortedRecords::HasRetractions() const {
   return std::ranges::any_of(kinds_.span(), IsRetraction);
 }
 
-size_t SortedRecords::RowsAtOnce() const {
-  return std::clamp<int64_t>((int64_t{8} << 20) / records_.row_bytes(), 1, kMaxBatchRows);
+// Each batch makes pages of its own, and even ones compress better than full ones and a scrap.
+size_t SortedRecords::RowsAtOnce(size_t count) const {
+  const size_t most =
+      std::clamp<int64_t>((int64_t{8} << 20) / records_.row_bytes(), 1, kMaxBatchRows);
+  const size_t batch_count = std::max<size_t>((count + most - 1) / most, 1);
+  return (count + batch_count - 1) / batch_count;
 }
 
 std::span<const uint32_t> SortedRecords::RowsOfKey(size_t key) const {
@@ -143,7 +147,7 @@ std::span<const uint32_t> SortedRecords::RowsOfKey(size_t key) const {
 }
 
 Status SortedRecords::ForEachRecord(const BatchSink& sink) const {
-  const size_t step = RowsAtOnce();
+  const size_t step = RowsAtOnce(order_.size());
   for (size_t begin = 0; begin < order_.size(); begin += step) {
     ARROW_ASSIGN_OR_RAISE(
         const BatchPtr records,
@@ -159,7 +163,7 @@ bool SortedRecords::AreLone(size_t first_key, size_t end_key) const {
 }
 
 Status SortedRecords::ForEachMerged(const BatchSink& sink) const {
-  const size_t step = RowsAtOnce();
+  const size_t step = RowsAtOnce(key_count());
   for (size_t begin = 0; begin < key_count(); begin += step) {
     const size_t end = std::min(begin + step, key_count());
     ARROW_ASSIGN_OR_RAISE(const BatchPtr records, !rules_->folds() || AreLone(begin, end)
@@ -172,7 +176,7 @@ Status SortedRecords::ForEachMerged(const BatchSink& sink) const {
 
 Status SortedRecords::ForEachSettled(const std::function<Status(const MergedRows&)>& sink) const {
   const bool has_retractions = HasRetractions();
-  const size_t step = RowsAtOnce();
+  const size_t step = RowsAtOnce(key_count());
   for (size_t begin = 0; begin < key_count(); begin += step) {
     const size_t end = std::min(begin + step, key_count());
     const bool folds = rules_->folds() && (has_retractions || !AreLone(begin, end));
@@ -194,7 +198,7 @@ Status SortedRecords::ForEachSettled(const std::function<Status(const MergedRows
 
 Status SortedRecords::ForEachLayer(MergeScope scope, const LayerSink& sink) const {
   const bool has_retractions = rules_->folds() && HasRetractions();
-  const size_t step = RowsAtOnce();
+  const size_t step = RowsAtOnce(key_count());
   for (size_t begin = 0; begin < key_count(); begin += step) {
     const size_t end = std::min(begin + step, key_count());
     std::vector<BatchPtr> layers(1);

@@ -84,7 +84,7 @@ class SortedRecords {
   // Where records are folded or settled, one batch has them all.
   const BatchPtr& joined() const { return records_.batches()[0]; }
   bool HasRetractions() const;
-  size_t RowsAtOnce() const;
+  size_t RowsAtOnce(size_t count) const;
   std::span<const uint32_t> RowsOfKey(size_t key) const;
   template <typename Keep>
   void KeepRecords(const Keep& keep);

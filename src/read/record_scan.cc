@@ -4,6 +4,7 @@
 #include <cassert>
 #include <ranges>
 #include <set>
+#include <string>
 #include <utility>
 
 #include <arrow/array/array_primitive.h>
@@ -56,51 +57,88 @@ Status RecordReader::ForEachBatch(const FileGroup::File& file, const BatchSink& 
 class RecordScan::RunCursor {
  public:
   RunCursor(const RecordScan& owner, const Filter* filter) : owner_(&owner), filter_(filter) {}
-  RunCursor(const RecordScan& owner, BatchPtr postponed)
-      : owner_(&owner), is_postponed_(true), records_(std::move(postponed)) {}
+  RunCursor(const RecordScan& owner, BatchPtr postponed) : owner_(&owner), is_postponed_(true) {
+    Keep(std::move(postponed));
+  }
 
   void AddFile(const FileGroup::File& file) { files_.push_back(&file); }
   bool is_postponed() const { return is_postponed_; }
+  bool has_records() const { return !pieces_.empty(); }
+  bool NeedsFill(int64_t size_bytes) const { return has_unread() && bytes_at_hand_ < size_bytes; }
 
-  /// Reads more records if none are at hand, and returns whether any are left.
-  Result<bool> Fill() {
-    while (position_ == end() && (scan_ || !files_.empty())) {
+  /// Reads until that much is at hand. Where records are left out, it may stop once it has some.
+  Status Fill(int64_t size_bytes) {
+    for (int64_t read_bytes = 0;
+         NeedsFill(size_bytes) && (read_bytes < size_bytes || !has_records());) {
       if (!scan_) ARROW_RETURN_NOT_OK(OpenNextFile());
       if (!scan_) continue;
       ARROW_ASSIGN_OR_RAISE(const BatchPtr read, scan_->Next());
-      position_ = 0;
-      keys_.reset();
-      records_.reset();
-      if (read) {
-        ARROW_ASSIGN_OR_RAISE(records_, LiveRecordsOf(*read));
-      } else {
+      if (!read) {
         scan_.reset();
+        continue;
       }
+      read_bytes += DataBytes(*read, 0, read->num_rows());
+      ARROW_ASSIGN_OR_RAISE(BatchPtr records, LiveRecordsOf(*read));
+      Keep(std::move(records));
     }
-    return position_ < end();
+    return Status::OK();
   }
 
-  /// The key that is about that far ahead, or the last at hand.
-  std::string_view KeyAhead(int64_t size_bytes) {
-    return keys()[position_ + RowsReaching(*records_, position_, size_bytes) - 1];
+  /// The key that is about that far ahead, or the last at hand if more may follow.
+  std::optional<std::string> KeyAhead(int64_t size_bytes) const {
+    if (!has_unread() && bytes_at_hand_ <= size_bytes) return std::nullopt;
+    auto piece = pieces_.begin();
+    for (; piece + 1 != pieces_.end() && BytesOf(**piece) < size_bytes; ++piece)
+      size_bytes -= BytesOf(**piece);
+    return KeyAt(**piece, RowsReaching(**piece, 0, size_bytes) - 1);
   }
-  int64_t CountUpTo(std::string_view key) {
-    const auto rows = std::views::iota(position_, end());
-    return std::ranges::partition_point(rows, [&](int64_t row) { return keys()[row] <= key; }) -
-           rows.begin();
+
+  /// Hands over the records up to `last_key`, or all if there is none.
+  void MoveTo(LeveledRecords& records, const std::optional<std::string>& last_key) {
+    while (has_records()) {
+      const arrow::RecordBatch& first = *pieces_.front();
+      const auto is_due = [&](int64_t row) { return !last_key || KeyAt(first, row) <= *last_key; };
+      if (!is_due(first.num_rows() - 1)) {
+        const auto rows = std::views::iota(int64_t{0}, first.num_rows());
+        return MoveFirstRows(records, std::ranges::partition_point(rows, is_due) - rows.begin());
+      }
+      MoveFirstBatch(records);
+    }
   }
-  int64_t count_at_hand() const { return end() - position_; }
-  void MoveTo(LeveledRecords& records, int64_t count) {
-    if (const std::optional<int32_t> first = owner_->first_settled_level_)
-      records.levels.Fill(count, level_ >= *first ? level_ : 0);
-    records.batches.push_back(records_->Slice(std::exchange(position_, position_ + count), count));
+  void MoveFirstBatch(LeveledRecords& records) {
+    MoveFirstRows(records, pieces_.front()->num_rows());
   }
 
  private:
+  static int64_t BytesOf(const arrow::RecordBatch& records) {
+    return DataBytes(records, 0, records.num_rows());
+  }
+
   const RecordReader& reader() const { return *owner_->reader_; }
-  int64_t end() const { return records_ ? records_->num_rows() : 0; }
-  const NormalKeys& keys() {
-    return keys_ ? *keys_ : keys_.emplace(*records_, reader().rules().key);
+  bool has_unread() const { return scan_ || !files_.empty(); }
+
+  // A step looks at so few keys that it converts them one by one.
+  std::string KeyAt(const arrow::RecordBatch& records, int64_t row) const {
+    return std::string(NormalKeys(records, {row, row + 1}, reader().rules().key)[0]);
+  }
+
+  void Keep(BatchPtr records) {
+    if (records->num_rows() == 0) return;
+    bytes_at_hand_ += BytesOf(*records);
+    pieces_.push_back(std::move(records));
+    levels_.push_back(level_);
+  }
+
+  void MoveFirstRows(LeveledRecords& records, int64_t count) {
+    if (count == 0) return;
+    if (const std::optional<int32_t> first = owner_->first_settled_level_)
+      records.levels.Fill(count, levels_.front() >= *first ? levels_.front() : 0);
+    BatchPtr& piece = pieces_.front();
+    bytes_at_hand_ -= BytesOf(*records.batches.emplace_back(piece->Slice(0, count)));
+    piece = piece->Slice(count);
+    if (piece->num_rows() > 0) return;
+    pieces_.pop_front();
+    levels_.pop_front();
   }
 
   // Opens no scan if none of the file's records is needed.
@@ -146,9 +184,9 @@ class RecordScan::RunCursor {
   std::unique_ptr<FileSource> scan_;
   int32_t level_ = 0;
   std::optional<Bitmap> deleted_rows_;
-  BatchPtr records_;
-  std::optional<NormalKeys> keys_;
-  int64_t position_ = 0;
+  std::deque<BatchPtr> pieces_;  // The records at hand. No piece is empty.
+  std::deque<int32_t> levels_;   // Of the file of each piece.
+  int64_t bytes_at_hand_ = 0;
 };
 
 RecordScan::RecordScan(const RecordReader& reader, const FileGroup& section, const Request& request)
@@ -163,38 +201,52 @@ RecordScan::RecordScan(const RecordReader& reader, const FileGroup& section, con
         [&](int column) { return std::ranges::count(reader.rules().key.indices, column) > 0; });
     filter = key_filter_ ? &*key_filter_ : nullptr;
   }
+  int64_t cell_count = 0;
   for (const FileGroup::File& file : section.files) {
     while (runs_.size() <= file.run) runs_.push_back(std::make_unique<RunCursor>(*this, filter));
     runs_[file.run]->AddFile(file);
+    cell_count += file.rows.size() * std::ssize(reader.columns());
   }
+  is_large_ = cell_count > kParallelCells;
   if (request.postponed) runs_.push_back(std::make_unique<RunCursor>(*this, request.postponed));
   context_.batch_bytes /= std::max<int64_t>(std::ssize(runs_), 1);
 }
 
 RecordScan::~RecordScan() = default;
 
-Result<RecordScan::KeyRange> RecordScan::Next() {
-  std::vector<RunCursor*> live;
+// Each of several runs has its whole share at hand, or the one with the least would cut every step
+// short.
+Status RecordScan::Fill() {
+  const int64_t size_bytes = runs_.size() > 1 ? std::max<int64_t>(context_.batch_bytes, 1) : 1;
+  std::vector<RunCursor*> short_runs;
   for (const auto& run : runs_) {
-    ARROW_ASSIGN_OR_RAISE(const bool has_records, run->Fill());
-    if (has_records) live.push_back(run.get());
+    if (run->NeedsFill(size_bytes)) short_runs.push_back(run.get());
   }
+  return reader_->table().environment.pool->ParallelForIf(
+      is_large_, short_runs.size(), [&](size_t i) { return short_runs[i]->Fill(size_bytes); });
+}
+
+Result<RecordScan::KeyRange> RecordScan::Next() {
+  ARROW_RETURN_NOT_OK(Fill());
+  std::erase_if(runs_, [](const auto& run) { return !run->has_records(); });
   KeyRange range;
-  LeveledRecords& records = range.records;
-  if (live.empty()) return range;
-  if (live.size() == 1 && !live[0]->is_postponed()) {
-    live[0]->MoveTo(records, live[0]->count_at_hand());
+  if (runs_.empty()) return range;
+  if (runs_.size() == 1 && !runs_[0]->is_postponed()) {
+    runs_[0]->MoveFirstBatch(range.records);
     range.is_of_one_file = true;
     return range;
   }
 
-  std::string_view last_key = live[0]->KeyAhead(context_.batch_bytes);
-  for (RunCursor* run : live) last_key = std::min(last_key, run->KeyAhead(context_.batch_bytes));
-  for (RunCursor* run : live) {
-    const int64_t count = run->CountUpTo(last_key);
-    if (count == 0) continue;
-    range.is_of_one_file = records.batches.empty() && !run->is_postponed();
-    run->MoveTo(records, count);
+  std::optional<std::string> last_key;
+  for (const auto& run : runs_) {
+    std::optional<std::string> key = run->KeyAhead(context_.batch_bytes);
+    if (key && (!last_key || *key < *last_key)) last_key = std::move(key);
+  }
+  for (const auto& run : runs_) {
+    const bool is_first = range.is_end();
+    run->MoveTo(range.records, last_key);
+    range.is_of_one_file = range.records.batches.size() == 1 &&
+                           (is_first ? !run->is_postponed() : range.is_of_one_file);
   }
   if (!range.is_end()) return range;
   return Error(ErrorKind::kCorruptTable, "a file of {} is not sorted by its key",

@@ -78,13 +78,16 @@ class RecordScan {
  private:
   class RunCursor;
 
+  Status Fill();
+
   const RecordReader* reader_;
   std::optional<int32_t> first_settled_level_;
   // Where files are merged, the filter as far as it is on the key. A record may be left out only
   // together with all others of its key, or an older one would show.
   std::optional<Filter> key_filter_;
-  ScanContext context_;  // With one run's share of the bytes that are read at once.
-  std::vector<std::unique_ptr<RunCursor>> runs_;
+  ScanContext context_;    // With one run's share of the bytes that are read at once.
+  bool is_large_ = false;  // Whether it pays to read the runs side by side.
+  std::vector<std::unique_ptr<RunCursor>> runs_;  // Those that may have more records.
 };
 
 }  // namespace headrace
