@@ -146,6 +146,8 @@ class ShreddingWriter final : public FileWriter {
     return Status::OK();
   }
 
+  void AllowBacklog(const BacklogLimits& limits) override { backlog_limits_ = limits; }
+
   Status Flush() override { return inner_ ? inner_->Flush() : Status::OK(); }
 
   WriterLoad load() const override {
@@ -175,6 +177,7 @@ class ShreddingWriter final : public FileWriter {
     for (const ShreddedColumn& column : format_->columns())
       shredders_.emplace_back(shape_->schema->field(column.position)->type(), column.policy);
     inner_ = shape_->format->NewWriter(path_);
+    inner_->AllowBacklog(backlog_limits_);
     return Status::OK();
   }
 
@@ -201,6 +204,7 @@ class ShreddingWriter final : public FileWriter {
   const ShreddingFormat* format_;
   Histories histories_;
   std::string path_;
+  BacklogLimits backlog_limits_;
   std::shared_ptr<const Shape> shape_;
   std::vector<Shredder> shredders_;
   std::unique_ptr<FileWriter> inner_;
