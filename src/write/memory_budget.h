@@ -79,16 +79,18 @@ class MemoryBudget {
   /// A larger blob is streamed instead, since each of many threads may hold this much.
   int64_t max_download_bytes() const { return chunk_bytes() / 2; }
 
-  /// What each thread of a compaction may hold of encoded rows. The other half of the budget is for
+  /// What each lane of a compaction may hold of encoded rows. The other half of the budget is for
   /// the files that it reads.
-  int64_t CompactionShareBytes(int thread_count) const {
-    return kCompactionParts * part_bytes() / thread_count;
+  int64_t CompactionShareBytes(int lane_count) const {
+    return kCompactionParts * part_bytes() / lane_count;
   }
-  /// How much each thread of a compaction reads at once. It holds several times that while it
-  /// merges: the rows as they were read, joined and in order, their sort keys, and their changelog.
-  int64_t CompactionReadBytes(int thread_count) const {
-    return std::clamp(part_bytes() / thread_count, kMinChunkBytes, kMaxChunkBytes);
+  /// How much each lane of a compaction reads at once. It holds several times that while it merges:
+  /// the rows as they were read and in order, their sort keys, and their changelog.
+  int64_t CompactionReadBytes(int lane_count) const {
+    return std::clamp(part_bytes() / lane_count, kMinChunkBytes, kMaxChunkBytes);
   }
+  /// What the pages and decoders of the files that a compaction has open may take, in all lanes.
+  int64_t max_open_file_bytes() const { return kOpenFileParts * part_bytes(); }
 
  private:
   // The budget is shared out in parts, each as large as the default budget's largest useful chunk.
@@ -98,6 +100,7 @@ class MemoryBudget {
   static constexpr int64_t kIndexParts = 6;
   static constexpr int64_t kMinIndexBytes = int64_t{256} << 10;
   static constexpr int64_t kCompactionParts = 8;
+  static constexpr int64_t kOpenFileParts = 5;
   static constexpr int64_t kSmallRowGroupsPerChunk = 4;
   static constexpr int64_t kMinChunkBytes = int64_t{64} << 10;
   static constexpr int64_t kMaxChunkBytes = int64_t{16} << 20;

@@ -113,6 +113,22 @@ def test_a_sort_that_cannot_be_is_refused(path, settings, column, message):
         headrace.open_table(path).compact(order_by=column)
 
 
+@pytest.mark.parametrize(("budget", "step_count"), [("256 mb", 2), ("1 mb", 8)])
+@pytest.mark.parametrize("engine", ["deduplicate", "first-row"])
+def test_a_small_budget_merges_fewer_runs_at_once(path, engine, budget, step_count):
+    options = {"bucket": 1, "write-only": True, "merge-engine": engine, "write-buffer-size": budget}
+    expected = {}
+    for turn in range(70):
+        keys = [0, 1 + turn % 11, 20 + turn, 100]
+        headrace.write(path, {"k": keys, "v": [turn] * 4}, primary_keys=["k"], options=options)
+        new = dict.fromkeys(keys, turn)
+        expected = new | expected if engine == "first-row" else expected | new
+    table = headrace.open_table(path)
+    assert table.compact().snapshot_id == 70 + step_count + 1
+    assert file_count(table) == 1
+    assert table.to_arrow().to_pylist() == [{"k": k, "v": v} for k, v in sorted(expected.items())]
+
+
 def test_very_many_runs_are_merged_in_steps(path):
     options = {"write-only": True, "merge-engine": "aggregation"}
     for turn in range(70):

@@ -22,7 +22,7 @@ struct CompactionTask {
 
 class AppendCompaction {
  public:
-  AppendCompaction(const CompactionContext& context, const CompactOptions& options)
+  AppendCompaction(CompactionContext& context, const CompactOptions& options)
       : context_(&context), options_(&options), table_(&context.table()) {}
 
   Result<std::vector<BucketCompaction>> Run() {
@@ -42,15 +42,14 @@ class AppendCompaction {
     }
 
     std::vector<BucketCompaction> rewrites(tasks.size());
-    ARROW_RETURN_NOT_OK(
-        table_->environment.pool->ParallelFor(tasks.size(), [&](size_t i) -> Status {
-          FileOutput output(*context_, buckets[tasks[i].bucket].bucket);
-          ARROW_RETURN_NOT_OK(table_->options.has_data_evolution
-                                  ? CompactGroups(output, tasks[i].groups, *options_)
-                                  : CompactFiles(output, tasks[i].groups));
-          rewrites[i] = output.TakeResult();
-          return Status::OK();
-        }));
+    ARROW_RETURN_NOT_OK(context_->RunInLanes(OpenBytesOf(tasks), [&](size_t i) -> Status {
+      FileOutput output(*context_, buckets[tasks[i].bucket].bucket);
+      ARROW_RETURN_NOT_OK(table_->options.has_data_evolution
+                              ? CompactGroups(output, tasks[i].groups, *options_)
+                              : CompactFiles(output, tasks[i].groups));
+      rewrites[i] = output.TakeResult();
+      return Status::OK();
+    }));
     if (options_->dry_run) return rewrites;
 
     std::vector<std::vector<BucketCompaction>> by_bucket(buckets.size());
@@ -68,6 +67,18 @@ class AppendCompaction {
   }
 
  private:
+  // A task reads one group at a time.
+  std::vector<int64_t> OpenBytesOf(const std::vector<CompactionTask>& tasks) const {
+    std::vector<int64_t> sizes(tasks.size());
+    for (size_t i = 0; i < tasks.size(); ++i) {
+      for (const StoredGroup& group : tasks[i].groups) {
+        for (const ManifestEntry* entry : group.entries)
+          sizes[i] = std::max(sizes[i], context_->OpenFileBytes(entry->file));
+      }
+    }
+    return sizes;
+  }
+
   // Where the indexes have ended a compaction's file, each round of upkeep would only do so again.
   bool IsSmall(const DataFileMeta& file) const {
     const bool may_be_full = options_->only_if_due && file.file_source == kCompactedFileSource &&
@@ -141,13 +152,13 @@ class AppendCompaction {
                     const ExternalSort::Sink& sink) const {
     ScratchFile scratch(table_->storage(), table_->path,
                         context_->settings.options.max_spill_bytes);
-    ExternalSort sort(*order_, context_->thread_share_bytes(), scratch,
+    ExternalSort sort(*order_, context_->lane_share_bytes(), scratch,
                       *context_->table().environment.pool, context_->interrupt_check);
     ARROW_RETURN_NOT_OK(ReadInOrder(output, files, std::bind_front(&ExternalSort::Add, &sort)));
     return sort.Finish(sink);
   }
 
-  const CompactionContext* context_;
+  CompactionContext* context_;
   const CompactOptions* options_;
   const TableContext* table_;
   std::optional<KeyColumns> order_;
@@ -155,7 +166,7 @@ class AppendCompaction {
 
 }  // namespace
 
-Result<std::vector<BucketCompaction>> CompactAppendTable(const CompactionContext& context,
+Result<std::vector<BucketCompaction>> CompactAppendTable(CompactionContext& context,
                                                          const CompactOptions& options) {
   return AppendCompaction(context, options).Run();
 }

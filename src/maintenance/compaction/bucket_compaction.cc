@@ -192,12 +192,36 @@ std::optional<Pick> PickFor(CompactionGoal goal, const CompactionContext& contex
   return due || goal == CompactionGoal::kFewRuns ? due : policy.PickLevelZero(files);
 }
 
+// How many of the files that writers have left one merge may take.
+size_t MaxMergedRuns(const CompactionContext& context, const EntryViews& files) {
+  // A step of a fold rewrites all that is older, so many steps would cost too much.
+  if (context.keyed->rules().folds()) return CompactionPolicy::kMaxMergedRuns;
+  EntryViews written = files;
+  std::erase_if(written, std::not_fn(IsUncompacted));
+  if (written.empty()) return CompactionPolicy::kMaxMergedRuns;
+  const int64_t run_bytes = OpenBytesOfRuns(context, written) / std::ssize(written);
+  return std::clamp<size_t>(context.settings.budget.max_open_file_bytes() / run_bytes,
+                            CompactionPolicy::kMinMergedRuns, CompactionPolicy::kMaxMergedRuns);
+}
+
 }  // namespace
+
+int64_t OpenBytesOfRuns(const CompactionContext& context, const EntryViews& files) {
+  int64_t total_bytes = 0;
+  for (const LevelRun& run : RunsOf(files)) {
+    int64_t run_bytes = 0;
+    for (const ManifestEntry* entry : run.files)
+      run_bytes = std::max(run_bytes, context.OpenFileBytes(entry->file));
+    total_bytes += run_bytes;
+  }
+  return total_bytes;
+}
 
 Result<BucketCompaction> CompactRuns(const CompactionContext& context, const BucketState& bucket,
                                      CompactionGoal goal) {
   ARROW_ASSIGN_OR_RAISE(const auto oldest,
-                        context.policy.PickIfCrowded(bucket.files, context.keyed->rules()));
+                        context.policy.PickIfCrowded(bucket.files, context.keyed->rules(),
+                                                     MaxMergedRuns(context, bucket.files)));
   if (oldest) {
     ARROW_ASSIGN_OR_RAISE(BucketCompaction step,
                           RunMerge::Run(context, bucket, *oldest, /*keeps_rows_alone=*/false));

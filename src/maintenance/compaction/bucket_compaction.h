@@ -18,6 +18,9 @@ enum class CompactionGoal : uint8_t {
 Result<BucketCompaction> CompactRuns(const CompactionContext& context, const BucketState& bucket,
                                      CompactionGoal goal);
 
+/// About what it takes to have a file of each sorted run open.
+int64_t OpenBytesOfRuns(const CompactionContext& context, const EntryViews& files);
+
 /// How many files CompactRuns would pick. Some of them may only change their level.
 int64_t CountFilesToCompact(const CompactionContext& context, const BucketState& bucket,
                             CompactionGoal goal);

@@ -105,7 +105,7 @@ Status BucketRewrite::StayWithinBudget() {
   const int64_t changelog_bytes = changelog_ ? changelog_->load().memory_bytes : 0;
   const int64_t data_bytes =
       writers_.load().flushable_bytes() + apart_writers_.load().flushable_bytes();
-  if (changelog_bytes + data_bytes <= context_->thread_share_bytes()) return Status::OK();
+  if (changelog_bytes + data_bytes <= context_->lane_share_bytes()) return Status::OK();
   return changelog_bytes > data_bytes ? changelog_->Flush()
                                       : writers_.Flush() & apart_writers_.Flush();
 }

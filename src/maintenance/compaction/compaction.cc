@@ -122,7 +122,7 @@ Result<std::map<BucketPlace, std::vector<IndexEntry>>> DeletionVectorsOf(const T
   return vectors;
 }
 
-Result<std::vector<BucketCompaction>> CompactBuckets(const CompactionContext& context,
+Result<std::vector<BucketCompaction>> CompactBuckets(CompactionContext& context,
                                                      const Occasion& occasion) {
   if (!context.keyed) return CompactAppendTable(context, occasion.options);
   if (occasion.repacks) return RepackBlobs(context);
@@ -139,9 +139,12 @@ Result<std::vector<BucketCompaction>> CompactBuckets(const CompactionContext& co
   if (buckets.empty()) return results;
 
   ARROW_ASSIGN_OR_RAISE(auto vectors, DeletionVectorsOf(context.view));
-  for (BucketState& bucket : buckets)
+  std::vector<int64_t> open_bytes;
+  for (BucketState& bucket : buckets) {
     bucket.deletion_vectors = vectors[{bucket.files[0]->partition_row, bucket.files[0]->bucket}];
-  ARROW_RETURN_NOT_OK(context.table().environment.pool->ParallelFor(buckets.size(), [&](size_t i) {
+    open_bytes.push_back(OpenBytesOfRuns(context, bucket.files));
+  }
+  ARROW_RETURN_NOT_OK(context.RunInLanes(std::move(open_bytes), [&](size_t i) {
     if (!occasion.options.dry_run)
       return CompactRuns(context, buckets[i], goals[i]).Value(&results[i]);
     results[i].change.removed.resize(CountFilesToCompact(context, buckets[i], goals[i]));
@@ -192,7 +195,7 @@ Result<CompactionSummary> CompactOnce(const TableContext& handle, Occasion& occa
                                       const InterruptCheck& interrupt_check, bool& leaves_work) {
   ARROW_ASSIGN_OR_RAISE(TableView view, ViewAfter(handle, std::exchange(occasion.committed, {})));
   ARROW_RETURN_NOT_OK(view.table->options.write_support);
-  ARROW_ASSIGN_OR_RAISE(const CompactionContext context,
+  ARROW_ASSIGN_OR_RAISE(CompactionContext context,
                         CompactionContext::Of(std::move(view), interrupt_check));
   if (!context.view.snapshot) return CompactionSummary();
 

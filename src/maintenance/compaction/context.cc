@@ -1,7 +1,11 @@
 #include "maintenance/compaction/context.h"
 
+#include <algorithm>
+#include <atomic>
+#include <numeric>
 #include <utility>
 
+#include "base/error.h"
 #include "options/option_keys.h"
 #include "types/fields.h"
 #include "types/system_fields.h"
@@ -18,6 +22,13 @@ Result<TablePtr> FileTableOf(const CompactionContext& context) {
   return context.table().With(std::move(use));
 }
 
+int64_t LeafCountOf(const std::vector<DataField>& fields) {
+  int64_t count = 0;
+  for (const DataField& field : fields)
+    count += std::max<int64_t>(LeafCountOf(field.type.children()), 1);
+  return count;
+}
+
 }  // namespace
 
 Result<CompactionContext> CompactionContext::Of(TableView view,
@@ -27,6 +38,7 @@ Result<CompactionContext> CompactionContext::Of(TableView view,
   ARROW_RETURN_NOT_OK(ExternalPaths::CheckHostsAreAllowed(table));
   ARROW_ASSIGN_OR_RAISE(context.settings, WriteSettings::Of(table.options));
   ARROW_ASSIGN_OR_RAISE(const CompactionOptions options, table.options.compaction);
+  context.lane_count = table.environment.pool->thread_count();
   context.policy = {options};
   context.view.fields = table.schema.fields;
   if (table.options.tracks_rows) context.view.fields.push_back(RowIdField());
@@ -52,17 +64,50 @@ Result<CompactionContext> CompactionContext::Of(TableView view,
   return context;
 }
 
-int64_t CompactionContext::thread_share_bytes() const {
-  return settings.budget.CompactionShareBytes(table().environment.pool->thread_count());
+// For each leaf that is a decompressor, a dictionary, and a page both as it is stored and expanded.
+int64_t CompactionContext::OpenFileBytes(const DataFileMeta& file) const {
+  constexpr int64_t kDecoderBytes = int64_t{64} << 10;
+  constexpr int64_t kMaxLeafBytes = int64_t{3} << 20;
+  constexpr double kHeldPerStoredByte = 4;
+  // The rows of a page, with an allowance for the dictionary. Keyed tables have short pages.
+  const double held_rows = keyed ? 32'768 : 131'072;
+  const int64_t leaf_count = LeafCountOf(table().schema.fields) + (keyed ? 2 : 0);
+  const double share =
+      std::min(1.0, held_rows / std::max(static_cast<double>(file.row_count), 1.0));
+  const double page_bytes = kHeldPerStoredByte * share * static_cast<double>(file.file_size_bytes);
+  return (leaf_count * kDecoderBytes) +
+         static_cast<int64_t>(
+             std::clamp(page_bytes, 0.0, static_cast<double>(leaf_count * kMaxLeafBytes)));
+}
+
+Status CompactionContext::RunInLanes(std::vector<int64_t> open_bytes,
+                                     const std::function<Status(size_t)>& task) {
+  WorkerPool& pool = *table().environment.pool;
+  std::ranges::sort(open_bytes, std::greater());
+  std::partial_sum(open_bytes.begin(), open_bytes.end(), open_bytes.begin());
+  const auto fitting = std::ranges::upper_bound(open_bytes, settings.budget.max_open_file_bytes());
+  lane_count =
+      static_cast<int>(std::clamp<int64_t>(fitting - open_bytes.begin(), 1, pool.thread_count()));
+
+  std::vector<Status> outcomes(open_bytes.size());
+  std::atomic<size_t> next = 0;
+  ARROW_RETURN_NOT_OK(pool.ParallelFor(lane_count, [&](size_t /*lane*/) {
+    for (size_t i = next++; i < outcomes.size(); i = next++) {
+      outcomes[i] = CatchExceptions([&] { return task(i); });
+      if (!outcomes[i].ok()) next = outcomes.size();
+    }
+    return Status::OK();
+  }));
+  for (const Status& outcome : outcomes) ARROW_RETURN_NOT_OK(outcome);
+  return Status::OK();
 }
 
 ScanContext CompactionContext::ScanContextFor(const Bucket& bucket,
                                               StoredSchemas& stored_schemas) const {
-  return {
-      .view = &view,
-      .partition = &bucket.partition,
-      .stored_schemas = &stored_schemas,
-      .batch_bytes = settings.budget.CompactionReadBytes(table().environment.pool->thread_count())};
+  return {.view = &view,
+          .partition = &bucket.partition,
+          .stored_schemas = &stored_schemas,
+          .batch_bytes = settings.budget.CompactionReadBytes(lane_count)};
 }
 
 bool CompactionContext::HasLoggedDeletes(const DataFileMeta& file) const {

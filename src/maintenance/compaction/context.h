@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,7 +20,8 @@
 
 namespace headrace {
 
-/// What the buckets of one compaction, or of one edit, share. Thread-safe.
+/// What the buckets of one compaction, or of one edit, share. Its const methods are
+/// thread-safe.
 struct CompactionContext {
   /// A context for compacting the view's table, under that table's schema.
   static Result<CompactionContext> Of(TableView view, const InterruptCheck& interrupt_check);
@@ -30,8 +32,15 @@ struct CompactionContext {
   bool rows_store_ids() const {
     return table().options.tracks_rows && !table().options.has_data_evolution;
   }
-  /// What each thread may hold of rows that it has encoded or sorted.
-  int64_t thread_share_bytes() const;
+  /// What each lane may hold of rows that it has encoded or sorted.
+  int64_t lane_share_bytes() const { return settings.budget.CompactionShareBytes(lane_count); }
+  /// About what a reader of the file holds beside the rows that it gives.
+  int64_t OpenFileBytes(const DataFileMeta& file) const;
+
+  /// Runs a task for each of `open_bytes`, which is what the files that it has open at once take.
+  /// It first sets `lane_count` to as many tasks as the budget has room for. Threads that have no
+  /// lane help with the runs, columns and pages of the others.
+  Status RunInLanes(std::vector<int64_t> open_bytes, const std::function<Status(size_t)>& task);
 
   /// For reading a bucket's files in batches that suit the budget. The arguments must outlive it.
   ScanContext ScanContextFor(const Bucket& bucket, StoredSchemas& stored_schemas) const;
@@ -46,6 +55,7 @@ struct CompactionContext {
   /// The table as its rewritten files have it. If rows_store_ids(), it has those two columns too.
   TablePtr file_table = {};
   WriteSettings settings = {};
+  int lane_count = 1;  ///< How many rewrites share the budget.
   CompactionPolicy policy = {};
   FilePlan plan = {};                           ///< For all columns of `file_table`.
   std::unique_ptr<const KeyedPlan> keyed = {};  ///< Null without a primary key.

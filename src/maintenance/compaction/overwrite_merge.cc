@@ -71,8 +71,13 @@ Status MergeAll(const std::vector<PreparedChange*>& hidden) {
                         CompactionContext::Of(TableView::OfSchema(table), {}));
   context.logs_changes = false;  // As in Java, an overwrite has no changelog.
   context.may_write_vectors = false;
-  return table->environment.pool->ParallelFor(
-      hidden.size(), [&](size_t i) { return MergeFiles(context, *hidden[i]); });
+  std::vector<int64_t> open_bytes(hidden.size());
+  for (size_t i = 0; i < hidden.size(); ++i) {
+    for (const DataFileMeta& file : hidden[i]->files.added)
+      open_bytes[i] += context.OpenFileBytes(file);
+  }
+  return context.RunInLanes(std::move(open_bytes),
+                            [&](size_t i) { return MergeFiles(context, *hidden[i]); });
 }
 
 }  // namespace

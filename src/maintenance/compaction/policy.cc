@@ -6,28 +6,22 @@
 namespace headrace {
 namespace {
 
-// The most sorted runs that one merge takes.
-constexpr size_t kMaxRuns = 32;
-
-// Whether a writer made the file, and no compaction has had it yet.
-bool IsUncompacted(const ManifestEntry* entry) {
-  return entry->file.level == 0 && entry->file.file_source != kCompactedFileSource;
-}
-
 double BytesOfRuns(std::span<const LevelRun> runs) {
   double size_bytes = 0;
   for (const LevelRun& run : runs) size_bytes += static_cast<double>(run.size_bytes);
   return size_bytes;
 }
 
-// How many of the first files make as many sorted runs as one merge takes. Returns 0 if all of them
-// together make fewer.
-Result<size_t> CountThatCrowds(const EntryViews& files, const std::vector<DataField>& key) {
+// How many of the first files make `run_count` sorted runs. Returns 0 if all of them together make
+// fewer.
+Result<size_t> CountThatCrowds(const EntryViews& files, const std::vector<DataField>& key,
+                               size_t run_count) {
   EntryViews first;
-  for (size_t count = kMaxRuns; first.size() < files.size(); count += kMaxRuns / 2) {
+  for (size_t count = run_count; first.size() < files.size(); count += run_count / 2) {
     first.assign(files.begin(), files.begin() + std::min(count, files.size()));
     ARROW_ASSIGN_OR_RAISE(const std::vector<Section> sections, SectionsOf(first, key));
-    if (std::ranges::any_of(sections, [](const Section& runs) { return runs.size() >= kMaxRuns; }))
+    if (std::ranges::any_of(sections,
+                            [&](const Section& runs) { return runs.size() >= run_count; }))
       return first.size();
   }
   return 0;
@@ -35,8 +29,12 @@ Result<size_t> CountThatCrowds(const EntryViews& files, const std::vector<DataFi
 
 }  // namespace
 
+bool IsUncompacted(const ManifestEntry* entry) {
+  return entry->file.level == 0 && entry->file.file_source != kCompactedFileSource;
+}
+
 bool CompactionPolicy::MayBeDue(const EntryViews& files) const {
-  return std::ssize(files) >= max_runs || files.size() >= kMaxRuns;
+  return std::ssize(files) >= max_runs || files.size() >= kMaxMergedRuns;
 }
 
 std::optional<CompactionPolicy::Pick> CompactionPolicy::PickIfDue(
@@ -95,7 +93,7 @@ CompactionPolicy::Pick CompactionPolicy::PickNewest(const EntryViews& files,
 }
 
 Result<std::optional<CompactionPolicy::Pick>> CompactionPolicy::PickIfCrowded(
-    const std::vector<const ManifestEntry*>& files, const MergeRules& rules) const {
+    const EntryViews& files, const MergeRules& rules, size_t run_count) const {
   EntryViews uncompacted;
   EntryViews picked;
   for (const ManifestEntry* entry : files) {
@@ -110,8 +108,10 @@ Result<std::optional<CompactionPolicy::Pick>> CompactionPolicy::PickIfCrowded(
   if (uncompacted.empty()) return std::nullopt;
   // The newest file is left, so that merged deletes cannot pass for a full compaction's.
   ARROW_ASSIGN_OR_RAISE(size_t count, CountThatCrowds({uncompacted.begin(), uncompacted.end() - 1},
-                                                      rules.key.fields));
+                                                      rules.key.fields, run_count));
   if (count == 0) return std::nullopt;
+  // What earlier steps have merged is rewritten only once it crowds the merge itself.
+  if (!rules.folds() && 2 * picked.size() < run_count) picked.clear();
   picked.insert(picked.end(), uncompacted.begin(), uncompacted.begin() + count);
   if (!rules.folds()) return Pick{std::move(picked), 0, /*has_oldest=*/false};
 

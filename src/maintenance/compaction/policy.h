@@ -12,6 +12,9 @@
 
 namespace headrace {
 
+/// Whether a writer made the file, and no compaction has had it yet.
+bool IsUncompacted(const ManifestEntry* entry);
+
 /// Java's universal compaction, which chooses the runs to merge so that a bucket has few.
 struct CompactionPolicy : CompactionOptions {
   struct Pick {
@@ -21,7 +24,11 @@ struct CompactionPolicy : CompactionOptions {
     bool has_oldest;
   };
 
-  /// False if the bucket has too few files for PickIfDue or PickIfCrowded to pick any.
+  /// The bounds of how many sorted runs a merge takes at once, whatever the memory budget.
+  static constexpr size_t kMinMergedRuns = 8;
+  static constexpr size_t kMaxMergedRuns = 32;
+
+  /// False if the bucket has too few files to need a compaction.
   bool MayBeDue(const EntryViews& files) const;
   /// The newest runs of a bucket, if it has too many.
   std::optional<Pick> PickIfDue(const std::vector<const ManifestEntry*>& files,
@@ -30,10 +37,10 @@ struct CompactionPolicy : CompactionOptions {
   std::optional<Pick> PickLevelZero(const EntryViews& files) const;
   Pick PickAll(const std::vector<const ManifestEntry*>& files) const;
 
-  /// A merge holds a file of each run open. If writers have left too many for that, picks their
+  /// A merge holds a file of each run open. If writers have left more than `run_count`, picks their
   /// oldest. Where rows are folded, it takes all that is older too, or they might not become fewer.
-  Result<std::optional<Pick>> PickIfCrowded(const std::vector<const ManifestEntry*>& files,
-                                            const MergeRules& rules) const;
+  Result<std::optional<Pick>> PickIfCrowded(const EntryViews& files, const MergeRules& rules,
+                                            size_t run_count) const;
 
   /// Whether a file of an append table is to be rewritten for its deleted rows.
   bool HasManyDeletedRows(int64_t deleted_count, int64_t row_count, bool only_if_due) const {

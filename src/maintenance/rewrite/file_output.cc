@@ -31,8 +31,8 @@ Status FileOutput::Write(const arrow::RecordBatch& rows) {
   ARROW_RETURN_NOT_OK(Poll(context_->interrupt_check));
   if (rows.num_rows() == 0) return Status::OK();
   ARROW_RETURN_NOT_OK(writer_->Write(rows));
-  return writer_->load().flushable_bytes() > context_->thread_share_bytes() ? writer_->Flush()
-                                                                            : Status::OK();
+  return writer_->load().flushable_bytes() > context_->lane_share_bytes() ? writer_->Flush()
+                                                                          : Status::OK();
 }
 
 Result<std::span<DataFileMeta>> FileOutput::End(const FileNumbering& numbering) {

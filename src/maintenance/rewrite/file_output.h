@@ -11,7 +11,7 @@
 namespace headrace {
 
 /// Writes new files for one bucket of a table without a primary key, one series after another,
-/// within one thread's share of the memory budget. It owns them until its result is taken.
+/// within one lane's share of the memory budget. It owns them until its result is taken.
 class FileOutput {
  public:
   /// Both must outlive the output.
