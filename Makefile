@@ -92,7 +92,7 @@ bench: build
 	$(BIN)/python bench/blob_copy.py
 	$(BIN)/python bench/history.py
 	$(BIN)/python bench/stream_growth.py
-	$(BIN)/python bench/csv_load.py
+	$(BIN)/python bench/text_load.py
 	scripts/loopback-only $(BIN)/python bench/ray_load.py
 	$(BIN)/python bench/large_commit.py
 	scripts/loopback-only $(BIN)/python bench/remote.py
