@@ -1,8 +1,9 @@
-# Parsing a command line takes no time, but optimising the parser takes half a minute.
+# Parsing a command line takes no time, but optimising the parser fully takes half a minute. It must
+# be optimised a little, since the linker gives its copies of inline functions to the library too.
 add_library(headrace_cli_parser OBJECT
   command.cc history_verbs.cc read_verbs.cc table_verbs.cc usage_messages.cc verbs.cc
   write_verbs.cc)
-target_compile_options(headrace_cli_parser PRIVATE -O0)
+target_compile_options(headrace_cli_parser PRIVATE -O1)
 
 # The command is a library first, since the Python package runs it from its own module.
 add_library(headrace_cli STATIC $<TARGET_OBJECTS:headrace_cli_parser>
