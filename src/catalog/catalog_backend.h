@@ -31,6 +31,8 @@ class CatalogBackend {
   virtual Result<TableHome> FindTable(const Identifier& identifier) const = 0;
   /// Where a new table of that name goes. The table exists once its store has a schema.
   virtual Result<TableHome> PlaceNewTable(const Identifier& identifier) const = 0;
+  /// Whether a new table must be created before any of its files can be written.
+  virtual bool creates_tables_on_server() const { return false; }
   virtual Result<std::vector<std::string>> ListTables(std::string_view database) const = 0;
   virtual Status DropTable(const Identifier& identifier) const = 0;
   virtual Status RenameTable(const Identifier& source, const Identifier& target) const = 0;

@@ -97,11 +97,24 @@ Result<std::optional<InputRows>> BlockParser::ParseSome(Work& work, bool is_alon
     }
     ARROW_RETURN_NOT_OK(rows);
     if (count == work.max_rows) work.max_rows += (count / 4) + 1;
-    work.skipped_count += cells.skipped_count;
-    rows->block = std::move(work.rest);
-    work.rest = rows->block.SplitOff(cells.size_bytes);
-    return std::move(*rows);
+    return TakeOff(work, cells, std::move(*rows));
   }
+}
+
+Result<std::optional<InputRows>> BlockParser::SurveyAndParse(Work& work, Shape& row) const {
+  CellTable cells = Split(work.rest.text);
+  if (cells.size_bytes < work.rest.text.size()) return Status::CapacityError("too many values");
+  ARROW_RETURN_NOT_OK(format_->SurveyCells(work.rest.text, cells, names_, *notation_, row));
+  ARROW_ASSIGN_OR_RAISE(InputRows rows, ParseRecords(cells, kMaxBatchValues));
+  return TakeOff(work, cells, std::move(rows));
+}
+
+// Takes the text of `cells` off `work`, and gives it to their rows.
+InputRows BlockParser::TakeOff(Work& work, const CellTable& cells, InputRows rows) {
+  work.skipped_count += cells.skipped_count;
+  rows.block = std::move(work.rest);
+  work.rest = rows.block.SplitOff(cells.size_bytes);
+  return rows;
 }
 
 // Records with faults are taken out, and the others parsed again. A CapacityError asks for fewer

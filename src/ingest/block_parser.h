@@ -44,7 +44,12 @@ class BlockParser {
   /// only if `is_alone` says that no other thread is parsing. Otherwise nothing is returned.
   Result<std::optional<InputRows>> ParseSome(Work& work, bool is_alone) const;
 
+  /// As ParseSome, and adds the cells to the shape of their `row`. It takes all of `work` or fails.
+  Result<std::optional<InputRows>> SurveyAndParse(Work& work, Shape& row) const;
+
  private:
+  static InputRows TakeOff(Work& work, const CellTable& cells, InputRows rows);
+
   Result<InputRows> ParseRecords(CellTable& cells, int64_t max_values) const;
   Result<BatchPtr> ParseCells(CellTable& cells, int64_t max_values) const;
 

@@ -52,4 +52,10 @@ class ByteWindow {
   std::array<char, kSize> bytes_ = {};
 };
 
+/// Bit i is set if an odd number of `bits` are set up to i.
+inline uint64_t OddSoFar(uint64_t bits) {
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
 }  // namespace headrace

@@ -10,14 +10,13 @@
 #include "base/text.h"
 #include "columns/variant_column.h"
 #include "ingest/json/json_scanner.h"
+#include "ingest/json/object_splitter.h"
 #include "ingest/scalar_parser.h"
 #include "types/fields.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 namespace {
-
-std::string NotJson(const Cell& cell) { return Quote(cell.text()) + " is not valid JSON"; }
 
 class NestedParser {
  public:
@@ -107,8 +106,9 @@ class NestedParser {
 
   Result<ArrayPtr> ParseRows() {
     const std::vector<DataField>& fields = type_->children();
+    const NameIndex names(NamesOf(fields));
     const std::vector<Cells> columns =
-        SplitObjects(values_.span(), NameIndex(NamesOf(fields)), "its ROW", unescaped_, *faults_);
+        ObjectSplitter(names, "its ROW", unescaped_, *faults_).Split(values_.span());
     arrow::FieldVector present;
     arrow::ArrayVector arrays;
     for (size_t i = 0; i < fields.size(); ++i) {
@@ -182,40 +182,6 @@ Status CheckTakesText(const DataField& field) {
   if (!ContainsKind(field.type, TypeKind::kBlob)) return Status::OK();
   return Error(ErrorKind::kUnsupported, "column {} is {}, which cannot be loaded from text",
                Quote(field.name), field.type.ToString());
-}
-
-std::vector<Cells> SplitObjects(std::span<const Cell> objects, const NameIndex& names,
-                                std::string_view known, Unescaped& unescaped, Faults& faults,
-                                std::optional<size_t> whole_column) {
-  std::vector<Cells> columns(names.names().size());
-  for (size_t row = 0; row < objects.size(); ++row) {
-    size_t next = 0;  // Members mostly come in one order.
-    const auto add = [&](std::string_view key, Cell value) {
-      const std::optional<size_t> column =
-          next < columns.size() && names.names()[next] == key ? next : names.Find(key);
-      if (whole_column && (!column || column == whole_column)) return true;
-      if (!column) {
-        faults.Add(row, [&] { return Format("column {} is not in {}", Quote(key), known); });
-        return false;
-      }
-      Cells& cells = columns[*column];
-      if (cells.size() > row) {
-        faults.Add(row, [&] { return Format("column {} is given twice", Quote(key)); });
-        return false;
-      }
-      cells.Fill(row - cells.size(), Cell());
-      cells.Push(value);
-      next = *column + 1;
-      return true;
-    };
-    if (objects[row].is_nested() && !JsonScanner(objects[row].text(), unescaped).ForEachMember(add))
-      faults.Add(row, [&] { return NotJson(objects[row]); });
-  }
-  if (whole_column) columns[*whole_column].Append(objects.data(), objects.size());
-  for (Cells& cells : columns) {
-    if (!cells.empty()) cells.Fill(objects.size() - cells.size(), Cell());
-  }
-  return columns;
 }
 
 int64_t WidthOf(const DataType& type) {

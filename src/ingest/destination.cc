@@ -80,6 +80,14 @@ Result<Table> LoadDestination::Draft(Schema schema) const {
   return TableAccess::Wrap(DraftTable(std::move(home), std::move(schema)));
 }
 
+bool LoadDestination::CanDraftWithoutTrace() const {
+  if (!options_->catalog) return true;
+  const CatalogBackend& backend = TableAccess::BackendOf(*options_->catalog);
+  const Result<Identifier> identifier = ParseIdentifier(location_);
+  return !backend.creates_tables_on_server() && identifier.ok() &&
+         backend.DatabaseProperties(identifier->database).ok();
+}
+
 Result<TableHome> LoadDestination::PlaceInCatalog(const Catalog& catalog,
                                                   const Schema& schema) const {
   ARROW_ASSIGN_OR_RAISE(const Identifier identifier, ParseIdentifier(location_));

@@ -27,6 +27,9 @@ class LoadDestination {
   /// now, if the schema is sound, as a load by path would create its directory.
   Result<Table> Draft(Schema schema) const;
 
+  /// Whether a load that fails after Draft is sure to leave neither a table nor a database.
+  bool CanDraftWithoutTrace() const;
+
  private:
   Result<TableHome> PlaceInCatalog(const Catalog& catalog, const Schema& schema) const;
 

@@ -139,14 +139,16 @@ std::string InputFile::name() const {
   return sheet_name_ ? Format("{}, sheet {}", file, Quote(*sheet_name_)) : file;
 }
 
-Result<InputReader*> InputFile::Open(const std::vector<std::string>& known, bool is_last_pass) {
+Result<InputReader*> InputFile::Open(const std::vector<std::string>& known, Pass pass) {
+  const bool is_last_pass = pass == Pass::kLast;
+  if (pass == Pass::kTrial) notation_ = {};
   keeps_sheet_ = !is_last_pass && path().position < kMaxKeptSheets;
   if (sheet_) {
-    ARROW_ASSIGN_OR_RAISE(reader_, OpenSheet(*sheet_, TextSettings(is_last_pass), known));
+    ARROW_ASSIGN_OR_RAISE(reader_, OpenSheet(*sheet_, TextSettings(pass), known));
     return reader_.get();
   }
   ARROW_ASSIGN_OR_RAISE(file_, input_.Open(is_last_pass, options_->interrupt_check));
-  ARROW_ASSIGN_OR_RAISE(reader_, OpenReader(known, is_last_pass));
+  ARROW_ASSIGN_OR_RAISE(reader_, OpenReader(known, pass));
   return reader_.get();
 }
 
@@ -155,6 +157,11 @@ void InputFile::Close() {
   file_.reset();
   if (!keeps_sheet_) sheet_.reset();
   if (sheet_) input_.SetCopy(nullptr);
+}
+
+void InputFile::StartOver() {
+  Close();
+  notation_ = {};
 }
 
 double InputFile::fraction_read() const {
@@ -169,7 +176,7 @@ Result<std::unique_ptr<Lookahead>> InputFile::OpenBytes() {
 }
 
 Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std::string>& known,
-                                                           bool is_last_pass) {
+                                                           Pass pass) {
   ARROW_ASSIGN_OR_RAISE(auto bytes, OpenBytes());
   ARROW_ASSIGN_OR_RAISE(const std::string_view start, bytes->Peek(256));
   ARROW_ASSIGN_OR_RAISE(format_,
@@ -179,11 +186,11 @@ Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std
   const bool is_stream = is_text || (format_ == "arrow" && start.starts_with(kArrowStreamMark));
   if (!is_stream && (!file_->can_seek() || is_compressed_)) {
     ARROW_ASSIGN_OR_RAISE(file_, LocalFile::Spool(*bytes));
-    if (!is_last_pass) input_.SetCopy(file_);
+    if (pass != Pass::kLast) input_.SetCopy(file_);
   }
   if (format_ == "xlsx") {
     ARROW_RETURN_NOT_OK(CopySheet());
-    return OpenSheet(*sheet_, TextSettings(is_last_pass), known);
+    return OpenSheet(*sheet_, TextSettings(pass), known);
   }
   if (!is_stream) {
     ARROW_ASSIGN_OR_RAISE(const auto file, file_->ForRandomAccess());
@@ -192,7 +199,7 @@ Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std
   if (!is_text) return OpenArrowStream(AsInputStream(std::move(bytes)), *options_);
 
   ARROW_ASSIGN_OR_RAISE(auto reader,
-                        TextReader::Open(std::move(bytes), TextSettings(is_last_pass), known));
+                        TextReader::Open(std::move(bytes), TextSettings(pass), known));
   format_ = reader->is_json() ? "json" : "csv";
   return reader;
 }
@@ -206,9 +213,9 @@ Status InputFile::CopySheet() {
   return Status::OK();
 }
 
-TextReader::Settings InputFile::TextSettings(bool is_last_pass) {
-  const auto warn = [this, is_last_pass](const std::string& warning) {
-    if (is_last_pass) Warn(*options_, Format("{}: {}", name(), warning));
+TextReader::Settings InputFile::TextSettings(Pass pass) {
+  const auto warn = [this, pass](const std::string& warning) {
+    if (pass != Pass::kSurvey) Warn(*options_, Format("{}: {}", name(), warning));
   };
   const std::optional<bool> is_json =
       format_.empty() ? std::nullopt : std::optional(format_ == "json");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,12 @@ Status CheckFileOptions(const FileOptions& files, const LoadOptions& options);
 /// Refuses options that none of these formats has a use for.
 Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::string>& formats);
 
+enum class Pass : uint8_t {
+  kSurvey,  ///< Finds the file's notation, and warns of nothing.
+  kTrial,   ///< Writes without a survey before it, and may be followed by other passes.
+  kLast,    ///< Writes by the notation of the survey, if there was one.
+};
+
 /// A file or pipe to be loaded, which is open only during a pass over it.
 class InputFile {
  public:
@@ -36,18 +43,23 @@ class InputFile {
   /// The same for whether it is text of nothing but a little white space.
   bool is_blank() const { return is_blank_; }
 
-  /// A pass that is not the last warns of nothing, and leaves a copy of a pipe for the next.
-  Result<InputReader*> Open(const std::vector<std::string>& known, bool is_last_pass);
+  /// A pass that is not the last leaves a copy of a pipe for the next.
+  Result<InputReader*> Open(const std::vector<std::string>& known, Pass pass);
   void Close();
+  /// Closes the file, and forgets its notation.
+  void StartOver();
 
+  /// These need the file to be open. The reader is null unless the file is CSV or JSON.
+  TextReader* text_reader() const { return dynamic_cast<TextReader*>(reader_.get()); }
+  int64_t size_bytes() const { return file_ ? file_->size_bytes() : path().size_bytes; }
   double fraction_read() const;
 
  private:
   Result<std::unique_ptr<Lookahead>> OpenBytes();
   Result<std::unique_ptr<InputReader>> OpenReader(const std::vector<std::string>& known,
-                                                  bool is_last_pass);
+                                                  Pass pass);
   Status CopySheet();
-  TextReader::Settings TextSettings(bool is_last_pass);
+  TextReader::Settings TextSettings(Pass pass);
 
   RereadableInput input_;
   const LoadOptions* options_;

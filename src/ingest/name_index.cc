@@ -25,8 +25,13 @@ NameIndex::NameIndex(std::vector<std::string> names) : names_(std::move(names)) 
   }
 }
 
+std::optional<size_t> NameIndex::FindExactly(std::string_view name) const {
+  const auto exact = exact_.find(name);
+  return exact == exact_.end() ? std::nullopt : std::optional(exact->second);
+}
+
 std::optional<size_t> NameIndex::Find(std::string_view name) const {
-  if (const auto exact = exact_.find(name); exact != exact_.end()) return exact->second;
+  if (const std::optional<size_t> exact = FindExactly(name)) return exact;
   const auto folded = folded_.find(Folded(name));
   return folded == folded_.end() ? std::nullopt : folded->second;
 }

@@ -25,12 +25,18 @@ std::string Quoted(std::string_view text) {
 Result<std::unique_ptr<Rejects>> Rejects::Create(const std::optional<std::string>& path,
                                                  bool appends) {
   if (!path) return nullptr;
-  ARROW_ASSIGN_OR_RAISE(auto file, Blame(arrow::io::FileOutputStream::Open(*path, appends),
-                                         ErrorKind::kStorage, "the rejects"));
-  auto rejects = std::make_unique<Rejects>(*path, std::move(file));
-  std::error_code code;
-  if (std::filesystem::file_size(*path, code) > 0 && !code) rejects->waiting_.clear();
+  auto rejects = std::make_unique<Rejects>(*path);
+  ARROW_RETURN_NOT_OK(rejects->Open(appends));
   return rejects;
+}
+
+Status Rejects::Open(bool appends) {
+  ARROW_ASSIGN_OR_RAISE(file_, Blame(arrow::io::FileOutputStream::Open(path_, appends),
+                                     ErrorKind::kStorage, "the rejects"));
+  std::error_code code;
+  const bool has_header = std::filesystem::file_size(path_, code) > 0 && !code;
+  if (!has_header) waiting_.insert(0, "file,line,reason,record\n");
+  return Status::OK();
 }
 
 Status Rejects::CheckSpares(const std::optional<std::string>& path, const std::string& input) {
@@ -40,18 +46,17 @@ Status Rejects::CheckSpares(const std::optional<std::string>& path, const std::s
   return Error(ErrorKind::kInvalidArgument, "the rejects would replace the input {}", *path);
 }
 
-Rejects::Rejects(std::string path, std::shared_ptr<arrow::io::FileOutputStream> file)
-    : path_(std::move(path)), file_(std::move(file)) {}
-
 Status Rejects::Add(std::string_view file, int64_t line, std::string_view reason,
                     std::string_view record) {
   constexpr size_t kWriteBytes = size_t{64} << 10;
+  constexpr size_t kMaxHeldBytes = size_t{4} << 20;
   ++count_;
   waiting_ += Format("{},{},{},{}\n", Quoted(file), line, Quoted(reason), Quoted(record));
-  return waiting_.size() < kWriteBytes ? Status::OK() : Flush();
+  return waiting_.size() < (file_ ? kWriteBytes : kMaxHeldBytes) ? Status::OK() : Flush();
 }
 
 Status Rejects::Flush() {
+  if (!file_) return Error(ErrorKind::kInvalidState, "too many rows are rejected");
   return Blame(file_->Write(std::exchange(waiting_, {})), ErrorKind::kStorage, path_);
 }
 

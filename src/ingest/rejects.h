@@ -23,7 +23,10 @@ class Rejects {
   /// Refuses a `path` that is another name of the file `input`, which is "-" for standard input.
   static Status CheckSpares(const std::optional<std::string>& path, const std::string& input);
 
-  Rejects(std::string path, std::shared_ptr<arrow::io::FileOutputStream> file);
+  /// Until Open, the file is left alone, and a limited number of rejects are held in memory.
+  explicit Rejects(std::string path) : path_(std::move(path)) {}
+
+  Status Open(bool appends = false);
 
   Status Add(std::string_view file, int64_t line, std::string_view reason, std::string_view record);
 
@@ -38,7 +41,7 @@ class Rejects {
 
   std::string path_;
   std::shared_ptr<arrow::io::FileOutputStream> file_;
-  std::string waiting_ = "file,line,reason,record\n";
+  std::string waiting_;
   int64_t count_ = 0;
 };
 

@@ -1,47 +1,27 @@
 #include "ingest/scalar_parser.h"
 
-#include <cstdlib>
-#include <limits>
+#include <memory>
+#include <optional>
 #include <utility>
 
-#include <arrow/builder.h>
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/util.h>
+#include <arrow/buffer_builder.h>
+#include <arrow/util/bit_util.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/scalar_cast.h"
 #include "columns/text/full_width.h"
+#include "columns/text/iso_time.h"
 #include "columns/text/number_text.h"
+#include "columns/text/short_number.h"
 #include "types/arrow_mapping.h"
 #include "types/decimals.h"
 #include "types/type_traits.h"
 
 namespace headrace {
 namespace {
-
-// Up to 18 digits with an optional minus and point: nearly every number in nearly every file.
-struct ShortNumber {
-  static ShortNumber Parse(std::string_view text, char mark) {
-    const bool is_negative = text.starts_with('-');
-    text.remove_prefix(is_negative ? 1 : 0);
-    if (text.empty() || text.size() > 18 || !IsDigit(text[0])) return {};
-    int64_t digits = 0;
-    size_t point = text.size();
-    for (size_t i = 0; i < text.size(); ++i) {
-      if (IsDigit(text[i])) {
-        digits = (digits * 10) + (text[i] - '0');
-      } else if (text[i] != mark || std::exchange(point, i) != text.size()) {
-        return {};
-      }
-    }
-    return {is_negative ? -digits : digits,
-            static_cast<int32_t>(text.size() - std::min(point + 1, text.size()))};
-  }
-
-  bool is_valid() const { return scale >= 0; }
-
-  int64_t digits = 0;
-  int32_t scale = -1;  // GCC would return a std::optional through memory, which stalls.
-};
 
 class ScalarParser {
  public:
@@ -52,85 +32,162 @@ class ScalarParser {
   Result<ArrayPtr> Parse() {
     switch (type_->kind()) {
       case TypeKind::kBoolean:
-        return Parse<arrow::BooleanBuilder>(ParseBoolean);
+        return ParseBooleans();
       case TypeKind::kTinyInt:
-        return Parse<arrow::Int8Builder>([this](auto text) { return ToInteger<int8_t>(text); });
+        return ParseIntegers<int8_t>();
       case TypeKind::kSmallInt:
-        return Parse<arrow::Int16Builder>([this](auto text) { return ToInteger<int16_t>(text); });
+        return ParseIntegers<int16_t>();
       case TypeKind::kInt:
-        return Parse<arrow::Int32Builder>([this](auto text) { return ToInteger<int32_t>(text); });
+        return ParseIntegers<int32_t>();
       case TypeKind::kBigInt:
-        return Parse<arrow::Int64Builder>([this](auto text) { return ToInteger<int64_t>(text); });
+        return ParseIntegers<int64_t>();
       case TypeKind::kFloat:
-        return Parse<arrow::FloatBuilder>([this](auto text) { return ToFloat<float>(text); });
+        return ParseFloats<float>();
       case TypeKind::kDouble:
-        return Parse<arrow::DoubleBuilder>([this](auto text) { return ToFloat<double>(text); });
+        return ParseFloats<double>();
       case TypeKind::kDecimal:
-        return Parse<arrow::Decimal128Builder>([this](auto text) { return ToDecimal(text); });
+        return ParseDecimals();
       case TypeKind::kDate:
-        return Parse<arrow::Date32Builder>([this](auto text) { return ToDate(text); });
+        return ParseDates();
       case TypeKind::kTime:
-        return Parse<arrow::Time32Builder>([this](auto text) { return ToMillisOfDay(text); });
+        return ToArray(ParseAll<int32_t>([](const Cell&, int32_t&) { return false; },
+                                         [this](auto text) { return ToMillisOfDay(text); }));
       case TypeKind::kTimestamp:
       case TypeKind::kZonedTimestamp:
-        return Parse<arrow::TimestampBuilder>([this](auto text) { return ToTicks(text); });
+        return ParseTimestamps();
       default:
         return IsText(type_->kind()) ? CopyText() : ParseBytes();
     }
   }
 
  private:
-  template <typename Builder, typename ParseText>
-  Result<ArrayPtr> Parse(const ParseText& parse) {
-    Builder builder(ToArrowType(*type_), DataPool());
-    ARROW_RETURN_NOT_OK(builder.Reserve(std::ssize(cells_)));
+  // `parse_usual(cell, value)` is a short cut, which returns false for all but the most usual
+  // spellings. `parse_any` takes trimmed text.
+  template <typename T, typename ParseUsual, typename ParseAny>
+  [[gnu::flatten]] std::shared_ptr<arrow::Buffer> ParseAll(const ParseUsual& parse_usual,
+                                                           const ParseAny& parse_any) {
+    PodVector<T> values;
+    T* value = values.Extend(cells_.size());
     for (const Cell& cell : cells_) {
-      const std::string_view text = TrimCell(cell.text());
-      is_json_number_ = cell.kind() == Cell::Kind::kNumber;
-      const bool is_null = text.empty() || cell.kind() == Cell::Kind::kNull ||
-                           (notation_->null_texts && notation_->IsNullWord(text));
-      const auto value = is_null ? std::nullopt : parse(text);
-      if (value) {
-        builder.UnsafeAppend(*value);
-        continue;
-      }
-      if (is_null || notation_->IsNullWord(text)) {
-        builder.UnsafeAppendNull();
-      } else {
-        AppendNarrowed(cell, parse, builder);
-      }
+      const bool may_be_null =
+          cell.text().empty() || (notation_->null_texts && notation_->IsNullWord(cell.text()));
+      if (may_be_null || !parse_usual(cell, *value)) *value = ParseCell<T>(cell, parse_any);
+      ++value;
     }
-    return builder.Finish();
+    return values.Release();
+  }
+
+  template <typename T, typename ParseAny>
+  [[gnu::noinline]] T ParseCell(const Cell& cell, const ParseAny& parse) {
+    const std::string_view text = TrimCell(cell.text());
+    is_json_number_ = cell.kind() == Cell::Kind::kNumber;
+    const bool is_null = text.empty() || cell.kind() == Cell::Kind::kNull ||
+                         (notation_->null_texts && notation_->IsNullWord(text));
+    std::optional<T> value;
+    if (!is_null) value = parse(text);
+    if (!value && !is_null && !notation_->IsNullWord(text)) value = ParseNarrowed<T>(cell, parse);
+    if (!value) SetNull(cell);
+    return value.value_or(T());
   }
 
   // A cell that has failed may be in full-width characters. Others do not pay for this.
-  template <typename Builder, typename ParseText>
-  [[gnu::noinline]] void AppendNarrowed(const Cell& cell, const ParseText& parse,
-                                        Builder& builder) {
+  template <typename T, typename ParseAny>
+  [[gnu::noinline]] std::optional<T> ParseNarrowed(const Cell& cell, const ParseAny& parse) {
     const std::string narrow = NarrowFullWidth(cell.text());
     const std::string_view text = TrimCell(narrow);
-    if (const auto value = text.empty() ? std::nullopt : parse(text)) {
-      builder.UnsafeAppend(*value);
-      return;
-    }
-    builder.UnsafeAppendNull();
-    if (!text.empty()) faults_->Add(&cell - cells_.data(), [&] { return FaultOf(cell, text); });
+    if (text.empty()) return std::nullopt;
+    const std::optional<T> value = parse(text);
+    if (!value) faults_->Add(&cell - cells_.data(), [&] { return FaultOf(cell, text); });
+    return value;
   }
 
-  Result<ArrayPtr> CopyText() const {
-    arrow::StringBuilder builder(DataPool());
-    int64_t size_bytes = 0;
-    for (const Cell& cell : cells_) size_bytes += std::ssize(cell.text());
-    ARROW_RETURN_NOT_OK(builder.Reserve(std::ssize(cells_)));
-    ARROW_RETURN_NOT_OK(builder.ReserveData(size_bytes));
+  void SetNull(const Cell& cell) {
+    if (null_count_++ == 0) validity_.Fill(arrow::bit_util::BytesForBits(std::ssize(cells_)), 0xFF);
+    arrow::bit_util::ClearBit(validity_.data(), &cell - cells_.data());
+  }
+
+  template <typename... Buffer>
+  ArrayPtr ToArray(Buffer... buffers) {
+    return arrow::MakeArray(arrow::ArrayData::Make(
+        IsText(type_->kind()) ? arrow::utf8() : ToArrowType(*type_), std::ssize(cells_),
+        {null_count_ > 0 ? validity_.Release() : nullptr, std::move(buffers)...}, null_count_));
+  }
+
+  Result<ArrayPtr> ParseBooleans() {
+    const auto usual = [](const Cell& cell, bool& value) {
+      value = cell.text() == "true";
+      return value || cell.text() == "false";
+    };
+    const std::shared_ptr<arrow::Buffer> bytes = ParseAll<bool>(usual, ParseBoolean);
+    arrow::TypedBufferBuilder<bool> bits(DataPool());
+    ARROW_RETURN_NOT_OK(bits.Append(bytes->data(), bytes->size()));
+    ARROW_ASSIGN_OR_RAISE(auto values, bits.Finish());
+    return ToArray(std::move(values));
+  }
+
+  template <typename Integer>
+  ArrayPtr ParseIntegers() {
+    return ToArray(ParseAll<Integer>(
+        [this](const Cell& cell, Integer& value) { return ToShortNumber(cell).ToInteger(value); },
+        [this](auto text) { return ToInteger<Integer>(text); }));
+  }
+
+  template <typename Float>
+  ArrayPtr ParseFloats() {
+    return ToArray(ParseAll<Float>(
+        [this](const Cell& cell, Float& value) { return ToShortNumber(cell).ToFloat(value); },
+        [this](auto text) { return ToFloat<Float>(text); }));
+  }
+
+  ArrayPtr ParseDecimals() {
+    const auto usual = [this, scale = type_->scale(), limit = PowerOfTen(type_->precision())](
+                           const Cell& cell, Int128& value) {
+      return ToShortNumber(cell).ToUnscaled(scale, value) && value < limit && value > -limit;
+    };
+    return ToArray(ParseAll<Int128>(usual, [this](auto text) { return ToDecimal(text); }));
+  }
+
+  ArrayPtr ParseDates() {
+    const auto usual = [this](const Cell& cell, int32_t& value) {
+      Moment moment;
+      if (!notation_->time_formats.empty() || !ParseIso(cell.text(), moment)) return false;
+      value = moment.day_first.value_or(0);
+      return !moment.nanos_of_day;
+    };
+    return ToArray(ParseAll<int32_t>(usual, [this](auto text) { return ToDate(text); }));
+  }
+
+  ArrayPtr ParseTimestamps() {
+    const auto usual = [this, unit = TicksPerSecond(*type_), zoned = is_zoned()](const Cell& cell,
+                                                                                 int64_t& value) {
+      Moment moment;
+      if (!notation_->time_formats.empty() || !ParseIso(cell.text(), moment)) return false;
+      const std::optional<int64_t> ticks = moment.Ticks(moment.day_first.value_or(0), unit);
+      value = ticks.value_or(0);
+      return ticks && moment.offset_seconds.has_value() == zoned;
+    };
+    return ToArray(ParseAll<int64_t>(usual, [this](auto text) { return ToTicks(text); }));
+  }
+
+  [[gnu::flatten]] ArrayPtr CopyText() {
+    size_t size_bytes = 0;
+    for (const Cell& cell : cells_) size_bytes += cell.text().size();
+    ByteVector bytes;
+    uint8_t* const start = bytes.Extend(size_bytes);
+    PodVector<int32_t> offsets;
+    int32_t* offset = offsets.Extend(cells_.size() + 1);
+    int32_t end = *offset++ = 0;
     for (const Cell& cell : cells_) {
       if (notation_->IsNullText(cell)) {
-        builder.UnsafeAppendNull();
+        SetNull(cell);
       } else {
-        builder.UnsafeAppend(cell.text());
+        CopyBytes(start + end, cell.text());
+        end += static_cast<int32_t>(cell.text().size());
       }
+      *offset++ = end;
     }
-    return builder.Finish();
+    bytes.Truncate(end);
+    return ToArray(offsets.Release(), bytes.Release());
   }
 
   Result<ArrayPtr> ParseBytes() const {
@@ -155,9 +212,12 @@ class ScalarParser {
     return IsInteger(type_->kind()) ? FitsBothMarks(text) : notation_->IsAmbiguousNumber(text);
   }
 
-  ShortNumber ToShortNumber(std::string_view text) const {
-    const ShortNumber number = ShortNumber::Parse(text, mark());
-    return number.scale == 3 && IsAmbiguous(text) ? ShortNumber() : number;
+  // Three decimals may be a group of thousands, which only a closer look can tell.
+  ShortNumber ToShortNumber(const Cell& cell) const {
+    if (cell.kind() == Cell::Kind::kNumber) return ShortNumber::Parse(cell.text(), '.');
+    const ShortNumber number = ShortNumber::Parse(cell.text(), notation_->decimal_mark.value_or('.'));
+    const bool may_be_group = !notation_->decimal_mark && notation_->doubts_points;
+    return number.scale == 3 && may_be_group ? ShortNumber() : number;
   }
 
   std::optional<std::string> ToPlain(std::string_view text) const {
@@ -189,33 +249,19 @@ class ScalarParser {
 
   template <typename Integer>
   std::optional<Integer> ToInteger(std::string_view text) const {
-    if (const ShortNumber number = ToShortNumber(text);
-        number.scale == 0 && std::in_range<Integer>(number.digits))
-      return static_cast<Integer>(number.digits);
     const std::optional<Int128> number = ToUnscaled(text, 0);
     if (!number || *number != static_cast<Integer>(*number)) return std::nullopt;
     return static_cast<Integer>(*number);
   }
 
-  std::optional<arrow::Decimal128> ToDecimal(std::string_view text) const {
-    const ShortNumber quick = ToShortNumber(text);
-    const int32_t scale = type_->scale();
-    const std::optional<Int128> number = quick.is_valid() && quick.scale <= scale && scale <= 18
-                                             ? quick.digits * PowerOfTen(scale - quick.scale)
-                                             : ToUnscaled(text, scale);
+  std::optional<Int128> ToDecimal(std::string_view text) const {
+    const std::optional<Int128> number = ToUnscaled(text, type_->scale());
     const Int128 limit = PowerOfTen(type_->precision());
-    if (!number || *number >= limit || *number <= -limit) return std::nullopt;
-    return ToDecimal128(*number);
+    return number && *number < limit && *number > -limit ? number : std::nullopt;
   }
 
   template <typename Float>
   std::optional<Float> ToFloat(std::string_view text) const {
-    // Both sides of the division are exact, so it rounds once. Zero is left out for its sign.
-    constexpr int64_t kExact = int64_t{1} << std::numeric_limits<Float>::digits;
-    if (const ShortNumber number = ToShortNumber(text);
-        number.digits != 0 && std::abs(number.digits) < kExact && number.scale <= 10)
-      return static_cast<Float>(number.digits) /
-             static_cast<Float>(static_cast<int64_t>(PowerOfTen(number.scale)));
     const bool is_plain = mark() == '.' && !notation_->doubts_points && IsDigit(text.back());
     if (const auto number = is_plain ? ParseNumber<Float>(text) : std::nullopt) return number;
     if (const std::optional<std::string> plain = ToPlain(text)) return ParseNumber<Float>(*plain);
@@ -317,6 +363,8 @@ class ScalarParser {
   Faults* faults_;
   // Whether the cell at hand is a JSON number. Those have a point in any notation.
   bool is_json_number_ = false;
+  ByteVector validity_;  // Empty until there is a null.
+  int64_t null_count_ = 0;
 };
 
 }  // namespace

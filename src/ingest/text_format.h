@@ -29,6 +29,8 @@ struct CellTable {
 
   std::vector<std::string_view> records;
   std::vector<Cells> columns;  ///< Empty where the records have no such column.
+  /// The keys of JSON that were the first of their columns, and all that spell a column loosely.
+  std::vector<std::string_view> keys;
   Faults faults;               ///< The faults of `records`.
   std::vector<BadRecord> bad_records;
   size_t size_bytes = 0;      ///< How much of the text these records take, from its start.
@@ -59,6 +61,13 @@ class TextFormat {
   /// Splits the first records, up to `max_rows`. Gives a column for each of `table`, which must
   /// have all of names().
   virtual CellTable Split(std::string_view text, const NameIndex& table, size_t max_rows) const = 0;
+
+  /// Gives what Survey would, where Split has turned all of `text` into `cells` already.
+  virtual Status SurveyCells(std::string_view text, const CellTable& /*cells*/,
+                             const NameIndex& /*table*/, const Notation& notation,
+                             Shape& row) const {
+    return Survey(text, notation, row);
+  }
 };
 
 std::unique_ptr<TextFormat> MakeCsvFormat(CsvLayout layout, const FileOptions& files);

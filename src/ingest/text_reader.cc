@@ -150,74 +150,91 @@ size_t TextReader::block_bytes() const {
   return kBlockBytes / ((width / 128) + 1);
 }
 
-Result<std::vector<TextBlock>> TextReader::NextBlocks() {
-  // A pipe that trickles must not keep rows from their commit.
-  const size_t count = settings_.is_due ? 1 : std::min(2 * pool_->thread_count(), 32);
-  std::vector<TextBlock> blocks;
-  while (blocks.size() < count && !blocks_.is_done()) {
-    ARROW_ASSIGN_OR_RAISE(TextBlock block, blocks_.Next(*format_, block_bytes(),
-                                                        /*is_urgent=*/settings_.is_due != nullptr));
-    if (block.text.empty()) break;
-    // A later run could not take back what it had committed of the line.
-    if (settings_.files->commit_user && blocks_.is_done() && MayEndMidway(block.text, is_json_)) {
-      return Error(
-          ErrorKind::kInvalidData,
-          "line {} has no line end, and so may be cut off; with a `commit_user` it needs one",
-          block.first_line + CountLines(block.text));
-    }
-    blocks.push_back(std::move(block));
-    if (blocks.back().text.size() > 4 * kBlockBytes) break;
+Result<std::vector<TextBlock>> TextReader::NextBlocks(int64_t max_bytes) {
+  if (!settings_.is_due) {
+    // What a survey finds depends a little on where blocks end.
+    const auto size = static_cast<int64_t>(unsettled_notation_ ? kBlockBytes : block_bytes());
+    const int64_t most = std::min(2 * pool_->thread_count(), 32);
+    return blocks_.NextSeveral(*format_, size, std::min(most, ((max_bytes - 1) / size) + 1));
   }
-  return blocks;
+  // A pipe that trickles must not keep rows from their commit.
+  if (blocks_.is_done()) return std::vector<TextBlock>();
+  ARROW_ASSIGN_OR_RAISE(TextBlock block, blocks_.Next(*format_, block_bytes(), /*is_urgent=*/true));
+  if (block.text.empty()) return std::vector<TextBlock>();
+  // A later run could not take back what it had committed of the line.
+  if (settings_.files->commit_user && blocks_.is_done() && MayEndMidway(block.text, is_json_)) {
+    return Error(ErrorKind::kInvalidData,
+                 "line {} has no line end, and so may be cut off; with a `commit_user` it needs one",
+                 block.first_line + CountLines(block.text));
+  }
+  return std::vector{std::move(block)};
 }
 
-// Reading would take a third of the time, so it goes on beside the survey.
-Status TextReader::SurveyAll(Shape& row, const std::function<Status()>& on_step) {
-  for (std::vector<TextBlock> next; !next.empty() || !blocks_.is_done();) {
+// Returns whether the file's cells tell of columns.
+Result<bool> TextReader::BeginSurvey(ColumnSurvey& survey) {
+  if (!Trim(blocks_.waiting()).empty()) survey.NoteRows();
+  if (is_json_ && settings_.files->record_column) {
+    survey.AddRecordColumn(*settings_.files->record_column);
+    return false;
+  }
+  settings_.notation->variant_columns = survey.VariantColumns();
+  // A header names columns even if no rows follow.
+  ARROW_RETURN_NOT_OK(format_->Survey({}, *settings_.notation, row_));
+  return true;
+}
+
+// Unpacking may take as long as the survey, so the next blocks are read beside it.
+Status TextReader::SurveyBlocks(const std::function<Status()>& on_step) {
+  const auto wants_more = [&] { return !blocks_.is_done() && surveyed_bytes_ < max_surveyed_bytes_; };
+  for (std::vector<TextBlock> next; !next.empty() || wants_more();) {
     const std::vector<TextBlock> blocks = std::exchange(next, {});
+    for (const TextBlock& block : blocks) surveyed_bytes_ += std::ssize(block.text);
     std::vector<Shape> shapes(blocks.size());
     ARROW_RETURN_NOT_OK(pool_->ParallelForBeside(
-        [&] { return NextBlocks().Value(&next); }, blocks.size(),
+        [&] {
+          return wants_more() ? NextBlocks(max_surveyed_bytes_ - surveyed_bytes_).Value(&next)
+                              : Status::OK();
+        },
+        blocks.size(),
         [&](size_t i) { return format_->Survey(blocks[i].text, *settings_.notation, shapes[i]); }));
-    for (Shape& shape : shapes) ARROW_RETURN_NOT_OK(row.AddFields(std::move(shape)));
+    ARROW_RETURN_NOT_OK(AddShapes(std::move(shapes)));
     ARROW_RETURN_NOT_OK(on_step());
   }
   return Status::OK();
 }
 
-Status TextReader::Describe(ColumnSurvey& survey, const std::function<Status()>& on_step) {
-  Notation& notation = *settings_.notation;
-  Shape row;
-  const std::string_view head = blocks_.waiting();
-  if (!Trim(head).empty()) survey.NoteRows();
-  if (is_json_ && settings_.files->record_column) {
-    survey.AddRecordColumn(*settings_.files->record_column);
-    return Status::OK();
-  }
-  notation.variant_columns = survey.VariantColumns();
-  const size_t head_size = blocks_.has_more() ? format_->SizeOfRecords(head) : head.size();
-  ARROW_RETURN_NOT_OK(
-      format_->Survey(head.substr(0, settings_.is_due ? head_size : 0), notation, row));
-  if (!settings_.is_due) ARROW_RETURN_NOT_OK(SurveyAll(row, on_step));
-  return AddToSurvey(std::move(row), survey);
+Status TextReader::AddShapes(std::vector<Shape> shapes) {
+  for (Shape& shape : shapes) ARROW_RETURN_NOT_OK(row_.AddFields(std::move(shape)));
+  return Status::OK();
 }
 
-Status TextReader::AddToSurvey(Shape row, ColumnSurvey& survey) const {
-  Notation& notation = *settings_.notation;
-  const NameIndex known(survey.names());
-  Evidence evidence;
-  for (auto& [name, shape] : row.fields()) {
-    if (const std::optional<size_t> column = is_json_ ? known.Find(name) : std::nullopt)
-      name = known.names()[*column];
-    const DataType* given = survey.GivenType(name);
-    if (given == nullptr && survey.IsKey(name)) shape.RequireDistinctKeys();
-    if (given == nullptr || (!IsText(given->kind()) && given->kind() != TypeKind::kVariant))
-      evidence.Add(shape.evidence());
-    if (given != nullptr) shape = {};
+Status TextReader::Describe(ColumnSurvey& survey, const std::function<Status()>& on_step) {
+  ARROW_ASSIGN_OR_RAISE(const bool has_columns, BeginSurvey(survey));
+  if (!has_columns) return Status::OK();
+  if (settings_.is_due) {
+    const std::string_view head = blocks_.waiting();
+    const size_t size = blocks_.has_more() ? format_->SizeOfRecords(head) : head.size();
+    ARROW_RETURN_NOT_OK(format_->Survey(head.substr(0, size), *settings_.notation, row_));
+  } else {
+    ARROW_RETURN_NOT_OK(SurveyBlocks(on_step));
   }
-  evidence.Settle(notation);
-  ARROW_RETURN_NOT_OK(row.Settle(notation));
-  return survey.AddText(std::move(row));
+  return survey.AddFile(std::exchange(row_, {}), is_json_, *settings_.notation);
+}
+
+Status TextReader::SurveyWhileParsing(ColumnSurvey& survey) {
+  ARROW_RETURN_NOT_OK(BeginSurvey(survey));
+  unsettled_notation_ = *settings_.notation;
+  return Status::OK();
+}
+
+Status TextReader::AddParsedColumns(ColumnSurvey& survey) const {
+  Notation found = unsettled_notation_.value();
+  ARROW_RETURN_NOT_OK(survey.AddFile(row_, is_json_, found));
+  if (!blocks_.is_done()) return Status::OK();
+  // Start only fills in what is open, so it would end at the same notation from either of these.
+  if (found.IsSettledLike(*settings_.notation) || found.IsSettledLike(*unsettled_notation_))
+    return Status::OK();
+  return Error(ErrorKind::kInvalidData, "later rows spell numbers or dates in another way");
 }
 
 std::vector<BlockParser::Column> TextReader::ColumnsOf(
@@ -286,10 +303,15 @@ Status TextReader::SettleNotation(const std::vector<DataField>& table) {
 Status TextReader::ParseNextBlocks() {
   ARROW_ASSIGN_OR_RAISE(std::vector<TextBlock> blocks, NextBlocks());
   pending_.resize(blocks.size());
-  return pool_->ParallelFor(blocks.size(), [&](size_t i) {
-    pending_[i].work.rest = std::move(blocks[i]);
-    return parser_->ParseSome(pending_[i].work, /*is_alone=*/false).Value(&pending_[i].rows);
-  });
+  std::vector<Shape> shapes(unsettled_notation_ ? blocks.size() : 0);
+  for (size_t i = 0; i < shapes.size(); ++i) surveyed_bytes_ += std::ssize(blocks[i].text);
+  ARROW_RETURN_NOT_OK(pool_->ParallelFor(blocks.size(), [&](size_t i) {
+    auto& [work, rows] = pending_[i];
+    work.rest = std::move(blocks[i]);
+    if (shapes.empty()) return parser_->ParseSome(work, /*is_alone=*/false).Value(&rows);
+    return parser_->SurveyAndParse(work, shapes[i]).Value(&rows);
+  }));
+  return AddShapes(std::move(shapes));
 }
 
 // Makes a parser that knows the columns of these records, and returns whether any were new. The
@@ -313,7 +335,7 @@ Result<bool> TextReader::LearnColumnsOf(const std::vector<BadRecord>& records) {
   if (with_values.fields().empty() && awaited.empty()) return false;
   if (!with_values.fields().empty()) {
     ARROW_ASSIGN_OR_RAISE(const Schema table, settings_.add_columns([&](ColumnSurvey& survey) {
-      return AddToSurvey(with_values, survey);
+      return survey.AddFile(with_values, is_json_, *settings_.notation);
     }));
     // The columns that were awaited before are learnt again when they next come.
     columns = ColumnsOf(table.fields, table.primary_keys);

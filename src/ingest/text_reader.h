@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -48,6 +49,18 @@ class TextReader final : public InputReader {
                const std::vector<std::string>& primary_keys) override;
   Result<std::optional<InputRows>> Next() override;
 
+  /// Has Describe look no further than the block in which that many bytes end.
+  void SurveyOnly(int64_t size_bytes) { max_surveyed_bytes_ = size_bytes; }
+
+  /// In place of Describe, and before Start: has Next survey the text that it parses. Next then
+  /// fails on a block that is too large for one batch.
+  Status SurveyWhileParsing(ColumnSurvey& survey);
+  /// Adds the columns of the text that Next has surveyed so far. At the end of the text it fails
+  /// unless that was parsed by the same notation as it would have been after Describe.
+  Status AddParsedColumns(ColumnSurvey& survey) const;
+
+  int64_t surveyed_bytes() const { return surveyed_bytes_; }
+  bool is_at_end() const { return blocks_.is_done(); }
   bool is_json() const { return is_json_; }
 
   /// Ends the text after the last whole record that was read.
@@ -62,9 +75,10 @@ class TextReader final : public InputReader {
 
   Status ReadHead();
   Status DetectFormat(const NameIndex& known);
-  Result<std::vector<TextBlock>> NextBlocks();
-  Status SurveyAll(Shape& row, const std::function<Status()>& on_step);
-  Status AddToSurvey(Shape row, ColumnSurvey& survey) const;
+  Result<std::vector<TextBlock>> NextBlocks(int64_t max_bytes = INT64_MAX);
+  Result<bool> BeginSurvey(ColumnSurvey& survey);
+  Status SurveyBlocks(const std::function<Status()>& on_step);
+  Status AddShapes(std::vector<Shape> shapes);
   std::vector<BlockParser::Column> ColumnsOf(const std::vector<DataField>& table,
                                              const std::vector<std::string>& primary_keys) const;
   Result<bool> LearnColumnsOf(const std::vector<BadRecord>& records);
@@ -81,6 +95,12 @@ class TextReader final : public InputReader {
   std::unique_ptr<BlockParser> parser_;  // Null until Start.
   std::deque<Pending> pending_;
   int64_t skipped_count_ = 0;
+
+  Shape row_;  // Of the text that was surveyed.
+  int64_t surveyed_bytes_ = 0;
+  int64_t max_surveyed_bytes_ = INT64_MAX;
+  // Is set if Next surveys. It is the notation as Describe would have found it at its start.
+  std::optional<Notation> unsettled_notation_;
 };
 
 }  // namespace headrace

@@ -83,6 +83,8 @@ class RestCatalog final : public CatalogBackend {
     return UnplacedRestHome(std::move(table));
   }
 
+  bool creates_tables_on_server() const override { return true; }
+
   Result<std::vector<std::string>> ListTables(std::string_view database) const override {
     ARROW_RETURN_NOT_OK(CheckDatabaseName(database));
     RestCall call = DatabaseCall("ListTables", "GET", database);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <limits>
 
 #include "base/bytes.h"
@@ -103,7 +104,7 @@ std::string SignificantDigits(std::string_view text) {
 
 bool SurvivesAsDouble(std::string_view plain) {
   constexpr size_t kSafeDigits = std::numeric_limits<double>::digits10;
-  const bool has_exponent = plain.find_first_of("eE") != std::string_view::npos;
+  const bool has_exponent = std::ranges::any_of(plain, [](char c) { return c == 'e' || c == 'E'; });
   if (plain.size() <= kSafeDigits && !has_exponent) return true;
   const std::optional<double> number = ParseNumber<double>(plain);
   if (!number) return false;
@@ -112,6 +113,10 @@ bool SurvivesAsDouble(std::string_view plain) {
     const std::optional<int64_t> whole = ParseNumber<int64_t>(plain);
     return whole && static_cast<Int128>(*number) == *whole;
   }
+  // Most programs write the fewest digits that give the double back.
+  std::array<char, 32> shortest = {};
+  char* end = std::to_chars(shortest.data(), shortest.data() + shortest.size(), *number).ptr;
+  if (plain == std::string_view(shortest.data(), end)) return true;
   const std::string digits = SignificantDigits(plain);
   return digits.size() <= kSafeDigits || digits == SignificantDigits(Format("{}", *number)) ||
          digits == SignificantDigits(Format("{:.{}e}", *number, digits.size() - 1));

@@ -10,6 +10,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "columns/text/full_width.h"
+#include "columns/text/iso_time.h"
 #include "types/calendar.h"
 
 namespace headrace {
@@ -55,22 +56,6 @@ int DigitsValue(std::string_view text) {
     is_number &= IsDigit(c);
   }
   return is_number ? static_cast<int>(value) : -1;
-}
-
-// Negative unless `text` is like "15:04:05" or "15:04:05.123".
-int64_t IsoNanosOfDay(std::string_view text) {
-  constexpr auto kNanosPerUnit =
-      std::to_array({0, 100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1000, 100, 10, 1});
-  if (text.size() < 8 || text.size() == 9 || text.size() > 18 || text[2] != ':' || text[5] != ':' ||
-      (text.size() > 8 && text[8] != '.'))
-    return -1;
-  const std::string_view decimals = text.substr(std::min<size_t>(text.size(), 9));
-  const int hour = DigitsValue(text.substr(0, 2));
-  const int minute = DigitsValue(text.substr(3, 2));
-  const int second = DigitsValue(text.substr(6, 2));
-  const int fraction = DigitsValue(decimals);
-  if ((hour | minute | second | fraction) < 0 || hour > 23 || minute > 59 || second > 59) return -1;
-  return NanosOf(hour, minute, second) + (int64_t{fraction} * kNanosPerUnit[decimals.size()]);
 }
 
 class TimeScanner {
@@ -363,24 +348,6 @@ bool ParseAnySpelling(std::string_view text, Moment& moment) {
   // Beside East Asian words, that is far likelier than an offset west of Greenwich.
   if (scanner.MayEndSpan() && (scanner.has_day_word() || !HasOnlyAscii(text))) return false;
   return moment.nanos_of_day && scanner.TakeOffset(moment) && scanner.at_end();
-}
-
-// The spelling that programs write has its digits in fixed places, and needs no scanning. Left to
-// itself, GCC spends this unit's inlining on the scanner, and calls even `substr` from here.
-[[gnu::flatten]] bool ParseIso(std::string_view text, Moment& moment) {
-  if (text.size() < 10 || text[4] != '-' || text[7] != '-') return false;
-  const int year = DigitsValue(text.substr(0, 4));
-  const int month = DigitsValue(text.substr(5, 2));
-  const int day = DigitsValue(text.substr(8, 2));
-  const bool has_time = text.size() > 10 && (text[10] == ' ' || text[10] == 'T');
-  const int64_t nanos = has_time ? IsoNanosOfDay(text.substr(11)) : -1;
-  if ((year | month | day) < 0 || (text.size() > 10 && nanos < 0)) return false;
-  const std::optional<int32_t> days = DaysOf(year, month, day);
-  if (!days) return false;
-  moment.day_first = days;
-  moment.month_first = days;
-  if (has_time) moment.nanos_of_day = nanos;
-  return true;
 }
 
 }  // namespace

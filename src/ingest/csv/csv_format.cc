@@ -67,6 +67,13 @@ class CsvFormat final : public TextFormat {
     return rows;
   }
 
+  Status SurveyCells(std::string_view /*text*/, const CellTable& cells, const NameIndex& table,
+                     const Notation& notation, Shape& row) const override {
+    for (const std::string& name : layout_.names)
+      ARROW_RETURN_NOT_OK(row.AddColumn(name, cells.columns[*table.Find(name)].span(), notation));
+    return Status::OK();
+  }
+
  private:
   // Goes on while `visit` returns true, and returns how far it came. With one column, an empty line
   // is the only way to write a null.

@@ -44,12 +44,6 @@ std::string_view Unescape(const CsvSyntax& syntax, std::string_view text, Unesca
   return plain;
 }
 
-// Bit i is set if an odd number of `bits` are set up to i.
-uint64_t OddSoFar(uint64_t bits) {
-  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
-  return bits;
-}
-
 // A start of `text` that is whole records, found by counting quotes. That holds as long as every
 // quote that the count takes to open a cell is at the start of one, or doubles another.
 size_t SizeOfRegularRecords(const CsvSyntax& syntax, std::string_view text) {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/leaves.h"
+#include "ingest/name_index.h"
 #include "ingest/new_columns.h"
 #include "types/arrow_mapping.h"
 #include "types/type_traits.h"
@@ -87,6 +88,22 @@ ColumnSurvey::Column& ColumnSurvey::ColumnNamed(const std::string& name) {
   return entry->second;
 }
 
+Status ColumnSurvey::AddFile(Shape row, bool is_json, Notation& notation) {
+  const NameIndex known(is_json ? names_ : std::vector<std::string>());
+  Evidence evidence;
+  for (auto& [name, shape] : row.fields()) {
+    if (const std::optional<size_t> column = known.Find(name)) name = known.names()[*column];
+    const DataType* given = GivenType(name);
+    if (given == nullptr && IsKey(name)) shape.RequireDistinctKeys();
+    if (given == nullptr || (!IsText(given->kind()) && given->kind() != TypeKind::kVariant))
+      evidence.Add(shape.evidence());
+    if (given != nullptr) shape = {};
+  }
+  evidence.Settle(notation);
+  ARROW_RETURN_NOT_OK(row.Settle(notation));
+  return AddText(std::move(row));
+}
+
 Status ColumnSurvey::AddText(Shape row) {
   for (const Shape::Field& field : row.fields()) ColumnNamed(field.name);
   return text_.AddFields(std::move(row));
@@ -136,7 +153,7 @@ Result<std::shared_ptr<arrow::Schema>> ColumnSurvey::Finish() {
                   : arrow::field(name, shape.has_values() ? ToArrowType(inferred) : arrow::null());
     if (std::ranges::count(options_->blob_columns, name) > 0 && field->type()->num_fields() == 0)
       field = field->WithType(arrow::binary());
-    if (const std::optional<std::string> misfit = is_stored ? std::nullopt : shape.Misfit())
+    if (const std::optional<std::string> misfit = is_stored || is_muted_ ? std::nullopt : shape.Misfit())
       Warn(*options_,
            Format("column {} is STRING because of {}; `column_types` sets another, and `null` "
                   "names what stands for null",

@@ -31,7 +31,10 @@ class ColumnSurvey {
   /// Whether a new table has the column as a primary, partition or bucket key.
   bool IsKey(const std::string& name) const { return keys_.contains(name); }
 
-  /// Adds the columns of a text file, from the settled shape of its rows.
+  /// Adds the columns of a text file, and settles its `notation` by the shape of its rows. The keys
+  /// of JSON may spell known names loosely.
+  Status AddFile(Shape row, bool is_json, Notation& notation);
+  /// Adds columns from a shape that is settled.
   Status AddText(Shape row);
   /// With `has_far_timestamps`, the file's timestamps have microseconds because nanoseconds do not
   /// reach their years. Another file's nanoseconds then do not win over them.
@@ -40,6 +43,8 @@ class ColumnSurvey {
   void AddRecordColumn(const std::string& name);
   void NoteRows() { has_rows_ = true; }
   void EndFile() { ++file_count_; }
+  /// Keeps Finish from warning.
+  void Mute() { is_muted_ = true; }
 
   /// The columns that were found. A type that a file stores beats one that is guessed from text.
   Result<std::shared_ptr<arrow::Schema>> Finish();
@@ -62,6 +67,7 @@ class ColumnSurvey {
   Shape text_;
   int64_t file_count_ = 0;
   bool has_rows_ = false;
+  bool is_muted_ = false;
 };
 
 }  // namespace headrace

@@ -46,6 +46,12 @@ struct Notation {
   /// Whether the value of `text` hangs on a decimal mark that is not known.
   bool IsAmbiguousNumber(std::string_view text) const;
 
+  /// Whether the two agree in all that Evidence can settle.
+  bool IsSettledLike(const Notation& other) const {
+    return decimal_mark == other.decimal_mark && date_order == other.date_order &&
+           doubts_points == other.doubts_points;
+  }
+
   std::optional<char> decimal_mark;  ///< If it is not known, numbers need a point.
   std::optional<DateOrder> date_order;
   bool takes_short_years = false;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/text/full_width.h"
+#include "columns/text/iso_time.h"
 #include "columns/text/number_text.h"
 #include "ingest/json/json_scanner.h"
 #include "types/nesting.h"
@@ -71,17 +72,26 @@ uint32_t TypesOfPlain(const std::optional<std::string>& plain) {
          (SurvivesAsDouble(*plain) ? kDouble : 0);
 }
 
-// The size of the fraction, if `text` is at most 15 digits with an optional minus and point. Else
-// -1.
-int ScaleIfShort(std::string_view text) {
+// The size of the fraction, if `text` is digits with an optional minus and point, and a DOUBLE or
+// else both that and a BIGINT are sure to give it back. Otherwise -1.
+int ScaleIfUsual(std::string_view text) {
+  constexpr size_t kSafeSize = 15;
   const bool has_minus = text.starts_with('-');
-  text.remove_prefix(has_minus ? 1 : 0);
-  const size_t point = std::ranges::find_if_not(text, IsDigit) - text.begin();
-  if (point == 0 || text.size() > 15 || (text[0] == '0' && point > 1)) return -1;
-  if (point == text.size()) return has_minus && text == "0" ? -1 : 0;
-  const std::string_view fraction = text.substr(point + 1);
-  if (text[point] != '.' || fraction.empty() || !std::ranges::all_of(fraction, IsDigit)) return -1;
+  const std::string_view digits = text.substr(has_minus ? 1 : 0);
+  const size_t point = std::ranges::find_if_not(digits, IsDigit) - digits.begin();
+  if (point == 0 || (digits[0] == '0' && point > 1)) return -1;
+  if (point == digits.size()) return point > kSafeSize || (has_minus && digits == "0") ? -1 : 0;
+  const std::string_view fraction = digits.substr(point + 1);
+  if (digits[point] != '.' || fraction.empty() || !std::ranges::all_of(fraction, IsDigit) ||
+      (digits.size() > kSafeSize && !SurvivesAsDouble(text)))
+    return -1;
   return static_cast<int>(fraction.size());
+}
+
+uint32_t TypesOfUsualJsonNumber(std::string_view text) {
+  const int scale = ScaleIfUsual(text);
+  if (scale < 0) return 0;
+  return scale == 0 ? kNumbers : UnderBothMarks(kDouble);
 }
 
 uint32_t TypesOfTime(std::optional<int64_t> nanos) {
@@ -131,22 +141,59 @@ uint32_t TypesOfJson(const Cell& cell) {
 }  // namespace
 
 Status Shape::Add(const Cell& cell, const Notation& notation, Place place) {
-  if (cell.kind() == Cell::Kind::kNull) return Status::OK();
-  if (types_ == 0) {
-    if (later_count_ < kValuesAfterMisfit) AddAfterMisfit(cell, notation);
-    return Status::OK();
+  return AddUsual(cell, notation) ? Status::OK() : AddAny(cell, notation, place);
+}
+
+Status Shape::AddColumn(std::string_view name, std::span<const Cell> cells,
+                        const Notation& notation) {
+  const Place place = {0, &memory_bytes_};
+  Shape& field = FieldNamed(name, place);
+  while (true) {
+    cells = cells.subspan(field.AddWhileUsual(cells, notation));
+    if (cells.empty()) return LimitFields(place);
+    ARROW_RETURN_NOT_OK(field.AddAny(cells.front(), notation, place.Inside()));
+    cells = cells.subspan(1);
   }
-  const bool may_be_short = (types_ & (kDouble | kMoments | kTime)) == kDouble && cell.is_csv() &&
-                            !notation.null_texts && has_values();
-  const uint32_t types = may_be_short ? TypesOfShortNumber(cell.text()) : 0;
-  if (types == 0) return AddAny(cell, notation, place);
+}
+
+// Returns how many cells it has added.
+[[gnu::flatten]] size_t Shape::AddWhileUsual(std::span<const Cell> cells, const Notation& notation) {
+  if (is_final()) return cells.size();
+  size_t count = 0;
+  while (count < cells.size() && AddUsual(cells[count], notation)) ++count;
+  return count;
+}
+
+// Does what AddAny would for the cells that most files are made of, and returns false for others.
+bool Shape::AddUsual(const Cell& cell, const Notation& notation) {
+  if (cell.kind() == Cell::Kind::kNull || is_final()) return true;
+  if (!has_values() || notation.null_texts) return false;
+  const std::string_view text = cell.text();
+  if (text.empty()) return cell.is_csv();
+  uint32_t types = 0;
+  if ((types_ & (kDouble | kMoments | kTime)) == kDouble) {
+    if (cell.is_csv()) types = TypesOfUsualNumber(text);
+    if (cell.kind() == Cell::Kind::kNumber) types = TypesOfUsualJsonNumber(text);
+  } else if (types_ == kBoolean) {
+    if (cell.kind() != Cell::Kind::kString && (text == "true" || text == "false")) types = kBoolean;
+  } else if (Moment moment; notation.time_formats.empty() && ParseIso(text, moment)) {
+    types = TypesOfDate(moment, notation);
+  }
+  if ((types_ & types) == 0) return false;
   types_ &= types;
   ++value_count_;
-  return Status::OK();
+  return true;
 }
+
+bool Shape::is_final() const { return types_ == 0 && later_count_ >= kValuesAfterMisfit; }
 
 Status Shape::AddAny(const Cell& cell, const Notation& notation, Place place) {
   if (TellsNothing(cell, notation)) return Status::OK();
+  if (types_ == 0) {
+    ++later_count_;
+    later_typed_count_ += Shape().TypesOf(cell, notation) != 0 ? 1 : 0;
+    return Status::OK();
+  }
   types_ &= TypesOf(cell, notation);
   if (types_ == kStated) types_ = 0;
   has_misfit_ = types_ == 0;
@@ -163,12 +210,6 @@ Status Shape::AddAny(const Cell& cell, const Notation& notation, Place place) {
     return status.ok();
   });
   return status;
-}
-
-void Shape::AddAfterMisfit(const Cell& cell, const Notation& notation) {
-  if (TellsNothing(cell, notation)) return;
-  ++later_count_;
-  later_typed_count_ += Shape().TypesOf(cell, notation) != 0 ? 1 : 0;
 }
 
 uint32_t Shape::TypesOf(const Cell& cell, const Notation& notation) {
@@ -193,9 +234,9 @@ uint32_t Shape::UsualTypesOf(const Cell& cell, const Notation& notation) {
   return TypesOfMoment(text, notation);
 }
 
-// The types that a short number fits. Returns none if the text needs a closer look.
-uint32_t Shape::TypesOfShortNumber(std::string_view text) {
-  const int scale = ScaleIfShort(text);
+// The types that a number in plain digits fits. Returns none if the text needs a closer look.
+uint32_t Shape::TypesOfUsualNumber(std::string_view text) {
+  const int scale = ScaleIfUsual(text);
   if (scale == 0) return kNumbers;
   if (scale < 0 || (scale == 3 && (types_ & (kPointNumbers << kCommaShift)) != 0)) return 0;
   ++evidence_.point_count;
@@ -204,7 +245,7 @@ uint32_t Shape::TypesOfShortNumber(std::string_view text) {
 }
 
 uint32_t Shape::TypesOfNumber(std::string_view text) {
-  if (const uint32_t types = TypesOfShortNumber(text); types != 0) return types;
+  if (const uint32_t types = TypesOfUsualNumber(text); types != 0) return types;
   has_loose_number_ |= !ParseNumber<int64_t>(text) || text == "-0";
   if (ParseNonFinite(text)) return UnderBothMarks(kDouble);
   if (!IsOnlyANumber(text)) return 0;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ class Shape {
   }
 
   /// These are for the shape of a table's row.
+  Status AddColumn(std::string_view name, std::span<const Cell> cells, const Notation& notation);
   Status AddFields(Shape other);
   Shape& FieldNamed(std::string_view name) { return FieldNamed(name, {0, &memory_bytes_}); }
   std::vector<Field>& fields() { return fields_; }
@@ -57,11 +59,12 @@ class Shape {
 
   Status Add(const Cell& cell, const Notation& notation, Place place);
   Status Add(Shape other, Place place);
+  size_t AddWhileUsual(std::span<const Cell> cells, const Notation& notation);
+  bool AddUsual(const Cell& cell, const Notation& notation);
   Status AddAny(const Cell& cell, const Notation& notation, Place place);
-  void AddAfterMisfit(const Cell& cell, const Notation& notation);
   uint32_t TypesOf(const Cell& cell, const Notation& notation);
   uint32_t UsualTypesOf(const Cell& cell, const Notation& notation);
-  uint32_t TypesOfShortNumber(std::string_view text);
+  uint32_t TypesOfUsualNumber(std::string_view text);
   uint32_t TypesOfNumber(std::string_view text);
   uint32_t TypesOfMoment(std::string_view text, const Notation& notation);
   Status AddMembers(const Cell& object, const Notation& notation, Place place);
@@ -70,6 +73,7 @@ class Shape {
   Shape& FieldNamed(std::string_view name, Place place);
   Shape& item(Place place);
   size_t MemoryInside() const;
+  bool is_final() const;  // Whether no further cell can change anything.
   bool IsStated() const;  // Whether every cell fits a stated pattern of a date or time.
 
   uint32_t types_ = ~0U;     // A bit for each type that is still possible.

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <bit>
+#include <span>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "ingest/column_parser.h"
+#include "ingest/byte_window.h"
 #include "ingest/json/json_scanner.h"
+#include "ingest/json/object_splitter.h"
 #include "ingest/source/text_decoding.h"
 #include "ingest/text_format.h"
 
@@ -12,6 +15,14 @@ namespace headrace {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
+
+size_t SizeOfLine(std::string_view text) {
+  for (size_t i = 0; i < text.size(); i += ByteWindow::kSize) {
+    if (const uint64_t ends = ByteWindow(text.substr(i)).Find('\n', '\r'); ends != 0)
+      return i + std::countr_zero(ends);
+  }
+  return text.size();
+}
 
 class RecordCursor {
  public:
@@ -27,8 +38,10 @@ class RecordCursor {
     SkipToRecord();
     const bool is_object = rest_.starts_with('{');
     const std::string_view reach = is_by_line_ || !is_object ? RestOfLine() : rest_;
+    // Whole windows are searched faster, and what lies beyond the reach is cut off again.
+    const std::string_view padded = rest_.substr(0, reach.size() + ByteWindow::kSize);
     const std::string_view record =
-        reach.substr(0, is_object ? JsonScanner::SizeOfEnclosed(reach) : SizeOfStray(reach));
+        reach.substr(0, is_object ? JsonScanner::SizeOfEnclosed(padded) : SizeOfStray(reach));
     rest_.remove_prefix(record.size());
     return record;
   }
@@ -48,7 +61,7 @@ class RecordCursor {
 
   // A line may hold any number of records, so its end is looked for only once.
   std::string_view RestOfLine() {
-    if (rest_.size() <= size_after_line_) size_after_line_ = rest_.size() - FirstLine(rest_).size();
+    if (rest_.size() <= size_after_line_) size_after_line_ = rest_.size() - SizeOfLine(rest_);
     return rest_.substr(0, rest_.size() - size_after_line_);
   }
 
@@ -122,10 +135,25 @@ class JsonFormat final : public TextFormat {
       }
     }
     rows.size_bytes = text.size() - records.rest_size();
+    ObjectSplitter splitter(table, "the table; `add_columns` adds it", rows.unescaped, rows.faults);
     rows.columns =
-        SplitObjects(objects.span(), table, "the table; `add_columns` adds it", rows.unescaped,
-                     rows.faults, record_column_ ? table.Find(*record_column_) : std::nullopt);
+        splitter.Split(objects.span(), record_column_ ? table.Find(*record_column_) : std::nullopt);
+    rows.keys = splitter.keys();
     return rows;
+  }
+
+  Status SurveyCells(std::string_view text, const CellTable& cells, const NameIndex& table,
+                     const Notation& notation, Shape& row) const override {
+    const auto is_exact = [&](std::string_view key) { return table.FindExactly(key).has_value(); };
+    // A survey keeps spellings apart, and looks at the members that follow a fault.
+    if (record_column_ || !cells.faults.empty() || !std::ranges::all_of(cells.keys, is_exact))
+      return Survey(text, notation, row);
+    for (const std::string_view key : cells.keys) {
+      const std::span<const Cell> column = cells.columns[*table.Find(key)].span();
+      const bool is_variant = notation.variant_columns.contains(key);
+      ARROW_RETURN_NOT_OK(row.AddColumn(key, column.first(is_variant ? 0 : column.size()), notation));
+    }
+    return Status::OK();
   }
 
  private:

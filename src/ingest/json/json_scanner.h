@@ -1,8 +1,13 @@
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include "base/bytes.h"
+#include "base/text.h"
 #include "ingest/cell.h"
 
 namespace headrace {
@@ -24,8 +29,8 @@ class JsonScanner {
   template <typename Visit>
   bool ForEachElement(const Visit& visit) {
     return ForEachItem('[', ']', [&] {
-      const std::optional<Cell> value = TakeValue();
-      return value && visit(*value);
+      Cell value;
+      return TakeValue(value) && visit(value);
     });
   }
 
@@ -33,10 +38,10 @@ class JsonScanner {
   template <typename Visit>
   bool ForEachMember(const Visit& visit) {
     return ForEachItem('{', '}', [&] {
-      const std::optional<Cell> key = TakeValue();
-      const std::optional<Cell> value =
-          key && key->kind() == Cell::Kind::kString && Skip(':') ? TakeValue() : std::nullopt;
-      return key && value && visit(key->text(), *value);
+      Cell key;
+      Cell value;
+      return !AtEnd() && rest_[0] == '"' && TakeString(key) && Skip(':') && TakeValue(value) &&
+             visit(key.text(), value);
     });
   }
 
@@ -52,13 +57,83 @@ class JsonScanner {
     return AtEnd();
   }
 
-  bool AtEnd();
-  bool Skip(char mark);
-  std::optional<Cell> TakeValue();
-  std::optional<Cell> TakeWord();
+  // The steps that every member takes are inline, and those of rare values are not.
+  bool AtEnd() {
+    const auto is_space = [](char c) {
+      return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
+    };
+    while (!rest_.empty() && is_space(rest_[0])) rest_.remove_prefix(1);
+    return rest_.empty();
+  }
+
+  bool Skip(char mark) {
+    if (AtEnd() || rest_[0] != mark) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  bool TakeValue(Cell& value) {
+    if (AtEnd()) return false;
+    if (rest_[0] == '"') return TakeString(value);
+    size_t size = EndOfDigits(rest_[0] == '-' ? 1 : 0);
+    if (size < rest_.size() && rest_[size] == '.') size = EndOfDigits(size + 1);
+    if (size >= rest_.size() || !EndsWord(rest_[size])) return Take(ScanAny(rest_, *unescaped_), value);
+    value = {Cell::Kind::kNumber, {rest_.data(), size}};
+    rest_.remove_prefix(size);
+    return true;
+  }
+
+  bool TakeString(Cell& value) {
+    const size_t end = FindQuoteOrBackslash(rest_, 1);
+    if (end == rest_.size() || rest_[end] != '"') return Take(ScanAny(rest_, *unescaped_), value);
+    value = {Cell::Kind::kString, {rest_.data() + 1, end - 1}};
+    rest_.remove_prefix(end + 1);
+    return true;
+  }
+
+  // Where the digits from `begin` on end, or npos if there are none.
+  size_t EndOfDigits(size_t begin) const {
+    size_t end = begin;
+    while (end < rest_.size() && IsDigit(rest_[end])) ++end;
+    return end == begin ? std::string_view::npos : end;
+  }
+
+  static bool EndsWord(char c) {
+    return c == ',' || c == '}' || c == ']' || static_cast<int8_t>(c) <= ' ';
+  }
+
+  // Returns the size of `text` if there is none from `begin` on.
+  static size_t FindQuoteOrBackslash(std::string_view text, size_t begin) {
+    constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+    // The lowest bit that this sets is in the first byte of zero.
+    const auto zeros = [](uint64_t word) { return (word - kOnes) & ~word & (kOnes << 7); };
+    for (; begin + sizeof(uint64_t) <= text.size(); begin += sizeof(uint64_t)) {
+      const auto word = LoadBytes<uint64_t>(text.data() + begin);
+      const uint64_t found = zeros(word ^ (kOnes * '"')) | zeros(word ^ (kOnes * '\\'));
+      if (found != 0) return begin + (std::countr_zero(found) / 8);
+    }
+    while (begin < text.size() && text[begin] != '"' && text[begin] != '\\') ++begin;
+    return begin;
+  }
+
+  struct Scanned {
+    Cell value;
+    size_t size = 0;  // How much text the value takes. It is 0 if that is not valid.
+  };
+
+  // Scans the first value of `text`, which must start with no space.
+  static Scanned ScanAny(std::string_view text, Unescaped& unescaped);
+
+  bool Take(const Scanned& scanned, Cell& value) {
+    value = scanned.value;
+    rest_.remove_prefix(scanned.size);
+    return scanned.size > 0;
+  }
 
   std::string_view rest_;
   Unescaped* unescaped_;
 };
+
+inline std::string NotJson(const Cell& cell) { return Quote(cell.text()) + " is not valid JSON"; }
 
 }  // namespace headrace

@@ -4,12 +4,18 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/worker_pool.h"
 
 namespace headrace {
 
 int64_t CountLines(std::string_view text) {
+  constexpr size_t kMostInAByte = 240;  // Counting in bytes lets the compiler use vectors.
   int64_t count = 0;
-  for (size_t i = text.find('\n'); i != std::string_view::npos; i = text.find('\n', i + 1)) ++count;
+  for (size_t i = 0; i < text.size(); i += kMostInAByte) {
+    uint8_t in_part = 0;
+    for (const char c : text.substr(i, kMostInAByte)) in_part += c == '\n' ? 1 : 0;
+    count += in_part;
+  }
   for (size_t i = text.find('\r'); i != std::string_view::npos; i = text.find('\r', i + 1))
     count += text.substr(i).starts_with("\r\n") ? 0 : 1;
   return count;
@@ -22,19 +28,28 @@ TextBlock TextBlock::SplitOff(size_t size) {
   return {owner, rest, first_line + CountLines(text)};
 }
 
-Result<bool> BlockReader::ReadMore() {
+Result<bool> BlockReader::ReadMore(size_t wanted_bytes) {
   if (!has_more_) return false;
-  if (taken_ > waiting().size()) {
-    std::shift_left(buffer_.data(), buffer_.data() + buffer_.size(),
-                    static_cast<ptrdiff_t>(taken_));
-    buffer_.Truncate(buffer_.size() - std::exchange(taken_, 0));
+  if (taken_ > 0) {
+    auto next = std::make_shared<ByteVector>();
+    // The next text is likely as long as the last, and comes in pieces if it is unpacked.
+    next->Reserve(waiting().size() + std::min(wanted_bytes, buffer_->size()) + kBulkPieceBytes);
+    next->Append(AsBytes(waiting()), waiting().size());
+    buffer_ = std::move(next);
+    taken_ = 0;
   }
-  const size_t size = buffer_.size();
-  const Status status = source_->ReadInto(buffer_).Value(&has_more_);
+  const size_t size = buffer_->size();
+  const Status status = source_->ReadBulkInto(*buffer_, wanted_bytes).Value(&has_more_);
   if (!status.ok() && KindOf(status) == ErrorKind::kInvalidData)
     return Annotate(status, Format("line {}", line_ + CountLines(waiting())));
   ARROW_RETURN_NOT_OK(status);
-  return buffer_.size() > size;
+  return buffer_->size() > size;
+}
+
+Status BlockReader::ReadBeyond(size_t size_bytes) {
+  while (has_more_ && waiting().size() <= size_bytes)
+    ARROW_RETURN_NOT_OK(ReadMore(size_bytes + 1 - waiting().size()));
+  return Status::OK();
 }
 
 Status BlockReader::ReadMoreOfRecord(size_t known_bytes) {
@@ -49,7 +64,7 @@ Status BlockReader::ReadMoreOfRecord(size_t known_bytes) {
 
 void BlockReader::Stop(const TextFormat& format) {
   if (!has_more_) return;
-  buffer_.Truncate(taken_ + format.SizeOfRecords(waiting()));
+  buffer_->Truncate(taken_ + format.SizeOfRecords(waiting()));
   has_more_ = false;
   is_tail_checked_ = true;
 }
@@ -60,13 +75,47 @@ void BlockReader::Skip(size_t size) {
 }
 
 Result<TextBlock> BlockReader::Next(const TextFormat& format, size_t size_bytes, bool is_urgent) {
+  ARROW_ASSIGN_OR_RAISE(const size_t size, SizeOfNext(format, size_bytes, is_urgent));
+  TextBlock block = {buffer_, waiting().substr(0, size), line_};
+  Skip(size);
+  return block;
+}
+
+Result<std::vector<TextBlock>> BlockReader::NextSeveral(const TextFormat& format, size_t size_bytes,
+                                                        size_t max_count) {
+  ARROW_RETURN_NOT_OK(ReadBeyond(max_count * size_bytes));
+  std::vector<TextBlock> blocks;
+  if (is_done()) return blocks;
+  ARROW_ASSIGN_OR_RAISE(size_t size, SizeOfNext(format, size_bytes, /*is_urgent=*/false));
+  // The later blocks are cut from what was read, since an error of reading would need its line.
+  while (size > 0) {
+    blocks.push_back({buffer_, waiting().substr(0, size)});
+    taken_ += std::exchange(size, 0);
+    if (blocks.size() == max_count || waiting().empty()) break;
+    if (waiting().size() > size_bytes) {
+      size = format.SizeOfRecords(waiting().substr(0, size_bytes));
+    } else if (!has_more_) {
+      ARROW_ASSIGN_OR_RAISE(size, SizeOfNext(format, size_bytes, /*is_urgent=*/false));
+    }
+  }
+  std::vector<int64_t> line_counts(blocks.size());
+  ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::Shared());
+  ARROW_RETURN_NOT_OK(pool->ParallelFor(blocks.size(), [&](size_t i) {
+    line_counts[i] = CountLines(blocks[i].text);
+    return Status::OK();
+  }));
+  for (size_t i = 0; i < blocks.size(); ++i)
+    blocks[i].first_line = std::exchange(line_, line_ + line_counts[i]);
+  return blocks;
+}
+
+Result<size_t> BlockReader::SizeOfNext(const TextFormat& format, size_t size_bytes, bool is_urgent) {
   if (is_urgent && format.SizeOfRecords(waiting().substr(0, size_bytes)) == 0 &&
       format.SizeOfRecords(waiting()) == 0)
     ARROW_RETURN_NOT_OK(ReadMoreOfRecord(waiting().size()));
   size_t size = 0;
   for (; size == 0; size_bytes = std::min(2 * size_bytes, kMaxRecordBytes + 2)) {
-    while (!is_urgent && has_more_ && waiting().size() < size_bytes)
-      ARROW_RETURN_NOT_OK(ReadMore());
+    if (!is_urgent) ARROW_RETURN_NOT_OK(ReadBeyond(size_bytes));
     if (!has_more_ && waiting().size() <= size_bytes) {
       size = waiting().size();
       if (!std::exchange(is_tail_checked_, true)) ARROW_RETURN_NOT_OK(format.CheckTail(waiting()));
@@ -81,26 +130,7 @@ Result<TextBlock> BlockReader::Next(const TextFormat& format, size_t size_bytes,
                    line_, kMaxRecordBytes >> 20);
     }
   }
-  return Take(size);
-}
-
-// Copies the block or what follows it, whichever is shorter.
-TextBlock BlockReader::Take(size_t size) {
-  const auto bytes = std::make_shared<ByteVector>();
-  const int64_t first_line = line_;
-  const std::string_view text = waiting();
-  const bool takes_buffer = taken_ == 0 && 2 * size > text.size();
-  Skip(size);
-  if (takes_buffer) {
-    *bytes = std::exchange(buffer_, {});
-    bytes->Truncate(size);
-    taken_ = 0;
-    if (has_more_) buffer_.Reserve(text.size() + (text.size() / 4));
-    buffer_.Append(AsBytes(text) + size, text.size() - size);
-  } else {
-    bytes->Append(AsBytes(text), size);
-  }
-  return {bytes, AsText(*bytes), first_line};
+  return size;
 }
 
 }  // namespace headrace

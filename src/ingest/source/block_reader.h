@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "ingest/source/byte_source.h"
 #include "ingest/text_format.h"
@@ -28,12 +29,13 @@ class BlockReader {
   explicit BlockReader(std::unique_ptr<ByteSource> text) : source_(std::move(text)) {}
 
   /// What is read, and not yet taken.
-  std::string_view waiting() const { return AsText(buffer_).substr(taken_); }
+  std::string_view waiting() const { return AsText(*buffer_).substr(taken_); }
   bool has_more() const { return has_more_; }
   bool is_done() const { return !has_more_ && waiting().empty(); }
 
-  /// Reads once. Returns whether that brought any text. An error in the input names its line.
-  Result<bool> ReadMore();
+  /// Reads once, and a file up to `wanted_bytes` if that is more. Returns whether that brought any
+  /// text. An error in the input names its line.
+  Result<bool> ReadMore(size_t wanted_bytes = 0);
 
   /// Reads more of a record of which `known_bytes` have come. For a long record it reads a part of
   /// that amount again, since looking for the end after each read would take quadratic time.
@@ -48,11 +50,17 @@ class BlockReader {
   /// urgent, those that there are after one read, which may be none.
   Result<TextBlock> Next(const TextFormat& format, size_t size_bytes, bool is_urgent);
 
+  /// One to `max_count` blocks as Next gives them, or none at the end. They are read side by side.
+  Result<std::vector<TextBlock>> NextSeveral(const TextFormat& format, size_t size_bytes,
+                                             size_t max_count);
+
  private:
-  TextBlock Take(size_t size);
+  Status ReadBeyond(size_t size_bytes);
+  Result<size_t> SizeOfNext(const TextFormat& format, size_t size_bytes, bool is_urgent);
 
   std::unique_ptr<ByteSource> source_;
-  ByteVector buffer_;
+  // Blocks share it, so it does not grow once some of it is taken.
+  std::shared_ptr<ByteVector> buffer_ = std::make_shared<ByteVector>();
   size_t taken_ = 0;
   int64_t line_ = 1;
   bool has_more_ = true;

@@ -15,6 +15,7 @@
 #include <arrow/io/file.h>
 
 #include "base/error.h"
+#include "base/worker_pool.h"
 #include "io/local/descriptors.h"
 #include "io/system_error.h"
 
@@ -71,8 +72,8 @@ Result<std::string_view> Lookahead::Peek(size_t size_bytes) {
   return AsText(seen_);
 }
 
-Result<bool> Lookahead::ReadInto(ByteVector& bytes) {
-  if (seen_.empty() && has_more_) return source_->ReadInto(bytes);
+Result<bool> Lookahead::ReadBulkInto(ByteVector& bytes, size_t wanted_bytes) {
+  if (seen_.empty() && has_more_) return source_->ReadBulkInto(bytes, wanted_bytes);
   bytes.Append(seen_.data(), seen_.size());
   seen_ = {};
   return has_more_;
@@ -84,7 +85,6 @@ class LocalFile::Source final : public ByteSource {
       : file_(&file), interrupt_check_(std::move(interrupt_check)) {}
 
   Result<bool> ReadInto(ByteVector& bytes) override {
-    constexpr size_t kPieceBytes = size_t{128} << 10;
     constexpr int kPollMillis = 20;
     ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
     pollfd pipe = {file_->descriptor_, POLLIN, 0};
@@ -99,7 +99,31 @@ class LocalFile::Source final : public ByteSource {
     return size > 0;
   }
 
+  Result<bool> ReadBulkInto(ByteVector& bytes, size_t wanted_bytes) override {
+    const int64_t left_bytes = std::max<int64_t>(file_->size_bytes_ - file_->position_, 0);
+    const size_t size = std::min<size_t>(wanted_bytes, left_bytes);
+    if (!file_->can_seek_ || size <= kBulkPieceBytes) return ReadInto(bytes);
+    ARROW_RETURN_NOT_OK(Poll(interrupt_check_));
+    ARROW_ASSIGN_OR_RAISE(const auto pool, WorkerPool::Shared());
+    bytes.Reserve(size + kPieceBytes);
+    uint8_t* end = bytes.data() + bytes.size();
+    const Status status = pool->ParallelFor(((size - 1) / kBulkPieceBytes) + 1, [&](size_t i) {
+      const size_t begin = i * kBulkPieceBytes;
+      const size_t count = std::min(kBulkPieceBytes, size - begin);
+      const ssize_t got = ::pread(file_->descriptor_, end + begin, count,
+                                  file_->position_ + static_cast<int64_t>(begin));
+      return std::cmp_equal(got, count) ? Status::OK() : Status::IOError("a read was short");
+    });
+    // A plain read finds out whether the file has shrunk, or cannot be read.
+    if (!status.ok()) return ReadInto(bytes);
+    bytes.Extend(size);
+    file_->position_ += static_cast<int64_t>(size);
+    return true;
+  }
+
  private:
+  static constexpr size_t kPieceBytes = size_t{128} << 10;
+
   LocalFile* file_;
   InterruptCheck interrupt_check_;
 };

@@ -24,7 +24,15 @@ class ByteSource {
 
   /// Appends the next bytes, and returns false at the end. An idle pipe appends none.
   virtual Result<bool> ReadInto(ByteVector& bytes) = 0;
+
+  /// The same, but a source that can work side by side appends up to `wanted_bytes` at once.
+  virtual Result<bool> ReadBulkInto(ByteVector& bytes, size_t /*wanted_bytes*/) {
+    return ReadInto(bytes);
+  }
 };
+
+/// How much of a bulk read one thread takes at a time.
+inline constexpr size_t kBulkPieceBytes = size_t{512} << 10;
 
 /// Lets the first bytes be seen before they are read.
 class Lookahead final : public ByteSource {
@@ -33,7 +41,8 @@ class Lookahead final : public ByteSource {
 
   /// The first bytes: at least `size_bytes` of them, unless the source is shorter.
   Result<std::string_view> Peek(size_t size_bytes);
-  Result<bool> ReadInto(ByteVector& bytes) override;
+  Result<bool> ReadInto(ByteVector& bytes) override { return ReadBulkInto(bytes, 0); }
+  Result<bool> ReadBulkInto(ByteVector& bytes, size_t wanted_bytes) override;
 
  private:
   std::unique_ptr<ByteSource> source_;

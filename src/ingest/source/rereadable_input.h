@@ -25,6 +25,7 @@ class RereadableInput {
  private:
   InputPath path_;
   std::shared_ptr<LocalFile> copy_;
+  Status failure_;  // A copy that has failed has taken bytes from the pipe, so that is final.
 };
 
 }  // namespace headrace

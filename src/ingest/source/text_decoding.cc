@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/worker_pool.h"
 
 namespace headrace {
 namespace {
@@ -75,6 +76,22 @@ Result<Converter> OpenConverter(const std::string& encoding) {
 
 constexpr size_t kLongestUtf8Bytes = 4;
 
+// Checks a long text side by side, in pieces that start where characters do.
+bool IsUtf8InPieces(std::string_view text) {
+  const auto pool = WorkerPool::Shared();
+  if (text.size() <= kBulkPieceBytes || !pool.ok()) return IsUtf8(text);
+  const auto start_of = [&](size_t piece) {
+    size_t start = std::min(piece * kBulkPieceBytes, text.size());
+    while (piece > 0 && start < text.size() && (text[start] & 0xC0) == 0x80) ++start;
+    return start;
+  };
+  const auto check = [&](size_t piece) {
+    const bool is_valid = IsUtf8(text.substr(0, start_of(piece + 1)).substr(start_of(piece)));
+    return is_valid ? Status::OK() : Status::Invalid("not UTF-8");
+  };
+  return (*pool)->ParallelFor(((text.size() - 1) / kBulkPieceBytes) + 1, check).ok();
+}
+
 // The size of the longest start of `text` that is UTF-8.
 size_t SizeOfUtf8(std::string_view text) {
   // A piece of a file may end inside a character. All before its last one is checked in bulk.
@@ -82,7 +99,7 @@ size_t SizeOfUtf8(std::string_view text) {
   while (size > 0 && text.size() - size < kLongestUtf8Bytes &&
          FirstCharacterBytes(text.substr(size)) == 0)
     --size;
-  if (!IsUtf8(text.substr(0, size))) size = 0;
+  if (!IsUtf8InPieces(text.substr(0, size))) size = 0;
   while (const size_t step = FirstCharacterBytes(text.substr(size))) size += step;
   return size;
 }
@@ -105,10 +122,12 @@ class DecodingSource final : public ByteSource {
         converter_(std::move(converter)),
         is_marked_(is_marked) {}
 
-  Result<bool> ReadInto(ByteVector& bytes) override {
+  Result<bool> ReadInto(ByteVector& bytes) override { return ReadBulkInto(bytes, 0); }
+
+  Result<bool> ReadBulkInto(ByteVector& bytes, size_t wanted_bytes) override {
     const size_t start = bytes.size();
     bytes.Append(AsBytes(undecoded_), undecoded_.size());
-    ARROW_ASSIGN_OR_RAISE(const bool has_more, source_->ReadInto(bytes));
+    ARROW_ASSIGN_OR_RAISE(const bool has_more, source_->ReadBulkInto(bytes, converter_ ? 0 : wanted_bytes));
     const std::string_view piece = AsText(bytes).substr(start);
     undecoded_ = piece.substr(converter_ ? 0 : SizeOfUtf8(piece));
     bytes.Truncate(bytes.size() - undecoded_.size());
