@@ -109,7 +109,8 @@ Status FileLoad::Write(const Table& table, const PartitionSpec& partition, const
     input.Close();
     meter_.EndPass(input);
   }
-  if (options_->mode == LoadMode::kOverwrite) ARROW_RETURN_NOT_OK(CheckMayOverwrite(output.rejects));
+  if (options_->mode == LoadMode::kOverwrite)
+    ARROW_RETURN_NOT_OK(CheckMayOverwrite(output.rejects));
   output.on_rows_fit();
   return CheckFileOptionsApply(*files_, formats);
 }
@@ -146,9 +147,9 @@ Status FileLoad::WriteFile(InputFile& input, const std::vector<DataField>& field
     if (!rows) break;
     if (!rows->batch) continue;
     if (output.trial != nullptr) ARROW_RETURN_NOT_OK(output.trial->CheckSoFar(input));
-    ARROW_ASSIGN_OR_RAISE(
-        rows->batch, Naming(input, WithFolderColumns(rows->batch, input.path().columns, fields,
-                                                     folder_notation_)));
+    ARROW_ASSIGN_OR_RAISE(rows->batch,
+                          Naming(input, WithFolderColumns(rows->batch, input.path().columns, fields,
+                                                          folder_notation_)));
     ARROW_ASSIGN_OR_RAISE(rows->batch, Naming(input, partition_.Fill(rows->batch, fills_nulls)));
     ARROW_ASSIGN_OR_RAISE(
         rows->batch,

@@ -22,6 +22,9 @@ constexpr std::string_view kArrowStreamMark = "\xFF\xFF\xFF\xFF";
 // The copy of a sheet holds a descriptor. Later files of a load are read anew for each pass.
 constexpr size_t kMaxKeptSheets = 64;
 
+// Opening Parquet or ORC may read all of its timestamps, so a survey leaves the first files open.
+constexpr size_t kMaxKeptReaders = 16;
+
 using Pair = std::pair<std::string_view, std::string_view>;
 
 constexpr auto kByExtension = std::to_array<Pair>({{".csv", "csv"},
@@ -143,16 +146,23 @@ Result<InputReader*> InputFile::Open(const std::vector<std::string>& known, Pass
   const bool is_last_pass = pass == Pass::kLast;
   if (pass == Pass::kTrial) notation_ = {};
   keeps_sheet_ = !is_last_pass && path().position < kMaxKeptSheets;
+  if (std::exchange(keeps_reader_, false)) {
+    input_.SetCopy(nullptr);
+    return reader_.get();
+  }
   if (sheet_) {
     ARROW_ASSIGN_OR_RAISE(reader_, OpenSheet(*sheet_, TextSettings(pass), known));
     return reader_.get();
   }
   ARROW_ASSIGN_OR_RAISE(file_, input_.Open(is_last_pass, options_->interrupt_check));
   ARROW_ASSIGN_OR_RAISE(reader_, OpenReader(known, pass));
+  keeps_reader_ = pass == Pass::kSurvey && (format_ == "parquet" || format_ == "orc") &&
+                  path().position < kMaxKeptReaders;
   return reader_.get();
 }
 
 void InputFile::Close() {
+  if (keeps_reader_) return;
   reader_.reset();
   file_.reset();
   if (!keeps_sheet_) sheet_.reset();
@@ -198,8 +208,7 @@ Result<std::unique_ptr<InputReader>> InputFile::OpenReader(const std::vector<std
   }
   if (!is_text) return OpenArrowStream(AsInputStream(std::move(bytes)), *options_);
 
-  ARROW_ASSIGN_OR_RAISE(auto reader,
-                        TextReader::Open(std::move(bytes), TextSettings(pass), known));
+  ARROW_ASSIGN_OR_RAISE(auto reader, TextReader::Open(std::move(bytes), TextSettings(pass), known));
   format_ = reader->is_json() ? "json" : "csv";
   return reader;
 }

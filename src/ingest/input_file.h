@@ -29,7 +29,7 @@ enum class Pass : uint8_t {
   kLast,    ///< Writes by the notation of the survey, if there was one.
 };
 
-/// A file or pipe to be loaded, which is open only during a pass over it.
+/// A file or pipe to be loaded, which as a rule is open only during a pass over it.
 class InputFile {
  public:
   /// The options must outlive this.
@@ -56,8 +56,7 @@ class InputFile {
 
  private:
   Result<std::unique_ptr<Lookahead>> OpenBytes();
-  Result<std::unique_ptr<InputReader>> OpenReader(const std::vector<std::string>& known,
-                                                  Pass pass);
+  Result<std::unique_ptr<InputReader>> OpenReader(const std::vector<std::string>& known, Pass pass);
   Status CopySheet();
   TextReader::Settings TextSettings(Pass pass);
 
@@ -71,8 +70,10 @@ class InputFile {
   bool is_blank_ = false;
   std::optional<std::string> sheet_name_;
   std::optional<SheetText> sheet_;
-  bool keeps_sheet_ = false;  // For the next pass.
   std::unique_ptr<InputReader> reader_;
+  // For the next pass.
+  bool keeps_sheet_ = false;
+  bool keeps_reader_ = false;
 };
 
 }  // namespace headrace

@@ -109,9 +109,10 @@ class FileLoader {
     const std::vector<std::string> after_rows = std::exchange(trial_warnings_, {});
 
     HeldWarnings held(options_);
-    ARROW_ASSIGN_OR_RAISE(const LoadTarget proven,
-                          OpenForLoad(destination_, held.Holding(),
-                                      [&](const std::vector<DataField>&) { return trial.Finish(); }));
+    ARROW_ASSIGN_OR_RAISE(const LoadTarget proven, OpenForLoad(destination_, held.Holding(),
+                                                               [&](const std::vector<DataField>&) {
+                                                                 return trial.Finish();
+                                                               }));
     if (proven.is_new != target.is_new || proven.table.schema() != target.table.schema())
       return SampleIsDisproved();
     if (rejects_) ARROW_RETURN_NOT_OK(rejects_->Open());

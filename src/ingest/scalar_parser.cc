@@ -215,7 +215,8 @@ class ScalarParser {
   // Three decimals may be a group of thousands, which only a closer look can tell.
   ShortNumber ToShortNumber(const Cell& cell) const {
     if (cell.kind() == Cell::Kind::kNumber) return ShortNumber::Parse(cell.text(), '.');
-    const ShortNumber number = ShortNumber::Parse(cell.text(), notation_->decimal_mark.value_or('.'));
+    const ShortNumber number =
+        ShortNumber::Parse(cell.text(), notation_->decimal_mark.value_or('.'));
     const bool may_be_group = !notation_->decimal_mark && notation_->doubts_points;
     return number.scale == 3 && may_be_group ? ShortNumber() : number;
   }

@@ -31,7 +31,7 @@ struct CellTable {
   std::vector<Cells> columns;  ///< Empty where the records have no such column.
   /// The keys of JSON that were the first of their columns, and all that spell a column loosely.
   std::vector<std::string_view> keys;
-  Faults faults;               ///< The faults of `records`.
+  Faults faults;  ///< The faults of `records`.
   std::vector<BadRecord> bad_records;
   size_t size_bytes = 0;      ///< How much of the text these records take, from its start.
   int64_t skipped_count = 0;  ///< Rows of nothing but separators, and repeats of the header.

@@ -163,9 +163,10 @@ Result<std::vector<TextBlock>> TextReader::NextBlocks(int64_t max_bytes) {
   if (block.text.empty()) return std::vector<TextBlock>();
   // A later run could not take back what it had committed of the line.
   if (settings_.files->commit_user && blocks_.is_done() && MayEndMidway(block.text, is_json_)) {
-    return Error(ErrorKind::kInvalidData,
-                 "line {} has no line end, and so may be cut off; with a `commit_user` it needs one",
-                 block.first_line + CountLines(block.text));
+    return Error(
+        ErrorKind::kInvalidData,
+        "line {} has no line end, and so may be cut off; with a `commit_user` it needs one",
+        block.first_line + CountLines(block.text));
   }
   return std::vector{std::move(block)};
 }
@@ -185,7 +186,9 @@ Result<bool> TextReader::BeginSurvey(ColumnSurvey& survey) {
 
 // Unpacking may take as long as the survey, so the next blocks are read beside it.
 Status TextReader::SurveyBlocks(const std::function<Status()>& on_step) {
-  const auto wants_more = [&] { return !blocks_.is_done() && surveyed_bytes_ < max_surveyed_bytes_; };
+  const auto wants_more = [&] {
+    return !blocks_.is_done() && surveyed_bytes_ < max_surveyed_bytes_;
+  };
   for (std::vector<TextBlock> next; !next.empty() || wants_more();) {
     const std::vector<TextBlock> blocks = std::exchange(next, {});
     for (const TextBlock& block : blocks) surveyed_bytes_ += std::ssize(block.text);

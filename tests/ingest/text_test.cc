@@ -3,6 +3,7 @@
 #include <array>
 #include <random>
 #include <string>
+#include <vector>
 
 #include <gmock/gmock.h>
 
@@ -66,6 +67,44 @@ TEST(CsvSyntax, SplitsAlikeOnBothPaths) {
     for (std::string_view other = text; !rest.empty();)
       ASSERT_EQ(take({}, rest), take({.skips_spaces = true}, other)) << seed;
   }
+}
+
+TEST(PlainRecords, AreSplitAsEachRecordAloneIs) {
+  const std::array cells = {"", "a", "0123456789", R"("x,y")", R"("")"};
+  const std::array odd_cells = {R"(5" disk)", R"("a""b")", R"("a" )", "\"x\ny\"", "x,y", "\n"};
+  const std::array line_ends = {"\n", "\r\n", "\r"};
+  const CsvSyntax syntax;
+  size_t plain_count = 0;
+  for (unsigned seed = 0; seed < 2000; ++seed) {
+    std::mt19937 random(seed);
+    const size_t width = 1 + (seed % 7);
+    std::string text(seed % 64, 'x');
+    for (size_t i = 1; text.size() < 400; ++i) {
+      text += random() % 40 == 0 ? OneOf(random, odd_cells) : OneOf(random, cells);
+      text += i % width == 0 ? OneOf(random, line_ends) : ",";
+    }
+    PlainRecords plain(syntax, width);
+    CsvRecord record;
+    Unescaped unescaped;
+    for (std::string_view rest = text; !rest.empty(); syntax.TakeRecord(rest, record, unescaped)) {
+      std::string_view model = rest;
+      plain.Take(rest, 1 + (random() % 20), [](std::string_view) { return true; });
+      std::vector<Cells> columns(width);
+      for (size_t i = 0; i < width; ++i) plain.AppendColumn(i, columns[i]);
+      for (size_t row = 0; row < plain.records().size(); ++row, ++plain_count) {
+        syntax.TakeRecord(model, record, unescaped);
+        ASSERT_EQ(plain.records()[row], record.text) << seed;
+        ASSERT_EQ(record.cells.size(), width) << seed;
+        ASSERT_EQ(record.fault, "") << seed;
+        for (size_t i = 0; i < width; ++i) {
+          ASSERT_EQ(columns[i][row].kind(), record.cells[i].kind()) << seed;
+          ASSERT_EQ(columns[i][row].text(), record.cells[i].text()) << seed;
+        }
+      }
+      ASSERT_EQ(rest.size(), model.size()) << seed;
+    }
+  }
+  EXPECT_GT(plain_count, 10'000);
 }
 
 TEST(Moment, IsTheSameWithHyphensAndSlashes) {

@@ -53,7 +53,9 @@ ODD_LINES = {
 def line_of(row, extension, separator):
     if extension == ".jsonl":
         return json.dumps(row)
-    cells = [json.dumps(cell) if isinstance(cell, bool | list | dict) else cell for cell in row.values()]
+    cells = [
+        json.dumps(cell) if isinstance(cell, bool | list | dict) else cell for cell in row.values()
+    ]
     line = io.StringIO()
     csv.writer(line, delimiter=separator).writerow(cells)
     return line.getvalue().removesuffix("\r\n")
@@ -64,7 +66,9 @@ def make_text(rng, columns, extension, row_count, surprise_count):
 
     def row(**late):
         usual = {name: rng.choice(cells) for name, (cells, _) in columns.items()}
-        return line_of({"id": rng.randrange(50), **usual, "filler": FILLER} | late, extension, separator)
+        return line_of(
+            {"id": rng.randrange(50), **usual, "filler": FILLER} | late, extension, separator
+        )
 
     lines = rng.choices([row() for _ in range(20)], k=row_count)
     for _ in range(surprise_count):
@@ -204,7 +208,9 @@ def test_a_pipe_loses_no_row(path, tmp_path, caplog, last, way):
     headrace.write_files(path, pipe)
     feeder.join()
     assert way_of(caplog) == way
-    assert headrace.open_table(path).to_arrow()["n"].to_pylist() == [1] * 3 * ROWS_IN_A_BLOCK + [last]
+    assert headrace.open_table(path).to_arrow()["n"].to_pylist() == [1] * 3 * ROWS_IN_A_BLOCK + [
+        last
+    ]
 
 
 def test_a_first_try_that_has_written_files_leaves_none_of_them(path, tmp_path, caplog, files_in):

@@ -75,7 +75,10 @@ def test_a_short_cut_changes_no_value(tmp_path, spell, column_type):
 
 @pytest.mark.parametrize(
     ("spell", "firsts"),
-    [(number, ["1", "1.5"]), (moment, ["2026-01-02", "2026-01-02 03:04:05", "2026-01-02 03:04:05Z"])],
+    [
+        (number, ["1", "1.5"]),
+        (moment, ["2026-01-02", "2026-01-02 03:04:05", "2026-01-02 03:04:05Z"]),
+    ],
 )
 def test_a_short_cut_changes_no_inferred_type(tmp_path, spell, firsts):
     rng = random.Random(1)
@@ -116,7 +119,10 @@ def test_json_is_read_as_python_reads_it_wherever_its_escapes_and_brackets_fall(
 @pytest.mark.parametrize(
     "value",
     [
-        *(f'"{text}"' for text in (r"\x", r"\u12", r"\u+123", r"\ud83d", r"\ude00", r"\ud83d\u0041")),
+        *(
+            f'"{text}"'
+            for text in (r"\x", r"\u12", r"\u+123", r"\ud83d", r"\ude00", r"\ud83d\u0041")
+        ),
         *('"\\n\t"', "1.", "-", ".5", "1.5.", "1x", "1e", "tru"),
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
@@ -10,6 +11,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "columns/text/text_word.h"
 
 namespace headrace {
 
@@ -26,18 +28,11 @@ struct ShortNumber {
     const bool is_negative = text.starts_with('-');
     text.remove_prefix(is_negative ? 1 : 0);
     if (text.empty() || text.size() > kMaxDigits || !IsDigit(text[0])) return {};
-    int64_t digits = 0;
-    size_t point = text.size();
-    for (size_t i = 0; i < text.size(); ++i) {
-      if (IsDigit(text[i])) {
-        digits = (digits * 10) + (text[i] - '0');
-      } else if (text[i] != mark || std::exchange(point, i) != text.size()) {
-        return {};
-      }
-    }
-    if (is_negative && digits == 0) return {};  // A float keeps that sign.
-    return {is_negative ? -digits : digits,
-            static_cast<int32_t>(text.size() - std::min(point + 1, text.size()))};
+    const ShortNumber number =
+        text.size() <= sizeof(uint64_t) ? ParseWord(text, mark) : ParseBytes(text, mark);
+    if (!is_negative) return number;
+    // A float keeps the sign of zero.
+    return number.digits == 0 ? ShortNumber() : ShortNumber{-number.digits, number.scale};
   }
 
   /// These return false if the number is not valid, or needs a closer look.
@@ -48,7 +43,8 @@ struct ShortNumber {
   }
 
   bool ToUnscaled(int32_t wanted_scale, Int128& value) const {
-    if (scale < 0 || scale > wanted_scale || std::cmp_greater(wanted_scale, kMaxDigits)) return false;
+    if (scale < 0 || scale > wanted_scale || std::cmp_greater(wanted_scale, kMaxDigits))
+      return false;
     value = Int128{digits} * kPowersOfTen[wanted_scale - scale];
     return true;
   }
@@ -64,6 +60,37 @@ struct ShortNumber {
 
   int64_t digits = 0;
   int32_t scale = -1;  ///< It is -1 if the text is no such number.
+
+ private:
+  static ShortNumber ParseBytes(std::string_view text, char mark) {
+    int64_t digits = 0;
+    size_t point = text.size();
+    for (size_t i = 0; i < text.size(); ++i) {
+      if (IsDigit(text[i])) {
+        digits = (digits * 10) + (text[i] - '0');
+      } else if (text[i] != mark || std::exchange(point, i) != text.size()) {
+        return {};
+      }
+    }
+    return {digits, static_cast<int32_t>(text.size() - std::min(point + 1, text.size()))};
+  }
+
+  // Takes up to eight bytes at once, since a loop would be mispredicted as lengths vary.
+  static ShortNumber ParseWord(std::string_view text, char mark) {
+    // The text ends in the highest byte, with zeros before it.
+    uint64_t values = DigitValues(LoadUpToWord(text)) << (8 * (sizeof(uint64_t) - text.size()));
+    int32_t scale = 0;
+    if (const uint64_t others = NonDigits(values); others != 0) {
+      const int point = std::countr_zero(others) / 8;
+      scale = 7 - point;
+      if ((others & (others - 1)) != 0 || text[text.size() - 1 - scale] != mark) return {};
+      const uint64_t before = (uint64_t{1} << (8 * point)) - 1;
+      values = ((values & before) << 8) | (values & (~before << 8));
+    }
+    values = ((values * 10) + (values >> 8)) & 0x00FF'00FF'00FF'00FF;
+    values = ((values * 100) + (values >> 16)) & 0x0000'FFFF'0000'FFFF;
+    return {static_cast<uint32_t>((values * 10'000) + (values >> 32)), scale};
+  }
 };
 
 }  // namespace headrace

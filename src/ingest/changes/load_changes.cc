@@ -4,7 +4,6 @@
 #include <utility>
 
 #include <arrow/record_batch.h>
-#include <arrow/table.h>
 
 #include "api/table_access.h"
 #include "base/error.h"
@@ -14,6 +13,7 @@
 #include "ingest/changes/event_reader.h"
 #include "ingest/input_file.h"
 #include "ingest/new_columns.h"
+#include "ingest/preview_sink.h"
 #include "ingest/source/rereadable_input.h"
 #include "options/drift_option.h"
 
@@ -97,31 +97,25 @@ class ChangeLoad {
                                       std::bind_front(&ChangeLoad::DescribeFiles, this)));
     const TableContext& table = *TableAccess::ContextOf(target.table);
     ARROW_RETURN_NOT_OK(CheckCanMirror(table));
-    const BatchConformer conformer(table.schema.fields, table.environment.pool);
-    arrow::RecordBatchVector shown;
+    ARROW_ASSIGN_OR_RAISE(const auto sink, PreviewSink::Make(target, options_, row_count));
     const auto show = [&](const ChangeEvent& event) -> Status {
       ARROW_RETURN_NOT_OK(event.fault);
       ARROW_ASSIGN_OR_RAISE(const ChangeBatch batch,
                             MakeChangeBatch({&event, 1}, table, Reading(/*is_followed=*/false)));
-      if (!batch.rows) return Status::OK();
-      ARROW_ASSIGN_OR_RAISE(shown.emplace_back(),
-                            conformer.ConformSome(*batch.rows->Slice(0, row_count), 0, 0));
-      row_count -= shown.back()->num_rows();
-      return Status::OK();
+      return batch.rows ? sink->Write(*batch.rows->Slice(0, sink->room()), 0) : Status::OK();
     };
     for (RereadableInput& input : inputs_) {
       const std::string name = input.path().name();
       ARROW_RETURN_NOT_OK(Read(input, /*is_last_pass=*/true, [&](Events events) -> Status {
-        for (size_t i = 0; i < events.size() && row_count > 0; ++i) {
+        for (size_t i = 0; i < events.size() && sink->room() > 0; ++i) {
           ARROW_RETURN_NOT_OK(Parse(events.subspan(i, 1), name));
           ARROW_RETURN_NOT_OK(Annotate(show(events[i]), PlaceOf(events[i], name)));
         }
-        is_satisfied_ = row_count == 0;
+        is_satisfied_ = sink->room() == 0;
         return Status::OK();
       }));
     }
-    ARROW_ASSIGN_OR_RAISE(auto rows, arrow::Table::FromRecordBatches(conformer.schema(), shown));
-    return LoadPreview{target.table.schema(), target.is_new, std::move(rows)};
+    return sink->Finish();
   }
 
   Status Follow(int descriptor) {

@@ -32,12 +32,11 @@ class CsvFormat final : public TextFormat {
     for (const std::string& name : layout_.names) row.FieldNamed(name);
     Status status;
     CellTable scratch;
-    ForEachRow(text, scratch, [&](const CsvRecord& record) {
-      if (!Fits(record)) return true;
+    for (CsvRecord record; !text.empty();) {
+      if (!TakeRow(text, record, scratch) || !Fits(record)) continue;
       for (size_t i = first_; i < width_; ++i)
         status &= row.fields()[i - first_].shape.Add(record.cells[i], notation);
-      return true;
-    });
+    }
     return status;
   }
 
@@ -48,22 +47,23 @@ class CsvFormat final : public TextFormat {
     columns.reserve(layout_.names.size());
     for (const std::string& name : layout_.names)
       columns.push_back(&rows.columns[*table.Find(name)]);
+    const size_t size = text.size();
     const bool has_quotes = text.find(layout_.syntax.quote) != std::string_view::npos;
-    rows.size_bytes = ForEachRow(text, rows, [&](const CsvRecord& record) {
+    const size_t likely_count = size / std::max(FirstLine(text).size() + 1, width_);
+    for (Cells* column : columns) column->Reserve(std::min(likely_count * 5 / 4, max_rows));
+    PlainRecords plain(layout_.syntax, width_);
+    for (CsvRecord record; !text.empty() && rows.has_room(max_rows);) {
+      if (AddPlainRows(text, plain, max_rows, columns, rows) || !TakeRow(text, record, rows))
+        continue;
       const bool is_unbounded = has_quotes && IsUnbounded(record);
       if (is_unbounded || !Fits(record)) {
         rows.AddBadRecord(record.text, FaultOf(record), /*fails_load=*/is_unbounded);
-        return rows.has_room(max_rows);
-      }
-      if (rows.records.empty()) {
-        const size_t likely_count = text.size() / (record.text.size() + 1);
-        for (Cells* column : columns)
-          column->Reserve(std::min(likely_count + (likely_count / 4), max_rows));
+        continue;
       }
       rows.records.push_back(record.text);
       for (size_t i = first_; i < width_; ++i) columns[i - first_]->Push(record.cells[i]);
-      return rows.has_room(max_rows);
-    });
+    }
+    rows.size_bytes = size - text.size();
     return rows;
   }
 
@@ -75,23 +75,41 @@ class CsvFormat final : public TextFormat {
   }
 
  private:
-  // Goes on while `visit` returns true, and returns how far it came. With one column, an empty line
-  // is the only way to write a null.
-  template <typename Visit>
-  size_t ForEachRow(std::string_view text, CellTable& rows, const Visit& visit) const {
-    const size_t size = text.size();
-    for (CsvRecord record; !text.empty();) {
-      layout_.syntax.TakeRecord(text, record, rows.unescaped);
-      if (layout_.has_tab_after_cells) DropTabs(record);
-      const bool is_blank = width_ > 1 && record.is_blank();
-      if (is_blank && record.cells.size() == 1) continue;
-      if (is_blank ? !keeps_blank_rows_ : RepeatsHeader(record.text)) {
-        ++rows.skipped_count;
-      } else if (!visit(record)) {
-        break;
-      }
-    }
-    return size - text.size();
+  // Takes a record off `text`, and returns whether it is a row. With one column, an empty line is
+  // the only way to write a null.
+  bool TakeRow(std::string_view& text, CsvRecord& record, CellTable& rows) const {
+    layout_.syntax.TakeRecord(text, record, rows.unescaped);
+    if (layout_.has_tab_after_cells) DropTabs(record);
+    const bool is_blank = width_ > 1 && record.is_blank();
+    if (is_blank && record.cells.size() == 1) return false;
+    const bool is_skipped = is_blank ? !keeps_blank_rows_ : RepeatsHeader(record.text);
+    rows.skipped_count += is_skipped ? 1 : 0;
+    return !is_skipped;
+  }
+
+  // Takes a run of records that are sure to be good rows. Returns whether that has reached its
+  // limit, rather than a record which needs a closer look.
+  bool AddPlainRows(std::string_view& text, PlainRecords& plain, size_t max_rows,
+                    std::span<Cells* const> columns, CellTable& rows) const {
+    constexpr size_t kCellsInCache = 2048;
+    if (layout_.has_tab_after_cells || layout_.spare_cells > 0 || width_ == 0) return false;
+    const size_t limit = std::min((kCellsInCache / width_) + 8, max_rows - rows.records.size());
+    plain.Take(text, limit, [this](std::string_view record) { return IsSurelyRow(record); });
+    if (plain.records().empty()) return false;
+    rows.records.insert(rows.records.end(), plain.records().begin(), plain.records().end());
+    for (size_t i = first_; i < width_; ++i) plain.AppendColumn(i, *columns[i - first_]);
+    return plain.records().size() == limit || text.empty();
+  }
+
+  bool IsSurelyRow(std::string_view record) const {
+    const char separator = layout_.syntax.separator;
+    // The two bytes are those of a no-break space.
+    const auto is_visible = [&](char c) {
+      return static_cast<uint8_t>(c) > ' ' && c != separator && c != '\xC2' && c != '\xA0';
+    };
+    return std::ranges::any_of(record, is_visible) && !RepeatsHeader(record) &&
+           (!layout_.has_index ||
+            std::ranges::all_of(record.substr(0, record.find(separator)), IsDigit));
   }
 
   static void DropTabs(CsvRecord& record) {

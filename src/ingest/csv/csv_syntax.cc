@@ -66,42 +66,77 @@ size_t SizeOfRegularRecords(const CsvSyntax& syntax, std::string_view text) {
   return size;
 }
 
-// Splits the first record, if it has a line end and every quote in it is the first or last byte of
-// a cell. Returns where it ends, or kNone.
+// Finds where cells end, a window at a time, in text whose quotes are each the first or last byte
+// of a cell.
+class PlainScanner {
+ public:
+  struct Marks {
+    uint64_t ends;       // Of cells, and so also of records.
+    uint64_t line_ends;  // Outside quotes.
+    uint64_t enclosed_line_ends;
+    uint64_t strays;  // At or right after a quote that is elsewhere. Later marks mean nothing.
+  };
+
+  static bool Suits(const CsvSyntax& syntax) {
+    return !syntax.backslash_escapes && !syntax.skips_spaces && syntax.separator != 0 &&
+           syntax.separator != syntax.quote;
+  }
+
+  explicit PlainScanner(const CsvSyntax& syntax)
+      : separator_(syntax.separator), quote_(syntax.quote) {}
+
+  Marks Next(const ByteWindow& bytes) {
+    const uint64_t quotes = quote_ == 0 ? 0 : bytes.Find(quote_);
+    const uint64_t inside = OddSoFar(quotes ^ is_inside_);
+    const uint64_t line_ends = bytes.Find('\n', '\r');
+    const uint64_t ends = (line_ends | bytes.Find(separator_)) & ~inside;
+    const uint64_t closings = quotes & ~inside;
+    const uint64_t stray_openings = quotes & inside & ~((ends << 1) | may_open_);
+    const uint64_t stray_closings = ((closings << 1) | must_end_) & ~ends;
+    is_inside_ = inside >> 63;
+    may_open_ = ends >> 63;
+    must_end_ = closings >> 63;
+    return {ends, line_ends & ~inside, line_ends & inside, stray_openings | stray_closings};
+  }
+
+ private:
+  char separator_;
+  char quote_;
+  // These are about the first byte of the next window.
+  uint64_t is_inside_ = 0;
+  uint64_t may_open_ = 1;
+  uint64_t must_end_ = 0;
+};
+
+// `end` points to the separator or line end after the cell.
+Cell PlainCell(const char* begin, const char* end, char quote) {
+  const int margin = *begin == quote && quote != 0 ? 1 : 0;
+  return {margin == 0 ? Cell::Kind::kBare : Cell::Kind::kQuoted, {begin + margin, end - margin}};
+}
+
+// Splits the first record, if it has a line end and suits a PlainScanner. Returns where it ends, or
+// kNone.
 size_t SplitPlainRecord(const CsvSyntax& syntax, std::string_view text, std::vector<Cell>& cells) {
-  const char quote = syntax.quote;
-  if (syntax.backslash_escapes || syntax.skips_spaces || syntax.separator == 0 ||
-      syntax.separator == quote)
-    return kNone;
-  uint64_t is_inside = 0;
-  uint64_t may_open = 1;
-  uint64_t must_end = 0;
+  if (!PlainScanner::Suits(syntax)) return kNone;
+  PlainScanner scanner(syntax);
   size_t begin = 0;
   for (size_t i = 0; i < text.size() && cells.size() < kMaxInputColumns; i += ByteWindow::kSize) {
-    const ByteWindow bytes(text.substr(i));
-    const uint64_t quotes = quote == 0 ? 0 : bytes.Find(quote);
-    const uint64_t inside = OddSoFar(quotes ^ is_inside);
-    const uint64_t line_ends = bytes.Find('\n', '\r') & ~inside;
-    const uint64_t ends = line_ends | (bytes.Find(syntax.separator) & ~inside);
-    const uint64_t closings = quotes & ~inside;
-    const uint64_t of_record = line_ends ^ (line_ends - 1);
-    const uint64_t stray_openings = quotes & inside & ~((ends << 1) | may_open);
-    const uint64_t stray_closings = ((closings << 1) | must_end) & ~ends;
-    if (((stray_openings | stray_closings) & of_record) != 0) break;
-    for (uint64_t bits = ends & of_record; bits != 0; bits &= bits - 1) {
+    const PlainScanner::Marks marks = scanner.Next(ByteWindow(text.substr(i)));
+    const uint64_t of_record = marks.line_ends ^ (marks.line_ends - 1);
+    if ((marks.strays & of_record) != 0) break;
+    for (uint64_t bits = marks.ends & of_record; bits != 0; bits &= bits - 1) {
       const size_t end = i + std::countr_zero(bits);
-      const size_t margin = text[begin] == quote && quote != 0 ? 1 : 0;
-      cells.emplace_back(margin == 0 ? Cell::Kind::kBare : Cell::Kind::kQuoted,
-                         std::string_view(&text[begin + margin], end - begin - (2 * margin)));
+      cells.push_back(PlainCell(&text[begin], &text[end], syntax.quote));
       begin = end + 1;
     }
-    if (line_ends != 0) return begin - 1;
-    is_inside = inside >> 63;
-    may_open = ends >> 63;
-    must_end = closings >> 63;
+    if (marks.line_ends != 0) return begin - 1;
   }
   cells.clear();
   return kNone;
+}
+
+size_t SizeOfLineEnd(std::string_view text, size_t position) {
+  return text[position] == '\r' && position + 1 < text.size() && text[position + 1] == '\n' ? 2 : 1;
 }
 
 size_t EndOfCell(std::string_view text, size_t i, char separator) {
@@ -211,7 +246,55 @@ void CsvSyntax::TakeRecord(std::string_view& text, CsvRecord& record, Unescaped&
   size_t end = SplitPlainRecord(*this, text, record.cells);
   if (end == kNone) end = SplitAnyRecord(*this, text, record, unescaped);
   record.text = text.substr(0, end);
-  text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
+  text.remove_prefix(end == text.size() ? end : end + SizeOfLineEnd(text, end));
+}
+
+void PlainRecords::Take(std::string_view& text, size_t max_count,
+                        const std::function<bool(std::string_view)>& is_wanted) {
+  records_.clear();
+  ends_.Truncate(0);
+  if (!PlainScanner::Suits(syntax_)) return;
+  const std::string_view all = text;
+  PlainScanner scanner(syntax_);
+  uint64_t follows_return = 0;
+  size_t last_cell = width_ - 1;  // Of the next record.
+  for (size_t i = 0; i < all.size() && ends_.size() <= last_cell; i += ByteWindow::kSize) {
+    const ByteWindow bytes(all.substr(i));
+    const PlainScanner::Marks marks = scanner.Next(bytes);
+    const uint64_t stops = marks.strays | marks.enclosed_line_ends;
+    const uint64_t returns = bytes.Find('\r');
+    const uint64_t second_halves = ((returns << 1) | follows_return) & bytes.Find('\n');
+    follows_return = returns >> 63;
+    const uint64_t counted = (stops - 1) & ~stops & ~second_halves;
+
+    const char** end = ends_.Extend(ByteWindow::kSize);
+    for (uint64_t bits = marks.ends & counted; bits != 0; bits &= bits - 1)
+      *end++ = &all[i + std::countr_zero(bits)];
+    ends_.Truncate(end - ends_.data());
+
+    for (uint64_t bits = marks.line_ends & counted; bits != 0; bits &= bits - 1) {
+      const char* line_end = &all[i + std::countr_zero(bits)];
+      const std::string_view record(text.data(), line_end);
+      if (records_.size() == max_count || ends_.size() <= last_cell ||
+          ends_[last_cell] != line_end || !is_wanted(record))
+        return;
+      records_.push_back(record);
+      last_cell += width_;
+      text.remove_prefix(record.size() + SizeOfLineEnd(text, record.size()));
+    }
+    if (stops != 0) return;
+  }
+}
+
+void PlainRecords::AppendColumn(size_t column, Cells& cells) const {
+  const char quote = syntax_.quote;
+  const size_t width = width_;
+  Cell* cell = cells.Extend(records_.size());
+  const char* const* ends = ends_.data();
+  for (const std::string_view record : records_) {
+    *cell++ = PlainCell(column == 0 ? record.data() : ends[column - 1] + 1, ends[column], quote);
+    ends += width;
+  }
 }
 
 }  // namespace headrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -36,6 +37,29 @@ struct CsvSyntax {
   /// Inside quotes, a backslash escapes too, beside doubled quotes.
   bool backslash_escapes = false;
   bool skips_spaces = false;  ///< Spaces at the start of a cell are skipped.
+};
+
+/// Splits runs of the records that most files are made of, a column at a time. Such a record is one
+/// line with a line end and `width` cells, and has quotes only as the first and last byte of a
+/// cell.
+class PlainRecords {
+ public:
+  /// REQUIRES: `width` is positive.
+  PlainRecords(const CsvSyntax& syntax, size_t width) : syntax_(syntax), width_(width) {}
+
+  /// Takes up to `max_count` records off `text`, and stops at one that is not plain or not wanted.
+  void Take(std::string_view& text, size_t max_count,
+            const std::function<bool(std::string_view)>& is_wanted);
+
+  /// These give the records that were last taken, as CsvSyntax::TakeRecord would.
+  const std::vector<std::string_view>& records() const { return records_; }
+  void AppendColumn(size_t column, Cells& cells) const;
+
+ private:
+  CsvSyntax syntax_;
+  size_t width_;
+  std::vector<std::string_view> records_;
+  PodVector<const char*> ends_;  // Of their cells, row by row.
 };
 
 }  // namespace headrace

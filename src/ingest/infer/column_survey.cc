@@ -153,7 +153,8 @@ Result<std::shared_ptr<arrow::Schema>> ColumnSurvey::Finish() {
                   : arrow::field(name, shape.has_values() ? ToArrowType(inferred) : arrow::null());
     if (std::ranges::count(options_->blob_columns, name) > 0 && field->type()->num_fields() == 0)
       field = field->WithType(arrow::binary());
-    if (const std::optional<std::string> misfit = is_stored || is_muted_ ? std::nullopt : shape.Misfit())
+    if (const std::optional<std::string> misfit =
+            is_stored || is_muted_ ? std::nullopt : shape.Misfit())
       Warn(*options_,
            Format("column {} is STRING because of {}; `column_types` sets another, and `null` "
                   "names what stands for null",

@@ -9,6 +9,7 @@
 #include "columns/text/full_width.h"
 #include "columns/text/iso_time.h"
 #include "columns/text/number_text.h"
+#include "columns/text/short_number.h"
 #include "ingest/json/json_scanner.h"
 #include "types/nesting.h"
 #include "types/type_traits.h"
@@ -76,16 +77,17 @@ uint32_t TypesOfPlain(const std::optional<std::string>& plain) {
 // else both that and a BIGINT are sure to give it back. Otherwise -1.
 int ScaleIfUsual(std::string_view text) {
   constexpr size_t kSafeSize = 15;
-  const bool has_minus = text.starts_with('-');
-  const std::string_view digits = text.substr(has_minus ? 1 : 0);
-  const size_t point = std::ranges::find_if_not(digits, IsDigit) - digits.begin();
-  if (point == 0 || (digits[0] == '0' && point > 1)) return -1;
-  if (point == digits.size()) return point > kSafeSize || (has_minus && digits == "0") ? -1 : 0;
-  const std::string_view fraction = digits.substr(point + 1);
-  if (digits[point] != '.' || fraction.empty() || !std::ranges::all_of(fraction, IsDigit) ||
-      (digits.size() > kSafeSize && !SurvivesAsDouble(text)))
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  if (digits.empty() || !IsDigit(digits.back()) ||
+      (digits[0] == '0' && digits.size() > 1 && digits[1] != '.'))
     return -1;
-  return static_cast<int>(fraction.size());
+  if (digits.size() <= kSafeSize) return ShortNumber::Parse(text, '.').scale;
+  const size_t point = std::ranges::find_if_not(digits, IsDigit) - digits.begin();
+  if (point == 0 || point == digits.size() || digits[point] != '.') return -1;
+  const std::string_view fraction = digits.substr(point + 1);
+  return std::ranges::all_of(fraction, IsDigit) && SurvivesAsDouble(text)
+             ? static_cast<int>(fraction.size())
+             : -1;
 }
 
 uint32_t TypesOfUsualJsonNumber(std::string_view text) {
@@ -157,7 +159,8 @@ Status Shape::AddColumn(std::string_view name, std::span<const Cell> cells,
 }
 
 // Returns how many cells it has added.
-[[gnu::flatten]] size_t Shape::AddWhileUsual(std::span<const Cell> cells, const Notation& notation) {
+[[gnu::flatten]] size_t Shape::AddWhileUsual(std::span<const Cell> cells,
+                                             const Notation& notation) {
   if (is_final()) return cells.size();
   size_t count = 0;
   while (count < cells.size() && AddUsual(cells[count], notation)) ++count;

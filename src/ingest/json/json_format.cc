@@ -151,7 +151,8 @@ class JsonFormat final : public TextFormat {
     for (const std::string_view key : cells.keys) {
       const std::span<const Cell> column = cells.columns[*table.Find(key)].span();
       const bool is_variant = notation.variant_columns.contains(key);
-      ARROW_RETURN_NOT_OK(row.AddColumn(key, column.first(is_variant ? 0 : column.size()), notation));
+      ARROW_RETURN_NOT_OK(
+          row.AddColumn(key, column.first(is_variant ? 0 : column.size()), notation));
     }
     return Status::OK();
   }

@@ -1,10 +1,10 @@
 #include "ingest/json/json_scanner.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
-
-#include <utf8proc.h>
 
 #include "base/text_scanner.h"
 #include "ingest/byte_window.h"

@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "columns/text/text_word.h"
 #include "ingest/cell.h"
 
 namespace headrace {
@@ -77,7 +78,8 @@ class JsonScanner {
     if (rest_[0] == '"') return TakeString(value);
     size_t size = EndOfDigits(rest_[0] == '-' ? 1 : 0);
     if (size < rest_.size() && rest_[size] == '.') size = EndOfDigits(size + 1);
-    if (size >= rest_.size() || !EndsWord(rest_[size])) return Take(ScanAny(rest_, *unescaped_), value);
+    if (size >= rest_.size() || !EndsWord(rest_[size]))
+      return Take(ScanAny(rest_, *unescaped_), value);
     value = {Cell::Kind::kNumber, {rest_.data(), size}};
     rest_.remove_prefix(size);
     return true;
@@ -94,6 +96,8 @@ class JsonScanner {
   // Where the digits from `begin` on end, or npos if there are none.
   size_t EndOfDigits(size_t begin) const {
     size_t end = begin;
+    if (begin + sizeof(uint64_t) <= rest_.size())
+      end += std::countr_zero(NonDigits(DigitValues(LoadBytes<uint64_t>(&rest_[begin])))) / 8;
     while (end < rest_.size() && IsDigit(rest_[end])) ++end;
     return end == begin ? std::string_view::npos : end;
   }
@@ -104,12 +108,9 @@ class JsonScanner {
 
   // Returns the size of `text` if there is none from `begin` on.
   static size_t FindQuoteOrBackslash(std::string_view text, size_t begin) {
-    constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
-    // The lowest bit that this sets is in the first byte of zero.
-    const auto zeros = [](uint64_t word) { return (word - kOnes) & ~word & (kOnes << 7); };
     for (; begin + sizeof(uint64_t) <= text.size(); begin += sizeof(uint64_t)) {
       const auto word = LoadBytes<uint64_t>(text.data() + begin);
-      const uint64_t found = zeros(word ^ (kOnes * '"')) | zeros(word ^ (kOnes * '\\'));
+      const uint64_t found = FirstOf(word, '"') | FirstOf(word, '\\');
       if (found != 0) return begin + (std::countr_zero(found) / 8);
     }
     while (begin < text.size() && text[begin] != '"' && text[begin] != '\\') ++begin;

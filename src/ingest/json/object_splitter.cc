@@ -4,9 +4,19 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "columns/text/text_word.h"
 #include "ingest/json/json_scanner.h"
 
 namespace headrace {
+namespace {
+
+// Most keys are so short that a call of memcmp would cost more than the comparison.
+bool IsSameKey(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  return !a.empty() && a.size() <= sizeof(uint64_t) ? LoadUpToWord(a) == LoadUpToWord(b) : a == b;
+}
+
+}  // namespace
 
 [[gnu::flatten]] std::vector<Cells> ObjectSplitter::Split(std::span<const Cell> objects,
                                                           std::optional<size_t> whole_column) {
@@ -17,8 +27,8 @@ namespace headrace {
   for (size_t row = 0; row < objects.size(); ++row) {
     next_ = 0;
     const auto add = [&](std::string_view key, Cell value) {
-      const bool is_expected =
-          row > 0 && next_ < names.size() && columns_[next_].size() == row && names[next_] == key;
+      const bool is_expected = row > 0 && next_ < names.size() && columns_[next_].size() == row &&
+                               IsSameKey(names[next_], key);
       if (!is_expected) return AddAnyMember(row, key, value);
       columns_[next_++].Push(value);
       return true;

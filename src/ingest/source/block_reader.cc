@@ -109,7 +109,8 @@ Result<std::vector<TextBlock>> BlockReader::NextSeveral(const TextFormat& format
   return blocks;
 }
 
-Result<size_t> BlockReader::SizeOfNext(const TextFormat& format, size_t size_bytes, bool is_urgent) {
+Result<size_t> BlockReader::SizeOfNext(const TextFormat& format, size_t size_bytes,
+                                       bool is_urgent) {
   if (is_urgent && format.SizeOfRecords(waiting().substr(0, size_bytes)) == 0 &&
       format.SizeOfRecords(waiting()) == 0)
     ARROW_RETURN_NOT_OK(ReadMoreOfRecord(waiting().size()));

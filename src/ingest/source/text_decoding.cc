@@ -127,7 +127,8 @@ class DecodingSource final : public ByteSource {
   Result<bool> ReadBulkInto(ByteVector& bytes, size_t wanted_bytes) override {
     const size_t start = bytes.size();
     bytes.Append(AsBytes(undecoded_), undecoded_.size());
-    ARROW_ASSIGN_OR_RAISE(const bool has_more, source_->ReadBulkInto(bytes, converter_ ? 0 : wanted_bytes));
+    ARROW_ASSIGN_OR_RAISE(const bool has_more,
+                          source_->ReadBulkInto(bytes, converter_ ? 0 : wanted_bytes));
     const std::string_view piece = AsText(bytes).substr(start);
     undecoded_ = piece.substr(converter_ ? 0 : SizeOfUtf8(piece));
     bytes.Truncate(bytes.size() - undecoded_.size());
