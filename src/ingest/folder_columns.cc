@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "ingest/column_parser.h"
+#include "ingest/text/column_parser.h"
 #include "types/fields.h"
 
 namespace headrace {

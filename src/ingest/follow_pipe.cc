@@ -13,7 +13,7 @@
 #include "ingest/late_columns.h"
 #include "ingest/new_columns.h"
 #include "ingest/source/decompression.h"
-#include "ingest/text_reader.h"
+#include "ingest/text/text_reader.h"
 #include "types/arrow_mapping.h"
 #include "types/fields.h"
 

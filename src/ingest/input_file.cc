@@ -10,7 +10,7 @@
 #include "ingest/new_columns.h"
 #include "ingest/source/decompression.h"
 #include "ingest/source/text_decoding.h"
-#include "ingest/stored_reader.h"
+#include "ingest/stored/stored_reader.h"
 #include "ingest/workbook/open_workbook.h"
 #include "ingest/workbook/sheet_reader.h"
 

@@ -9,7 +9,7 @@
 
 #include "ingest/input_reader.h"
 #include "ingest/source/rereadable_input.h"
-#include "ingest/text_reader.h"
+#include "ingest/text/text_reader.h"
 #include "ingest/workbook/sheet_text.h"
 
 namespace headrace {

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "commit/stream_history.h"
-#include "ingest/cell.h"
+#include "ingest/text/cell.h"
 
 namespace headrace {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "columns/conform.h"
 #include "headrace/load.h"
-#include "ingest/faults.h"
 #include "ingest/infer/column_survey.h"
 #include "ingest/source/block_reader.h"
+#include "ingest/text/faults.h"
 
 namespace headrace {
 

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "fuzz/input.h"
 #include "ingest/new_columns.h"
-#include "ingest/text_reader.h"
+#include "ingest/text/text_reader.h"
 #include "types/fields.h"
 
 namespace headrace::fuzz {

@@ -1,4 +1,4 @@
-#include "ingest/byte_window.h"
+#include "ingest/text/byte_window.h"
 
 #include <string>
 

@@ -14,7 +14,7 @@
 #include "encoding/binary_row.h"
 #include "ingest/changes/json_parts.h"
 #include "ingest/changes/value_decoder.h"
-#include "ingest/column_parser.h"
+#include "ingest/text/column_parser.h"
 #include "types/fields.h"
 #include "types/type_traits.h"
 

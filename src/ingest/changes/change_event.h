@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "headrace/load.h"
-#include "ingest/cell.h"
-#include "ingest/name_index.h"
+#include "ingest/text/cell.h"
+#include "ingest/text/name_index.h"
 
 namespace headrace {
 

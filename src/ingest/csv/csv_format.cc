@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "ingest/csv/csv_layout.h"
 #include "ingest/source/text_decoding.h"
-#include "ingest/text_format.h"
+#include "ingest/text/text_format.h"
 
 namespace headrace {
 namespace {

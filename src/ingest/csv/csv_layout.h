@@ -6,7 +6,7 @@
 
 #include "headrace/load.h"
 #include "ingest/csv/csv_syntax.h"
-#include "ingest/name_index.h"
+#include "ingest/text/name_index.h"
 
 namespace headrace {
 

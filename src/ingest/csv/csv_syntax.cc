@@ -4,7 +4,7 @@
 #include <bit>
 #include <string>
 
-#include "ingest/byte_window.h"
+#include "ingest/text/byte_window.h"
 
 namespace headrace {
 namespace {

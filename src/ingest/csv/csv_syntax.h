@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ingest/cell.h"
+#include "ingest/text/cell.h"
 
 namespace headrace {
 

@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "columns/leaves.h"
-#include "ingest/name_index.h"
 #include "ingest/new_columns.h"
+#include "ingest/text/name_index.h"
 #include "types/arrow_mapping.h"
 #include "types/type_traits.h"
 

@@ -10,8 +10,8 @@
 
 #include "columns/text/time_text.h"
 #include "headrace/load.h"
-#include "ingest/cell.h"
 #include "ingest/infer/time_formats.h"
+#include "ingest/text/cell.h"
 #include "types/input_zone.h"
 
 namespace headrace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "headrace/types.h"
-#include "ingest/cell.h"
 #include "ingest/infer/notation.h"
+#include "ingest/text/cell.h"
 
 namespace headrace {
 

@@ -5,11 +5,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "ingest/byte_window.h"
 #include "ingest/json/json_scanner.h"
 #include "ingest/json/object_splitter.h"
 #include "ingest/source/text_decoding.h"
-#include "ingest/text_format.h"
+#include "ingest/text/byte_window.h"
+#include "ingest/text/text_format.h"
 
 namespace headrace {
 namespace {

@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "base/text_scanner.h"
-#include "ingest/byte_window.h"
+#include "ingest/text/byte_window.h"
 
 namespace headrace {
 namespace {

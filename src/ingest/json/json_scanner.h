@@ -9,7 +9,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "columns/text/text_word.h"
-#include "ingest/cell.h"
+#include "ingest/text/cell.h"
 
 namespace headrace {
 

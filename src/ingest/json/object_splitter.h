@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "ingest/cell.h"
-#include "ingest/faults.h"
-#include "ingest/name_index.h"
+#include "ingest/text/cell.h"
+#include "ingest/text/faults.h"
+#include "ingest/text/name_index.h"
 
 namespace headrace {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ingest/source/byte_source.h"
-#include "ingest/text_format.h"
+#include "ingest/text/text_format.h"
 
 namespace headrace {
 

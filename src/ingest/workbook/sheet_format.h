@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ingest/text_format.h"
+#include "ingest/text/text_format.h"
 #include "ingest/workbook/sheet_layout.h"
 
 namespace headrace {

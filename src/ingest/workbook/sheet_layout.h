@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ingest/name_index.h"
+#include "ingest/text/name_index.h"
 #include "ingest/workbook/sheet_text.h"
 
 namespace headrace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ingest/input_reader.h"
-#include "ingest/text_reader.h"
+#include "ingest/text/text_reader.h"
 #include "ingest/workbook/sheet_text.h"
 
 namespace headrace {

@@ -7,9 +7,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "ingest/cell.h"
 #include "ingest/json/json_scanner.h"
 #include "ingest/limits.h"
+#include "ingest/text/cell.h"
 #include "ingest/workbook/open_workbook.h"
 
 namespace headrace {

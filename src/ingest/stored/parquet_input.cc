@@ -1,4 +1,4 @@
-#include "ingest/parquet_input.h"
+#include "ingest/stored/parquet_input.h"
 
 #include <absl/strings/escaping.h>
 

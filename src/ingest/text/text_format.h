@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "ingest/cell.h"
-#include "ingest/faults.h"
 #include "ingest/infer/shape.h"
-#include "ingest/name_index.h"
+#include "ingest/text/cell.h"
+#include "ingest/text/faults.h"
+#include "ingest/text/name_index.h"
 
 namespace headrace {
 

@@ -1,4 +1,4 @@
-#include "ingest/stored_reader.h"
+#include "ingest/stored/stored_reader.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,9 +11,9 @@
 #include "columns/layout_checks.h"
 #include "format/avro/reader.h"
 #include "format/orc/reader.h"
-#include "ingest/legacy_calendar.h"
 #include "ingest/new_columns.h"
-#include "ingest/parquet_input.h"
+#include "ingest/stored/legacy_calendar.h"
+#include "ingest/stored/parquet_input.h"
 #include "types/fields.h"
 
 namespace headrace {

@@ -1,4 +1,4 @@
-#include "ingest/text_reader.h"
+#include "ingest/text/text_reader.h"
 
 #include <algorithm>
 #include <utility>

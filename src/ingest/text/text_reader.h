@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "base/worker_pool.h"
-#include "ingest/block_parser.h"
 #include "ingest/input_reader.h"
+#include "ingest/text/block_parser.h"
 
 namespace headrace {
 

@@ -1,4 +1,4 @@
-#include "ingest/scalar_parser.h"
+#include "ingest/text/scalar_parser.h"
 
 #include <memory>
 #include <optional>

@@ -1,10 +1,10 @@
-#include "ingest/name_index.h"
+#include "ingest/text/name_index.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "base/text.h"
-#include "ingest/cell.h"
+#include "ingest/text/cell.h"
 
 namespace headrace {
 namespace {

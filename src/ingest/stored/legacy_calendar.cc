@@ -1,4 +1,4 @@
-#include "ingest/legacy_calendar.h"
+#include "ingest/stored/legacy_calendar.h"
 
 #include <array>
 #include <map>

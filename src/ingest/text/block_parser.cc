@@ -1,4 +1,4 @@
-#include "ingest/block_parser.h"
+#include "ingest/text/block_parser.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,8 +7,8 @@
 #include <arrow/record_batch.h>
 
 #include "base/error.h"
-#include "ingest/column_parser.h"
-#include "ingest/key_cells.h"
+#include "ingest/text/column_parser.h"
+#include "ingest/text/key_cells.h"
 
 namespace headrace {
 namespace {

@@ -1,4 +1,4 @@
-#include "ingest/column_parser.h"
+#include "ingest/text/column_parser.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,7 +11,7 @@
 #include "columns/variant_column.h"
 #include "ingest/json/json_scanner.h"
 #include "ingest/json/object_splitter.h"
-#include "ingest/scalar_parser.h"
+#include "ingest/text/scalar_parser.h"
 #include "types/fields.h"
 #include "types/type_traits.h"
 

@@ -4,9 +4,9 @@
 
 #include "columns/layouts.h"
 #include "headrace/types.h"
-#include "ingest/cell.h"
-#include "ingest/faults.h"
 #include "ingest/infer/notation.h"
+#include "ingest/text/cell.h"
+#include "ingest/text/faults.h"
 
 namespace headrace {
 

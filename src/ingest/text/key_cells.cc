@@ -1,4 +1,4 @@
-#include "ingest/key_cells.h"
+#include "ingest/text/key_cells.h"
 
 #include <algorithm>
 #include <optional>

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "ingest/input_reader.h"
-#include "ingest/text_format.h"
+#include "ingest/text/text_format.h"
 
 namespace headrace {
 
