@@ -81,6 +81,7 @@ bench: build
 	$(BIN)/python bench/speed.py
 	$(BIN)/python bench/speed.py --directory /var/tmp
 	$(BIN)/python bench/speed.py --one-core
+	$(BIN)/python bench/speed.py --threads 16 --beside
 	$(BIN)/python bench/lookup_upserts.py
 	$(BIN)/python bench/lookup_upserts.py --columns 5
 	$(BIN)/python bench/compaction.py

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,14 @@ ONLY_FOR = {
     "duckdb": ["append", "lineitem"],
 }
 WRITE_NO_PAIMON = ("deltalake", "polars", "duckdb")
-DIGITS = {"wall": 2, "cpu": 2, "memory": 0, "stored": 2}
+#: The title of each figure's table, and its digits after the point.
+FIGURES = {
+    "wall": ("Wall s", 3),
+    "cpu": ("CPU s", 2),
+    "serial": ("Percent of the CPU time that only one thread can do", 1),
+    "memory": ("Added peak MiB", 0),
+    "stored": ("Stored MiB", 2),
+}
 
 Runs = dict[str, list[Figures]]
 
@@ -90,12 +98,9 @@ def ratio_of(writer: str, runs: Runs) -> str:
     return f"{ratio:.{2 if ratio < 10 else 1}f}x"
 
 
-def figures_of(writer: str, runs: Runs) -> str:
-    return " / ".join(
-        f"{statistics.median(run[key] for run in runs[writer]):.{digits}f}"
-        for key, digits in DIGITS.items()
-        if writer in runs
-    )
+def figure_of(key: str, digits: int, writer: str, runs: Runs) -> str:
+    values = [run[key] for run in runs.get(writer, []) if key in run]
+    return f"{statistics.median(values):.{digits}f}" if values else ""
 
 
 def print_table(
@@ -114,7 +119,10 @@ def main() -> None:
     parser.add_argument("--directory", default="/dev/shm", help="where tables go")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--one-core", action="store_true", help="hold every writer to one core")
+    parser.add_argument("--threads", help="how many Headrace has, whatever the cores")
     arguments = parser.parse_args()
+    if arguments.threads:
+        os.environ.update(HEADRACE_THREADS=arguments.threads)
     if arguments.one_core:
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         os.environ.update(HEADRACE_THREADS="1", OMP_NUM_THREADS="1")
@@ -125,8 +133,9 @@ def main() -> None:
         print(name, file=sys.stderr)
         results[name] = run_all(name, writers, arguments.repeats, arguments.directory)
     print_table(arguments.beside, results, ratio_of)
-    print("\nWall s / CPU s / added MiB / stored MiB")
-    print_table(writers, results, figures_of)
+    for key, (title, digits) in FIGURES.items():
+        print(f"\n{title}")
+        print_table(writers, results, partial(figure_of, key, digits))
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@
 
 namespace headrace {
 
-/// The calls `body(0)` to `body(count - 1)`, which threads claim one by one. Helpers can start after
-/// the loop is over, so they share it; they then find nothing to claim and never touch `body`.
+/// The calls `body(0)` to `body(count - 1)`, which threads claim one by one. Helpers can start
+/// after the loop is over, so they share it; they then find nothing to claim and never touch
+/// `body`.
 class SharedLoop {
  public:
   /// `body` must live until Wait has returned.

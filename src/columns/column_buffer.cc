@@ -5,7 +5,6 @@
 
 #include <arrow/array/data.h>
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 #include <arrow/util/bitmap_ops.h>
 
@@ -137,8 +136,9 @@ class Offsets {
       for (int64_t i = 0; i < rows.count; ++i) target[i] = source[i + 1] + shift;
     } else {
       int32_t end = start;
-      for (int32_t* next = target; const uint32_t index : std::span(rows.indices, rows.count))
-        *next++ = end += source[index + 1] - source[index];
+      for (int64_t i = 0; i < rows.count; ++i) {
+        target[i] = end += source[rows.indices[i] + 1] - source[rows.indices[i]];
+      }
     }
     return target[rows.count - 1] - start;
   }
@@ -160,21 +160,10 @@ class Strings {
     const auto* source = array.GetValues<uint8_t>(2, 0);
     const int32_t size = offsets_.Append(offsets - rows.offset, rows);
     if (rows.indices == nullptr) return bytes_.Append(source + offsets[0], size);
-    // Copying more than a short string has is cheaper than a branch on its length.
-    constexpr int32_t kBlockBytes = 48;
-    const int64_t last_block = (size > 0 ? array.buffers[2]->size() : 0) - kBlockBytes;
-    bytes_.Reserve(size + kBlockBytes);
-    uint8_t* target = bytes_.Extend(size);
-    for (const uint32_t index : std::span(rows.indices, rows.count)) {
-      const int32_t start = offsets[index];
-      const int32_t length = offsets[index + 1] - start;
-      if (length <= kBlockBytes && start <= last_block) {
-        std::memcpy(target, source + start, kBlockBytes);
-      } else {
-        CopyBytes(target, AsText(source + start, length));
-      }
-      target += length;
-    }
+    constexpr int32_t kShortBytes = 8;
+    const auto gather = size <= kShortBytes * rows.count ? &Strings::Gather<2 * kShortBytes>
+                                                         : &Strings::Gather<6 * kShortBytes>;
+    if (size > 0) (this->*gather)(*array.buffers[2], offsets, rows, size);
   }
   void MoveTo(arrow::ArrayData& array) {
     offsets_.MoveTo(array);
@@ -184,6 +173,26 @@ class Strings {
   int64_t memory_bytes() const { return offsets_.memory_bytes() + bytes_.memory_bytes(); }
 
  private:
+  // Copying a block that is longer than most strings is cheaper than a branch on their lengths.
+  template <int32_t kBlockBytes>
+  void Gather(const arrow::Buffer& buffer, const int32_t* offsets, const Selection& rows,
+              int32_t size) {
+    const uint8_t* const source = buffer.data();
+    const int64_t last_block = buffer.size() - kBlockBytes;
+    uint8_t* target = bytes_.Extend(size);
+    const uint8_t* const end = bytes_.data() + bytes_.memory_bytes();
+    for (const uint32_t index : std::span(rows.indices, rows.count)) {
+      const int32_t start = offsets[index];
+      const int32_t length = offsets[index + 1] - start;
+      if (length <= kBlockBytes && start <= last_block && end - target >= kBlockBytes) {
+        std::memcpy(target, source + start, kBlockBytes);
+      } else {
+        CopyBytes(target, AsText(source + start, length));
+      }
+      target += length;
+    }
+  }
+
   Offsets offsets_;
   ByteVector bytes_;
 };
@@ -272,20 +281,6 @@ std::unique_ptr<ColumnBuffer> MakeBuffer(const ArrowTypePtr& type) {
 }
 
 }  // namespace
-
-void Prefetch(const arrow::ArrayData& array, int64_t offset, int64_t count) {
-  const auto prefetch = [](const uint8_t* bytes, int64_t size_bytes) {
-    constexpr int64_t kLineBytes = 64;
-    for (int64_t i = 0; i < size_bytes; i += kLineBytes) __builtin_prefetch(bytes + i, 0, 2);
-  };
-  if (arrow::is_binary_like(array.type->id())) {
-    const int32_t* offsets = array.GetValues<int32_t>(1) + offset;
-    prefetch(reinterpret_cast<const uint8_t*>(offsets), 4 * count);
-    prefetch(array.GetValues<uint8_t>(2, offsets[0]), offsets[count] - offsets[0]);
-  } else if (const int64_t width = array.type->byte_width(); width > 0) {
-    prefetch(array.GetValues<uint8_t>(1, (array.offset + offset) * width), count * width);
-  }
-}
 
 std::unique_ptr<ColumnBuffer> ColumnBuffer::Make(const ArrowTypePtr& type) {
   switch (type->id()) {

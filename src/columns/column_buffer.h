@@ -16,10 +16,6 @@ struct Selection {
   int64_t operator[](int64_t i) const { return offset + (indices == nullptr ? i : indices[i]); }
 };
 
-/// Reads `count` rows of a flat column from `offset` into the processor's cache. Memory gives them
-/// in order several times as fast as a gather would get them.
-void Prefetch(const arrow::ArrayData& array, int64_t offset, int64_t count);
-
 /// A growing copy of selected rows of one canonical column. Arrow's builders would do, but append
 /// a value at a time; this copies ranges whole and gathers in tight loops.
 class ColumnBuffer {

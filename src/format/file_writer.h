@@ -67,6 +67,10 @@ struct WriterLoad {
   int64_t index_bytes = 0;    ///< The part of `memory_bytes` that file indexes hold until Finish.
 };
 
+/// While a row group or file is stored in the background, the next may grow to this
+/// size. More would hide little more of the wait, and take memory.
+constexpr int64_t MaxOverlapBytes(int64_t stored_bytes) { return stored_bytes / 8; }
+
 struct BacklogLimits {
   /// How much may wait to be compressed, in all files of a format together.
   int64_t max_bytes = 0;
@@ -110,6 +114,10 @@ class FileWriter {
   virtual Status Flush() = 0;
 
   virtual WriterLoad load() const = 0;
+
+  /// With a backlog: starts the work of Finish in the background, and returns whether it did. Only
+  /// Finish may then be called, and its failure is final.
+  virtual bool FinishInBackground() { return false; }
 
   /// May be called again after a failure. It then does only what is left, or, if rows were lost,
   /// returns the same error.

@@ -31,11 +31,13 @@ class RollingWriter final : public FileWriter {
   Status Flush() override;
   WriterLoad load() const override;
   Status Finish() override;
-  /// It may be called before Finish too, and then leaves out the file that is open.
+  /// It may be called before Finish too, and then leaves out the files that are open.
   void MoveFilesTo(std::vector<WrittenFile>& out) override;
 
  private:
   bool IsDue() const;
+  Status Roll();
+  Status FinishPrevious();
   Result<std::shared_ptr<arrow::RecordBatch>> NextRows(const arrow::RecordBatch& batch,
                                                        int64_t begin);
 
@@ -44,6 +46,8 @@ class RollingWriter final : public FileWriter {
   SizePacer pacer_;
   std::unique_ptr<FileWriter> current_;
   int64_t current_row_count_ = 0;
+  std::unique_ptr<FileWriter> previous_;  // Is set while that file is finished in the background.
+  WriterLoad previous_load_;
   std::vector<WrittenFile> finished_;
 };
 

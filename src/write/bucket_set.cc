@@ -79,8 +79,9 @@ Status BucketSet::WriteRange(const arrow::RecordBatch& batch, int64_t begin, int
     const int64_t count = std::min(end - begin, bucket.RowsToFill(batch, begin));
     const bool skips_copy = commons_.settings.borrows_rows && bucket.buffered_row_count() == 0 &&
                             bucket.FillsChunk(count, DataBytes(batch, begin, begin + count));
-    ARROW_RETURN_NOT_OK(skips_copy ? WriteBorrowed(*batch.Slice(begin, count), bucket, /*has_more=*/false)
-                                   : Append(batch, {{&bucket, {begin, count}}}));
+    ARROW_RETURN_NOT_OK(skips_copy
+                            ? WriteBorrowed(*batch.Slice(begin, count), bucket, /*has_more=*/false)
+                            : Append(batch, {{&bucket, {begin, count}}}));
     begin += count;
   }
   return Status::OK();
@@ -142,13 +143,12 @@ Status BucketSet::Append(const arrow::RecordBatch& batch, const std::vector<Shar
   }
   const auto copy = [&](size_t i) {
     const arrow::ArrayData& array = *batch.column_data()[tasks[i].column];
-    if (shares.size() > 1) Prefetch(array, shares[0].rows.offset, row_count);
     for (const Share& share : tasks[i].shares)
       share.bucket->AppendColumn(tasks[i].column, array, share.rows);
     return Status::OK();
   };
-  ARROW_RETURN_NOT_OK(pool_->ParallelForIf(row_count * batch.num_columns() > kParallelCells,
-                                           tasks.size(), copy));
+  ARROW_RETURN_NOT_OK(
+      pool_->ParallelForIf(row_count * batch.num_columns() > kParallelCells, tasks.size(), copy));
 
   for (const Share& share : shares) share.bucket->EndAppend(share.rows.count);
   return StayWithinBudget();

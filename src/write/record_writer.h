@@ -22,6 +22,7 @@ class RecordWriter final : public FileWriter {
   void AllowBacklog(const BacklogLimits& limits) override { file_->AllowBacklog(limits); }
   Status Flush() override { return file_->Flush(); }
   WriterLoad load() const override { return file_->load(); }
+  bool FinishInBackground() override { return file_->FinishInBackground(); }
   Status Finish() override { return file_->Finish(); }
   void MoveFilesTo(std::vector<WrittenFile>& out) override;
 

@@ -50,7 +50,8 @@ Result<Router::Places> Router::PlacesOf(const arrow::RecordBatch& batch, int64_t
   Places places;
   uint32_t* partitions = places.partitions.Extend(batch.num_rows());
   int32_t* buckets = places.buckets.Extend(batch.num_rows());
-  std::vector<std::optional<BinaryRows>> keys_left((batch.num_rows() + kSliceRows - 1) / kSliceRows);
+  std::vector<std::optional<BinaryRows>> keys_left((batch.num_rows() + kSliceRows - 1) /
+                                                   kSliceRows);
   const auto look_up = [&](size_t slice) {
     const int64_t begin = static_cast<int64_t>(slice) * kSliceRows;
     const BatchPtr rows = batch.Slice(begin, kSliceRows);
@@ -74,7 +75,8 @@ Result<Router::Places> Router::PlacesOf(const arrow::RecordBatch& batch, int64_t
   if (start_.fills_real_buckets()) {
     const PodVector<int64_t> codes = buckets_.CodesOf(batch);
     for (int64_t row = 0; row < batch.num_rows(); ++row)
-      buckets[row] = BucketFunction::BucketOf(codes[row], partitions_[partitions[row]].bucket_count);
+      buckets[row] =
+          BucketFunction::BucketOf(codes[row], partitions_[partitions[row]].bucket_count);
   }
   return places;
 }

@@ -69,9 +69,8 @@ TEST(BackgroundLoop, TasksThatFillThePoolCanWaitForLoopsOfTheirOwn) {
 
 TEST(BackgroundLoop, KeepsItsFailure) {
   const auto pool = Ok(WorkerPool::Make(4));
-  BackgroundLoop loop(*pool, 10, [](size_t index) {
-    return index >= 3 ? Status::Invalid(index) : Status::OK();
-  });
+  BackgroundLoop loop(
+      *pool, 10, [](size_t index) { return index >= 3 ? Status::Invalid(index) : Status::OK(); });
   EXPECT_EQ(loop.Wait().message(), "3");
   EXPECT_EQ(loop.Wait().message(), "3");
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include <arrow/io/interfaces.h>
@@ -14,6 +15,7 @@
 #include <parquet/metadata.h>
 #include <parquet/properties.h>
 
+#include "base/background_loop.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "columns/column_stats.h"
@@ -33,9 +35,6 @@ using Sink = std::shared_ptr<arrow::io::OutputStream>;
 
 // About what libparquet holds for each column chunk until the footer is written.
 constexpr int64_t kFooterMemoryBytesPerChunk = 1536;
-
-// While a row group is being written, the next may grow to an eighth of its size.
-constexpr int64_t kOverlapsInRowGroup = 8;
 
 // What all files of a table share.
 struct Blueprint {
@@ -93,8 +92,7 @@ class ParquetWriter final : public FileWriter {
       begin += rows->num_rows();
       const int64_t size_bytes = RowGroupBytes();
       pacer_.Observe(*rows, size_bytes - size_before);
-      if (size_bytes > output_.memory_bytes() / kOverlapsInRowGroup)
-        ARROW_RETURN_NOT_OK(output_.Wait());
+      if (size_bytes > MaxOverlapBytes(output_.memory_bytes())) ARROW_RETURN_NOT_OK(output_.Wait());
       if (pacer_.IsReached(size_bytes)) ARROW_RETURN_NOT_OK(SendRowGroup());
     }
     return Status::OK();
@@ -123,21 +121,13 @@ class ParquetWriter final : public FileWriter {
     return {size_bytes, memory_bytes, output_.is_busy() || file_.is_open() ? 1 : 0};
   }
 
-  Status Finish() override {
-    ARROW_RETURN_NOT_OK(output_.Wait());
-    return file_.Finish([&](const Sink& sink) {
-      if (row_group_rows_ > 0) ARROW_RETURN_NOT_OK(WriteRowGroup(*sink));
-      for (ChunkIndexes* indexes : {&column_indexes_, &offset_indexes_}) {
-        const ByteVector bytes = indexes->TakeFor(ended_bytes_);
-        ended_bytes_ += std::ssize(bytes);
-        if (!bytes.empty()) ARROW_RETURN_NOT_OK(sink->Write(bytes.data(), std::ssize(bytes)));
-      }
-      for (const ChunkIndexes* indexes : {&column_indexes_, &offset_indexes_, &bloom_filters_})
-        PARQUET_CATCH_NOT_OK(indexes->Locate(*footer_));
-      PARQUET_CATCH_NOT_OK(parquet::WriteFileMetaData(*footer_->Finish(entries_), sink.get()));
-      return sink->Tell().Value(&ended_bytes_);
-    });
+  bool FinishInBackground() override {
+    if (backlog_limits_.max_bytes == 0) return false;
+    finishing_.emplace(pool(), 1, [this](size_t /*index*/) { return FinishNow(); });
+    return true;
   }
+
+  Status Finish() override { return finishing_ ? finishing_->Wait() : FinishNow(); }
 
   // As in Java, a nested column has no statistics at all.
   void MoveFilesTo(std::vector<WrittenFile>& out) override {
@@ -191,6 +181,22 @@ class ParquetWriter final : public FileWriter {
         drafts.emplace_back(std::move(draft)).leaf = leaf;
     }
     return drafts;
+  }
+
+  Status FinishNow() {
+    ARROW_RETURN_NOT_OK(output_.Wait());
+    return file_.Finish([&](const Sink& sink) {
+      if (row_group_rows_ > 0) ARROW_RETURN_NOT_OK(WriteRowGroup(*sink));
+      for (ChunkIndexes* indexes : {&column_indexes_, &offset_indexes_}) {
+        const ByteVector bytes = indexes->TakeFor(ended_bytes_);
+        ended_bytes_ += std::ssize(bytes);
+        if (!bytes.empty()) ARROW_RETURN_NOT_OK(sink->Write(bytes.data(), std::ssize(bytes)));
+      }
+      for (const ChunkIndexes* indexes : {&column_indexes_, &offset_indexes_, &bloom_filters_})
+        PARQUET_CATCH_NOT_OK(indexes->Locate(*footer_));
+      PARQUET_CATCH_NOT_OK(parquet::WriteFileMetaData(*footer_->Finish(entries_), sink.get()));
+      return sink->Tell().Value(&ended_bytes_);
+    });
   }
 
   Status SendRowGroup() {
@@ -252,7 +258,9 @@ class ParquetWriter final : public FileWriter {
   int32_t row_group_count_ = 0;
   int64_t written_rows_ = 0;
   int64_t ended_bytes_ = 0;  // The size of the file once all row groups that have ended are in it.
-  RowGroupOutput output_;    // It is declared last, since it uses the file in the background.
+  // These are declared last, since they use the others in the background.
+  RowGroupOutput output_;
+  std::optional<BackgroundLoop> finishing_;
 };
 
 class ParquetFormat final : public FileFormat {

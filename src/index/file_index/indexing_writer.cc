@@ -162,6 +162,8 @@ class FileIndexPlan::Writer final : public FileWriter {
     return load;
   }
 
+  bool FinishInBackground() override { return file_->FinishInBackground(); }
+
   Status Finish() override {
     ARROW_RETURN_NOT_OK(file_->Finish());
     if (!encoded_) encoded_ = CatchExceptions([&] { return Encode(); });
