@@ -34,6 +34,8 @@ class RowSink:
         self._names = table.field_names  # Of a row's values, by position.
         self._fields: list[DataField] | None = table.fields  # The same, if they are all there.
         self._is_in_use = False
+        # Set at the first single row, if no column needs a look at its cells.
+        self._takes_plain_rows = False
 
     @cached_property
     def _blob_names(self) -> set[str]:
@@ -78,6 +80,16 @@ class RowSink:
     def _write_row_with_blobs(self, row: Any, kind: int) -> None:
         self._sink.write_row(self._with_plain_cells(row), kind)
 
+    def _write_any_row(self, row: Any, kind: int) -> None:
+        self._is_in_use = True
+        if self._blob_names:
+            self._write_row_with_blobs(row, kind)
+        elif self._variant_types:
+            self._sink.write_row(self._with_plain_cells(row), kind)
+        else:
+            self._takes_plain_rows = True
+            self._sink.write_row(row, kind)
+
     def write_row(self, row: Row) -> None:
         """Writes one row: a `GenericRow`, a dict by column name, or a value for each column.
 
@@ -87,13 +99,11 @@ class RowSink:
         if isinstance(row, GenericRow):
             kind = row.row_kind._value_  # The property `value` takes ten times as long.
             row = row.values if row.fields == self._fields else row.to_dict()
-        self._is_in_use = True
         try:
-            if self._blob_names:
-                self._write_row_with_blobs(row, kind)
+            if self._takes_plain_rows:
+                self._sink.write_row(row, kind)
             else:
-                plain = self._with_plain_cells(row) if self._variant_types else row
-                self._sink.write_row(plain, kind)
+                self._write_any_row(row, kind)
         except UnknownValueError as error:
             name = dict(enumerate(self._names)).get(error.column, error.column)
             place = "the row" if name is None else f"column {name!r}"
