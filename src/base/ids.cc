@@ -1,5 +1,7 @@
 #include "base/ids.h"
 
+#include <sys/random.h>
+
 #include <random>
 
 #include "base/format.h"
@@ -7,6 +9,9 @@
 namespace headrace {
 
 uint64_t RandomBits() {
+  uint64_t bits = 0;
+  if (::getrandom(&bits, sizeof(bits), GRND_NONBLOCK) == sizeof(bits)) return bits;
+  // A sandbox may forbid that call.
   std::random_device device("/dev/urandom");
   return (uint64_t{device()} << 32) | device();
 }
