@@ -85,8 +85,8 @@ Status ExternalBlobs::AddColumn(const DataField& field, std::shared_ptr<const Bl
   };
   // Each blob of an array or map is a record of its own.
   const DataField blob = {field.name, *DataType::Parse("BLOB")};
-  column.format = MakeBlobFormat({blob, std::move(sources), note, consumer != nullptr},
-                                 table_->environment.storage);
+  column.format =
+      MakeBlobFormat({blob, std::move(sources), note, consumer != nullptr}, table_->environment);
   const std::string suffix = column.is_packed ? std::string(kPackSuffix) : column.format->suffix();
   const auto next_file = [this, &column, suffix, prefix = settings.file_prefix] {
     column.has_files = true;

@@ -98,8 +98,7 @@ Result<FilePlan> FilePlan::Make(const TableContext& table, const Request& reques
     const Placement placement = PlacementOf(field, table.options.sidecars);
     if (placement == Placement::kExternal || placement == Placement::kPack) {
       plan.external_columns_.push_back(column);
-      plan.limits_[column] =
-          MakeBlobFormat({field, plan.sources_}, table.environment.storage)->limits();
+      plan.limits_[column] = MakeBlobFormat({field, plan.sources_}, table.environment)->limits();
     } else if (placement == Placement::kDescriptor) {
       plan.limits_[column].watched_kinds = {TypeKind::kBlob};
       plan.limits_[column].check_values = [sources = plan.sources_](const arrow::ArrayData& array,
@@ -140,11 +139,11 @@ Status FilePlan::AddBlobPart(const TableContext& table, int column, const Reques
   const bool is_video = PlacementOf(field, table.options.sidecars) == Placement::kVideoFile;
   if (is_video && request.consumer)
     return Error(ErrorKind::kUnsupported, "video frames cannot go to a blob consumer");
-  const std::shared_ptr<Storage>& storage = table.environment.storage;
   AddPart(Role::kBlobs, {column},
-          is_video ? MakeVideoFormat(field.name, sources_, storage)
-                   : MakeBlobFormat(
-                         {field, sources_, request.consumer, request.consumer != nullptr}, storage),
+          is_video
+              ? MakeVideoFormat(field.name, sources_, table.environment.storage)
+              : MakeBlobFormat({field, sources_, request.consumer, request.consumer != nullptr},
+                               table.environment),
           write_options_.target_blob_file_bytes);
   if (request.is_update)
     parts_.back().inputs.push_back(static_cast<int>(limits_.size() + blob_columns_.size()));

@@ -1,6 +1,8 @@
 #include "headrace/blob.h"
 
+#include <array>
 #include <random>
+#include <set>
 #include <sstream>
 
 #include <arrow/api.h>
@@ -42,13 +44,31 @@ class BlobTest : public TableTest {
     const DataField field{"blobs", type};
     std::vector<List> rows;
     for (const Value& value : values) rows.emplace_back(1, value);
-    const auto format = MakeBlobFormat({field, nullptr}, environment().storage);
+    const auto format = MakeBlobFormat({field, nullptr}, environment());
     const auto writer = format->NewWriter(directory() + "/file");
     Ok(writer->Write(*BatchOf({field}, rows)));
     Ok(writer->Finish());
     return ReadFile(directory() + "/file");
   }
 };
+
+TEST_F(BlobTest, ChecksumsFromOtherThreadsAreThoseOfTheRecords) {
+  std::mt19937 random(1);
+  List values;
+  for (int i = 0; i < 60; ++i) {
+    const std::array sizes = {0, 100, 65535, 65536, 65537, 300'000};
+    std::string content(sizes[random() % sizes.size()], '\0');
+    for (char& byte : content) byte = static_cast<char>(random());
+    values.push_back(i % 7 == 0 ? Value() : Bytes{std::move(content)});
+  }
+  std::set<std::string> files;
+  for (const int thread_count : {1, 2, 16}) {
+    environment().pool = Ok(WorkerPool::Shared(thread_count));
+    files.insert(Encode(values, Type("BLOB")));
+  }
+  ASSERT_EQ(files.size(), 1);
+  EXPECT_TRUE(Ok(Decode(*files.begin(), Type("BLOB"))) == values);
+}
 
 TEST_F(BlobTest, TheBytesAreJavasAndNoneOfThemCanChangeUnnoticed) {
   const List values = {Bytes{"abc"}, Value(), Bytes{}};

@@ -1,6 +1,8 @@
 #include "format/blob/writer.h"
 
 #include <algorithm>
+#include <atomic>
+#include <deque>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -17,26 +19,69 @@
 namespace headrace {
 namespace {
 
+// A record whose checksum is worth another thread's while, since its blob is large and in memory.
+class LargeRecord {
+ public:
+  static constexpr size_t kMinContentBytes = size_t{64} << 10;
+
+  LargeRecord(int64_t row, std::string_view content) : row_(row), content_(content) {}
+
+  int64_t row() const { return row_; }
+  std::string_view content() const { return content_; }
+  int64_t length() const { return std::ssize(content_) + kBlobRecordOverheadBytes; }
+
+  // Thread-safe. Nobody waits: a thread that finds no checksum yet computes it.
+  uint32_t Checksum() {
+    if (const int64_t known = checksum_; known >= 0) return static_cast<uint32_t>(known);
+    const int64_t record_bytes = length();
+    const uint32_t checksum =
+        UpdateCrc(UpdateCrc(UpdateCrc(0, kBlobRecordMagic), content_), BytesOf(record_bytes));
+    checksum_ = checksum;
+    return checksum;
+  }
+
+ private:
+  int64_t row_;
+  std::string_view content_;
+  std::atomic<int64_t> checksum_ = -1;
+};
+
+std::deque<LargeRecord> LargeRecordsOf(const arrow::RecordBatch& batch, const DataType& type) {
+  std::deque<LargeRecord> records;
+  if (type.kind() != TypeKind::kBlob) return records;
+  const arrow::BinaryArray cells(batch.column_data(0));
+  for (int64_t row = 0; row < cells.length(); ++row) {
+    const std::string_view value = cells.GetView(row);
+    if (value.size() < LargeRecord::kMinContentBytes || cells.IsNull(row) ||
+        KeepsOlderBlob(batch, row))
+      continue;
+    if (const std::optional<std::string_view> content = ContentOf(value))
+      records.emplace_back(row, *content);
+  }
+  return records;
+}
+
 class BlobWriter final : public FileWriter {
  public:
-  BlobWriter(const BlobSettings& settings, std::shared_ptr<Storage> storage,
-             const std::string& path)
-      : settings_(&settings), path_(path), file_(std::move(storage), path) {}
+  BlobWriter(const BlobSettings& settings, const Environment& environment, const std::string& path)
+      : settings_(&settings),
+        pool_(environment.pool.get()),
+        path_(path),
+        file_(environment.storage, path) {}
 
+  // Only one thread can append to a file, so others compute the checksums ahead of it.
   Status Write(const arrow::RecordBatch& batch) override {
-    const ArrayPtr cells = batch.column(0);
-    for (int64_t row = 0; row < batch.num_rows(); ++row) {
-      if (KeepsOlderBlob(batch, row)) {
-        lengths_.Push(kUnchangedBlob);
-      } else if (cells->IsNull(row)) {
-        lengths_.Push(kNullBlob);
-        if (settings_->listener) ARROW_RETURN_NOT_OK(settings_->listener(name(), std::nullopt));
-      } else {
-        ARROW_RETURN_NOT_OK(WriteRecord(*cells, row));
-        ARROW_RETURN_NOT_OK(TellListener());
-      }
-    }
-    return Status::OK();
+    std::deque<LargeRecord> large = LargeRecordsOf(batch, type());
+    std::atomic<bool> is_over = false;
+    const auto write = [&] {
+      Status status = WriteRows(batch, large);
+      is_over = true;
+      return status;
+    };
+    return pool_->ParallelForBeside(write, large.size(), [&](size_t i) {
+      if (!is_over) large[i].Checksum();
+      return Status::OK();
+    });
   }
 
   // The sizes are known up to the first row whose blob can be measured only by writing it.
@@ -79,6 +124,35 @@ class BlobWriter final : public FileWriter {
  private:
   const std::string& name() const { return settings_->field.name; }
   const DataType& type() const { return settings_->field.type; }
+
+  Status WriteRows(const arrow::RecordBatch& batch, std::deque<LargeRecord>& large) {
+    const ArrayPtr cells = batch.column(0);
+    auto next_large = large.begin();
+    for (int64_t row = 0; row < batch.num_rows(); ++row) {
+      if (KeepsOlderBlob(batch, row)) {
+        lengths_.Push(kUnchangedBlob);
+      } else if (cells->IsNull(row)) {
+        lengths_.Push(kNullBlob);
+        if (settings_->listener) ARROW_RETURN_NOT_OK(settings_->listener(name(), std::nullopt));
+      } else {
+        const bool is_large = next_large != large.end() && next_large->row() == row;
+        ARROW_RETURN_NOT_OK(is_large ? WriteLargeRecord(*next_large++) : WriteRecord(*cells, row));
+        ARROW_RETURN_NOT_OK(TellListener());
+      }
+    }
+    return Status::OK();
+  }
+
+  Status WriteLargeRecord(LargeRecord& record) {
+    const int64_t length = record.length();
+    lengths_.Push(length);
+    ARROW_RETURN_NOT_OK(file_.Put(kBlobRecordMagic));
+    if (settings_->listener) untold_.push_back({file_.position(), std::ssize(record.content())});
+    ARROW_RETURN_NOT_OK(file_.Put(record.content()));
+    ARROW_RETURN_NOT_OK(file_.Put(BytesOf(length)));
+    const uint32_t checksum = record.Checksum();
+    return file_.Put(BytesOf(checksum));
+  }
 
   Status WriteRecord(const arrow::Array& cells, int64_t row) {
     const int64_t start = file_.position();
@@ -129,6 +203,7 @@ class BlobWriter final : public FileWriter {
   }
 
   const BlobSettings* settings_;
+  WorkerPool* pool_;
   std::string path_;
   GatheringFile file_;
   PodVector<int64_t> lengths_;
@@ -170,8 +245,8 @@ Status RefuseRepeatedKeys(const arrow::ArrayData& array, const DataType& type, R
 
 class BlobFormat final : public FileFormat {
  public:
-  BlobFormat(BlobSettings settings, std::shared_ptr<Storage> storage)
-      : settings_(std::move(settings)), storage_(std::move(storage)) {}
+  BlobFormat(BlobSettings settings, Environment environment)
+      : settings_(std::move(settings)), environment_(std::move(environment)) {}
 
   std::string suffix() const override { return ".blob"; }
 
@@ -189,19 +264,18 @@ class BlobFormat final : public FileFormat {
   }
 
   std::unique_ptr<FileWriter> NewWriter(std::string path) const override {
-    return std::make_unique<BlobWriter>(settings_, storage_, path);
+    return std::make_unique<BlobWriter>(settings_, environment_, path);
   }
 
  private:
   BlobSettings settings_;
-  std::shared_ptr<Storage> storage_;
+  Environment environment_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileFormat> MakeBlobFormat(BlobSettings settings,
-                                           std::shared_ptr<Storage> storage) {
-  return std::make_unique<BlobFormat>(std::move(settings), std::move(storage));
+std::unique_ptr<FileFormat> MakeBlobFormat(BlobSettings settings, const Environment& environment) {
+  return std::make_unique<BlobFormat>(std::move(settings), environment);
 }
 
 bool KeepsOlderBlob(const arrow::RecordBatch& batch, int64_t row) {

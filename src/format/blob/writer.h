@@ -22,7 +22,7 @@ struct BlobSettings {
 /// descriptors in Write, and keep nothing of their input.
 ///
 /// A batch may have a second, boolean column, which marks the rows that keep an older file's value.
-std::unique_ptr<FileFormat> MakeBlobFormat(BlobSettings settings, std::shared_ptr<Storage> storage);
+std::unique_ptr<FileFormat> MakeBlobFormat(BlobSettings settings, const Environment& environment);
 
 /// Whether the batch marks that row as keeping the blob of an older file.
 bool KeepsOlderBlob(const arrow::RecordBatch& batch, int64_t row);
