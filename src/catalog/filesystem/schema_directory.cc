@@ -1,5 +1,9 @@
 #include "catalog/filesystem/schema_directory.h"
 
+#include <string_view>
+
+#include <arrow/buffer.h>
+
 #include "base/error.h"
 #include "io/deletion_mark.h"
 #include "metadata/file_names.h"
@@ -40,9 +44,11 @@ Status SchemaDirectory::CheckExists(int64_t id) const {
 }
 
 Result<TableSchema> SchemaDirectory::Read(int64_t id) const {
-  Result<TableSchema> schema = ReadSchemaFile(*storage_, PathOf(id));
-  if (!schema.ok()) ARROW_RETURN_NOT_OK(CheckExists(id));
-  return schema;
+  const std::string path = PathOf(id);
+  const auto json = storage_->ReadAll(path);
+  if (!json.ok()) return CheckExists(id) & json.status();
+  return last_read_.Of(std::string_view(**json),
+                       [&](std::string_view text) { return ParseSchemaFile(text, path); });
 }
 
 Result<bool> SchemaDirectory::Publish(const TableSchema& schema) const {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/last_parsed.h"
 #include "io/storage.h"
 #include "schema/table_schema.h"
 
@@ -37,6 +38,7 @@ class SchemaDirectory {
   Storage* storage_;
   std::string branch_path_;
   std::string path_;
+  mutable LastParsed<TableSchema> last_read_;  // Each commit reads its own schema again.
 };
 
 }  // namespace headrace

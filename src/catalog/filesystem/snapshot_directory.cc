@@ -115,10 +115,9 @@ std::optional<SnapshotFile> SnapshotDirectory::ReadIfLatest(
   SnapshotFile snapshot;
   bool has_next = false;
   bool goes_on = false;
-  const Status status = RunSideBySide(
-      path_, {beside, [&] { return StoredSnapshot::Read(*storage_, PathOf(id)).Value(&snapshot); },
-              [&] { return Exists(id + 1).Value(&has_next); },
-              [&] { return Exists(id + 2).Value(&goes_on); }});
+  const Status status = RunSideBySide(path_, {beside, [&] { return ReadFile(id).Value(&snapshot); },
+                                              [&] { return Exists(id + 1).Value(&has_next); },
+                                              [&] { return Exists(id + 2).Value(&goes_on); }});
   if (!status.ok() || snapshot.id != id || has_next || goes_on) return std::nullopt;
   return snapshot;
 }
@@ -195,18 +194,26 @@ Result<std::vector<int64_t>> SnapshotDirectory::Ids() const {
   return NumberedFiles(*storage_, path_, "snapshot-");
 }
 
-Result<StoredSnapshot> SnapshotDirectory::Read(int64_t id) const {
+Result<StoredSnapshot> SnapshotDirectory::ReadFile(int64_t id) const {
   const std::string path = PathOf(id);
-  Result<StoredSnapshot> read = StoredSnapshot::Read(*storage_, path);
+  ARROW_ASSIGN_OR_RAISE(const auto json, storage_->ReadAll(path));
+  ARROW_ASSIGN_OR_RAISE(
+      SnapshotFile snapshot,
+      Annotate(last_read_.Of(std::string_view(*json), SnapshotFile::FromJson), path));
+  return StoredSnapshot{std::move(snapshot), json->ToString()};
+}
+
+Result<StoredSnapshot> SnapshotDirectory::Read(int64_t id) const {
+  Result<StoredSnapshot> read = ReadFile(id);
   // A rollback may have taken the file away, and a commit have given its id to another.
   if (!read.ok() && KindOf(read.status()) == ErrorKind::kStorage && Exists(id).ValueOr(false))
-    read = StoredSnapshot::Read(*storage_, path);
+    read = ReadFile(id);
   if (!read.ok() && !Exists(id).ValueOr(true)) {
     return Error(ErrorKind::kSnapshotNotFound, "there is no snapshot {} in {}", id, path_);
   }
   ARROW_ASSIGN_OR_RAISE(StoredSnapshot snapshot, std::move(read));
   if (snapshot.id != id) {
-    return Error(ErrorKind::kCorruptTable, "{}: its id is {}", path, snapshot.id);
+    return Error(ErrorKind::kCorruptTable, "{}: its id is {}", PathOf(id), snapshot.id);
   }
   return snapshot;
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/last_parsed.h"
 #include "metadata/stored_snapshot.h"
 #include "metadata/table_directory.h"
 
@@ -66,6 +67,7 @@ class SnapshotDirectory {
     std::chrono::steady_clock::time_point time;
   };
 
+  Result<StoredSnapshot> ReadFile(int64_t id) const;
   std::optional<SnapshotFile> ReadIfLatest(int64_t id, const std::function<Status()>& beside) const;
   Sighting LastSighting() const;
   void NoteLatest(SnapshotRef snapshot) const;
@@ -80,6 +82,7 @@ class SnapshotDirectory {
   std::string path_;
   mutable std::mutex mutex_;
   mutable Sighting last_sighting_;
+  mutable LastParsed<SnapshotFile> last_read_;  // A commit looks at its base four times.
 };
 
 }  // namespace headrace

@@ -8,6 +8,8 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/last_parsed.h"
+#include "base/process_local.h"
 #include "columns/conform.h"
 #include "format/avro/container.h"
 #include "format/avro/decoder.h"
@@ -93,9 +95,11 @@ Result<Header> ReadHeader(FileCursor& file, bool follows_avro_spec) {
   ARROW_ASSIGN_OR_RAISE(auto metadata, ReadMetadata(file));
   ARROW_ASSIGN_OR_RAISE(const std::string_view marker, file.Fixed(kAvroMarkerBytes));
   ARROW_ASSIGN_OR_RAISE(const BlockCodec codec, AvroCodecNamed(metadata["avro.codec"]));
-  ARROW_ASSIGN_OR_RAISE(
-      AvroType type,
-      (follows_avro_spec ? AvroType::ParseForeign : AvroType::Parse)(metadata["avro.schema"]));
+  const std::string& schema = metadata["avro.schema"];
+  // The many small manifests of a table have one schema, which takes longer to parse than they do.
+  ARROW_ASSIGN_OR_RAISE(AvroType type, follows_avro_spec ? AvroType::ParseForeign(schema)
+                                                         : ProcessLocal<LastParsed<AvroType>>().Of(
+                                                               schema, AvroType::Parse));
   if (type.arrow_type->id() != arrow::Type::STRUCT) return DamagedAvro();
   return Header{std::move(type), codec, std::string(marker)};
 }
