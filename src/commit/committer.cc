@@ -71,17 +71,17 @@ Result<Committer> Committer::Open(TablePtr table, InterruptCheck interrupt_check
                                   std::optional<StreamHistory> stream) {
   ARROW_RETURN_NOT_OK(table->options.write_support);
   ARROW_ASSIGN_OR_RAISE(CommitOptions options, table->options.commit);
-  ARROW_ASSIGN_OR_RAISE(ManifestWriter manifests, ManifestWriter::Make(*table));
+  ARROW_ASSIGN_OR_RAISE(const ManifestFormat manifest_format, ManifestFormat::Of(*table));
   ARROW_RETURN_NOT_OK(table->store->CheckCanPublish());
-  return Committer(std::move(table), std::move(options), std::move(manifests),
+  return Committer(std::move(table), std::move(options), manifest_format,
                    std::move(interrupt_check), std::move(stream));
 }
 
-Committer::Committer(TablePtr table, CommitOptions options, ManifestWriter manifests,
+Committer::Committer(TablePtr table, CommitOptions options, ManifestFormat manifest_format,
                      InterruptCheck interrupt_check, std::optional<StreamHistory> stream)
     : table_(std::move(table)),
       options_(std::move(options)),
-      manifests_(std::move(manifests)),
+      manifest_format_(manifest_format),
       interrupt_check_(std::move(interrupt_check)),
       stream_(std::move(stream)),
       adds_columns_(!table_->is_schema_stored && table_->schema.id > 0) {}
@@ -121,23 +121,24 @@ Result<std::optional<Snapshot>> Committer::CheckAndPublish(const TableChange& ch
     return adds_columns_ ? Status::OK()
                          : CheckTableIsTheSame(*table_, change).Value(&checked_schema_id_);
   };
+  PendingSyncs syncs(*table_);
   ARROW_RETURN_NOT_OK(
-      RunSideBySide(table_->path, {check_schema, [&] { return MakeDurable(change); }}));
+      RunSideBySide(table_->path, {check_schema, [&] { return MakeDurable(change, syncs); }}));
 
   RetryPolicy retries(options_, *table_->environment.clock, interrupt_check_);
   for (const TableChange* current = &change;;) {
-    ARROW_ASSIGN_OR_RAISE(Outcome outcome,
-                          PublishWithRetries(*current, identifier, keep_files, rebase, retries));
+    ARROW_ASSIGN_OR_RAISE(Outcome outcome, PublishWithRetries(*current, identifier, keep_files,
+                                                              rebase, retries, syncs));
     if (outcome.snapshot) LogCommit(*table_, *current, *outcome.snapshot, stopwatch);
     if (outcome.rebased == nullptr) return std::move(outcome.snapshot);
     current = outcome.rebased;
-    ARROW_RETURN_NOT_OK(MakeDurable(*current));
+    ARROW_RETURN_NOT_OK(MakeDurable(*current, syncs));
   }
 }
 
 // Files are also gone once they are committed under other names, which the caller must be told.
-Status Committer::MakeDurable(const TableChange& change) const {
-  Status status = MakeFilesDurable(*table_, change.buckets);
+Status Committer::MakeDurable(const TableChange& change, PendingSyncs& syncs) const {
+  Status status = MakeFilesDurable(*table_, change.buckets, syncs);
   if (status.ok() || KindOf(status) != ErrorKind::kInvalidState) return status;
   for (const FilesAreNew* known : change.RequirementsOfKind<FilesAreNew>())
     ARROW_RETURN_NOT_OK(CheckFilesAreUnused(*table_, change.buckets, *known));
@@ -205,8 +206,8 @@ PublishResult Committer::Publish(const TableChange& change, const SnapshotRef& e
 Result<Committer::Outcome> Committer::PublishWithRetries(const TableChange& change,
                                                          int64_t identifier,
                                                          const KeepFiles& keep_files,
-                                                         const Rebase& rebase,
-                                                         RetryPolicy& retries) {
+                                                         const Rebase& rebase, RetryPolicy& retries,
+                                                         PendingSyncs& syncs) {
   ConflictDetector conflicts(*table_, change);
   ARROW_RETURN_NOT_OK(conflicts.CheckChange());
   // Batch commits all have one identifier, so each has a commit user of its own.
@@ -214,7 +215,8 @@ Result<Committer::Outcome> Committer::PublishWithRetries(const TableChange& chan
       stream_ ? stream_->user() : options_.user_prefix + table_->environment.new_uuid();
 
   ARROW_ASSIGN_OR_RAISE(auto scope, table_->store->BeginCommit());
-  SnapshotBuilder builder(*table_, options_, manifests_, change, std::move(user), identifier);
+  SnapshotBuilder builder(*table_, options_, manifest_format_, syncs, change, std::move(user),
+                          identifier);
   ARROW_ASSIGN_OR_RAISE(auto latest, WriteAdditionsAndReadLatest(*table_, builder, scope));
 
   for (bool has_waited = false;; has_waited = true) {

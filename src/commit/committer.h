@@ -1,11 +1,11 @@
 // Publishes table changes as snapshots.
 //
-// A commit takes no lock itself. It makes the new files durable and writes their manifests. Then it
+// A commit takes no lock itself. It checks the new files and writes their manifests. Then it
 // repeats these steps until it wins the race for the next snapshot, or a requirement fails:
 //
 //   1. Read the latest snapshot.
 //   2. Check the change's requirements against the snapshots that have come since the last attempt.
-//   3. Write the manifest lists of a snapshot on top of the latest.
+//   3. Write the manifest lists of a snapshot on top of the latest, and wait for all the syncs.
 //   4. Ask the store to publish that snapshot, only if the latest is still the same.
 //
 // If step 2 finds that others have written to the same keyed buckets, the caller may rebase the
@@ -72,7 +72,7 @@ class Committer {
     const TableChange* rebased = nullptr;
   };
 
-  Committer(TablePtr table, CommitOptions options, ManifestWriter manifests,
+  Committer(TablePtr table, CommitOptions options, ManifestFormat manifest_format,
             InterruptCheck interrupt_check, std::optional<StreamHistory> stream);
 
   bool NeedsSnapshot(const TableChange& change) const;
@@ -82,10 +82,10 @@ class Committer {
   Result<std::optional<Snapshot>> CheckAndPublish(const TableChange& change, int64_t identifier,
                                                   const KeepFiles& keep_files,
                                                   const Rebase& rebase);
-  Status MakeDurable(const TableChange& change) const;
+  Status MakeDurable(const TableChange& change, PendingSyncs& syncs) const;
   Result<Outcome> PublishWithRetries(const TableChange& change, int64_t identifier,
                                      const KeepFiles& keep_files, const Rebase& rebase,
-                                     RetryPolicy& retries);
+                                     RetryPolicy& retries, PendingSyncs& syncs);
   /// Nothing if the change is overtaken.
   Result<std::optional<SnapshotFile>> Propose(const TableChange& change,
                                               const std::optional<SnapshotFile>& latest,
@@ -96,7 +96,7 @@ class Committer {
 
   TablePtr table_;
   CommitOptions options_;
-  ManifestWriter manifests_;
+  ManifestFormat manifest_format_;
   InterruptCheck interrupt_check_;
   std::optional<StreamHistory> stream_;
   std::vector<ManifestEntry> numbered_entries_;

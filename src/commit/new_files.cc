@@ -11,9 +11,6 @@
 namespace headrace {
 namespace {
 
-// Up to this many directories are not worth waking other threads for.
-constexpr size_t kFewDirectories = 8;
-
 struct HandedFile {
   std::string path;
   std::optional<int64_t> size_bytes;
@@ -98,7 +95,8 @@ Status AddDirectoriesAbove(const std::string& path, const TableContext& table,
 
 }  // namespace
 
-Status MakeFilesDurable(const TableContext& table, const BucketChanges& changes) {
+Status MakeFilesDurable(const TableContext& table, const BucketChanges& changes,
+                        PendingSyncs& syncs) {
   Storage& storage = table.storage();
   std::set<std::string> directories = {table.path};
   bool has_snapshot = false;
@@ -116,10 +114,9 @@ Status MakeFilesDurable(const TableContext& table, const BucketChanges& changes)
   }));
   ARROW_RETURN_NOT_OK(CheckPacksAreThere(table, all));
   if (!has_snapshot) ARROW_RETURN_NOT_OK(storage.PrepareDirectory(table.ManifestDirectory()));
-  const std::vector<std::string> list(directories.begin(), directories.end());
-  return table.environment.pool->ParallelForIf(
-      list.size() > kFewDirectories, list.size(),
-      [&](size_t i) { return storage.SyncDirectory(list[i]); });
+  for (const std::string& directory : directories)
+    ARROW_RETURN_NOT_OK(syncs.SyncDirectory(directory));
+  return Status::OK();
 }
 
 Result<std::optional<std::string>> AnyFileInside(const TableContext& table,

@@ -4,13 +4,15 @@
 #include <optional>
 #include <string>
 
+#include "io/pending_syncs.h"
 #include "metadata/prepared_change.h"
 
 namespace headrace {
 
-/// Checks that each file which the changes wrote is there, and syncs what a writer leaves to the
-/// commit: the directories that name the files.
-Status MakeFilesDurable(const TableContext& table, const BucketChanges& changes);
+/// Checks that each file which the changes wrote is there, and adds to `syncs` what a writer leaves
+/// to the commit: the directories that name the files.
+Status MakeFilesDurable(const TableContext& table, const BucketChanges& changes,
+                        PendingSyncs& syncs);
 
 /// The path of a file that the changes wrote in the table's own directory, if there is one.
 Result<std::optional<std::string>> AnyFileInside(const TableContext& table,

@@ -10,6 +10,7 @@
 #include "commit/row_ids.h"
 #include "commit/stream_history.h"
 #include "io/side_by_side.h"
+#include "metadata/manifest_cache.h"
 #include "metadata/manifest_reader.h"
 #include "metadata/partition_totals.h"
 
@@ -45,11 +46,12 @@ int64_t AddEntries(const BucketChange& change, int32_t kind, const std::vector<D
 }  // namespace
 
 SnapshotBuilder::SnapshotBuilder(const TableContext& table, const CommitOptions& options,
-                                 ManifestWriter& manifests, const TableChange& change,
-                                 std::string user, int64_t identifier)
+                                 ManifestFormat format, PendingSyncs& syncs,
+                                 const TableChange& change, std::string user, int64_t identifier)
     : table_(&table),
       options_(&options),
-      manifests_(&manifests),
+      syncs_(&syncs),
+      manifests_(table, format, syncs),
       change_(&change),
       user_(std::move(user)),
       identifier_(identifier) {}
@@ -76,14 +78,14 @@ Status SnapshotBuilder::WriteAdditions() {
   }
   if (!changelog.empty()) {
     ARROW_ASSIGN_OR_RAISE(const auto manifests,
-                          manifests_->WriteManifests(changelog, addition_files_));
-    ARROW_ASSIGN_OR_RAISE(changelog_list_, manifests_->WriteList(manifests, addition_files_));
+                          manifests_.WriteManifests(changelog, addition_files_));
+    ARROW_ASSIGN_OR_RAISE(changelog_list_, manifests_.WriteList(manifests, addition_files_));
   }
   if (table_->options.tracks_rows) {
     awaiting_row_ids_ = std::move(entries);
     return Status::OK();
   }
-  return manifests_->WriteManifests(entries, addition_files_).Value(&additions_);
+  return manifests_.WriteManifests(entries, addition_files_).Value(&additions_);
 }
 
 Result<std::vector<ManifestEntry>> SnapshotBuilder::DeletionsIn(const SnapshotFile& latest) const {
@@ -102,13 +104,13 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   std::vector<ManifestFileMeta> base;
   std::vector<ManifestEntry> deletions;
   if (latest) {
-    ARROW_ASSIGN_OR_RAISE(base, ReadManifestsOf(*table_, *latest));
+    ARROW_ASSIGN_OR_RAISE(base, table_->manifest_cache->ManifestsOf(*table_, *latest));
     ARROW_ASSIGN_OR_RAISE(
         base, MergeManifests(*table_, *options_, std::move(base), change_->rewrites_manifests,
-                             *manifests_, proposal_files_));
+                             manifests_, proposal_files_));
     ARROW_ASSIGN_OR_RAISE(deletions, DeletionsIn(*latest));
   }
-  ARROW_ASSIGN_OR_RAISE(auto delta, manifests_->WriteManifests(deletions, proposal_files_));
+  ARROW_ASSIGN_OR_RAISE(auto delta, manifests_.WriteManifests(deletions, proposal_files_));
   delta.insert(delta.end(), additions_.begin(), additions_.end());
   // Before the first snapshot, only its schemas show that the table has not been dropped.
   if (!latest || schema_id < latest->schema_id)
@@ -140,7 +142,10 @@ Result<SnapshotFile> SnapshotBuilder::Propose(const std::optional<SnapshotFile>&
   snapshot.total_record_count += snapshot.delta_record_count;
   if (!awaiting_row_ids_.empty()) ARROW_RETURN_NOT_OK(AddWithRowIds(snapshot, delta));
   ARROW_RETURN_NOT_OK(WriteLists(base, delta, snapshot));
-  ARROW_RETURN_NOT_OK(table_->storage().SyncDirectory(table_->ManifestDirectory()));
+  ARROW_RETURN_NOT_OK(syncs_->SyncDirectory(table_->ManifestDirectory()));
+  base.insert(base.end(), delta.begin(), delta.end());
+  table_->manifest_cache->NoteManifestsOf(snapshot, std::move(base));
+  ARROW_RETURN_NOT_OK(syncs_->Wait());
   return snapshot;
 }
 
@@ -175,7 +180,7 @@ Status SnapshotBuilder::UpdateIndexManifest(std::vector<IndexEntry> indexes,
   indexes.insert(indexes.end(), added_vector_files_.begin(), added_vector_files_.end());
   snapshot.index_manifest.reset();
   return indexes.empty() ? Status::OK()
-                         : manifests_->WriteIndexManifest(indexes, proposal_files_)
+                         : manifests_.WriteIndexManifest(indexes, proposal_files_)
                                .Value(&snapshot.index_manifest);
 }
 
@@ -186,10 +191,10 @@ Status SnapshotBuilder::WriteLists(const std::vector<ManifestFileMeta>& base,
   ARROW_RETURN_NOT_OK(RunSideBySide(
       table_->path,
       {[&] {
-         return manifests_->WriteList(base, proposal_files_).Value(&snapshot.base_manifest_list);
+         return manifests_.WriteList(base, proposal_files_).Value(&snapshot.base_manifest_list);
        },
        [&] {
-         return manifests_->WriteList(delta, delta_file).Value(&snapshot.delta_manifest_list);
+         return manifests_.WriteList(delta, delta_file).Value(&snapshot.delta_manifest_list);
        }}));
   proposal_files_.push_back(std::move(delta_file[0]));
   return Status::OK();
@@ -201,7 +206,7 @@ Status SnapshotBuilder::AddWithRowIds(SnapshotFile& snapshot,
   snapshot.next_row_id =
       AssignRowIds(numbered_entries_, snapshot.id, snapshot.next_row_id.value_or(0));
   ARROW_ASSIGN_OR_RAISE(const auto added,
-                        manifests_->WriteManifests(numbered_entries_, proposal_files_));
+                        manifests_.WriteManifests(numbered_entries_, proposal_files_));
   delta.insert(delta.end(), added.begin(), added.end());
   return Status::OK();
 }

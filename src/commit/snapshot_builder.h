@@ -21,15 +21,16 @@ namespace headrace {
 class SnapshotBuilder {
  public:
   /// The reference arguments must outlive the builder.
-  SnapshotBuilder(const TableContext& table, const CommitOptions& options,
-                  ManifestWriter& manifests, const TableChange& change, std::string user,
+  SnapshotBuilder(const TableContext& table, const CommitOptions& options, ManifestFormat format,
+                  PendingSyncs& syncs, const TableChange& change, std::string user,
                   int64_t identifier);
 
   /// Writes the manifests of the new files, which serve every proposal. With row tracking each
   /// proposal writes its own instead, since the manifests hold row ids.
   Status WriteAdditions();
 
-  /// Returns a snapshot on top of `latest`, with everything that it names durable. It deletes the
+  /// Returns a snapshot on top of `latest`, once all the `syncs` are done, so that everything that
+  /// it names is durable. It deletes the
   /// files of the previous proposal, which must therefore have lost its race. `schema_id` is that
   /// of the latest schema, if the caller has just seen it.
   Result<SnapshotFile> Propose(const std::optional<SnapshotFile>& latest,
@@ -64,7 +65,8 @@ class SnapshotBuilder {
 
   const TableContext* table_;
   const CommitOptions* options_;
-  ManifestWriter* manifests_;
+  PendingSyncs* syncs_;
+  ManifestWriter manifests_;
   const TableChange* change_;
   std::string user_;
   int64_t identifier_;

@@ -1,37 +1,26 @@
 #include "metadata/manifest_writer.h"
 
 #include <algorithm>
+#include <limits>
+#include <memory>
 #include <utility>
 
+#include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 
 #include "columns/column_stats.h"
 #include "encoding/binary_row.h"
-#include "format/avro/writer.h"
-#include "format/block_codec.h"
+#include "format/avro/container.h"
 #include "format/orc/spec.h"
 #include "format/orc/writer.h"
-#include "format/rolling_writer.h"
+#include "metadata/avro_records.h"
 #include "metadata/manifest_records.h"
 #include "metadata/recent_manifests.h"
 
 namespace headrace {
 namespace {
 
-template <typename Record>
-Result<std::vector<WrittenFile>> WriteRecords(std::span<const Record> records, FileWriter& writer) {
-  constexpr size_t kRecordsPerBatch = 4096;
-  for (size_t begin = 0; begin < records.size(); begin += kRecordsPerBatch) {
-    const size_t count = std::min(kRecordsPerBatch, records.size() - begin);
-    ARROW_ASSIGN_OR_RAISE(const auto batch,
-                          RecordColumns<Record>::Write(records.subspan(begin, count)));
-    ARROW_RETURN_NOT_OK(writer.Write(*batch));
-  }
-  ARROW_RETURN_NOT_OK(writer.Finish());
-  std::vector<WrittenFile> files;
-  writer.MoveFilesTo(files);
-  return files;
-}
+constexpr int64_t kOneFile = std::numeric_limits<int64_t>::max();
 
 // Paimon 1 reads manifests in the format that the option names. Paimon 2 ignores the option and has
 // only Avro, so a table's own manifests tell who uses it.
@@ -46,13 +35,26 @@ Result<bool> TakesOrcManifests(const TableContext& table, const CommitOptions& o
 }
 
 template <typename Record>
-Result<std::unique_ptr<FileFormat>> FormatOf(const TableContext& table, const BlockCodec& codec,
-                                             bool is_orc) {
-  const Environment environment = EnvironmentForManifests(table);
-  if (!is_orc) return MakeAvroFormat(RecordColumns<Record>::Fields(), codec, environment);
+Result<WrittenFile> WriteOrcManifest(const Environment& environment, std::string path,
+                                     std::span<const Record>& records, int64_t target_bytes) {
+  constexpr size_t kRecordsPerBatch = 1024;
   ARROW_ASSIGN_OR_RAISE(auto options,
                         DataFileOptions::Parse({.options = {{"file.format", "orc"}}}));
-  return MakeOrcFormat({RecordColumns<Record>::Fields(), std::move(options)}, environment);
+  ARROW_ASSIGN_OR_RAISE(
+      const auto format,
+      MakeOrcFormat({RecordColumns<Record>::Fields(), std::move(options)}, environment));
+  const std::unique_ptr<FileWriter> writer = format->NewWriter(std::move(path));
+  while (!records.empty()) {
+    const size_t count = std::min(kRecordsPerBatch, records.size());
+    ARROW_ASSIGN_OR_RAISE(const auto batch, RecordColumns<Record>::Write(records.first(count)));
+    ARROW_RETURN_NOT_OK(writer->Write(*batch));
+    records = records.subspan(count);
+    if (writer->load().size_bytes >= target_bytes) break;
+  }
+  ARROW_RETURN_NOT_OK(writer->Finish());
+  std::vector<WrittenFile> files;
+  writer->MoveFilesTo(files);
+  return std::move(files[0]);
 }
 
 template <typename Number>
@@ -63,31 +65,52 @@ void Widen(Number value, std::optional<Number>& min, std::optional<Number>& max)
 
 }  // namespace
 
-Result<ManifestWriter> ManifestWriter::Make(const TableContext& table) {
+Result<ManifestFormat> ManifestFormat::Of(const TableContext& table) {
   ARROW_ASSIGN_OR_RAISE(const CommitOptions options, table.options.commit);
-  const BlockCodec codec = BlockCodec::Of(options.manifest_compression);
-  ManifestWriter writer;
-  writer.table_ = &table;
-  writer.target_size_bytes_ = options.manifest_target_bytes;
   ARROW_ASSIGN_OR_RAISE(const bool is_orc, TakesOrcManifests(table, options));
-  ARROW_ASSIGN_OR_RAISE(writer.manifest_format_, FormatOf<ManifestEntry>(table, codec, is_orc));
-  ARROW_ASSIGN_OR_RAISE(writer.list_format_, FormatOf<ManifestFileMeta>(table, codec, is_orc));
-  ARROW_ASSIGN_OR_RAISE(writer.index_format_, FormatOf<IndexEntry>(table, codec, is_orc));
-  writer.namer_ = std::make_unique<FileNamer>(table.environment.new_uuid());
-  return writer;
+  return ManifestFormat{is_orc, BlockCodec::Of(options.manifest_compression),
+                        options.manifest_target_bytes};
+}
+
+ManifestWriter::ManifestWriter(const TableContext& table, ManifestFormat format,
+                               PendingSyncs& syncs)
+    : table_(&table),
+      format_(format),
+      syncs_(&syncs),
+      environment_(EnvironmentForManifests(table)),
+      namer_(environment_.new_uuid()) {}
+
+template <typename Record>
+Result<WrittenFile> ManifestWriter::WriteFile(std::string_view prefix,
+                                              std::span<const Record>& records,
+                                              int64_t target_bytes) {
+  std::string path = table_->ManifestPath(namer_.Next(prefix));
+  return format_.is_orc ? WriteOrcManifest(environment_, std::move(path), records, target_bytes)
+                        : WriteAvro(std::move(path), records, target_bytes);
+}
+
+template <typename Record>
+Result<WrittenFile> ManifestWriter::WriteAvro(std::string path, std::span<const Record>& records,
+                                              int64_t target_bytes) {
+  const int64_t count_before = std::ssize(records);
+  ARROW_ASSIGN_OR_RAISE(const ByteVector bytes,
+                        TakeAsAvroFile(records, target_bytes, format_.avro_codec,
+                                       AvroMarkerOf(environment_.new_uuid())));
+  ARROW_ASSIGN_OR_RAISE(NewFile created, CreatePendingFile(environment_.storage, std::move(path)));
+  ARROW_RETURN_NOT_OK(created.stream->Write(bytes.data(), std::ssize(bytes)));
+  ARROW_RETURN_NOT_OK(syncs_->Close(std::move(created.stream)));
+  return WrittenFile{
+      std::move(created.file), std::ssize(bytes), count_before - std::ssize(records), {}};
 }
 
 Result<std::vector<ManifestFileMeta>> ManifestWriter::WriteManifests(
     std::span<const ManifestEntry> entries, std::vector<PendingFile>& owners) {
-  RollingWriter writer(
-      [&] { return manifest_format_->NewWriter(table_->ManifestPath(namer_->Next("manifest-"))); },
-      {.size_bytes = target_size_bytes_});
-  ARROW_ASSIGN_OR_RAISE(auto files, WriteRecords(entries, writer));
-
   std::vector<ManifestFileMeta> manifests;
-  for (WrittenFile& written : files) {
-    ARROW_ASSIGN_OR_RAISE(ManifestFileMeta manifest, Describe(entries.first(written.row_count)));
-    entries = entries.subspan(written.row_count);
+  while (!entries.empty()) {
+    const std::span<const ManifestEntry> rest = entries;
+    ARROW_ASSIGN_OR_RAISE(WrittenFile written,
+                          WriteFile("manifest-", entries, format_.target_bytes));
+    ARROW_ASSIGN_OR_RAISE(ManifestFileMeta manifest, Describe(rest.first(written.row_count)));
     manifest.file_name = written.file.name();
     manifest.file_size_bytes = written.size_bytes;
     manifests.push_back(std::move(manifest));
@@ -98,18 +121,14 @@ Result<std::vector<ManifestFileMeta>> ManifestWriter::WriteManifests(
 
 Result<FileReference> ManifestWriter::WriteList(std::span<const ManifestFileMeta> manifests,
                                                 std::vector<PendingFile>& owners) {
-  const auto writer = list_format_->NewWriter(table_->ManifestPath(namer_->Next("manifest-list-")));
-  ARROW_ASSIGN_OR_RAISE(auto files, WriteRecords(manifests, *writer));
-  owners.push_back(std::move(files[0].file));
-  return FileReference{owners.back().name(), files[0].size_bytes};
+  ARROW_ASSIGN_OR_RAISE(WrittenFile written, WriteFile("manifest-list-", manifests, kOneFile));
+  return FileReference{owners.emplace_back(std::move(written.file)).name(), written.size_bytes};
 }
 
 Result<std::string> ManifestWriter::WriteIndexManifest(std::span<const IndexEntry> entries,
                                                        std::vector<PendingFile>& owners) {
-  const auto writer =
-      index_format_->NewWriter(table_->ManifestPath(namer_->Next("index-manifest-")));
-  ARROW_ASSIGN_OR_RAISE(auto files, WriteRecords(entries, *writer));
-  return owners.emplace_back(std::move(files[0].file)).name();
+  ARROW_ASSIGN_OR_RAISE(WrittenFile written, WriteFile("index-manifest-", entries, kOneFile));
+  return owners.emplace_back(std::move(written.file)).name();
 }
 
 // Scans skip manifests by their partition bounds, so those are complete whatever the table's stats

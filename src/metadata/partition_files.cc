@@ -33,7 +33,7 @@ Result<PartitionFiles> PartitionFiles::Open(const TableContext& table,
                                             const SnapshotFile& snapshot) {
   PartitionFiles files;
   files.table_ = &table;
-  ARROW_ASSIGN_OR_RAISE(auto manifests, ReadManifestsOf(table, snapshot));
+  ARROW_ASSIGN_OR_RAISE(auto manifests, table.manifest_cache->ManifestsOf(table, snapshot));
   for (ManifestFileMeta& meta : manifests) {
     std::vector<ColumnStats> stats = meta.partition_stats.Columns(table.partitions.key().fields);
     files.manifests_.push_back({std::move(meta), std::move(stats)});

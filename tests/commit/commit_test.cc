@@ -67,6 +67,35 @@ TEST_F(CommitTest, EverythingThatASnapshotNamesIsDurableBeforeItIsPublished) {
   EXPECT_EQ(publications, 2);
 }
 
+TEST_F(CommitTest, AHandleReadsNoManifestListThatItWroteButMissesOneThatIsGone) {
+  const Table table = Create({NumberedFields()});
+  Commit(table, {NumberedRows(0, 3)});
+  storage().Watch([](std::string_view call, const std::string& path) {
+    const bool reads_list = call == "open" && path.find("/manifest-list-") != std::string::npos;
+    return reads_list ? WatchedStorage::Fault(path) : Status::OK();
+  });
+  Commit(table, {NumberedRows(3, 3)});
+  storage().Watch(nullptr);
+  EXPECT_EQ(Sorted(ReadIds(table)), Range(0, 6));
+
+  const Json latest = Json::parse(ReadFile(table.path() + "/snapshot/snapshot-2"));
+  const std::string list = latest["baseManifestList"];
+  std::filesystem::remove(table.path() + "/manifest/" + list);
+  EXPECT_TRUE(Fails(TryCommit(table, NumberedRows(6, 3)), ErrorKind::kStorage, list));
+}
+
+TEST_F(CommitTest, AHandleBuildsOnTheSnapshotThatHasTakenTheIdOfItsOwn) {
+  const Table table = Create({NumberedFields()});
+  const Table rival = Ok(Table::Open(table.path()));
+  Commit(table, {NumberedRows(0, 3)});
+  Commit(table, {NumberedRows(100, 3)});
+  EXPECT_EQ(ReadIds(table).size(), 6);
+  Ok(rival.RollbackTo(ToSnapshot{1}));
+  Commit(rival, {NumberedRows(3, 3)});
+  Commit(table, {NumberedRows(6, 3)});
+  EXPECT_EQ(Sorted(ReadIds(rival)), Range(0, 9));
+}
+
 TEST_F(CommitTest, TheLoserOfARaceBuildsOnTheWinnerAndLeavesNoOrphan) {
   const Table table = Create({NumberedFields()});
   LoseNextRaceTo(table, NumberedRows(0, 3));

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "format/avro/encoder.h"
 
 namespace headrace {
 namespace {
@@ -29,6 +30,30 @@ Result<BlockCodec> AvroCodecNamed(std::string_view name) {
   const bool exists = name == "bzip2" || name == "xz";
   return Error(exists ? ErrorKind::kUnsupported : ErrorKind::kCorruptTable,
                "the Avro codec {} is not supported", Quote(name));
+}
+
+std::string AvroMarkerOf(std::string uuid) {
+  std::erase(uuid, '-');
+  return uuid.substr(uuid.size() - kAvroMarkerBytes);
+}
+
+void PutAvroHeader(std::string_view schema_json, BlockCodec codec, std::string_view marker,
+                   ByteVector& out) {
+  out.Append(AsBytes(kAvroMagic), kAvroMagic.size());
+  PutAvroLong(2, out);
+  PutAvroBytes("avro.schema", out);
+  PutAvroBytes(schema_json, out);
+  PutAvroBytes("avro.codec", out);
+  PutAvroBytes(AvroNameOf(codec), out);
+  PutAvroLong(0, out);
+  out.Append(AsBytes(marker), marker.size());
+}
+
+void PutAvroBlock(int64_t record_count, const ByteVector& compressed, std::string_view marker,
+                  ByteVector& out) {
+  PutAvroLong(record_count, out);
+  PutAvroBytes(AsText(compressed.data(), compressed.size()), out);
+  out.Append(AsBytes(marker), marker.size());
 }
 
 Status CompressAvroBlock(BlockCodec codec, std::string_view records, ByteVector& out) {

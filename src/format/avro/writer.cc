@@ -30,8 +30,8 @@ struct Blueprint {
   std::vector<DataField> fields;
   Environment environment;
   BlockCodec codec;
-  int64_t block_bytes = int64_t{256} << 10;
-  std::string suffix = ".avro";
+  int64_t block_bytes = kAvroBlockBytes;
+  std::string suffix = {};
   std::vector<StatsMode> stats_modes = {};
   std::string schema_json = {};
 };
@@ -41,11 +41,8 @@ class AvroWriter final : public FileWriter {
   AvroWriter(const Blueprint& blueprint, std::string path)
       : blueprint_(&blueprint),
         file_(blueprint.environment.storage, std::move(path)),
-        stats_(blueprint.fields, blueprint.stats_modes) {
-    std::string uuid = blueprint.environment.new_uuid();
-    std::erase(uuid, '-');
-    marker_ = uuid.substr(uuid.size() - kAvroMarkerBytes);
-  }
+        stats_(blueprint.fields, blueprint.stats_modes),
+        marker_(AvroMarkerOf(blueprint.environment.new_uuid())) {}
 
   Status Write(const arrow::RecordBatch& batch) override {
     std::vector<Run> ranges;
@@ -60,11 +57,8 @@ class AvroWriter final : public FileWriter {
           return Status::OK();
         }));
 
-    for (size_t i = 0; i < blocks.size(); ++i) {
-      PutAvroLong(ranges[i].end - ranges[i].begin, unwritten_);
-      PutAvroBytes(AsText(blocks[i].data(), blocks[i].size()), unwritten_);
-      unwritten_.Append(AsBytes(marker_), marker_.size());
-    }
+    for (size_t i = 0; i < blocks.size(); ++i)
+      PutAvroBlock(ranges[i].end - ranges[i].begin, blocks[i], marker_, unwritten_);
     row_count_ += batch.num_rows();
     return std::ssize(unwritten_) < kMaxUnwrittenBytes ? Status::OK() : Flush();
   }
@@ -97,14 +91,7 @@ class AvroWriter final : public FileWriter {
   Status Drain(const Sink& sink) {
     if (file_.size_bytes() == 0) {
       ByteVector header;
-      header.Append(AsBytes(kAvroMagic), kAvroMagic.size());
-      PutAvroLong(2, header);
-      PutAvroBytes("avro.schema", header);
-      PutAvroBytes(blueprint_->schema_json, header);
-      PutAvroBytes("avro.codec", header);
-      PutAvroBytes(AvroNameOf(blueprint_->codec), header);
-      PutAvroLong(0, header);
-      header.Append(AsBytes(marker_), marker_.size());
+      PutAvroHeader(blueprint_->schema_json, blueprint_->codec, marker_, header);
       ARROW_RETURN_NOT_OK(sink->Write(header.Release()));
     }
     return sink->Write(unwritten_.Release());
@@ -120,11 +107,6 @@ class AvroWriter final : public FileWriter {
 
 class AvroFormat final : public FileFormat {
  public:
-  static Result<std::unique_ptr<FileFormat>> Make(Blueprint blueprint) {
-    ARROW_ASSIGN_OR_RAISE(blueprint.schema_json, AvroSchemaJson(blueprint.fields));
-    return std::make_unique<AvroFormat>(std::move(blueprint));
-  }
-
   explicit AvroFormat(Blueprint blueprint) : blueprint_(std::move(blueprint)) {}
 
   std::string suffix() const override { return blueprint_.suffix; }
@@ -149,13 +131,8 @@ Result<std::unique_ptr<FileFormat>> MakeAvroFormat(const FileSchema& schema,
   if (options.block_bytes)
     blueprint.block_bytes = std::min(*options.block_bytes, kMaxBlockOptionBytes);
   blueprint.stats_modes = options.stats.ModesOf(schema.fields);
-  return AvroFormat::Make(std::move(blueprint));
-}
-
-Result<std::unique_ptr<FileFormat>> MakeAvroFormat(const std::vector<DataField>& fields,
-                                                   BlockCodec codec,
-                                                   const Environment& environment) {
-  return AvroFormat::Make({fields, environment, codec});
+  ARROW_ASSIGN_OR_RAISE(blueprint.schema_json, AvroSchemaJson(blueprint.fields));
+  return std::make_unique<AvroFormat>(std::move(blueprint));
 }
 
 }  // namespace headrace
