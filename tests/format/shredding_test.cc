@@ -1,3 +1,4 @@
+#include <map>
 #include <numeric>
 #include <random>
 #include <set>
@@ -8,12 +9,14 @@
 #include "columns/column_stats.h"
 #include "columns/row_builder.h"
 #include "format/shredding/layout.h"
+#include "format/shredding/shredder.h"
 #include "format/shredding/slot_allocator.h"
 #include "format/shredding/slot_history.h"
 #include "support/random_data.h"
 #include "support/status.h"
 #include "support/tables.h"
 #include "support/watched_storage.h"
+#include "types/arrow_mapping.h"
 
 namespace headrace::testing {
 namespace {
@@ -89,6 +92,50 @@ TEST(SlotAllocator, EvictsTheSlotsThatJavasClockWould) {
       ASSERT_EQ(Place(allocator, ids), model.Place(ids)) << slot_count << " slots, row " << row;
     }
   }
+}
+
+// Parts of the rows are placed side by side, on the guess that no key is evicted.
+TEST(Shredder, PlacesManyRowsAtOnceAsTheAllocatorWouldEach) {
+  constexpr int32_t kSlotCount = 70;
+  constexpr int kRowCount = 12'000;
+  const DataField map = {"m", DataType::Map(Type("STRING NOT NULL"), Type("INT"))};
+  std::vector<int32_t> all_slots(kSlotCount);
+  std::iota(all_slots.begin(), all_slots.end(), 0);
+  Shredder shredder(ToArrowType(ShreddedField(map, kSlotCount, all_slots, true).type),
+                    SlotPolicy::kLru);
+  SlotAllocator model(SlotPolicy::kLru, kSlotCount);
+
+  // Rare keys take the slots of others, which later rows want back.
+  std::mt19937_64 dice(1);
+  std::map<uint64_t, int32_t> ids;
+  List maps;
+  std::vector<int32_t> expected(size_t{kRowCount} * kSlotCount, kNoKey);
+  for (int row = 0; row < kRowCount; ++row) {
+    std::set<uint64_t> names;
+    while (names.size() < 15) names.insert(dice() % 68);
+    while (row % 3'300 == 3'290 && names.size() < 20) names.insert(dice());
+    Entries entries;
+    std::vector<int32_t> row_ids;
+    for (const uint64_t name : names) {
+      entries.keys.emplace_back(std::to_string(name));
+      entries.values.emplace_back(int64_t{row});
+      row_ids.push_back(ids.emplace(name, ids.size()).first->second);
+    }
+    maps.emplace_back(std::move(entries));
+    const std::vector<int32_t> slots = Place(model, row_ids);
+    for (size_t i = 0; i < slots.size(); ++i) expected[(row * kSlotCount) + slots[i]] = row_ids[i];
+  }
+
+  const ArrayPtr column = Ok(ArrayOfValues(maps, map.type));
+  const auto pool = Ok(WorkerPool::Make(3));
+  std::vector<int32_t> found;
+  for (const auto [begin, count] : {std::array{0, 100}, {100, 6'000}, {6'100, 5'900}}) {
+    const auto stored = Ok(shredder.Shred(*column->Slice(begin, count), *pool));
+    Ok(arrow::MakeArray(stored)->ValidateFull());
+    const arrow::ArrayData& mapping = *stored->child_data[0]->child_data[0];
+    std::copy_n(mapping.GetValues<int32_t>(1), mapping.length, std::back_inserter(found));
+  }
+  EXPECT_TRUE(found == expected);
 }
 
 TEST(SlotHistory, FollowsTheWidestRowButForOutliers) {

@@ -87,6 +87,7 @@ size_t EndOfRepeat(std::span<const T> values, size_t begin, T value) {
 // If there are `more_of_last` values than those given, these must end with kSureRepeat of them.
 template <typename T>
 void Encode(std::span<const T> values, int64_t more_of_last, int bit_width, ByteVector& out) {
+  out.Reserve((values.size() + (4 * kGroup)) * bit_width / 8);
   size_t packed_begin = 0;
   const auto pack_until = [&](size_t end) {
     if (end == packed_begin) return;
@@ -143,6 +144,7 @@ void RleEncoder<T>::AddBits(const uint8_t* bitmap, int64_t offset, int64_t count
   requires(sizeof(T) == 1)
 {
   constexpr int64_t kWordBits = 64;
+  waiting_.Reserve(count + kWordBits);
   arrow::internal::BitmapUInt64Reader reader(bitmap, offset, count);
   for (; count > 0; count -= kWordBits) {
     uint64_t bits = reader.NextWord();

@@ -10,7 +10,6 @@
 #include <arrow/type_fwd.h>
 
 #include "base/worker_pool.h"
-#include "columns/array_values.h"
 #include "columns/layouts.h"
 #include "encoding/key_index.h"
 #include "format/shredding/layout.h"
@@ -42,12 +41,15 @@ class Shredder {
     int32_t slot = std::numeric_limits<int32_t>::min();
   };
 
-  /// The id of each entry's key, or kNoKey if the key is new.
-  Result<PodVector<int32_t>> KnownIds(const arrow::StringArray& keys, Run entries,
-                                      WorkerPool& pool) const;
+  struct Part;
+
+  void LookUpKeys(const arrow::MapArray& maps, Part& part) const;
+  void PlaceInKeptSlots(const arrow::MapArray& maps, Part& part) const;
+  void PlaceRowByRow(const arrow::MapArray& maps, Part& part);
   int32_t IdOf(std::string_view key);
-  /// A claim for each distinct key of a row, until the next call.
-  std::span<SlotClaim> ClaimsOf(std::span<const int32_t> ids, int32_t first_entry);
+  /// Writes a claim for each distinct key of a row.
+  std::span<SlotClaim> ClaimsOf(std::span<const int32_t> ids, int32_t first_entry,
+                                SlotClaim* claims);
   void Record(const SlotClaim& claim);
 
   ArrowTypePtr stored_type_;
@@ -57,7 +59,6 @@ class Shredder {
   int64_t footer_bytes_ = 0;
   uint64_t row_count_ = 0;
   std::vector<KeyUse> uses_;  // By key id.
-  std::vector<SlotClaim> claims_;
 };
 
 }  // namespace headrace

@@ -8,8 +8,17 @@
 
 namespace headrace {
 
+size_t ClaimedSlots::MoveTo(SlotClaim* out) {
+  size_t count = 0;
+  for (size_t word = 0; word < bits_.size(); ++word) {
+    for (uint64_t bits = std::exchange(bits_[word], 0); bits != 0; bits &= bits - 1)
+      out[count++] = claims_[(64 * word) + std::countr_zero(bits)];
+  }
+  return count;
+}
+
 SlotAllocator::SlotAllocator(SlotPolicy policy, int32_t slot_count)
-    : policy_(policy), slot_count_(slot_count), claimed_((slot_count + 63) / 64) {
+    : policy_(policy), slot_count_(slot_count), claimed_(slot_count) {
   const int32_t size = slot_count + 1;
   for (int32_t i = 0; policy == SlotPolicy::kLru && i < size; ++i)
     ring_.push_back({(i + size - 1) % size, (i + 1) % size, kNoKey});
@@ -29,7 +38,7 @@ void SlotAllocator::PlaceByAge(std::span<SlotClaim> row) {
     if (claim.key_id >= std::ssize(slot_of_key_))
       slot_of_key_.resize(claim.key_id + 1, SlotClaim::kOverflow);
     const int32_t slot = slot_of_key_[claim.key_id];
-    slot == SlotClaim::kOverflow ? newcomers_.push_back(claim) : Claim(slot, claim.entry);
+    slot == SlotClaim::kOverflow ? newcomers_.push_back(claim) : Claim(slot, claim);
   }
 
   std::ranges::sort(newcomers_, {}, &SlotClaim::key_id);
@@ -37,33 +46,39 @@ void SlotAllocator::PlaceByAge(std::span<SlotClaim> row) {
   for (; newcomer != newcomers_.end() && ring_.back().next != slot_count_; ++newcomer) {
     const int32_t oldest = ring_.back().next;
     const int32_t evicted = std::exchange(ring_[oldest].key_id, newcomer->key_id);
-    if (evicted != kNoKey) slot_of_key_[evicted] = SlotClaim::kOverflow;
+    if (evicted != kNoKey) {
+      slot_of_key_[evicted] = SlotClaim::kOverflow;
+      ++eviction_count_;
+    }
     slot_of_key_[newcomer->key_id] = oldest;
-    Claim(oldest, newcomer->entry);
+    Claim(oldest, *newcomer);
   }
 
   // Of slots that are equally old, the lowest goes first.
-  auto next = row.begin();
-  for (int32_t word = 0; word < std::ssize(claimed_); ++word) {
-    for (uint64_t bits = std::exchange(claimed_[word], 0); bits != 0; bits &= bits - 1) {
-      const int32_t slot = (64 * word) + std::countr_zero(bits);
-      Renew(slot);
-      *next++ = {ring_[slot].key_id, ring_[slot].entry, slot};
-    }
-  }
-  std::copy(newcomer, newcomers_.end(), next);
+  const std::span<SlotClaim> placed = row.first(claimed_.MoveTo(row.data()));
+  for (const SlotClaim claim : placed) LinkAsNewest(claim.slot);
+  std::copy(newcomer, newcomers_.end(), row.subspan(placed.size()).begin());
 }
 
-void SlotAllocator::Claim(int32_t slot, int32_t entry) {
-  Link& link = ring_[slot];
+void SlotAllocator::Refresh(std::span<const int32_t> slots) {
+  for (const int32_t slot : slots) {
+    Unlink(slot);
+    LinkAsNewest(slot);
+  }
+}
+
+void SlotAllocator::Claim(int32_t slot, SlotClaim claim) {
+  Unlink(slot);
+  claimed_.Add({claim.key_id, claim.entry, slot});
+}
+
+void SlotAllocator::Unlink(int32_t slot) {
+  const Link link = ring_[slot];
   ring_[link.previous].next = link.next;
   ring_[link.next].previous = link.previous;
-  link.entry = entry;
-  claimed_[slot / 64] |= uint64_t{1} << (slot % 64);
 }
 
-// Puts a slot back into the ring, as the last to be evicted.
-void SlotAllocator::Renew(int32_t slot) {
+void SlotAllocator::LinkAsNewest(int32_t slot) {
   const int32_t newest = std::exchange(ring_.back().previous, slot);
   ring_[newest].next = slot;
   ring_[slot].previous = newest;

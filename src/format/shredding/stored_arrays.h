@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include <arrow/type_fwd.h>
 
 #include "base/pod_vector.h"
 #include "base/worker_pool.h"
+#include "columns/array_values.h"
 #include "columns/layouts.h"
 #include "format/shredding/slot_allocator.h"
 
@@ -18,41 +18,34 @@ namespace headrace {
 /// its mapping is run-end encoded. `canonical` is that of a ShreddedField with every part.
 ArrowTypePtr SparseStoredType(const ArrowTypePtr& canonical);
 
-/// Notes where the entries of some maps go, and then makes the stored array of those maps.
-class PlacedEntries {
+/// Where the entries of some consecutive maps go.
+class PlacedRows {
  public:
-  explicit PlacedEntries(int32_t slot_count);
+  PlacedRows(int64_t first_row, size_t entry_count);
 
-  /// Takes a row as SlotAllocator has left it. Rows times slots must fit 32 bits.
-  void AddRow(std::span<const SlotClaim> claims);
-  void AddNullRow();
+  /// Where to write the claims of the next row, in the order in which SlotAllocator leaves them.
+  SlotClaim* next_claims() { return claims_.data() + row_starts_.span().back(); }
+  void EndRow(size_t claim_count);
 
-  /// `maps` has the rows that were added. `stored_type` is canonical, or a SparseStoredType.
-  Result<std::shared_ptr<arrow::ArrayData>> Finish(const arrow::MapArray& maps,
-                                                   const ArrowTypePtr& stored_type,
-                                                   WorkerPool& pool);
+  Run rows() const { return {first_row_, first_row_ + std::ssize(row_starts_) - 1}; }
+  std::span<const SlotClaim> ClaimsOf(int64_t row) const;
+  std::span<const SlotClaim> claims() const {
+    return claims_.span().first(row_starts_.span().back());
+  }
+  int32_t max_row_width() const { return max_row_width_; }
 
  private:
-  using DataPtr = std::shared_ptr<arrow::ArrayData>;
-  struct Cell {
-    int32_t row;
-    int32_t entry;
-  };
-
-  int32_t row_count() const { return static_cast<int32_t>(mapping_offsets_.size() - 1); }
-  Result<DataPtr> Slot(std::span<const Cell> cells, const arrow::Array& values,
-                       const ArrowTypePtr& type) const;
-  DataPtr Mapping(const ArrowTypePtr& type);
-  DataPtr Overflow(const arrow::Array& values, const ArrowTypePtr& type);
-
-  std::vector<std::vector<Cell>> slots_;
-  // The mapping of all rows, as runs of one key id.
-  PodVector<int32_t> run_ids_;
-  PodVector<int32_t> run_ends_;
-  PodVector<int32_t> mapping_offsets_;
-  PodVector<int32_t> overflow_ids_;
-  PodVector<uint32_t> overflow_entries_;
-  PodVector<int32_t> overflow_offsets_;
+  int64_t first_row_;
+  PodVector<SlotClaim> claims_;
+  PodVector<uint32_t> row_starts_;  // In `claims_`, and then the end of the last row.
+  int32_t max_row_width_ = 0;
 };
+
+/// The stored form of `maps`, all of whose rows are in `parts`. `stored_type` is canonical, or a
+/// SparseStoredType. Rows times slots must fit 32 bits.
+Result<std::shared_ptr<arrow::ArrayData>> StoredArrayOf(const arrow::MapArray& maps,
+                                                        std::span<const PlacedRows> parts,
+                                                        const ArrowTypePtr& stored_type,
+                                                        WorkerPool& pool);
 
 }  // namespace headrace

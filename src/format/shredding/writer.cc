@@ -30,6 +30,10 @@ constexpr int64_t kWindowsPerBudget = 16;
 constexpr int64_t kMinWindowBytes = int64_t{2} << 20;
 constexpr int64_t kMaxWindowBytes = int64_t{16} << 20;
 
+// An empty slot of a sparse array takes one bit, and four bytes in the rare mapping that has no
+// dictionary. The window of such a mapping is then twice as large as others.
+constexpr int64_t kSparseSlotBytes = 2;
+
 // What a null takes in a canonical array.
 int64_t NullBytes(const arrow::DataType& type) {
   if (type.id() != arrow::Type::STRUCT) return std::max(type.byte_width(), 4);
@@ -88,13 +92,13 @@ class ShreddingFormat final : public FileFormat {
  private:
   Result<std::shared_ptr<const Shape>> MakeShape(const std::vector<int32_t>& slot_counts) const {
     FileSchema stored = schema_;
-    // Only Parquet's encoders take sparse arrays. Its mapping can still need a plain page.
+    // Only Parquet's encoders take sparse arrays.
     const bool is_sparse = schema_.options.format == "parquet";
     int64_t row_bytes = 0;
     for (size_t i = 0; i < columns_.size(); ++i) {
       DataField& field = stored.fields[columns_[i].position];
       const ArrowTypePtr value_type = ToArrowType(field.type.children()[1].type);
-      row_bytes += slot_counts[i] * (4 + (is_sparse ? 0 : NullBytes(*value_type)));
+      row_bytes += slot_counts[i] * (is_sparse ? kSparseSlotBytes : 4 + NullBytes(*value_type));
       std::vector<int32_t> slots(slot_counts[i]);
       std::iota(slots.begin(), slots.end(), 0);
       field = ShreddedField(field, slot_counts[i], slots, /*with_overflow=*/true);
