@@ -38,7 +38,7 @@ Result<CompactionContext> CompactionContext::Of(TableView view,
   ARROW_RETURN_NOT_OK(ExternalPaths::CheckHostsAreAllowed(table));
   ARROW_ASSIGN_OR_RAISE(context.settings, WriteSettings::Of(table.options));
   ARROW_ASSIGN_OR_RAISE(const CompactionOptions options, table.options.compaction);
-  context.lane_count = table.environment.pool->thread_count();
+  context.share_count = table.environment.pool->thread_count();
   context.policy = {options};
   context.view.fields = table.schema.fields;
   if (table.options.tracks_rows) context.view.fields.push_back(RowIdField());
@@ -86,8 +86,10 @@ Status CompactionContext::RunInLanes(std::vector<int64_t> open_bytes,
   std::ranges::sort(open_bytes, std::greater());
   std::partial_sum(open_bytes.begin(), open_bytes.end(), open_bytes.begin());
   const auto fitting = std::ranges::upper_bound(open_bytes, settings.budget.max_open_file_bytes());
-  lane_count =
+  const int lane_count =
       static_cast<int>(std::clamp<int64_t>(fitting - open_bytes.begin(), 1, pool.thread_count()));
+  // The files of a lone lane may take more than their part, so it gets no more than one of two.
+  share_count = std::max(lane_count, 2);
 
   std::vector<Status> outcomes(open_bytes.size());
   std::atomic<size_t> next = 0;
@@ -107,7 +109,7 @@ ScanContext CompactionContext::ScanContextFor(const Bucket& bucket,
   return {.view = &view,
           .partition = &bucket.partition,
           .stored_schemas = &stored_schemas,
-          .batch_bytes = settings.budget.CompactionReadBytes(lane_count)};
+          .batch_bytes = settings.budget.CompactionReadBytes(share_count)};
 }
 
 bool CompactionContext::HasLoggedDeletes(const DataFileMeta& file) const {

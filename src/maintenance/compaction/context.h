@@ -33,13 +33,13 @@ struct CompactionContext {
     return table().options.tracks_rows && !table().options.has_data_evolution;
   }
   /// What each lane may hold of rows that it has encoded or sorted.
-  int64_t lane_share_bytes() const { return settings.budget.CompactionShareBytes(lane_count); }
+  int64_t lane_share_bytes() const { return settings.budget.CompactionShareBytes(share_count); }
   /// About what a reader of the file holds beside the rows that it gives.
   int64_t OpenFileBytes(const DataFileMeta& file) const;
 
   /// Runs a task for each of `open_bytes`, which is what the files that it has open at once take.
-  /// It first sets `lane_count` to as many tasks as the budget has room for. Threads that have no
-  /// lane help with the runs, columns and pages of the others.
+  /// There are as many lanes as the budget has room for, and it sets `share_count` to suit them.
+  /// Threads that have no lane help with the runs, columns and pages of the others.
   Status RunInLanes(std::vector<int64_t> open_bytes, const std::function<Status(size_t)>& task);
 
   /// For reading a bucket's files in batches that suit the budget. The arguments must outlive it.
@@ -55,7 +55,7 @@ struct CompactionContext {
   /// The table as its rewritten files have it. If rows_store_ids(), it has those two columns too.
   TablePtr file_table = {};
   WriteSettings settings = {};
-  int lane_count = 1;  ///< How many rewrites share the budget.
+  int share_count = 1;  ///< Each rewrite gets one of this many shares of the budget.
   CompactionPolicy policy = {};
   FilePlan plan = {};                           ///< For all columns of `file_table`.
   std::unique_ptr<const KeyedPlan> keyed = {};  ///< Null without a primary key.
