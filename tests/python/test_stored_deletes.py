@@ -213,3 +213,17 @@ def test_rows_prepared_for_another_changelog_are_not_committed(path, before, aft
     with pytest.raises(headrace.CommitConflictError, match="changelog-producer"):
         builder.new_commit().commit(messages)
     assert values_of(path) == {1: 1}
+
+
+def test_a_step_that_merges_only_deletes_still_removes_their_rows(path):
+    """Its file looks like one in which a full compaction has set its logged deletes apart."""
+    options = FULL | {"bucket": 1, "write-only": True, "target-file-size": "1 kb"}
+    rows = {"k": list(range(400))}
+    headrace.write(path, rows, primary_keys=["k"], options=options | {"target-file-row-num": 50})
+    table = headrace.open_table(path)
+    table.compact()
+    for turn in range(32):
+        table.delete({"k": [0, 1 + turn]})
+    table.delete({"k": [399]})
+    table.compact()
+    assert sorted(table.to_arrow()["k"].to_pylist()) == list(range(33, 399))

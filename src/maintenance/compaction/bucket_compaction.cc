@@ -225,6 +225,10 @@ Result<BucketCompaction> CompactRuns(const CompactionContext& context, const Buc
   if (oldest) {
     ARROW_ASSIGN_OR_RAISE(BucketCompaction step,
                           RunMerge::Run(context, bucket, *oldest, /*keeps_rows_alone=*/false));
+    // These deletes have not met their rows yet, so their files must still count as a writer's.
+    for (DataFileMeta& file : step.change.added) {
+      if (oldest->output_level == 0 && context.HasLoggedDeletes(file)) file.file_source = 0;
+    }
     step.leaves_work = true;
     return step;
   }

@@ -106,7 +106,7 @@ Result<std::optional<CompactionPolicy::Pick>> CompactionPolicy::PickIfCrowded(
   std::ranges::stable_sort(
       uncompacted, {}, [](const ManifestEntry* entry) { return entry->file.min_sequence_number; });
   if (uncompacted.empty()) return std::nullopt;
-  // The newest file is left, so that merged deletes cannot pass for a full compaction's.
+  // The newest file is left, so that the bucket still has work for the step after this one.
   ARROW_ASSIGN_OR_RAISE(size_t count, CountThatCrowds({uncompacted.begin(), uncompacted.end() - 1},
                                                       rules.key.fields, run_count));
   if (count == 0) return std::nullopt;
