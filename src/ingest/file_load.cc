@@ -11,6 +11,7 @@
 #include "ingest/blob_files.h"
 #include "ingest/changes/load_changes.h"
 #include "ingest/folder_columns.h"
+#include "ingest/input_formats.h"
 #include "ingest/new_columns.h"
 #include "ingest/type_trial.h"
 #include "ingest/zone_conversion.h"

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "ingest/changes/load_changes.h"
 #include "ingest/commit_series.h"
-#include "ingest/input_file.h"
+#include "ingest/input_formats.h"
 #include "ingest/late_columns.h"
 #include "ingest/new_columns.h"
 #include "ingest/source/decompression.h"

@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "ingest/input_reader.h"
@@ -13,15 +12,6 @@
 #include "ingest/workbook/sheet_text.h"
 
 namespace headrace {
-
-/// How a zip file starts, and so a workbook.
-inline constexpr std::string_view kZipMark = "PK\x03\x04";
-
-/// Refuses values that no file could be read with.
-Status CheckFileOptions(const FileOptions& files, const LoadOptions& options);
-
-/// Refuses options that none of these formats has a use for.
-Status CheckFileOptionsApply(const FileOptions& files, const std::vector<std::string>& formats);
 
 enum class Pass : uint8_t {
   kSurvey,  ///< Finds the file's notation, and warns of nothing.

@@ -3,7 +3,7 @@
 // If the table may need columns, a first pass surveys the input to find them. The table is then
 // only a draft, whose schema is stored by the commit. In the second pass an InputReader gives the
 // batches of each file, and a RowFeed writes them to a transaction and finds the line of each bad
-// row.
+// row. Long text first gets a try in one pass, which type_trial.h describes.
 //
 // Text goes from bytes to rows in steps: decompress, decode to UTF-8, cut into blocks of whole
 // records, split into cells, and parse by the table's types. Blocks are parsed side by side, and

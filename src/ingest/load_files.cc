@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 #include "base/log.h"
 #include "ingest/changes/load_changes.h"
 #include "ingest/file_load.h"
@@ -33,7 +34,7 @@ class FileLoader {
     if (load_.sample_bytes()) {
       const Status tried = target.ok() ? WriteOnTrial(*target) : target.status();
       if (tried.ok()) return Commit();
-      if (is_stopped_) return tried;
+      if (is_stopped_ || tried.IsCancelled() || IsInterrupted()) return tried;
       Log(LogLevel::kInfo, "Starting again, to look at every row first: {}", tried.message());
       sink_.reset();
       load_.StartOver();
@@ -108,15 +109,16 @@ class FileLoader {
         load_.Write(target.table, partition, {&*sink_, rejects_.get(), on_rows_fit, &trial}));
     const std::vector<std::string> after_rows = std::exchange(trial_warnings_, {});
 
+    // The survey of every cell says what the table is, and which warnings there are of it.
     HeldWarnings held(options_);
-    ARROW_ASSIGN_OR_RAISE(const LoadTarget proven, OpenForLoad(destination_, held.Holding(),
-                                                               [&](const std::vector<DataField>&) {
-                                                                 return trial.Finish();
-                                                               }));
+    const auto describe = [&](const std::vector<DataField>&) { return trial.Finish(); };
+    ARROW_ASSIGN_OR_RAISE(const LoadTarget proven,
+                          OpenForLoad(destination_, held.Holding(), describe));
     if (proven.is_new != target.is_new || proven.table.schema() != target.table.schema())
       return SampleIsDisproved();
     if (rejects_) ARROW_RETURN_NOT_OK(rejects_->Open());
 
+    // The warnings come in the order of two passes: those of the survey are there already.
     for (const std::string& warning : before_rows.value()) Warn(options_, warning);
     held.Release();
     for (const std::string& warning : after_rows) Warn(options_, warning);

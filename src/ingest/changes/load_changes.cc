@@ -11,7 +11,7 @@
 #include "ingest/changes/change_feed.h"
 #include "ingest/changes/change_survey.h"
 #include "ingest/changes/event_reader.h"
-#include "ingest/input_file.h"
+#include "ingest/input_formats.h"
 #include "ingest/new_columns.h"
 #include "ingest/preview_sink.h"
 #include "ingest/source/rereadable_input.h"
