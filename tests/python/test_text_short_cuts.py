@@ -151,3 +151,20 @@ def test_characters_across_the_pieces_of_a_large_file_are_whole(path, tmp_path, 
     line = damaged[:place].count(b"\n") + 1
     with pytest.raises(headrace.InvalidDataError, match=f"line {line}: the text is not UTF-8"):
         headrace.write_files(path, source)
+
+
+@pytest.mark.parametrize("thread_count", ["1", "16"])
+def test_rows_of_many_blocks_keep_their_order_and_lines(path, tmp_path, monkeypatch, thread_count):
+    monkeypatch.setenv("HEADRACE_THREADS", thread_count)
+    records = [{"n": n, "text": "x" * 200, "list": [n]} for n in range(60_000)]
+    for record in records[20_000:35_000]:
+        del record["list"]
+    records[12_345]["n"] = None  # The writer refuses this one, and the parser the next.
+    records[54_321]["n"] = "x"
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    types = {"n": "BIGINT NOT NULL"}
+    headrace.write_files(path, tmp_path / "a.jsonl", column_types=types, rejects=tmp_path / "bad")
+    with (tmp_path / "bad").open() as file:
+        assert [reject["line"] for reject in csv.DictReader(file)] == ["12346", "54322"]
+    del records[54_321], records[12_345]
+    assert headrace.open_table(path).to_arrow().to_pylist() == [{"list": None} | r for r in records]

@@ -38,11 +38,17 @@ class JsonScanner {
   /// The same with `visit(key, value)` for an object.
   template <typename Visit>
   bool ForEachMember(const Visit& visit) {
+    return ForEachMember([] { return std::string_view(); }, visit);
+  }
+
+  /// This is faster where `guess()` gives the next key, and `visit` then gets that very view. No
+  /// guess may have a quote or a backslash.
+  template <typename Guess, typename Visit>
+  bool ForEachMember(const Guess& guess, const Visit& visit) {
     return ForEachItem('{', '}', [&] {
       Cell key;
       Cell value;
-      return !AtEnd() && rest_[0] == '"' && TakeString(key) && Skip(':') && TakeValue(value) &&
-             visit(key.text(), value);
+      return TakeKey(guess(), key) && Skip(':') && TakeValue(value) && visit(key.text(), value);
     });
   }
 
@@ -83,6 +89,23 @@ class JsonScanner {
     value = {Cell::Kind::kNumber, {rest_.data(), size}};
     rest_.remove_prefix(size);
     return true;
+  }
+
+  bool TakeKey(std::string_view guess, Cell& key) {
+    if (AtEnd() || rest_[0] != '"') return false;
+    const size_t size = guess.size();
+    if (size == 0 || size + 2 > rest_.size() || rest_[size + 1] != '"' ||
+        !StartsWithShort(rest_.data() + 1, guess))
+      return TakeString(key);
+    key = {Cell::Kind::kString, guess};
+    rest_.remove_prefix(size + 2);
+    return true;
+  }
+
+  // Most keys are so short that a call of memcmp would cost more than the comparison.
+  static bool StartsWithShort(const char* text, std::string_view start) {
+    const std::string_view own(text, start.size());
+    return own.size() <= sizeof(uint64_t) ? LoadUpToWord(own) == LoadUpToWord(start) : own == start;
   }
 
   bool TakeString(Cell& value) {

@@ -4,19 +4,9 @@
 
 #include "base/format.h"
 #include "base/text.h"
-#include "columns/text/text_word.h"
 #include "ingest/json/json_scanner.h"
 
 namespace headrace {
-namespace {
-
-// Most keys are so short that a call of memcmp would cost more than the comparison.
-bool IsSameKey(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  return !a.empty() && a.size() <= sizeof(uint64_t) ? LoadUpToWord(a) == LoadUpToWord(b) : a == b;
-}
-
-}  // namespace
 
 [[gnu::flatten]] std::vector<Cells> ObjectSplitter::Split(std::span<const Cell> objects,
                                                           std::optional<size_t> whole_column) {
@@ -24,17 +14,23 @@ bool IsSameKey(std::string_view a, std::string_view b) {
   whole_column_ = whole_column;
   columns_ = std::vector<Cells>(names.size());
   row_count_ = objects.size();
+  // There is one more, for a member after that of the last column.
+  std::vector<std::string_view> guesses(names.size() + 1);
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i].find_first_of("\"\\") == std::string::npos) guesses[i] = names[i];
+  }
   for (size_t row = 0; row < objects.size(); ++row) {
     next_ = 0;
+    const auto guess = [&] { return guesses[next_]; };
     const auto add = [&](std::string_view key, Cell value) {
-      const bool is_expected = row > 0 && next_ < names.size() && columns_[next_].size() == row &&
-                               IsSameKey(names[next_], key);
+      const bool is_expected =
+          row > 0 && key.data() == guess().data() && columns_[next_].size() == row;
       if (!is_expected) return AddAnyMember(row, key, value);
       columns_[next_++].Push(value);
       return true;
     };
     const Cell& object = objects[row];
-    if (object.is_nested() && !JsonScanner(object.text(), *unescaped_).ForEachMember(add))
+    if (object.is_nested() && !JsonScanner(object.text(), *unescaped_).ForEachMember(guess, add))
       NoteInvalid(row, object);
   }
   if (whole_column) columns_[*whole_column].Append(objects.data(), objects.size());

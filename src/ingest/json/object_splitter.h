@@ -24,7 +24,8 @@ class ObjectSplitter {
   /// and so unknown names are no faults.
   std::vector<Cells> Split(std::span<const Cell> objects, std::optional<size_t> whole_column = {});
 
-  /// The keys that were the first of their columns, and all that spell a name loosely.
+  /// The keys that were the first of their columns, and all that spell a name loosely. They lie in
+  /// the objects, the unescaped text or the names.
   const std::vector<std::string_view>& keys() const { return keys_; }
 
  private:

@@ -1,6 +1,7 @@
 #include "ingest/source/block_reader.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/error.h"
@@ -30,20 +31,29 @@ TextBlock TextBlock::SplitOff(size_t size) {
 
 Result<bool> BlockReader::ReadMore(size_t wanted_bytes) {
   if (!has_more_) return false;
-  if (taken_ > 0) {
-    auto next = std::make_shared<ByteVector>();
-    // The next text is likely as long as the last, and comes in pieces if it is unpacked.
-    next->Reserve(waiting().size() + std::min(wanted_bytes, buffer_->size()) + kBulkPieceBytes);
-    next->Append(AsBytes(waiting()), waiting().size());
-    buffer_ = std::move(next);
-    taken_ = 0;
-  }
+  if (taken_ > 0) DropTaken(wanted_bytes);
   const size_t size = buffer_->size();
   const Status status = source_->ReadBulkInto(*buffer_, wanted_bytes).Value(&has_more_);
   if (!status.ok() && KindOf(status) == ErrorKind::kInvalidData)
     return Annotate(status, Format("line {}", line_ + CountLines(waiting())));
   ARROW_RETURN_NOT_OK(status);
   return buffer_->size() > size;
+}
+
+// A large buffer is dear to make and to free, so it is used again unless blocks still need it.
+void BlockReader::DropTaken(size_t wanted_bytes) {
+  const std::string_view rest = waiting();
+  if (buffer_.use_count() == 1) {
+    std::memmove(buffer_->data(), rest.data(), rest.size());
+    buffer_->Truncate(rest.size());
+  } else {
+    auto next = std::make_shared<ByteVector>();
+    // The next text is likely as long as the last, and comes in pieces if it is unpacked.
+    next->Reserve(rest.size() + std::min(wanted_bytes, buffer_->size()) + kBulkPieceBytes);
+    next->Append(AsBytes(rest), rest.size());
+    buffer_ = std::move(next);
+  }
+  taken_ = 0;
 }
 
 Status BlockReader::ReadBeyond(size_t size_bytes) {

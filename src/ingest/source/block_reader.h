@@ -55,11 +55,12 @@ class BlockReader {
                                              size_t max_count);
 
  private:
+  void DropTaken(size_t wanted_bytes);
   Status ReadBeyond(size_t size_bytes);
   Result<size_t> SizeOfNext(const TextFormat& format, size_t size_bytes, bool is_urgent);
 
   std::unique_ptr<ByteSource> source_;
-  // Blocks share it, so it does not grow once some of it is taken.
+  // Blocks share it, and then it must not change.
   std::shared_ptr<ByteVector> buffer_ = std::make_shared<ByteVector>();
   size_t taken_ = 0;
   int64_t line_ = 1;

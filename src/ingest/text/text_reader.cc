@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "ingest/csv/csv_layout.h"
 #include "ingest/json/json_scanner.h"
 #include "ingest/source/text_decoding.h"
+#include "ingest/text/joined_rows.h"
 #include "types/fields.h"
 #include "types/type_traits.h"
 
@@ -364,6 +367,26 @@ Status TextReader::ParseWithNewColumns(Pending& pending) {
   return Status::OK();
 }
 
+// Takes the rows of the first pending block, which must be parsed, and of those that can join them.
+Result<InputRows> TextReader::TakeParsedRows() {
+  std::vector<InputRows> parts;
+  int64_t row_count = 0;
+  constexpr int64_t kEnoughValues = 8 * kParallelCells;
+  const int64_t max_rows =
+      std::min(kMaxBatchRows, kEnoughValues / std::max<int64_t>(parser_->row_width(), 1));
+  const auto can_take = [&](const std::optional<InputRows>& next) {
+    return next && row_count + next->batch->num_rows() <= max_rows && CanJoin(parts.back(), *next);
+  };
+  do {
+    Pending& first = pending_.front();
+    parts.push_back(std::exchange(first.rows, std::nullopt).value());
+    row_count += parts.back().batch->num_rows();
+    skipped_count_ += std::exchange(first.work.skipped_count, 0);
+    if (first.work.rest.text.empty()) pending_.pop_front();
+  } while (!pending_.empty() && can_take(pending_.front().rows));
+  return JoinRows(std::move(parts), *pool_);
+}
+
 Result<std::optional<InputRows>> TextReader::Next() {
   if (pending_.empty()) ARROW_RETURN_NOT_OK(ParseNextBlocks());
   if (!pending_.empty()) {
@@ -372,10 +395,7 @@ Result<std::optional<InputRows>> TextReader::Next() {
       ARROW_ASSIGN_OR_RAISE(first.rows, parser_->ParseSome(first.work, /*is_alone=*/true));
     }
     if (is_json_ && settings_.add_columns) ARROW_RETURN_NOT_OK(ParseWithNewColumns(first));
-    std::optional<InputRows> rows = std::exchange(first.rows, std::nullopt);
-    skipped_count_ += std::exchange(first.work.skipped_count, 0);
-    if (first.work.rest.text.empty()) pending_.pop_front();
-    return rows;
+    return TakeParsedRows();
   }
   if (!blocks_.is_done()) return InputRows();
   if (const int64_t count = std::exchange(skipped_count_, 0); count > 0) {

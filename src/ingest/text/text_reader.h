@@ -86,6 +86,7 @@ class TextReader final : public InputReader {
   size_t block_bytes() const;
   Status SettleNotation(const std::vector<DataField>& table);
   Status ParseNextBlocks();
+  Result<InputRows> TakeParsedRows();
 
   Settings settings_;
   std::shared_ptr<WorkerPool> pool_;
