@@ -130,8 +130,6 @@ class Table {
 
   /// The partitions that have a file in the latest snapshot, sorted by name. It reads no data file.
   Result<std::vector<Partition>> ListPartitions() const;
-  /// As BatchTableCommit::TruncatePartitions.
-  Result<std::optional<int64_t>> DropPartitions(const std::vector<PartitionSpec>& partitions) const;
 
   /// Does all that the options of the table's latest schema ask for: makes the automatic tags that
   /// are due, expires partitions, compacts where that is due, and expires consumers, tags,

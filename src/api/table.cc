@@ -72,12 +72,6 @@ Result<std::vector<Partition>> Table::ListPartitions() const {
   return OnOwnTable(*context_, [&] { return headrace::ListPartitions(*context_); });
 }
 
-Result<std::optional<int64_t>> Table::DropPartitions(
-    const std::vector<PartitionSpec>& partitions) const {
-  ARROW_ASSIGN_OR_RAISE(BatchTableCommit commit, NewBatchWriteBuilder().NewCommit());
-  return commit.TruncatePartitions(partitions);
-}
-
 Result<MaintenanceSummary> Table::Maintain(const MaintainOptions& options) const {
   return OnOwnTable(*context_, [&] { return headrace::Maintain(*context_, options); });
 }
