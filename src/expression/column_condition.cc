@@ -44,16 +44,6 @@ void MatchEdgeByEdge(const KeyRanges& keys, std::span<const Item> items, uint8_t
   }
 }
 
-// Null unless there are two edges, with just one text from the first up to the second.
-const std::string* OnlyTextBetween(const std::vector<SortKey>& edges) {
-  if (edges.size() != 2) return nullptr;
-  const auto& first = std::get<std::string>(edges[0]);
-  const auto& second = std::get<std::string>(edges[1]);
-  const bool is_next =
-      second.size() == first.size() + 1 && second.starts_with(first) && second.back() == '\0';
-  return is_next ? &first : nullptr;
-}
-
 }  // namespace
 
 ColumnCondition::ColumnCondition(DataType type) : type_(std::move(type)) {}
@@ -162,7 +152,8 @@ void ColumnCondition::MatchItems(std::span<const Item> items, uint8_t* passes) c
   constexpr size_t kFewEdges = 16;
   const KeyRanges& keys = wanted_.keys;
   if constexpr (std::is_same_v<Item, std::string_view>) {
-    if (const std::string* text = OnlyTextBetween(keys.edges); text != nullptr && !pattern_) {
+    const std::string* text = keys.edges.size() == 2 ? keys.OnlyTextAfterEdge(0) : nullptr;
+    if (text != nullptr && !pattern_) {
       for (const Item item : items) *passes++ = (item == *text) != keys.has_lowest ? 1 : 0;
       return;
     }

@@ -28,8 +28,8 @@ std::optional<std::vector<SortKey>> KeyRanges::Keys(size_t max_count) const {
   if (has_lowest || !starts_next()) return std::nullopt;
   std::vector<SortKey> keys;
   for (size_t i = 0; i < edges.size(); i += 2) {
-    if (const auto* text = std::get_if<std::string>(&edges[i])) {
-      if (std::get<std::string>(edges[i + 1]) != *text + '\0') return std::nullopt;
+    if (std::holds_alternative<std::string>(edges[i])) {
+      if (OnlyTextAfterEdge(i) == nullptr) return std::nullopt;
       keys.push_back(edges[i]);
     } else {
       const Int128 begin = std::get<Int128>(edges[i]);
@@ -40,6 +40,14 @@ std::optional<std::vector<SortKey>> KeyRanges::Keys(size_t max_count) const {
     if (keys.size() > max_count) return std::nullopt;
   }
   return keys;
+}
+
+const std::string* KeyRanges::OnlyTextAfterEdge(size_t index) const {
+  const auto& first = std::get<std::string>(edges[index]);
+  const auto& second = std::get<std::string>(edges[index + 1]);
+  const bool is_next =
+      second.size() == first.size() + 1 && second.starts_with(first) && second.back() == '\0';
+  return is_next ? &first : nullptr;
 }
 
 void KeyRanges::AddEdge(SortKey edge) {

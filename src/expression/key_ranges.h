@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "expression/sort_key.h"
@@ -18,6 +19,9 @@ struct KeyRanges {
 
   /// Each key of the set, in ascending order. Nothing if there are more than `max_count`.
   std::optional<std::vector<SortKey>> Keys(size_t max_count) const;
+  /// The only key from the edge at `index` up to the next edge, which are texts. Null if there are
+  /// several.
+  const std::string* OnlyTextAfterEdge(size_t index) const;
 
   /// Whether the next edge that is added starts a range, rather than ends one.
   bool starts_next() const { return !IsInsideAfter(edges.size()); }

@@ -124,9 +124,13 @@ ColumnStats TrustedStats(ColumnStats stats, const DataType& type, std::string_vi
   return stats;
 }
 
-// ORC pads a CHAR that its readers trim, and its timestamps pass through the writer's time zone.
 bool AreReadAsWritten(const std::vector<DataField>& fields, std::string_view path) {
-  return !path.ends_with(".orc") || std::ranges::none_of(fields, [](const DataField& field) {
+  return !path.ends_with(".orc") || AreReadAsWrittenInEveryFormat(fields);
+}
+
+// ORC pads a CHAR that its readers trim, and its timestamps pass through the writer's time zone.
+bool AreReadAsWrittenInEveryFormat(const std::vector<DataField>& fields) {
+  return std::ranges::none_of(fields, [](const DataField& field) {
     return field.type.kind() == TypeKind::kChar || IsTimestamp(field.type.kind());
   });
 }

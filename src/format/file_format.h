@@ -67,5 +67,7 @@ ColumnStats TrustedStats(ColumnStats stats, const DataType& type, std::string_vi
 /// Whether every reader of that file gets the very values of `fields` that its writer was given,
 /// and so can compute their hashes and order again.
 bool AreReadAsWritten(const std::vector<DataField>& fields, std::string_view path);
+/// The same for files whose format is not known.
+bool AreReadAsWrittenInEveryFormat(const std::vector<DataField>& fields);
 
 }  // namespace headrace

@@ -110,7 +110,7 @@ Result<bool> BucketFilter::MayMatch(const ManifestFileMeta& manifest) {
       manifest.min_bucket < 0 || !manifest.max_bucket)
     return true;
   ARROW_ASSIGN_OR_RAISE(AllowedKeys* const keys, KeysUnder(manifest.schema_id));
-  if (keys == nullptr || !AreReadAsWritten(keys->fields, "any.orc")) return true;
+  if (keys == nullptr || !AreReadAsWrittenInEveryFormat(keys->fields)) return true;
   const std::set<int32_t>& buckets = keys->BucketsAmong(*manifest.total_buckets);
   const auto first = buckets.lower_bound(*manifest.min_bucket);
   return first != buckets.end() && *first <= *manifest.max_bucket;
