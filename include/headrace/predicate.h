@@ -42,7 +42,7 @@ class Predicate {
   Predicate(std::string column, Test test, List literals = {});
 
   /// Reads a condition on `fields` in SQL, such as "n > 1 and not (city in ('Oslo', 'Bern'))".
-  /// docs/command.md has the grammar.
+  /// docs/reading.md has the grammar.
   static Result<Predicate> Parse(std::string_view text, const std::vector<DataField>& fields);
 
   /// Compares two columns of each row, by one of the tests from kEqual to kGreaterOrEqual.
