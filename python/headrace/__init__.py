@@ -6,7 +6,7 @@ have pypaimon's names and arguments.
 
 import atexit as _atexit
 
-from . import _errors, _log, _native, _plugins, _sketches
+from . import _allocator, _errors, _log, _native, _plugins, _sketches  # noqa: F401
 from ._blob import Blob, BlobData, BlobRef
 from ._catalog import Catalog, CatalogFactory, Database
 from ._change_stream import Changes, ChangeStream

@@ -220,3 +220,22 @@ def test_a_full_disk_gives_a_clear_error_and_a_sound_table(tmp_path):
     """
     inside = ["unshare", "-rm", "sh", "-c", mount + ' && exec "$@"', "sh"]
     assert finish(start(script, tmp_path, wrapper=inside)).count("full") >= 5
+
+
+@pytest.mark.parametrize("given", [None, "narenas:3"])
+def test_the_allocator_gets_one_arena_and_the_environment_stays_as_it_was(given, monkeypatch):
+    monkeypatch.delenv("JE_ARROW_MALLOC_CONF", raising=False)
+    if given:
+        monkeypatch.setenv("JE_ARROW_MALLOC_CONF", given)
+    program = """
+        import os, sys
+        def show(): print(os.environ.get("JE_ARROW_MALLOC_CONF"))
+        def on_event(event, arguments):
+            if event == "import" and arguments[0] == "headrace._native" and arguments[1]:
+                show()
+        sys.addaudithook(on_event)
+        import headrace
+        show()
+    """
+    shown = subprocess.check_output([sys.executable, "-c", textwrap.dedent(program)], text=True)
+    assert shown.split() == [given or "narenas:1", str(given)]

@@ -43,7 +43,7 @@ class BacklogTest : public TableTest {
   // A chunk is 1 MiB, so several are in the backlog of a row group.
   Table CreateWithSmallTargets(Options options = {}) {
     options.insert({{"write-buffer-size", "16 mb"},
-                    {"parquet.block.size", "4 mb"},
+                    {"file.block-size", "4 mb"},
                     {"target-file-size", "10 mb"}});
     return Create({.fields = NumberedFields(), .options = options});
   }

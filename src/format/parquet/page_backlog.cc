@@ -53,10 +53,6 @@ Status PageBacklog::Add(std::vector<PageDraft> drafts, int64_t max_bytes) {
   const bool can_estimate = max_bytes > 0 && stored_bytes_per_content_byte_;
   while (!batches_.empty() && (!can_estimate || content_bytes_ > max_bytes))
     ARROW_RETURN_NOT_OK(CollectOldest());
-
-  // More than a few pages for each thread would only go cold in the processor's cache.
-  constexpr int64_t kBytesPerThread = int64_t{2} << 20;
-  max_bytes = std::min(max_bytes, kBytesPerThread * commons_->pool->thread_count());
   for (Batch& batch : batches_) {
     while (batch.loop && commons_->uncompressed_bytes > max_bytes && batch.loop->Help()) {
     }
