@@ -15,7 +15,8 @@
 namespace headrace::testing {
 namespace {
 
-using ::testing::IsEmpty;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
 
 constexpr int64_t kMib = int64_t{1} << 20;
 
@@ -77,8 +78,10 @@ TEST_F(BacklogTest, FilesAreTheSameForAnyThreadsAndBatches) {
 }
 
 TEST_F(BacklogTest, NoFileOrRowGroupEndsBeforeItsTarget) {
+  // A dictionary counts with its size before compression.
+  const Table table = CreateWithSmallTargets({{"parquet.enable.dictionary", "false"}});
   const std::vector<std::string> paths =
-      WriteInBatches(CreateWithSmallTargets(), RowsOfChangingEntropy(300'000), 50'000);
+      WriteInBatches(table, RowsOfChangingEntropy(300'000), 50'000);
   ASSERT_GT(paths.size(), 1U);
   for (size_t i = 0; i + 1 < paths.size(); ++i) {
     EXPECT_GE(std::ssize(ContentOf(paths[i])), 10 * kMib);
@@ -90,10 +93,11 @@ TEST_F(BacklogTest, NoFileOrRowGroupEndsBeforeItsTarget) {
   }
 }
 
-TEST_F(BacklogTest, ARowGroupThatStorageRefusesFailsTheWriterForGood) {
-  const BatchPtr rows = RowsOfChangingEntropy(60'000);
-  for (const std::string failing_call : {"create", "write"}) {
-    const auto storage = WatchedStorage::Install(environment());
+TEST_F(BacklogTest, AFailureInTheBackgroundFailsTheWriterForGood) {
+  const BatchPtr rows = RowsOfChangingEntropy(150'000);
+  const auto storage = WatchedStorage::Install(environment());
+  // The first row group is stored in the background, and so is the end of the first file.
+  for (const std::string failing_call : {"create", "write", "close"}) {
     const Table table = CreateWithSmallTargets();
     storage->Watch([&, failed = false](std::string_view call, const std::string& path) mutable {
       const bool fails = call == failing_call && !std::exchange(failed, true);
@@ -104,19 +108,19 @@ TEST_F(BacklogTest, ARowGroupThatStorageRefusesFailsTheWriterForGood) {
     EXPECT_TRUE(Fails(writer.PrepareCommit(), ErrorKind::kStorage, "injected"));
     EXPECT_TRUE(Fails(writer.PrepareCommit(), ErrorKind::kStorage, "injected"));
     writer.Abort();
-    EXPECT_THAT(FilesUnder(table.path() + "/bucket-0"), IsEmpty());
+    EXPECT_THAT(FilesUnder(table.path()), ElementsAre(EndsWith("schema-0")));
     storage->Watch(nullptr);
   }
 }
 
 TEST_F(BacklogTest, AnAbortAtAnyPointLeavesNoFile) {
-  const BatchPtr rows = RowsOfChangingEntropy(80'000);
+  const BatchPtr rows = RowsOfChangingEntropy(150'000);
   for (int64_t count = 10'000; count <= rows->num_rows(); count += 10'000) {
     const Table table = CreateWithSmallTargets();
     BatchTableWrite writer = Ok(table.NewBatchWriteBuilder().NewWrite());
     Ok(writer.Write(*rows->Slice(0, count)));
     writer.Abort();
-    EXPECT_THAT(FilesUnder(table.path() + "/bucket-0"), IsEmpty());
+    EXPECT_THAT(FilesUnder(table.path()), ElementsAre(EndsWith("schema-0")));
   }
 }
 
