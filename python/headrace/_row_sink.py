@@ -13,12 +13,15 @@ from ._columns import has_blobs
 from ._errors import InvalidDataError
 from ._handle import TableHandle
 from ._input import Data, to_input
-from ._row import GenericRow
+from ._row import GenericRow, RowKind
 from ._types import DataField, DataType
 from ._values import UnknownValueError, simplify
 from ._variant_input import has_variants, with_variants_encoded
 
 Row = GenericRow | Mapping[str, Any] | Sequence[Any]
+
+# To look up a member of an enum, or its value, is slow enough to show in the time of a row.
+_INSERT = RowKind.INSERT
 
 
 class RowSink:
@@ -97,7 +100,8 @@ class RowSink:
         """
         kind = 0
         if isinstance(row, GenericRow):
-            kind = row.row_kind._value_  # The property `value` takes ten times as long.
+            if row.row_kind is not _INSERT:
+                kind = row.row_kind.value
             row = row.values if row.fields == self._fields else row.to_dict()
         try:
             if self._takes_plain_rows:

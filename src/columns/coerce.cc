@@ -30,7 +30,6 @@ std::optional<Decimal> AsDecimal(const Value& value) {
 bool CoerceInteger(Value& value, const DataType& type) {
   const int bits = 8 * IntegerBytes(type.kind());
   const Int128 bound = Int128{1} << (bits - 1);
-  if (const auto* given = std::get_if<int64_t>(&value)) return *given >= -bound && *given < bound;
   std::optional<Int128> integer;
   if (const auto* number = std::get_if<double>(&value)) {
     if (std::abs(*number) < 1e19 && std::trunc(*number) == *number) integer = *number;
@@ -83,6 +82,16 @@ bool TimestampFits(const Timestamp& timestamp, const DataType& type) {
          timestamp.zoned == (type.kind() == TypeKind::kZonedTimestamp);
 }
 
+// Whether the value is one of the commonest that CoerceScalar would take as they are.
+bool IsPlainlyCanonical(const Value& value, const DataType& type) {
+  const TypeKind kind = type.kind();
+  if (const auto* integer = std::get_if<int64_t>(&value))
+    return kind == TypeKind::kBigInt ||
+           (kind == TypeKind::kInt && std::in_range<int32_t>(*integer));
+  return (kind == TypeKind::kDouble && std::holds_alternative<double>(value)) ||
+         (kind == TypeKind::kDate && std::holds_alternative<Date>(value));
+}
+
 Status Misfit(const Value& value, const DataType& type) {
   return Annotate(DoesNotFit(type), "value " + value.ToString());
 }
@@ -93,6 +102,7 @@ Status CoerceEach(List& values, const DataType& parent, size_t index) {
   const DataField& child = parent.children()[index];
   const bool nullable = ChildIsNullable(parent, index);
   for (Value& value : values) {
+    if (IsPlainlyCanonical(value, child.type)) continue;
     const Status status = Coerce(value, child.type, nullable);
     if (!status.ok()) return Annotate(status, child.name);
   }
@@ -164,6 +174,7 @@ Status CoerceStruct(Value& value, const DataType& type, std::string_view noun) {
                  fields.size(), noun);
   }
   for (size_t i = 0; i < fields.size(); ++i) {
+    if (IsPlainlyCanonical((*values)[i], fields[i].type)) continue;
     const Status status = Coerce((*values)[i], fields[i].type, fields[i].type.nullable());
     if (!status.ok()) return Annotate(status, Format("{} {}", noun, Quote(fields[i].name)));
   }

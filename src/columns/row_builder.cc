@@ -12,9 +12,12 @@
 namespace headrace {
 namespace {
 
+// The builder's own Append makes a virtual call to learn whether it has room.
 template <typename Builder, typename Number>
 Status AppendNumber(arrow::ArrayBuilder& builder, Number number) {
-  return static_cast<Builder&>(builder).Append(static_cast<Builder::value_type>(number));
+  if (builder.ArrayBuilder::length() == builder.capacity()) ARROW_RETURN_NOT_OK(builder.Reserve(1));
+  static_cast<Builder&>(builder).UnsafeAppend(static_cast<Builder::value_type>(number));
+  return Status::OK();
 }
 
 Status AppendValue(const Value& value, const DataType& type, arrow::ArrayBuilder& builder);
