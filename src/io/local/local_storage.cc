@@ -15,6 +15,7 @@
 
 #include "base/error.h"
 #include "io/local/descriptors.h"
+#include "io/local/writeback.h"
 #include "io/system_error.h"
 
 namespace headrace {
@@ -58,15 +59,10 @@ class LocalOutputStream final : public arrow::io::OutputStream {
 
  private:
   static constexpr size_t kGatherBytes = size_t{32} << 10;
-  static constexpr int64_t kWritebackBytes = int64_t{8} << 20;
 
   Status WriteThrough(std::string_view bytes) {
     ARROW_RETURN_NOT_OK(WriteAll(descriptor_, bytes, path_));
-    if (position_ - writeback_position_ >= kWritebackBytes) {
-      // Only a head start for the disk. The sync in Close reports any failure.
-      ::sync_file_range(descriptor_, writeback_position_, 0, SYNC_FILE_RANGE_WRITE);
-      writeback_position_ = position_;
-    }
+    writeback_.Advance(descriptor_, position_);
     return Status::OK();
   }
 
@@ -74,7 +70,7 @@ class LocalOutputStream final : public arrow::io::OutputStream {
   std::string path_;
   std::string gathered_;  // Small writes, joined to save system calls.
   int64_t position_ = 0;
-  int64_t writeback_position_ = 0;
+  Writeback writeback_;
 };
 
 // Gives the file a second name, or renames it where there are no hard links. Neither way replaces a
