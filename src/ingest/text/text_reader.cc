@@ -157,7 +157,7 @@ Result<std::vector<TextBlock>> TextReader::NextBlocks(int64_t max_bytes) {
   if (!settings_.is_due) {
     // What a survey finds depends a little on where blocks end.
     const auto size = static_cast<int64_t>(unsettled_notation_ ? kBlockBytes : block_bytes());
-    const int64_t most = std::min(2 * pool_->thread_count(), 32);
+    const int64_t most = std::clamp(pool_->thread_count(), 4, 32);
     return blocks_.NextSeveral(*format_, size, std::min(most, ((max_bytes - 1) / size) + 1));
   }
   // A pipe that trickles must not keep rows from their commit.
