@@ -22,6 +22,9 @@ using Sink = std::shared_ptr<arrow::io::OutputStream>;
 constexpr int64_t kMaxRowBytes = kMaxAvroBlockBytes * 3 / 16;
 constexpr int64_t kMaxBlockOptionBytes = kMaxAvroBlockBytes / 16;
 
+// Two varints and the marker.
+constexpr size_t kMaxBlockFrameBytes = 20 + kAvroMarkerBytes;
+
 // Blocks wait in memory up to this size, so that a small file is not kept open.
 constexpr int64_t kMaxUnwrittenBytes = int64_t{8} << 20;
 
@@ -57,10 +60,12 @@ class AvroWriter final : public FileWriter {
           return Status::OK();
         }));
 
-    for (size_t i = 0; i < blocks.size(); ++i)
-      PutAvroBlock(ranges[i].end - ranges[i].begin, blocks[i], marker_, unwritten_);
+    for (ByteVector& block : blocks) {
+      unwritten_bytes_ += std::ssize(block);
+      unwritten_.push_back(std::move(block));
+    }
     row_count_ += batch.num_rows();
-    return std::ssize(unwritten_) < kMaxUnwrittenBytes ? Status::OK() : Flush();
+    return unwritten_bytes_ < kMaxUnwrittenBytes ? Status::OK() : Flush();
   }
 
   Status Flush() override {
@@ -68,7 +73,9 @@ class AvroWriter final : public FileWriter {
   }
 
   WriterLoad load() const override {
-    return {file_.size_bytes() + std::ssize(unwritten_), unwritten_.memory_bytes(),
+    constexpr int64_t kOverheadBytesPerBlock = 256;
+    return {file_.size_bytes() + unwritten_bytes_,
+            unwritten_bytes_ + (kOverheadBytesPerBlock * std::ssize(unwritten_)),
             file_.is_open() ? 1 : 0};
   }
 
@@ -85,7 +92,12 @@ class AvroWriter final : public FileWriter {
     ByteVector records;
     records.Reserve(DataBytes(batch, rows.begin, rows.end));
     PutAvroRecords(batch, blueprint_->fields, rows, records);
-    return CompressAvroBlock(blueprint_->codec, AsText(records.data(), records.size()), block);
+    ByteVector compressed;
+    ARROW_RETURN_NOT_OK(
+        CompressAvroBlock(blueprint_->codec, AsText(records.data(), records.size()), compressed));
+    block.Reserve(compressed.size() + kMaxBlockFrameBytes);
+    PutAvroBlock(rows.end - rows.begin, compressed, marker_, block);
+    return Status::OK();
   }
 
   Status Drain(const Sink& sink) {
@@ -94,14 +106,18 @@ class AvroWriter final : public FileWriter {
       PutAvroHeader(blueprint_->schema_json, blueprint_->codec, marker_, header);
       ARROW_RETURN_NOT_OK(sink->Write(header.Release()));
     }
-    return sink->Write(unwritten_.Release());
+    for (const ByteVector& block : std::exchange(unwritten_, {}))
+      ARROW_RETURN_NOT_OK(sink->Write(block.data(), std::ssize(block)));
+    unwritten_bytes_ = 0;
+    return Status::OK();
   }
 
   const Blueprint* blueprint_;
   OutputFile file_;
   FileStats stats_;
   std::string marker_;
-  ByteVector unwritten_;
+  std::vector<ByteVector> unwritten_;
+  int64_t unwritten_bytes_ = 0;
   int64_t row_count_ = 0;
 };
 
