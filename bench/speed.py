@@ -64,14 +64,19 @@ def check(writer: str, name: str, warehouse: str, row_count: int) -> None:
 
 def run_once(writer: str, name: str, source: str, row_count: int, directory: str) -> Figures:
     python = RIVALS_PYTHON if writer in RIVALS else sys.executable
-    with tempfile.TemporaryDirectory(dir=directory) as warehouse:
-        os.sync()  # Or this run might wait for what the last one left unsynced.
-        command = [python, ROOT / "bench/writers.py", writer, name, source, warehouse]
-        figures = json.loads(subprocess.check_output(command))
-        if writer != "floor":
-            check(writer, name, warehouse, row_count)
-        files = [file for file in Path(warehouse).rglob("*") if file.is_file()]
-        return {**figures, "stored": sum(file.stat().st_size for file in files) / 2**20}
+    warehouse = tempfile.mkdtemp(dir=directory)
+    os.sync()  # Or this run might wait for what the last one left unsynced.
+    command = [python, ROOT / "bench/writers.py", writer, name, source, warehouse]
+    figures = json.loads(subprocess.check_output(command))
+    if writer != "floor":
+        check(writer, name, warehouse, row_count)
+    files = [file for file in Path(warehouse).rglob("*") if file.is_file()]
+    stored_mib = sum(file.stat().st_size for file in files) / 2**20
+    # Small files stay, since ext4 is slow to make new ones just after many were deleted.
+    for file in files:
+        if file.stat().st_size > 2**20:
+            file.unlink()
+    return {**figures, "stored": stored_mib}
 
 
 def run_all(name: str, writers: list[str], repeats: int, directory: str) -> Runs:
@@ -79,12 +84,15 @@ def run_all(name: str, writers: list[str], repeats: int, directory: str) -> Runs
     data = workload.make(np.random.default_rng(1), workload.rows)
     row_count = pc.count_distinct(data["id"]).as_py() if workload.primary_keys else data.num_rows
     runs: Runs = {writer: [] for writer in writers if name in ONLY_FOR.get(writer, WORKLOADS)}
-    with tempfile.NamedTemporaryFile(dir="/dev/shm") as source:
+    with (
+        tempfile.NamedTemporaryFile(dir="/dev/shm") as source,
+        tempfile.TemporaryDirectory(dir=directory) as scratch,
+    ):
         with pa.ipc.new_file(source.name, data.schema) as file:
             file.write_table(data)
         for _ in range(repeats):
             for writer, results in runs.items():
-                results.append(run_once(writer, name, source.name, row_count, directory))
+                results.append(run_once(writer, name, source.name, row_count, scratch))
     return runs
 
 

@@ -93,26 +93,31 @@ class Bounds {
     return has_nan;
   }
 
-  // The first 8 bytes as a number that orders as they do.
-  static uint64_t PrefixOf(std::string_view bytes) {
+  // The prefix, and then the size up to one more than that. Values with different keys order as
+  // those do, and values that are no longer than the prefix are equal if their keys are.
+  static constexpr size_t kPrefixBytes = 8;
+  using SortKey = UInt128;
+  static SortKey SortKeyOf(std::string_view bytes) {
     uint64_t prefix = 0;
-    CopyBytes(&prefix, bytes.substr(0, sizeof(prefix)));
-    return __builtin_bswap64(prefix);
+    CopyBytes(&prefix, bytes.substr(0, kPrefixBytes));
+    return (SortKey{__builtin_bswap64(prefix)} << 64) | std::min(bytes.size(), kPrefixBytes + 1);
   }
 
-  // Most values are ruled out by their prefix, which is far cheaper than comparing them.
+  // Most values are ruled out by their prefix, which is far cheaper than comparing them. That goes
+  // for short values that equal a bound too, of which a column of few values has many.
   static void FindBytesBounds(std::span<const Item> items, Item& min, Item& max) {
-    uint64_t min_prefix = PrefixOf(min);
-    uint64_t max_prefix = PrefixOf(max);
+    SortKey min_key = SortKeyOf(min);
+    SortKey max_key = SortKeyOf(max);
     for (const Item item : items) {
-      const uint64_t prefix = PrefixOf(item);
-      if (prefix <= min_prefix && item < min) {
+      const SortKey key = SortKeyOf(item);
+      const SortKey leeway = item.size() > kPrefixBytes ? 1 : 0;
+      if (key < min_key + leeway && item < min) {
         min = item;
-        min_prefix = prefix;
+        min_key = key;
       }
-      if (prefix >= max_prefix && item > max) {
+      if (key + leeway > max_key && item > max) {
         max = item;
-        max_prefix = prefix;
+        max_key = key;
       }
     }
   }
