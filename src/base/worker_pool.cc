@@ -1,7 +1,5 @@
 #include "base/worker_pool.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -15,16 +13,15 @@
 #include "base/process_local.h"
 #include "base/serial_time.h"
 #include "base/shared_loop.h"
+#include "base/task_threads.h"
 #include "base/text.h"
 
 namespace headrace {
 namespace {
 
-using arrow::internal::ThreadPool;
-
 Result<int> ConfiguredThreadCount() {
   const char* text = std::getenv("HEADRACE_THREADS");
-  if (text == nullptr || *text == '\0') return ThreadPool::DefaultCapacity();
+  if (text == nullptr || *text == '\0') return arrow::internal::ThreadPool::DefaultCapacity();
   const int count = ParseNumber<int>(text).value_or(0);
   if (count < 1) {
     return Error(ErrorKind::kInvalidArgument, "HEADRACE_THREADS is {}, not a positive number",
@@ -67,28 +64,26 @@ Result<std::shared_ptr<WorkerPool>> WorkerPool::ForRequests() {
 }
 
 Result<std::shared_ptr<WorkerPool>> WorkerPool::Make(int thread_count) {
-  ARROW_ASSIGN_OR_RAISE(auto threads, ThreadPool::Make(thread_count));
-  return std::make_shared<WorkerPool>(std::move(threads));
+  if (thread_count < 1)
+    return Error(ErrorKind::kInvalidArgument, "{} threads cannot do any work", thread_count);
+  return std::make_shared<WorkerPool>(thread_count);
 }
 
-WorkerPool::WorkerPool(std::shared_ptr<ThreadPool> threads) : threads_(std::move(threads)) {}
+WorkerPool::WorkerPool(int thread_count) : threads_(std::make_shared<TaskThreads>(thread_count)) {}
 
-int WorkerPool::thread_count() const { return threads_->GetCapacity(); }
+int WorkerPool::thread_count() const { return threads_->max_count(); }
 
 InterruptCheck WorkerPool::ForCallersThread(InterruptCheck check) const {
   return [threads = threads_, check = std::move(check)] {
-    return threads->OwnsThisThread() ? Status::OK() : Poll(check);
+    return threads->IncludeThisThread() ? Status::OK() : Poll(check);
   };
 }
 
 Status WorkerPool::Spawn(std::function<void()> task) {
   if (thread_count() == 1) return Status::CapacityError("the pool has no thread to spare");
   return CatchExceptions([&] {
-    return threads_->Spawn([task = WithCallersInterrupts(std::move(task))] {
-      [[maybe_unused]] static thread_local const int kNamed =
-          pthread_setname_np(pthread_self(), "headrace");
-      task();
-    });
+    threads_->Run(WithCallersInterrupts(std::move(task)));
+    return Status::OK();
   });
 }
 

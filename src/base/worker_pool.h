@@ -6,11 +6,9 @@
 
 #include "headrace/error.h"
 
-namespace arrow::internal {
-class ThreadPool;
-}
-
 namespace headrace {
+
+class TaskThreads;
 
 /// The threads that encode. A forked child gets new ones on first use. A pool of one thread starts
 /// none, and leaves all work to its callers, so that they use one core.
@@ -28,7 +26,7 @@ class WorkerPool {
 
   static Result<std::shared_ptr<WorkerPool>> Make(int thread_count);
 
-  explicit WorkerPool(std::shared_ptr<arrow::internal::ThreadPool> threads);
+  explicit WorkerPool(int thread_count);
 
   int thread_count() const;
 
@@ -53,7 +51,7 @@ class WorkerPool {
                            const std::function<Status(size_t)>& body);
 
  private:
-  std::shared_ptr<arrow::internal::ThreadPool> threads_;
+  std::shared_ptr<TaskThreads> threads_;
 };
 
 }  // namespace headrace
