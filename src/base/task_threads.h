@@ -9,8 +9,9 @@ namespace headrace {
 /// Threads that run tasks in the order in which they come. They start as they are needed, and a
 /// forked child gets new ones.
 ///
-/// Arrow's thread pool wraps each task in a tracing span, whose globals are destroyed as the process
-/// exits. A helper that starts after its loop is over would then crash. These threads use no global.
+/// Arrow's thread pool wraps each task in a tracing span, whose globals are destroyed as the
+/// process exits. A helper that starts after its loop is over would then crash. These threads use
+/// no global.
 class TaskThreads {
  public:
   explicit TaskThreads(int max_count);

@@ -101,16 +101,20 @@ class FileWriter {
   }
 
   /// Lets the writer go on compressing and storing in the background after Write has returned. A
-  /// wrapper that does not pass this on loses only
-  /// speed.
+  /// wrapper that passes this on must pass on ClearBacklog too.
   virtual void AllowBacklog(const BacklogLimits& /*limits*/) {}
+
+  /// Waits for the work in the background. That frees memory and open files, and ends nothing
+  /// early.
+  virtual Status ClearBacklog() { return Status::OK(); }
 
   /// Adds an entry to the file's footer. Call it before Finish. Not every format has such entries.
   virtual Status AddFooterEntry(const std::string& key, const std::string& /*value*/) {
     return Status::NotImplemented("this format cannot store ", key);
   }
 
-  /// Moves what is held in memory to storage, without ending the file.
+  /// Moves what is held in memory to storage, without ending the file. It does no more than clear
+  /// the backlog if that frees over half.
   virtual Status Flush() = 0;
 
   virtual WriterLoad load() const = 0;

@@ -60,9 +60,15 @@ int64_t RollingWriter::RowsThatMustFollow(const arrow::RecordBatch& batch, int64
   return current_ ? current_->RowsThatMustFollow(batch, begin) : 0;
 }
 
-// Beside a file that is being finished, the next is too small to be worth a flush.
+Status RollingWriter::ClearBacklog() {
+  ARROW_RETURN_NOT_OK(FinishPrevious());
+  return current_ ? current_->ClearBacklog() : Status::OK();
+}
+
 Status RollingWriter::Flush() {
-  return current_ && !previous_ ? current_->Flush() : FinishPrevious();
+  const int64_t bytes_before = load().memory_bytes;
+  ARROW_RETURN_NOT_OK(FinishPrevious());
+  return current_ && load().memory_bytes >= bytes_before / 2 ? current_->Flush() : Status::OK();
 }
 
 WriterLoad RollingWriter::load() const {

@@ -28,6 +28,7 @@ class RollingWriter final : public FileWriter {
 
   Status Write(const arrow::RecordBatch& batch) override;
   int64_t RowsThatMustFollow(const arrow::RecordBatch& batch, int64_t begin) const override;
+  Status ClearBacklog() override;
   Status Flush() override;
   WriterLoad load() const override;
   Status Finish() override;

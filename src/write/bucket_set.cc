@@ -165,10 +165,19 @@ Status BucketSet::StayWithinBudget() {
     }
   }
   ARROW_RETURN_NOT_OK(queue_.WaitUntilHolding(budget.MaxQueuedBytes(pool_->thread_count())));
-  if (commons_.buffered_bytes + commons_.encoded_bytes <= budget.max_held_bytes())
-    return Status::OK();
+  const auto fits = [&] {
+    return commons_.buffered_bytes + commons_.encoded_bytes <= budget.max_held_bytes();
+  };
+  if (fits()) return Status::OK();
 
+  // A backlog counts as if it would not compress at all, so it is the first to go.
   ARROW_RETURN_NOT_OK(queue_.Drain());
+  const int64_t bytes_with_backlogs = commons_.encoded_bytes;
+  for (const auto& bucket : buckets_) {
+    if (bucket) ARROW_RETURN_NOT_OK(bucket->ClearBacklog());
+  }
+  if (commons_.encoded_bytes < bytes_with_backlogs && fits()) return Status::OK();
+
   int64_t held_bytes = max_gathered_bytes + commons_.encoded_bytes;
   for (BucketWriter* bucket : LargestFirst(&BucketWriter::encoded_memory_bytes)) {
     if (held_bytes <= budget.max_held_bytes() - budget.margin_bytes()) break;

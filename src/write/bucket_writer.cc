@@ -88,6 +88,11 @@ Status BucketWriter::Encode(BatchPtr rows) {
   return rows->num_rows() > 0 ? files_->Write(*rows) : Status::OK();
 }
 
+Status BucketWriter::ClearBacklog() {
+  ARROW_RETURN_NOT_OK(files_->ClearBacklog());
+  return Account();
+}
+
 // What a flush cannot free is the footer, which grows with every row group.
 Status BucketWriter::FlushNow() {
   const int64_t bytes_before = files_->load().memory_bytes;
@@ -104,7 +109,8 @@ Status BucketWriter::Account() {
   const int64_t open_files = commons_->open_files += opened;
   if (opened > 0 && open_files > commons_->settings.options.max_open_files) {
     commons_->open_files -= load.open_files;
-    ARROW_RETURN_NOT_OK(files_->Finish());
+    ARROW_RETURN_NOT_OK(files_->ClearBacklog());
+    if (files_->load().open_files > 0) ARROW_RETURN_NOT_OK(files_->Finish());
     load = files_->load();
   }
   commons_->encoded_bytes += load.memory_bytes - load_.memory_bytes;

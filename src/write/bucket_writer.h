@@ -54,6 +54,7 @@ class BucketWriter {
 
   /// These need the queue to be idle. Finish may be retried, as in FileWriter.
   int64_t encoded_memory_bytes() const { return load_.memory_bytes; }
+  Status ClearBacklog();
   Status Finish();
   /// Writes on the caller's thread. While the bucket `has_more` rows coming, it keeps its files
   /// open beyond the cap.

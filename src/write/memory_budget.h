@@ -8,8 +8,8 @@ namespace headrace {
 /// How one writer shares out `write-buffer-size`. Its rows are in memory in three forms:
 ///
 ///   gathered  copied into their bucket, until they fill a chunk
-///   queued    in a chunk that waits to be encoded, or in a page that waits to be compressed
-///   encoded   in a row group, or a sort buffer, that is not in storage yet
+///   queued    in a chunk that waits for a worker, or that a worker is encoding
+///   encoded   in a row group, its backlog of pages, or a sort buffer, that is not in storage yet
 ///
 /// Gathered and encoded rows together take three quarters of the budget, and queued rows the last.
 /// An index of keys takes what it needs, up to a limit, and the rows share what is left.
@@ -51,13 +51,12 @@ class MemoryBudget {
   }
 
   /// Past this, the caller waits for the workers. More than a chunk for each thread would only
-  /// wait.
+  /// wait. One part is left for what the threads need while they encode.
   int64_t MaxQueuedBytes(int thread_count) const {
-    return std::min((kQueuedParts * part_bytes()) - max_backlog_bytes(),
-                    chunk_bytes() * thread_count);
+    return std::min((kQueuedParts - 1) * part_bytes(), chunk_bytes() * thread_count);
   }
 
-  /// How much of the queued rows may be pages. Past this, whoever encodes also compresses.
+  /// How much may wait to be compressed. Past this, whoever encodes also compresses.
   int64_t max_backlog_bytes() const { return std::min(part_bytes(), kMaxBacklogBytes); }
 
   /// Past this much in gathered and encoded rows, the largest buckets end their row groups early.

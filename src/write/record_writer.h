@@ -20,6 +20,7 @@ class RecordWriter final : public FileWriter {
 
   Status Write(const arrow::RecordBatch& records) override;
   void AllowBacklog(const BacklogLimits& limits) override { file_->AllowBacklog(limits); }
+  Status ClearBacklog() override { return file_->ClearBacklog(); }
   Status Flush() override { return file_->Flush(); }
   WriterLoad load() const override { return file_->load(); }
   bool FinishInBackground() override { return file_->FinishInBackground(); }

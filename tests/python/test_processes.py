@@ -79,6 +79,28 @@ def test_many_partitions_need_few_descriptors_and_no_more_memory_for_a_longer_st
     assert (len(parts), pc.count_distinct(parts).as_py()) == (80 * 65_536, 2000)
 
 
+def test_partitions_whose_rows_stop_compressing_keep_to_the_budget(path):
+    # Each partition gets 1 MiB of counters, and then 3 MiB of noise.
+    script = """
+        import numpy as np, pyarrow as pa
+
+        random = np.random.default_rng(1)
+
+        def batches():
+            for turn in range(4):
+                for part in range(int(sys.argv[2])):
+                    values = random.integers(0, 2**63, (2, 65_536))
+                    a, b = values if turn > 0 else [np.arange(65_536) << 32] * 2
+                    yield pa.table({"part": np.full(65_536, part, "int8"), "a": a, "b": b})
+
+        options = {"write-buffer-size": "64 mb"}
+        headrace.write(path, batches(), partition_keys=["part"], options=options)
+        print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
+    """
+    peak_mib = {n: int(finish(start(script, path / str(n), n))) / 1024 for n in (30, 60)}
+    assert peak_mib[60] < peak_mib[30] + 24, "twice the partitions add 90 MiB of noise"
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -113,6 +113,18 @@ TEST_F(BacklogTest, AFailureInTheBackgroundFailsTheWriterForGood) {
   }
 }
 
+TEST_F(BacklogTest, AFileThatIsBeingFinishedDoesNotEndTheNextAtTheCapOnOpenFiles) {
+  const Options options = {{"target-file-row-num", "65000"}, {"headrace.max-open-files", "1"}};
+  const Table table = Create({NumberedFields(), {"part"}, {}, options});
+  BatchTableWrite writer = Ok(table.NewBatchWriteBuilder().NewWrite());
+  for (int round = 0; round < 2; ++round) Ok(writer.Write(*NumberedRows(0, 3 * kMaxBatchRows, 3)));
+  for (const CommitMessage& message : Ok(writer.PrepareCommit())) {
+    std::vector<int64_t> row_counts;
+    for (const DataFile& file : message.new_files()) row_counts.push_back(file.row_count);
+    EXPECT_THAT(row_counts, ElementsAre(65'000, 65'000, 1072));
+  }
+}
+
 TEST_F(BacklogTest, AnAbortAtAnyPointLeavesNoFile) {
   const BatchPtr rows = RowsOfChangingEntropy(150'000);
   for (int64_t count = 10'000; count <= rows->num_rows(); count += 10'000) {

@@ -51,11 +51,11 @@ class FileStore : public MetadataStore {
     return table_.storage().CheckCanPublish(snapshots_.path());
   }
   Result<std::unique_ptr<CommitScope>> BeginCommit() override {
-    // Whoever published the schema that the snapshot will name may not have synced it yet.
-    ARROW_RETURN_NOT_OK(schemas_.Sync());
     return FirstCommitMark::PlaceIfFirst(snapshots_);
   }
   PublishResult PublishStored(const SnapshotRef& expected, const StoredSnapshot& next) override {
+    // Whoever published the schema that the snapshot names may not have synced it yet.
+    if (Status synced = schemas_.Sync(); !synced.ok()) return {PublishOutcome::kFailed, synced};
     return PublishSnapshot(snapshots_, expected, next);
   }
   Status SyncSnapshots() override { return snapshots_.Sync(); }

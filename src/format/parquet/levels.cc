@@ -236,7 +236,9 @@ const arrow::ArrayData& LeafView::values() const {
 int64_t LeafView::BytesOf(Run rows) const {
   int64_t level_count = 0;
   for (const Node& node : nodes_) {
-    if (node.is_packed() || node.is_list()) level_count += rows.size();
+    // A packed node's levels take about a bit for each row.
+    if (node.is_packed()) level_count += rows.size() / 8;
+    if (node.is_list()) level_count += rows.size();
     if (node.is_packed())
       rows = {PackedValuesBefore(*node.array, rows.begin),
               PackedValuesBefore(*node.array, rows.end)};

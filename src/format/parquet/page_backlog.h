@@ -43,7 +43,9 @@ class PageBacklog {
   /// also takes part while the format's files together have more than that to compress.
   Status Add(std::vector<PageDraft> drafts, int64_t max_bytes);
 
-  /// The size of the pages that are not collected, if they shrink as the last ones did.
+  /// The size of the pages that are not collected: before compression, and if they shrink as the
+  /// last ones did.
+  int64_t content_bytes() const { return content_bytes_; }
   int64_t estimated_bytes() const;
 
   /// Gives up the memory of the pages. All must have been collected.

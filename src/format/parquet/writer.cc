@@ -84,6 +84,11 @@ class ParquetWriter final : public FileWriter {
 
   void AllowBacklog(const BacklogLimits& limits) override { backlog_limits_ = limits; }
 
+  Status ClearBacklog() override {
+    ARROW_RETURN_NOT_OK(output_.Wait());
+    return backlog_.Add({}, /*max_bytes=*/0);
+  }
+
   Status Write(const arrow::RecordBatch& batch) override {
     for (int64_t begin = 0; begin < batch.num_rows();) {
       const int64_t size_before = RowGroupBytes();
@@ -103,15 +108,16 @@ class ParquetWriter final : public FileWriter {
     return entries_->Set(key, value);
   }
 
-  // Beside a row group that is on its way, the next is too small to be worth ending.
   Status Flush() override {
-    if (output_.is_busy() || row_group_rows_ == 0) return output_.Wait();
+    const int64_t bytes_before = load().memory_bytes;
+    ARROW_RETURN_NOT_OK(ClearBacklog());
+    if (row_group_rows_ == 0 || load().memory_bytes < bytes_before / 2) return Status::OK();
     return file_.Append([&](const Sink& sink) { return WriteRowGroup(*sink); });
   }
 
   WriterLoad load() const override {
     int64_t memory_bytes = (row_group_count_ * std::ssize(columns_) * kFooterMemoryBytesPerChunk) +
-                           backlog_.estimated_bytes() + output_.memory_bytes();
+                           backlog_.content_bytes() + output_.memory_bytes();
     for (const ColumnWriter& column : columns_) memory_bytes += column.memory_bytes();
     int64_t size_bytes = ended_bytes_ + RowGroupBytes();
     for (const ChunkIndexes* indexes : {&column_indexes_, &offset_indexes_, &bloom_filters_}) {

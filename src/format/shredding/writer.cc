@@ -151,6 +151,7 @@ class ShreddingWriter final : public FileWriter {
   }
 
   void AllowBacklog(const BacklogLimits& limits) override { backlog_limits_ = limits; }
+  Status ClearBacklog() override { return inner_ ? inner_->ClearBacklog() : Status::OK(); }
 
   Status Flush() override { return inner_ ? inner_->Flush() : Status::OK(); }
 

@@ -147,6 +147,7 @@ class FileIndexPlan::Writer final : public FileWriter {
   }
 
   void AllowBacklog(const BacklogLimits& limits) override { file_->AllowBacklog(limits); }
+  Status ClearBacklog() override { return file_->ClearBacklog(); }
 
   Status Flush() override { return file_->Flush(); }
 
