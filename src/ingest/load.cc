@@ -159,9 +159,13 @@ class LoadStream final : public arrow::RecordBatchReader {
 
 Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const LoadOptions& options,
                                const DescribeInput& describe) {
+  return OpenForLoad(destination, destination.Open(), options, describe);
+}
+
+Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const Result<Table>& found,
+                               const LoadOptions& options, const DescribeInput& describe) {
   if (options.mode == LoadMode::kDelete && options.add_columns)
     return Error(ErrorKind::kInvalidArgument, "a delete cannot add columns");
-  const Result<Table> found = destination.Open();
   const bool may_create = options.may_create && options.mode != LoadMode::kDelete;
   const bool is_new = may_create && LoadDestination::IsMissing(found);
   if (!is_new) ARROW_RETURN_NOT_OK(found);

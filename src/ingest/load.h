@@ -34,6 +34,11 @@ struct LoadTarget {
 Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const LoadOptions& options,
                                const DescribeInput& describe);
 
+/// The same, by what the destination's Open has `found` before. A load that starts again must not
+/// take up a table that has come to its destination meanwhile.
+Result<LoadTarget> OpenForLoad(const LoadDestination& destination, const Result<Table>& found,
+                               const LoadOptions& options, const DescribeInput& describe);
+
 /// If a server chooses where a new table goes, it creates the table now, which replaces the draft.
 /// The options' partition must be parsed.
 Result<Transaction> BeginLoad(Table& table, const LoadOptions& options);

@@ -29,6 +29,7 @@ class FileLoader {
 
   Result<CommitSummary> Run(const std::vector<std::string>& paths) {
     ARROW_RETURN_NOT_OK(load_.Find(paths));
+    found_ = destination_.Open();
     HeldWarnings held(options_);
     Result<LoadTarget> target = Open(held, /*may_sample=*/true);
     if (load_.sample_bytes()) {
@@ -75,14 +76,15 @@ class FileLoader {
 
   // Blobs are too dear to fetch twice, and a table or database that is made at once would stay.
   Result<LoadTarget> Open(HeldWarnings& held, bool may_sample) {
-    return OpenForLoad(destination_, held.Holding(), [&](const std::vector<DataField>& existing) {
+    const auto describe = [&](const std::vector<DataField>& existing) {
       const bool samples = may_sample && options_.blob_columns.empty() &&
                            (!existing.empty() || destination_.CanDraftWithoutTrace());
       existing_ = existing;
       auto columns = load_.Describe(existing, samples);
       described_ = columns.ValueOr(nullptr);
       return columns;
-    });
+    };
+    return OpenForLoad(destination_, found_, held.Holding(), describe);
   }
 
   // Returns the parsed partition.
@@ -113,9 +115,8 @@ class FileLoader {
     HeldWarnings held(options_);
     const auto describe = [&](const std::vector<DataField>&) { return trial.Finish(); };
     ARROW_ASSIGN_OR_RAISE(const LoadTarget proven,
-                          OpenForLoad(destination_, held.Holding(), describe));
-    if (proven.is_new != target.is_new || proven.table.schema() != target.table.schema())
-      return SampleIsDisproved();
+                          OpenForLoad(destination_, found_, held.Holding(), describe));
+    if (proven.table.schema() != target.table.schema()) return SampleIsDisproved();
     if (rejects_) ARROW_RETURN_NOT_OK(rejects_->Open());
 
     // The warnings come in the order of two passes: those of the survey are there already.
@@ -133,6 +134,7 @@ class FileLoader {
   const FileOptions* files_;
   LoadOptions options_;
   LoadDestination destination_;
+  Result<Table> found_;  // What was at the destination when the load began.
   FileLoad load_;
   bool is_stopped_ = false;
   std::vector<std::string> trial_warnings_;

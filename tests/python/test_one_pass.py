@@ -216,10 +216,11 @@ def test_a_pipe_loses_no_row(path, tmp_path, caplog, last, way):
 def test_a_first_try_that_has_written_files_leaves_none_of_them(path, tmp_path, caplog, files_in):
     (tmp_path / "a.csv").write_text(long_csv(1, "0.5", blocks=40))
     tried = set()
-    fractions = []
+    fractions, row_counts = [], []
 
     def look(progress):
         fractions.append(progress.fraction)
+        row_counts.append(progress.row_count)
         if "Starting again" not in caplog.text:
             tried.update(files_in(path))
 
@@ -229,6 +230,38 @@ def test_a_first_try_that_has_written_files_leaves_none_of_them(path, tmp_path, 
     assert tried.isdisjoint(files_in(path))
     assert fractions == sorted(fractions)
     assert fractions[-1] == 1
+    assert row_counts == sorted(row_counts)
+
+
+@pytest.mark.parametrize("last", [7, 2.5], ids=["once", "again"])
+@pytest.mark.parametrize("event", ["created", "replaced", "altered", "dropped"])
+def test_a_load_never_takes_up_another_table_than_it_began_with(path, tmp_path, event, last):
+    (tmp_path / "a.csv").write_text(long_csv(1, last))
+    if event != "created":
+        headrace.write(path, {"old": [5]})
+    has_happened = False
+
+    def interfere(progress):
+        nonlocal has_happened
+        if progress.row_count == 0 or has_happened:
+            return
+        has_happened = True
+        if event in ("replaced", "dropped"):
+            shutil.rmtree(path)
+        if event != "dropped":
+            headrace.write(path, {"theirs": ["kept"]}, add_columns=True)
+
+    with pytest.raises((headrace.CommitConflictError, headrace.TableNotExistException)):
+        headrace.write_files(
+            path, tmp_path / "a.csv", mode="overwrite", add_columns=True, progress=interfere
+        )
+    if event == "dropped":
+        with pytest.raises(headrace.TableNotExistException):
+            headrace.open_table(path)
+    else:
+        rows = headrace.open_table(path).to_arrow()
+        assert "n" not in rows.column_names
+        assert rows["theirs"].drop_null().to_pylist() == ["kept"]
 
 
 def test_a_caller_who_stops_the_first_try_gets_no_second(path, tmp_path, caplog, files_in):
