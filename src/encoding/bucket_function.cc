@@ -33,7 +33,7 @@ template <typename Bits>
 void MixSlots(const arrow::ArrayData& column, std::span<int32_t> hashes) {
   const auto* values = column.GetValues<uint8_t>(1, column.offset * sizeof(Bits));
   for (size_t i = 0; i < hashes.size(); ++i) {
-    const uint64_t slot = LoadBytes<Bits>(values + (i * sizeof(Bits)));
+    const auto slot = uint64_t{LoadBytes<Bits>(values + (i * sizeof(Bits)))};
     const uint32_t half = murmur::WithWord(hashes[i], static_cast<uint32_t>(slot));
     hashes[i] = static_cast<int32_t>(murmur::WithWord(half, slot >> 32));
   }

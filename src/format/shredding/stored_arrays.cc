@@ -69,7 +69,7 @@ class Assembly {
       if (i == 0) return Mapping();
       if (i > slot_count_) return Overflow();
       const size_t cell_count = CellCountOf(i - 1);
-      if (cell_count == 0) return unused;
+      if (cell_count == 0) return DataPtr(unused);
       return is_sparse() ? PackedSlot(i - 1, cell_count) : CanonicalSlot(i - 1);
     };
     ARROW_RETURN_NOT_OK(pool.ParallelForIf(
@@ -117,9 +117,11 @@ class Assembly {
     part.slot_starts = next;
     Cell* cells = part.cells.Extend(next.back());
     const Run rows = placed.rows();
-    for (uint32_t row = rows.begin; row < rows.end; ++row) {
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
       for (const SlotClaim claim : placed.ClaimsOf(row)) {
-        if (is_cell(claim)) cells[next[claim.slot]++] = {row, static_cast<uint32_t>(claim.entry)};
+        if (!is_cell(claim)) continue;
+        cells[next[claim.slot]++] = {static_cast<uint32_t>(row),
+                                     static_cast<uint32_t>(claim.entry)};
       }
     }
   }

@@ -86,7 +86,7 @@ class JsonScanner {
     if (size < rest_.size() && rest_[size] == '.') size = EndOfDigits(size + 1);
     if (size >= rest_.size() || !EndsWord(rest_[size]))
       return Take(ScanAny(rest_, *unescaped_), value);
-    value = {Cell::Kind::kNumber, {rest_.data(), size}};
+    value = {Cell::Kind::kNumber, rest_.substr(0, size)};
     rest_.remove_prefix(size);
     return true;
   }
