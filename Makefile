@@ -50,6 +50,7 @@ sanitize: build
 
 ## What takes too long for CI. Needs micromamba.
 release-check: build/dev/tests/headrace_tests
+	@scripts/install-packages debootstrap
 	$(BIN)/pytest --quiet tests/packaging -m compiles
 	HEADRACE_SEEDS=1-20000 build/dev/tests/headrace_tests --gtest_filter='SimulationTest.NoCommit*'
 	HEADRACE_TURN_SEEDS=3 scripts/loopback-only $(BIN)/pytest tests/interop/test_compacted_turns.py
@@ -90,6 +91,7 @@ bench: build
 	$(BIN)/python bench/narrow_reads.py
 	$(BIN)/python bench/races.py
 	$(BIN)/python bench/memory.py
+	HEADRACE_THREADS=16 $(BIN)/python bench/memory.py
 	$(BIN)/python bench/blob_copy.py
 	$(BIN)/python bench/history.py
 	$(BIN)/python bench/stream_growth.py

@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from places import PEERS, ROOT
+from timing import Figures, timed_with_serial_share
 from workloads import orders
-from writers import Figures, timed
 
 import headrace
 
@@ -44,7 +44,7 @@ def compact_with_headrace(table: Path) -> Figures:
     def compact() -> None:
         headrace.open_table(table).compact()
 
-    return timed(compact)
+    return timed_with_serial_share(compact)
 
 
 def compact_with_java(base: Path) -> Figures:
@@ -96,11 +96,13 @@ def main() -> None:
     ratio = statistics.median(j["wall"] / o["wall"] for o, j in zip(ours, javas, strict=True))
     our_seconds, java_seconds = (statistics.median(r["wall"] for r in rs) for rs in (ours, javas))
     memory = max(run["memory"] for run in ours)
-    print("| Headrace, s | Java, s | Speed-up | Added MiB | Written MiB | Java's written MiB |")
+    serial = statistics.median(run["serial"] for run in ours)
+    print("| Compactor | Speed-up | Wall s | Written MiB | Added MiB | Serial % |")
     print("|---|---|---|---|---|---|")
+    print(f"| Java | | {java_seconds:.2f} | {java_mib:.1f} | | |")
     print(
-        f"| {our_seconds:.2f} | {java_seconds:.2f} | {ratio:.2f}x | {memory:.0f} "
-        f"| {our_mib:.1f} | {java_mib:.1f} |"
+        f"| Headrace | {ratio:.2f}x | {our_seconds:.2f} | {our_mib:.1f} | {memory:.0f} "
+        f"| {serial:.0f} |"
     )
 
 

@@ -20,8 +20,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from places import RIVALS_PYTHON
+from timing import Figures, timed
 from workloads import EVOLVING, orders
-from writers import Figures, timed
 
 PIECE_ROWS = 1_000_000
 LAST_DELETED_SUPPLIER = 10  # Of 10,000, so 0.1% of the rows go, from all over the table.

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from places import PEERS, ROOT
+from timing import Figures, timed
 from workloads import orders
-from writers import Figures, timed
 
 import headrace
 

@@ -61,13 +61,14 @@ def compare(name: str, directory: str, repeats: int) -> str:
 
     pairs = [(run("headrace"), run("pypaimon")) for _ in range(repeats)]
     speedup = statistics.median(peer["wall"] / ours["wall"] for ours, peer in pairs)
-    cells = [
-        " / ".join(
-            f"{statistics.median(r[key] for r in side):.2f}" for side in zip(*pairs, strict=True)
+    lines = []
+    for writer, side, ratio in [("pypaimon", 1, 1), ("Headrace", 0, speedup)]:
+        wall, stored = (
+            statistics.median(pair[side][key] for pair in pairs) for key in ("wall", "stored")
         )
-        for key in ("wall", "stored")
-    ]
-    return f"| {name} | {LOADS[name].rows:,} | {speedup:.1f}x | {' | '.join(cells)} |"
+        figures = f"{ratio:.1f}x | {wall:.2f} | {stored:.2f}"
+        lines.append(f"| {name} | {LOADS[name].rows:,} | {writer} | {figures} |")
+    return "\n".join(lines)
 
 
 def main() -> None:
@@ -82,7 +83,7 @@ def main() -> None:
             for name in arguments.loads:
                 print(json.dumps(measure(name, arguments.only, arguments.directory)))
         return
-    print("| Load | Rows | Speed-up | Wall s | Stored MiB |\n|---|---|---|---|---|")
+    print("| Load | Rows | Writer | Speed-up | Wall s | Stored MiB |\n|---|---|---|---|---|---|")
     for name in arguments.loads:
         print(compare(name, arguments.directory, arguments.repeats), flush=True)
 

@@ -17,8 +17,8 @@ import numpy as np
 import pyarrow as pa
 from distant_store import DistantStore
 from places import RIVALS_PYTHON, ROOT
+from timing import timed
 from workloads import EVOLVING, in_batches, large_blobs, orders, upserts
-from writers import timed
 
 PYTHONS = {"headrace": sys.executable, "pypaimon": RIVALS_PYTHON}
 
@@ -94,7 +94,8 @@ def main() -> None:
         print(json.dumps(write(library, CASES[name], json.loads(options))))
         return
 
-    print("| Commit of | Speed-up | Wall s | Requests | Added MiB |\n|---|---|---|---|---|")
+    print("| Commit of | Writer | Speed-up | Wall s | Requests | Added MiB |")
+    print("|---|---|---|---|---|---|")
     for name in arguments.cases:
         runs: dict[str, list[dict[str, float]]] = {library: [] for library in PYTHONS}
         for library in list(PYTHONS) * arguments.repeats:
@@ -105,13 +106,12 @@ def main() -> None:
             {key: statistics.median(run[key] for run in of_one) for key in of_one[0]}
             for of_one in runs.values()
         )
-        cells = [
-            f"{ours[key]:{form}} / {theirs[key]:{form}}"
-            for key, form in [("wall", ".2f"), ("requests", ".0f"), ("memory", ".0f")]
-        ]
-        print(
-            f"| {name} | {theirs['wall'] / ours['wall']:.1f}x | {' | '.join(cells)} |", flush=True
-        )
+        for writer, run in [("pypaimon", theirs), ("Headrace", ours)]:
+            print(
+                f"| {name} | {writer} | {theirs['wall'] / run['wall']:.1f}x | {run['wall']:.2f} "
+                f"| {run['requests']:.0f} | {run['memory']:.0f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from writers import Figures, timed
+from timing import Figures, timed
 
 import headrace
 

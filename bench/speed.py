@@ -19,8 +19,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from places import RIVALS_PYTHON, ROOT
+from timing import Figures
 from workloads import WORKLOADS
-from writers import WRITERS, Figures
+from writers import WRITERS
 
 import headrace
 

@@ -9,17 +9,15 @@ import multiprocessing
 import shutil
 import statistics
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from peak_memory import added_peak_mib
 from pyarrow import csv
+from timing import Figures, timed, timed_with_serial_share
 from workloads import orders
 
 import headrace
@@ -27,13 +25,14 @@ import headrace
 MIB = 2**20
 FORMATS = {"csv": "CSV", "jsonl": "JSON Lines"}
 WRITERS = ("DuckDB", "Headrace, new table", "Headrace, existing table")
-
-
-class Run(NamedTuple):
-    wall_seconds: float
-    cpu_seconds: float
-    added_mib: float
-    stored_mib: float
+#: The heading of each figure's column, and its digits after the point.
+COLUMNS = {
+    "wall": ("Wall s", 2),
+    "cpu": ("CPU s", 2),
+    "memory": ("Added MiB", 0),
+    "stored": ("Stored MiB", 0),
+    "serial": ("Serial %", 0),
+}
 
 
 def save(rows: pa.Table, path: Path, has_header: bool) -> None:
@@ -67,38 +66,33 @@ def copy_with_duckdb(source: Path, target: str) -> None:
     )
 
 
-def measure(writer: str, source: Path, row_count: int) -> Run:
+def measure(writer: str, source: Path, row_count: int) -> Figures:
     with tempfile.TemporaryDirectory(dir=source.parent) as target:
         if writer.endswith("existing table"):
             headrace.write(target, orders(np.random.default_rng(1), 1).slice(0, 0))
 
-        def load() -> None:
-            if writer == "DuckDB":
-                copy_with_duckdb(source, target)
-            else:
-                headrace.write_files(target, source)
-
-        wall, cpu = time.perf_counter(), time.process_time()
-        added = added_peak_mib(load)
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        if writer == "DuckDB":
+            figures = timed(lambda: copy_with_duckdb(source, target))
+        else:
+            figures = timed_with_serial_share(lambda: headrace.write_files(target, source))
         stored_count = sum(pq.read_metadata(p).num_rows for p in Path(target).rglob("*.parquet"))
         if stored_count != row_count:
             raise RuntimeError(f"{writer} stored {stored_count} rows of {row_count}")
-        return Run(wall, cpu, added, sum(p.stat().st_size for p in Path(target).rglob("*")) / MIB)
+        return figures | {"stored": sum(p.stat().st_size for p in Path(target).rglob("*")) / MIB}
 
 
-def report(title: str, rounds: list[list[Run]]) -> None:
-    print(f"| {title} | Speed-up | Wall s | CPU s | Added MiB | Stored MiB |")
-    print("|---|---|---|---|---|---|")
+def report(title: str, rounds: list[list[Figures]]) -> None:
+    print(f"| {title} | Speed-up | {' | '.join(heading for heading, _ in COLUMNS.values())} |")
+    print("|---|---|" + "---|" * len(COLUMNS))
     for writer, runs in zip(WRITERS, zip(*rounds, strict=True), strict=True):
         speed_up = statistics.median(
-            rival.wall_seconds / run.wall_seconds
-            for (rival, *_), run in zip(rounds, runs, strict=True)
+            rival["wall"] / run["wall"] for (rival, *_), run in zip(rounds, runs, strict=True)
         )
-        wall, cpu, added, stored = map(statistics.median, zip(*runs, strict=True))
-        print(
-            f"| {writer} | {speed_up:.2f}x | {wall:.2f} | {cpu:.2f} | {added:.0f} | {stored:.0f} |"
+        cells = (
+            f"{statistics.median(run[key] for run in runs):.{digits}f}" if key in runs[0] else ""
+            for key, (_, digits) in COLUMNS.items()
         )
+        print(f"| {writer} | {speed_up:.2f}x | {' | '.join(cells)} |")
     print()
 
 

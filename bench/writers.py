@@ -9,7 +9,6 @@ import json
 import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, zip_longest
@@ -17,35 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from peak_memory import added_peak_mib
 from places import PEERS, ROOT
+from timing import Figures, timed, timed_with_serial_share
 from workloads import WORKLOADS, Workload
-
-Figures = dict[str, float]
 
 NATIVE = {"write.native.enabled": "true", "commit.native.enabled": "true"}
 PAGE_BYTES = 1 << 20
-
-
-def timed(work: Callable[[], object]) -> Figures:
-    figures = {}
-
-    def clocked() -> None:
-        wall, cpu = time.perf_counter(), time.process_time()
-        work()
-        figures.update(wall=time.perf_counter() - wall, cpu=time.process_time() - cpu)
-
-    memory = added_peak_mib(clocked)
-    return {**figures, "memory": memory}
-
-
-def timed_with_serial_share(work: Callable[[], object]) -> Figures:
-    """Adds the percent of the CPU time that only one thread can do."""
-    from headrace._native import serial_seconds
-
-    start = serial_seconds()
-    figures = timed(work)
-    return {**figures, "serial": 100 * (serial_seconds() - start) / figures["cpu"]}
 
 
 def planned(
