@@ -97,8 +97,10 @@ class RadixSort {
       const auto order = rest_of(left) <=> rest_of(right);
       return std::is_neq(order) ? std::is_lt(order) : left.row < right.row;
     });
-    for (size_t i = 0; i < entries.size(); ++i)
-      starts_key_[range.begin + i] = i == 0 || rest_of(entries[i]) != rest_of(entries[i - 1]);
+    for (size_t i = 0; i < entries.size(); ++i) {
+      const bool is_new = i == 0 || rest_of(entries[i]) != rest_of(entries[i - 1]);
+      starts_key_[range.begin + i] = is_new ? 1 : 0;
+    }
   }
 
   void SortByWord(Range range) {

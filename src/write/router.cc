@@ -54,7 +54,7 @@ Result<Router::Places> Router::PlacesOf(const arrow::RecordBatch& batch, int64_t
                                                    kSliceRows);
   const auto look_up = [&](size_t slice) {
     const int64_t begin = static_cast<int64_t>(slice) * kSliceRows;
-    const BatchPtr rows = batch.Slice(begin, kSliceRows);
+    const auto rows = batch.Slice(begin, kSliceRows);
     std::ranges::copy(buckets_.BucketsOf(*rows).span(), buckets + begin);
     BinaryRows keys(*rows, table_->partitions.key());
     if (!FindPartitions(keys, {partitions + begin, static_cast<size_t>(rows->num_rows())}))

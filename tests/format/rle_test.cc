@@ -84,7 +84,7 @@ TEST(Rle, BitmapsAmongRunsGiveTheBytesOfTheirLevels) {
       const int64_t mean_run = random.Between(1, 90);
       bool is_set = random.Between(0, 1) == 0;
       for (int64_t i = 0; i < count; ++i) {
-        is_set ^= random.Between(0, mean_run) == 0;
+        if (random.Between(0, mean_run) == 0) is_set = !is_set;
         arrow::bit_util::SetBitTo(bitmap.data(), offset + i, is_set);
         all.push_back(level + (is_set ? 1 : 0));
       }

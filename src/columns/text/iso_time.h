@@ -18,11 +18,12 @@ namespace iso_time {
 /// Eight bytes that are three numbers of two digits, with a mark between them, as in "15:04:05".
 class Triple {
  public:
-  Triple(const char* text, char mark) {
+  Triple(std::string_view text, char mark) {
     constexpr uint64_t kMarks = 0x0000'0100'0001'0000;
     constexpr uint64_t kDigits = 0x0101'0001'0100'0101;
     // A right mark becomes 0, and a digit its value. Any other byte then reaches 0x80 in `beyond`.
-    const uint64_t values = LoadBytes<uint64_t>(text) ^ ((kDigits * '0') | (kMarks * mark));
+    const uint64_t values =
+        LoadBytes<uint64_t>(AsBytes(text)) ^ ((kDigits * '0') | (kMarks * mark));
     const uint64_t beyond = values | (values + (kDigits * (0x80 - 10)) + (kMarks * (0x80 - 1)));
     is_valid_ = (beyond & ((kDigits | kMarks) << 7)) == 0;
     pairs_ = (values * 10) + (values >> 8);
@@ -36,9 +37,11 @@ class Triple {
   bool is_valid_;
 };
 
-/// Negative unless the two bytes are digits.
-inline int PairAt(const char* text) {
-  return IsDigit(text[0]) && IsDigit(text[1]) ? ((text[0] - '0') * 10) + (text[1] - '0') : -1;
+/// Negative unless the two bytes from `start` are digits.
+inline int PairAt(std::string_view text, size_t start) {
+  const char tens = text[start];
+  const char ones = text[start + 1];
+  return IsDigit(tens) && IsDigit(ones) ? ((tens - '0') * 10) + (ones - '0') : -1;
 }
 
 /// Takes "Z", "+01" and "-05:30".
@@ -46,8 +49,8 @@ inline std::optional<int32_t> OffsetSeconds(std::string_view text) {
   if (text.size() == 1 && text[0] == 'Z') return 0;
   const bool has_minutes = text.size() == 6 && text[3] == ':';
   if ((text.size() != 3 && !has_minutes) || (text[0] != '+' && text[0] != '-')) return std::nullopt;
-  const int hours = PairAt(&text[1]);
-  const int minutes = has_minutes ? PairAt(&text[4]) : 0;
+  const int hours = PairAt(text, 1);
+  const int minutes = has_minutes ? PairAt(text, 4) : 0;
   if (hours < 0 || hours > 18 || minutes < 0 || minutes > 59) return std::nullopt;
   return ((hours * 60) + minutes) * (text[0] == '-' ? -60 : 60);
 }
@@ -56,7 +59,7 @@ inline std::optional<int32_t> OffsetSeconds(std::string_view text) {
 inline bool ParseClock(std::string_view text, Moment& moment) {
   static constexpr auto kNanosPerUnit =
       std::to_array({0, 100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1000, 100, 10, 1});
-  const Triple clock(text.data(), ':');
+  const Triple clock(text, ':');
   if (!clock.is_valid() || clock[0] > 23 || clock[1] > 59 || clock[2] > 59) return false;
   text.remove_prefix(8);
   int64_t fraction = 0;
@@ -86,14 +89,14 @@ inline bool ParseIso(std::string_view text, Moment& moment) {
   const bool has_time =
       text.size() >= kTimestampSize && (text[kDateSize] == ' ' || text[kDateSize] == 'T');
   if (text.size() != kDateSize && !has_time) return false;
-  const int century = iso_time::PairAt(text.data());
-  const iso_time::Triple date(&text[2], '-');
+  const int century = iso_time::PairAt(text, 0);
+  const iso_time::Triple date(text.substr(2), '-');
   if (century < 0 || !date.is_valid()) return false;
   const std::optional<int32_t> days = DaysOf((century * 100) + date[0], date[1], date[2]);
   if (!days || (has_time && !iso_time::ParseClock(text.substr(kDateSize + 1), moment)))
     return false;
-  moment.day_first = *days;
-  moment.month_first = *days;
+  moment.day_first = days;
+  moment.month_first = days;
   return true;
 }
 

@@ -267,16 +267,16 @@ void PlainRecords::Take(std::string_view& text, size_t max_count,
     follows_return = returns >> 63;
     const uint64_t counted = (stops - 1) & ~stops & ~second_halves;
 
-    const char** end = ends_.Extend(ByteWindow::kSize);
+    CellEnd* end = ends_.Extend(ByteWindow::kSize);
     for (uint64_t bits = marks.ends & counted; bits != 0; bits &= bits - 1)
-      *end++ = &all[i + std::countr_zero(bits)];
+      *end++ = {&all[i + std::countr_zero(bits)]};
     ends_.Truncate(end - ends_.data());
 
     for (uint64_t bits = marks.line_ends & counted; bits != 0; bits &= bits - 1) {
       const char* line_end = &all[i + std::countr_zero(bits)];
-      const std::string_view record(text.data(), line_end);
+      const std::string_view record = text.substr(0, line_end - text.data());
       if (records_.size() == max_count || ends_.size() <= last_cell ||
-          ends_[last_cell] != line_end || !is_wanted(record))
+          ends_[last_cell].byte != line_end || !is_wanted(record))
         return;
       records_.push_back(record);
       last_cell += width_;
@@ -290,9 +290,10 @@ void PlainRecords::AppendColumn(size_t column, Cells& cells) const {
   const char quote = syntax_.quote;
   const size_t width = width_;
   Cell* cell = cells.Extend(records_.size());
-  const char* const* ends = ends_.data();
+  const CellEnd* ends = ends_.data();
   for (const std::string_view record : records_) {
-    *cell++ = PlainCell(column == 0 ? record.data() : ends[column - 1] + 1, ends[column], quote);
+    *cell++ = PlainCell(column == 0 ? record.data() : ends[column - 1].byte + 1, ends[column].byte,
+                        quote);
     ends += width;
   }
 }

@@ -56,10 +56,14 @@ class PlainRecords {
   void AppendColumn(size_t column, Cells& cells) const;
 
  private:
+  struct CellEnd {
+    const char* byte;  // The separator or line end.
+  };
+
   CsvSyntax syntax_;
   size_t width_;
   std::vector<std::string_view> records_;
-  PodVector<const char*> ends_;  // Of their cells, row by row.
+  PodVector<CellEnd> ends_;  // Of their cells, row by row.
 };
 
 }  // namespace headrace

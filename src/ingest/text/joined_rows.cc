@@ -4,6 +4,7 @@
 
 #include <arrow/array/concatenate.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/memory.h"
 
@@ -21,7 +22,7 @@ Result<InputRows> JoinRows(std::vector<InputRows> parts, WorkerPool& pool) {
   const std::shared_ptr<arrow::Schema> schema = parts.front().batch->schema();
   InputRows all = {.batch = {}, .block = parts.front().block};
   const std::string_view last = parts.back().block.text;
-  all.block.text = {all.block.text.data(), last.data() + last.size()};
+  all.block.text = {all.block.text.begin(), last.end()};
   arrow::ArrayVector columns(schema->num_fields());
   const auto join_records = [&] {
     size_t count = 0;
