@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+CERTIFICATES = "/usr/local/share/ca-certificates"
 
 # Work goes through both copies of Arrow, ours and pyarrow's, and data through both of their pools.
 MAIN_JOB = """
@@ -78,12 +80,17 @@ def test_the_wheel_works_beside_any_pyarrow_in_either_import_order(wheel, tmp_pa
     assert {"LICENSE.txt", "NOTICE.txt"} < {file.name for file in private.iterdir()}
 
 
-def test_the_wheel_runs_in_a_fresh_debian_without_build_tools(wheel, tmp_path):
+def bootstrap_debian(root, packages):
+    """Makes a minimal system of this machine's release, from this machine's mirror."""
     require(shutil.which("debootstrap") and os.geteuid() == 0, "debootstrap and root")
-    root = tmp_path / "debian"
     where = ["--format", "$(CODENAME) $(REPO_URI)", "Origin: Debian", "Label: Debian"]
     release, mirror = min(call("apt-get", "indextargets", *where).splitlines()).split()
-    call("debootstrap", "--variant=minbase", "--include=python3", release, root, mirror)
+    call("debootstrap", "--variant=minbase", f"--include={packages}", release, root, mirror)
+
+
+def test_the_wheel_runs_in_a_fresh_debian_without_build_tools(wheel, tmp_path):
+    root = tmp_path / "debian"
+    bootstrap_debian(root, "python3")
     packages = call("chroot", root, "dpkg-query", "--show", "--showformat=${Package}\n").split()
     assert [p for p in packages if re.fullmatch(r".*-dev|gcc|g\+\+|libabsl.*", p)] == []
 
@@ -97,9 +104,63 @@ def test_the_wheel_runs_in_a_fresh_debian_without_build_tools(wheel, tmp_path):
     shutil.rmtree(root)
 
 
+@pytest.fixture
+def run_in_fresh_debian(tmp_path):
+    """Runs a script as root on a system with only git, make, Python and a clone, /headrace."""
+    root = tmp_path / "debian"
+    bootstrap_debian(root, "ca-certificates,git,make,python3,sudo")
+    call("git", "clone", ROOT, root / "headrace")
+    # It reaches package indexes as this machine does.
+    shutil.copytree(CERTIFICATES, root / CERTIFICATES[1:], dirs_exist_ok=True)
+    call("chroot", root, "update-ca-certificates")
+    shutil.copy("/etc/hosts", root / "etc")
+    settings = [
+        "PATH=/usr/sbin:/usr/bin",
+        "HOME=/root",
+        "PIP_CERT=/etc/ssl/certs/ca-certificates.crt",
+    ]
+
+    def run(script):
+        enter = """
+            mount --bind "$0" "$0" && mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev" &&
+            exec chroot "$0" "$@"
+        """
+        inside = ["env", "-i", *settings, "bash", "-euc", script]
+        return call("unshare", "--mount", "sh", "-c", enter, root, *inside)
+
+    yield run
+    shutil.rmtree(root)
+
+
+def readme_commands(start):
+    """The README's block of commands that starts so."""
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    (block,) = [block for block in blocks if block.startswith(start)]
+    return block
+
+
 @pytest.mark.compiles
-def test_pip_installs_from_a_git_url(tmp_path):
-    check_package(install(tmp_path, f"git+{ROOT.as_uri()}"), tmp_path)
+def test_the_readmes_two_commands_work_in_a_fresh_debian(run_in_fresh_debian):
+    output = run_in_fresh_debian("cd /headrace\n" + readme_commands("make demo"))
+    assert "01067" in output
+    assert re.search(r"^\d+ passed", output, re.MULTILINE)
+
+
+@pytest.mark.compiles
+def test_pip_installs_from_a_git_url_in_a_fresh_debian(run_in_fresh_debian):
+    packages, _ = readme_commands("sudo apt-get").split("pip install .")
+    job = MAIN_JOB.format(first="headrace", second="pyarrow")
+    output = run_in_fresh_debian(f"""
+        apt-get update
+        {packages.replace("apt-get install", "apt-get install --yes")}
+        python3 -m venv /venv
+        /venv/bin/pip install git+file:///headrace
+        cd /root
+        /venv/bin/python -c {shlex.quote(job)}
+        /venv/bin/headrace write sample /headrace/examples/orders.csv
+        /venv/bin/headrace read sample
+    """)
+    assert "01067" in output
 
 
 def build_with_cmake(source, target, *prefixes):
