@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -203,3 +204,14 @@ def test_the_cmake_package_works_with_conda_forges_arrow(tmp_path):
     arrow = call(ROOT / "scripts/conda-env", "libparquet=25").strip()
     build_with_cmake(ROOT, tmp_path / "library", arrow)
     assert f"{arrow}/lib/libarrow.so" in check_cmake_package(tmp_path / "library", tmp_path, arrow)
+
+
+def test_the_program_exits_cleanly_while_its_threads_are_still_starting(tmp_path):
+    """A busy machine delays the helpers of a small load until the program is ending."""
+
+    def load(number):
+        table = tmp_path / str(number)
+        call(ROOT / "build/dev/cli/headrace", "write", table, ROOT / "examples/orders.csv")
+
+    with ThreadPoolExecutor(2 * len(os.sched_getaffinity(0))) as threads:
+        list(threads.map(load, range(300)))
