@@ -80,9 +80,8 @@ bench: build
 	@scripts/install-packages default-jdk-headless maven dataset-fashion-mnist iproute2
 	tests/interop/setup-peers bench
 	$(BIN)/python bench/speed.py
-	$(BIN)/python bench/speed.py --directory /var/tmp
-	$(BIN)/python bench/speed.py --one-core
-	$(BIN)/python bench/speed.py --threads 16 --beside
+	$(BIN)/python bench/speed.py commits large-blobs --directory /var/tmp --beside python floor
+	$(BIN)/python bench/speed.py --threads 16 --repeats 3 --beside
 	$(BIN)/python bench/lookup_upserts.py
 	$(BIN)/python bench/lookup_upserts.py --columns 5
 	$(BIN)/python bench/compaction.py
